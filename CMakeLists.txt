@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.22)
+project(voxrig VERSION 0.1.0 LANGUAGES C)
+
+option(VOXRIG_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(VOXRIG_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(VOXRIG_BENCH "Build the benchmarks" OFF)
+option(VOXRIG_WERROR "Treat warnings as errors" OFF)
+set(VOXRIG_SANITIZE "" CACHE STRING "Sanitizers: address,undefined or thread")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/compilers.cmake)
+include(cmake/functions.cmake)
+
+add_library(voxrig STATIC)
+add_library(voxrig-io STATIC)
+foreach(library voxrig voxrig-io)
+    target_include_directories(${library} PUBLIC include PRIVATE src)
+endforeach()
+target_link_libraries(voxrig PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_libraries(voxrig-io PUBLIC voxrig)
+if(VOXRIG_HAVE_CUDA)
+    target_link_libraries(voxrig PUBLIC CUDA::cudart_static)
+endif()
+
+vxr_add_subdirectories(src)
+add_subdirectory(cli)
+
+if(VOXRIG_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+if(VOXRIG_BENCH)
+    add_subdirectory(bench)
+endif()

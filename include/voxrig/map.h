@@ -1,0 +1,71 @@
+/* An unbounded occupancy map, in sparse blocks on a device. docs/map.md gives the rule.
+ *
+ * Calls on one map may come from any threads and streams; they take effect in the order in which
+ * they are made. A failed call leaves the map as it was. */
+#ifndef VOXRIG_MAP_H
+#define VOXRIG_MAP_H
+
+#include <voxrig/buffer.h>
+#include <voxrig/camera.h>
+#include <voxrig/snapshot.h>
+
+VXR_BEGIN_API
+
+typedef struct vxr_map vxr_map;
+
+typedef struct vxr_map_options {
+    size_t struct_size;
+    double voxel;      /* edge in metres; default 0.05 */
+    size_t max_memory; /* cap on the blocks and their index, in bytes; default none */
+    /* Probabilities. The defaults are OctoMap's: 0.7, 0.4, 0.1192 and 0.971. */
+    double hit, miss, lowest, highest;
+} vxr_map_options;
+
+vxr_status vxr_map_create(vxr_map **map, vxr_device *device, const vxr_map_options *options);
+
+/* A map that goes on from a tidy snapshot, with its voxel size and rule; options that name others
+ * are refused. Blocks. */
+vxr_status vxr_map_restore(vxr_map **map, vxr_device *device, const vxr_snapshot *snapshot,
+                           const vxr_map_options *options);
+
+/* Safe while queued work still uses the map. */
+void vxr_map_destroy(vxr_map **map);
+
+/* The longest ray, in voxels. */
+#define VXR_MAX_RAY_VOXELS 4000
+
+typedef struct vxr_ray_options {
+    size_t struct_size;
+    double max_range; /* metres; a longer ray is cut here and marks no hit; default 5 */
+    double margin;    /* the last metres before a hit free nothing, which spares grazed floors */
+} vxr_ray_options;
+
+/* Integrates one frame. It does not wait for its own work, except close to the memory cap, where
+ * it must learn whether the frame fits (VXR_ERROR_LIMIT if not), and for frames that could touch
+ * more than 2^17 blocks. It may wait for earlier frames when many are queued. */
+vxr_status vxr_map_add_depth(vxr_stream *stream, vxr_map *map, const vxr_camera *camera,
+                             vxr_image depth, const vxr_pose *pose, const vxr_ray_options *options);
+
+/* The same for a scan. Each element of `points` starts with float x, y, z in the sensor's frame,
+ * and is a multiple of 4 bytes long. Points that are not finite, or are at the sensor, are passed
+ * over. */
+vxr_status vxr_map_add_points(vxr_stream *stream, vxr_map *map, vxr_buffer points,
+                              const vxr_pose *pose, const vxr_ray_options *options);
+
+typedef struct vxr_map_summary {
+    size_t struct_size;
+    double voxel;
+    uint64_t frames, blocks, occupied, free;
+    size_t memory;         /* bytes of blocks and index, spare ones included */
+    size_t spare_memory;   /* the part of it that is held ready for queued frames */
+    size_t working_memory; /* bytes of per-frame marks, which do not grow with the map */
+} vxr_map_summary;
+
+/* These three block. The caller owns what they make. */
+vxr_status vxr_map_summarize(vxr_stream *stream, vxr_map *map, vxr_map_summary *summary);
+vxr_status vxr_map_occupied(vxr_stream *stream, vxr_map *map, vxr_voxels **occupied);
+vxr_status vxr_map_snapshot(vxr_stream *stream, vxr_map *map, vxr_snapshot **snapshot);
+
+VXR_END_API
+
+#endif

@@ -1,0 +1,16 @@
+/* All of libvoxrig. Files and recordings are in libvoxrig-io, under <voxrig/io/>. */
+#ifndef VOXRIG_VOXRIG_H
+#define VOXRIG_VOXRIG_H
+
+#include <voxrig/buffer.h>
+#include <voxrig/buffer_set.h>
+#include <voxrig/device.h>
+#include <voxrig/image.h>
+#include <voxrig/image_array.h>
+#include <voxrig/kernel.h>
+#include <voxrig/memory.h>
+#include <voxrig/pixels.h>
+#include <voxrig/status.h>
+#include <voxrig/stream.h>
+
+#endif
