@@ -31,6 +31,17 @@ typedef struct vxr_intrinsics {
 
 vxr_status vxr_intrinsics_check(const vxr_intrinsics *intrinsics);
 
+/* For a calibration that may not say its size: takes the images' size if it has none, and refuses
+ * images of another. Warns if the principal point suggests that it was made for another size. */
+vxr_status vxr_intrinsics_fit(vxr_intrinsics *intrinsics, int width, int height,
+                              vxr_listener listener);
+
+/* "pinhole", "brown-conrady" and so on, or "invalid"; a static string. */
+const char *vxr_lens_name(vxr_lens lens);
+
+/* How many distortion coefficients the model has. */
+int vxr_lens_coefficients(vxr_lens lens);
+
 /* Between a pixel and its ray (x / z, y / z), on the host. False where the lens has no answer. */
 bool vxr_intrinsics_project(const vxr_intrinsics *intrinsics, const double ray[2], double pixel[2]);
 bool vxr_intrinsics_unproject(const vxr_intrinsics *intrinsics, const double pixel[2],

@@ -4,13 +4,17 @@
 
 #include <voxrig/buffer.h>
 #include <voxrig/buffer_set.h>
+#include <voxrig/camera.h>
 #include <voxrig/device.h>
 #include <voxrig/image.h>
 #include <voxrig/image_array.h>
 #include <voxrig/kernel.h>
 #include <voxrig/memory.h>
 #include <voxrig/pixels.h>
+#include <voxrig/pose.h>
+#include <voxrig/rectify.h>
 #include <voxrig/status.h>
 #include <voxrig/stream.h>
+#include <voxrig/trajectory.h>
 
 #endif

@@ -1,0 +1,37 @@
+/* Point clouds as binary .ply and .pcd files. These calls block. */
+#ifndef VOXRIG_IO_CLOUD_FILE_H
+#define VOXRIG_IO_CLOUD_FILE_H
+
+#include <voxrig/pixels.h>
+
+VXR_BEGIN_API
+
+typedef struct vxr_cloud_point {
+    double position[3];
+    uint8_t colour[3]; /* red, green, blue */
+} vxr_cloud_point;
+
+/* Points that are made as they are written, so a cloud of any size needs no memory. */
+typedef struct vxr_cloud {
+    size_t struct_size;
+    size_t count;
+    void (*point)(const void *data, size_t index, vxr_cloud_point *point); /* in rising order */
+    const void *data;
+    bool coloured;
+    bool doubles; /* 64-bit coordinates, for points far from the origin; default 32-bit */
+} vxr_cloud;
+
+/* The extension picks the format, and "-" is PLY on stdout. Write `cloud` with VXR_OPTIONS. */
+vxr_status vxr_cloud_file_write(const char *path, const vxr_cloud *cloud);
+
+/* The finite points of an f32c3 image, row after row. `colours` is NULL, or a grey, RGB or RGBA
+ * image of the same size with 8 or 16 bits. `written` may be NULL. */
+vxr_status vxr_cloud_file_write_pixels(const char *path, const vxr_pixels *points,
+                                       const vxr_pixels *colours, size_t *written);
+
+/* Whether the extension is .ply or .pcd, in any letter case. */
+bool vxr_cloud_file_named(const char *path);
+
+VXR_END_API
+
+#endif
