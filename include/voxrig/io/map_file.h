@@ -1,0 +1,70 @@
+/* Map files and pictures of maps; docs/formats.md describes each. These calls block. */
+#ifndef VOXRIG_IO_MAP_FILE_H
+#define VOXRIG_IO_MAP_FILE_H
+
+#include <voxrig/pose.h>
+#include <voxrig/snapshot.h>
+
+VXR_BEGIN_API
+
+typedef struct vxr_map_read_options {
+    size_t struct_size;
+    size_t max_memory; /* a map whose blocks need more bytes is refused at once; default 4 GiB */
+    vxr_listener listener;
+} vxr_map_read_options;
+
+/* Reads .vxm, or OctoMap's .bt or .ot, into a tidy snapshot that the caller owns. The format is
+ * told from the contents, and "-" is stdin. */
+vxr_status vxr_map_file_read(const char *path, vxr_snapshot **snapshot,
+                             const vxr_map_read_options *options);
+
+/* "vxm", "bt" or "ot" (static strings) if a regular file starts as such a map does, else NULL. */
+const char *vxr_map_file_format(const char *path);
+
+typedef enum vxr_up {
+    VXR_UP_AUTO = 0, /* from the camera paths and the map's own surfaces */
+    VXR_UP_X,
+    VXR_UP_Y,
+    VXR_UP_Z,
+    VXR_UP_MINUS_X,
+    VXR_UP_MINUS_Y,
+    VXR_UP_MINUS_Z,
+} vxr_up;
+
+/* Where one camera was, in order of time. */
+typedef struct vxr_camera_path {
+    const char *name; /* UTF-8; may be NULL */
+    const vxr_pose *poses;
+    size_t count;
+} vxr_camera_path;
+
+/* These shape the pictures and the costmap. No map is moved or turned by them. */
+typedef struct vxr_map_write_options {
+    size_t struct_size;
+    vxr_up up;
+    /* The heights along `up`, in the map's own metres, that the costmap looks at. If both are 0:
+     * from just above the floor to 1.5 m above it. */
+    double band_low, band_high;
+    const vxr_camera_path *paths;
+    size_t path_count;
+    const char *title; /* UTF-8; default the file's name */
+    vxr_listener listener;
+} vxr_map_write_options;
+
+/* Writes a tidy snapshot, whole or not at all. The extension, in any letter case, picks the format:
+ *
+ *   .vxm              everything, without loss; also for "-", which is stdout
+ *   .bt, .ot          OctoMap's trees: occupied and free, or every log-odds
+ *   .ply, .pcd, .csv  the occupied voxels: their centres, or in .csv their indices
+ *   .yaml             nav2's costmap, with its .pgm beside it
+ *   .png, .html       a picture, and a page on which to turn the map about */
+vxr_status vxr_map_file_write(const char *path, const vxr_snapshot *snapshot,
+                              const vxr_map_write_options *options);
+
+/* Whether the extension is one of those (VXR_ERROR_ARGUMENT if not) and the file could be made, so
+ * that a long job can fail before it starts. */
+vxr_status vxr_map_file_check(const char *path);
+
+VXR_END_API
+
+#endif
