@@ -14,6 +14,7 @@
 #include <voxrig/pose.h>
 #include <voxrig/rectify.h>
 #include <voxrig/status.h>
+#include <voxrig/stereo.h>
 #include <voxrig/stream.h>
 #include <voxrig/trajectory.h>
 
