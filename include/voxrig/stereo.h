@@ -1,6 +1,6 @@
 /* Disparity from a rectified stereo pair; see docs/stereo.md.
  *
- * The two views have one size and one format: u8 or u16, with 1, 3 (RGB) or 4 (RGBA) channels.
+ * The two views have one size. Each is u8 or u16, with 1, 3 (RGB) or 4 (RGBA) channels.
  * Disparity is an f32 image that belongs to the left view: x_right = x_left - disparity, and +Inf
  * means unmatched. Confidence is a u8 image, from 0 (unmatched or filled in) to 255 (no rival). */
 #ifndef VOXRIG_STEREO_H
