@@ -1,0 +1,44 @@
+#include "recording_options.h"
+
+#include <string.h>
+
+const cli_option *cli_recording_group(cli_recording *recording)
+{
+    *recording = (cli_recording){.options = VXR_SIZED(vxr_recording_options)};
+    vxr_recording_options *options = &recording->options;
+    const cli_option group[] = {
+        {"--intrinsics", "FILE|fx,fy,cx,cy", "the depth camera's calibration", cli_text,
+         &options->calibration},
+        {"--depth-scale", "METRES_PER_UNIT", "0.001 for millimetres; default by the recording",
+         cli_positive, &options->depth_scale},
+        {"--poses", "FILE", "camera-to-world: TUM, KITTI, EuRoC, Redwood or 4x4 matrices", cli_text,
+         &options->poses},
+        {"--invert-poses", NULL, "the poses are world-to-camera", cli_flag, &options->invert_poses},
+        {"--static", NULL, "the camera never moves, and needs no poses", cli_flag,
+         &options->is_static},
+        {"--max-gap", "SECONDS", "skip frames between poses further apart than this (0.5)",
+         cli_positive, &options->max_gap},
+        {"--topic", "TOPIC", "a bag's depth images or point clouds; repeat it for a rig",
+         cli_append, &recording->topics},
+        {"--info-topic", "TOPIC", "a bag's CameraInfo", cli_text, &options->info_topic},
+        {"--pose-topic", "TOPIC", "a bag's Odometry or PoseStamped, in place of /tf", cli_text,
+         &options->pose_topic},
+        {"--world-frame", "FRAME", "the tf frame to make the map in", cli_text,
+         &options->world_frame},
+        {"--body-frame", "FRAME", "the tf frame that --poses or --pose-topic moves", cli_text,
+         &options->body_frame},
+        {0},
+    };
+    _Static_assert(sizeof group == sizeof recording->group, "one entry for each option");
+    memcpy(recording->group, group, sizeof group);
+    return recording->group;
+}
+
+const vxr_recording_options *cli_recording_options(cli *cli, cli_recording *recording)
+{
+    recording->options.topics = recording->topics.items;
+    recording->options.topic_count = recording->topics.count;
+    recording->options.threads = cli->threads;
+    recording->options.listener = cli_listener(cli);
+    return &recording->options;
+}

@@ -1,0 +1,133 @@
+/* Recordings: folders of depth images, and ROS bags. docs/recordings.md lists the layouts.
+ * These calls block, and an object is for one thread at a time. */
+#ifndef VOXRIG_IO_RECORDING_H
+#define VOXRIG_IO_RECORDING_H
+
+#include <voxrig/camera.h>
+
+VXR_BEGIN_API
+
+/* Whatever is left out is taken from the recording. */
+typedef struct vxr_recording_options {
+    size_t struct_size;
+    const char *calibration;          /* a calibration file, or "fx,fy,cx,cy" */
+    const vxr_intrinsics *intrinsics; /* in place of that; a size of 0 means the frames' */
+    double depth_scale;               /* metres a unit */
+
+    const char *poses; /* a pose file */
+    bool invert_poses; /* the poses are world-to-camera */
+    bool is_static;    /* the sensors never move, and need no poses */
+    double max_gap;    /* the longest time between two poses to interpolate over; default 0.5 */
+
+    /* Bags only. */
+    const char *const *topics; /* depth images or point clouds, one sensor each */
+    int topic_count;
+    const char *info_topic;  /* CameraInfo */
+    const char *pose_topic;  /* Odometry or PoseStamped, in place of /tf */
+    const char *world_frame; /* the tf frame that the map is made in */
+    const char *body_frame;  /* the tf frame that `poses` or `pose_topic` moves */
+
+    int threads;           /* that decode ahead; default one a core */
+    vxr_listener listener; /* kept; only called from inside the calls below */
+} vxr_recording_options;
+
+typedef enum vxr_sensor_kind {
+    VXR_SENSOR_DEPTH = 0,
+    VXR_SENSOR_POINTS,
+} vxr_sensor_kind;
+
+/* The library owns the structs below, and may add fields at their ends. */
+
+typedef struct vxr_sensor {
+    const char *name; /* the topic, or the folder */
+    vxr_sensor_kind kind;
+    uint64_t frames; /* with a pose or without */
+    /* Depth only. Every frame has this format and the size of the intrinsics. */
+    vxr_format format;
+    vxr_intrinsics intrinsics; /* in a summary, fx is 0 if the recording does not say */
+    double depth_scale;        /* metres a unit; never 0 */
+} vxr_sensor;
+
+typedef struct vxr_recorded_frame {
+    const char *name; /* for messages: the file, or the bag, topic and time */
+    int sensor;
+    double time; /* seconds; the frame's position, from 0, where a recording has no times */
+    vxr_pose pose;
+    vxr_pixels depth;    /* u16 or f32 */
+    const float *points; /* or x, y, z of each point, packed, in metres in the sensor's frame */
+    size_t point_count;  /* may be 0 */
+} vxr_recorded_frame;
+
+typedef struct vxr_recording vxr_recording;
+
+/* Fails unless it finds sensors, their intrinsics and their poses; the message says what to add. */
+vxr_status vxr_recording_open(vxr_recording **recording, const char *path,
+                              const vxr_recording_options *options);
+void vxr_recording_close(vxr_recording **recording);
+
+/* Sensors belong to the recording. NULL if there is no such index. */
+int vxr_recording_sensor_count(const vxr_recording *recording);
+const vxr_sensor *vxr_recording_sensor(const vxr_recording *recording, int index);
+
+/* The frames of all sensors, with a pose or without, or 0 if that is not known. */
+uint64_t vxr_recording_total(const vxr_recording *recording);
+
+/* The frames passed over so far because they have no pose. */
+uint64_t vxr_recording_skipped(const vxr_recording *recording);
+
+/* The next frame by time and then by sensor, or NULL at the end. It lasts until the next call.
+ * After a failure, which names the frame, the next call goes on with the frame after it. */
+vxr_status vxr_recording_next(vxr_recording *recording, const vxr_recorded_frame **frame);
+
+/* What a recording holds */
+
+typedef struct vxr_topic {
+    const char *name, *type;
+    uint64_t messages;
+} vxr_topic;
+
+typedef struct vxr_recording_summary {
+    const char *layout; /* "TUM", "7-Scenes", "folder", "ROS 1 bag", "ROS 2 bag (MCAP)" ... */
+    uint64_t frames;
+    uint64_t posed_frames; /* 0 if poses are missing or ambiguous */
+    double start, end;     /* the times of the first frame and the last */
+    bool timed;            /* false if those are only positions */
+    bool cut_off;          /* a bag that ends in mid-write */
+    int sensor_count, topic_count;
+    const vxr_sensor *const *sensors; /* everything that could be mapped */
+    const vxr_topic *const *topics;
+    const char *obstacle; /* why vxr_recording_open would refuse these options, or NULL */
+} vxr_recording_summary;
+
+/* Needs neither intrinsics nor poses, nor even a sensor. */
+vxr_status vxr_recording_summary_create(vxr_recording_summary **summary, const char *path,
+                                        const vxr_recording_options *options);
+void vxr_recording_summary_destroy(vxr_recording_summary **summary);
+
+/* Whether `path` is a folder, or a file that starts as a bag does. */
+bool vxr_recording_recognised(const char *path);
+
+/* A folder's images, of any kind, with their times and poses */
+
+typedef struct vxr_listed_image {
+    const char *path;
+    double time;
+    bool posed;
+    vxr_pose pose;
+} vxr_listed_image;
+
+typedef struct vxr_image_list {
+    size_t count;
+    const vxr_listed_image *images; /* by time; this struct never grows */
+    bool timed; /* by an index (depth.txt, data.csv, times.txt) or by the names; else 0, 1, 2... */
+    bool has_poses; /* from the options or the folder, though some images may have none */
+} vxr_image_list;
+
+/* Uses the options about poses, and the listener. It opens no image. */
+vxr_status vxr_image_list_create(vxr_image_list **list, const char *folder,
+                                 const vxr_recording_options *options);
+void vxr_image_list_destroy(vxr_image_list **list);
+
+VXR_END_API
+
+#endif
