@@ -1,0 +1,1 @@
+vxr_sources(voxrig-io numbers.c rows.c text.c)

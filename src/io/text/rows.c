@@ -1,0 +1,218 @@
+/* Lines, comments, fields and titles. */
+#include "text.h"
+
+#include <string.h>
+
+static bool is_space(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static int lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+vxr_span vxr_span_of(const char *string)
+{
+    return (vxr_span){string, strlen(string)};
+}
+
+vxr_span vxr_span_trim(vxr_span span)
+{
+    while (span.length && is_space(span.start[span.length - 1]))
+        span.length--;
+    while (span.length && is_space(*span.start))
+        span = (vxr_span){span.start + 1, span.length - 1};
+    return span;
+}
+
+bool vxr_span_is(vxr_span span, const char *word)
+{
+    if (span.length != strlen(word))
+        return false;
+    for (size_t i = 0; i < span.length; i++)
+        if (lower(span.start[i]) != lower(word[i]))
+            return false;
+    return true;
+}
+
+/* The next line as it stands. */
+static bool take_line(vxr_text *text, vxr_span *line)
+{
+    if (text->next >= text->size)
+        return false;
+    const char *start = text->data + text->next;
+    const char *end = memchr(start, '\n', text->size - text->next);
+    *line = (vxr_span){start, end ? (size_t)(end - start) : text->size - text->next};
+    text->next += line->length + 1;
+    text->line++;
+    return true;
+}
+
+/* Where the comment starts, or the line's length. */
+static size_t find_comment(vxr_span line)
+{
+    bool quoted = false;
+    for (size_t i = 0; i < line.length; i++) {
+        const char *at = line.start + i;
+        quoted ^= *at == '"';
+        if (quoted || (i > 0 && !is_space(at[-1])))
+            continue;
+        if (*at == '#' || *at == '%' || (*at == '/' && i + 1 < line.length && at[1] == '/'))
+            return i;
+    }
+    return line.length;
+}
+
+static vxr_span without_comment(vxr_span line)
+{
+    return vxr_span_trim((vxr_span){line.start, find_comment(line)});
+}
+
+bool vxr_text_line(vxr_text *text, vxr_span *line)
+{
+    for (vxr_span whole; take_line(text, &whole);) {
+        *line = without_comment(whole);
+        if (line->length)
+            return true;
+    }
+    return false;
+}
+
+static bool separates(char c, bool commas_separate)
+{
+    return is_space(c) || c == ';' || c == '[' || c == ']' || c == '(' || c == ')' ||
+           (c == ',' && commas_separate);
+}
+
+/* Takes a field from the start of `rest`; false if none is left. */
+static bool take_field(vxr_span *rest, bool commas_separate, vxr_span *field)
+{
+    const char *at = rest->start, *end = at + rest->length;
+    while (at < end && separates(*at, commas_separate))
+        at++;
+    if (at == end)
+        return false;
+    const char *closing = *at == '"' ? memchr(at + 1, '"', (size_t)(end - at - 1)) : NULL;
+    if (closing) {
+        *field = vxr_span_trim((vxr_span){at + 1, (size_t)(closing - at - 1)});
+        at = closing + 1;
+    } else {
+        field->start = at;
+        while (at < end && !separates(*at, commas_separate))
+            at++;
+        field->length = (size_t)(at - field->start);
+    }
+    *rest = (vxr_span){at, (size_t)(end - at)};
+    return true;
+}
+
+/* True of "1,5;2" and "1,5 2,5", and not of "1,5", "1, 5" or "1,5,2 3". */
+static bool commas_are_decimal(vxr_span line)
+{
+    int fields = 0;
+    double value;
+    for (vxr_span field; take_field(&line, false, &field); fields++) {
+        if (!memchr(field.start, ',', field.length))
+            continue;
+        const bool inside = field.start[0] != ',' && field.start[field.length - 1] != ',';
+        if (!inside || !vxr_span_number(field, &value))
+            return false;
+    }
+    return fields > 1;
+}
+
+void vxr_row_split(vxr_row *row, vxr_span line)
+{
+    row->line = line;
+    row->count = 0;
+    const bool commas_separate = memchr(line.start, ',', line.length) && !commas_are_decimal(line);
+    for (vxr_span field; take_field(&line, commas_separate, &field);) {
+        if (!field.length)
+            continue;
+        if (row->count < VXR_MAX_FIELDS)
+            row->fields[row->count] = field;
+        row->count++;
+    }
+}
+
+bool vxr_text_row(vxr_text *text, vxr_row *row)
+{
+    for (vxr_span line; vxr_text_line(text, &line);) {
+        vxr_row_split(row, line);
+        if (row->count)
+            return true;
+    }
+    return false;
+}
+
+/* A row of numbers with a typing mistake in its first is data too, so that it is not lost. */
+static bool holds_data(const vxr_row *row)
+{
+    const int kept = VXR_MIN(row->count, VXR_MAX_FIELDS);
+    int numbers = 0;
+    for (int i = 0; i < kept; i++) {
+        double value;
+        numbers += vxr_span_number(row->fields[i], &value);
+        if (numbers && i == 0)
+            return true;
+    }
+    return 2 * numbers > kept;
+}
+
+static vxr_span without_comment_mark(vxr_span line)
+{
+    line = vxr_span_trim(line);
+    while (line.length && strchr("#%/", *line.start))
+        line = (vxr_span){line.start + 1, line.length - 1};
+    return vxr_span_trim(line);
+}
+
+bool vxr_text_skip_header(vxr_text *text, vxr_row *header)
+{
+    if (header)
+        vxr_row_split(header, vxr_span_of(""));
+    vxr_text before = *text;
+    for (vxr_span line; take_line(text, &line); before = *text) {
+        vxr_row row;
+        vxr_row_split(&row, without_comment(line));
+        if (holds_data(&row)) {
+            *text = before;
+            return true;
+        }
+        if (!row.count)
+            vxr_row_split(&row, without_comment_mark(line));
+        if (header && row.count)
+            *header = row;
+    }
+    return false;
+}
+
+vxr_status vxr_row_numbers(const vxr_text *text, const vxr_row *row, int first, int count,
+                           double *values)
+{
+    if (first + count > row->count)
+        return vxr_text_fail(text, "it has %d values, and needs %d", row->count, first + count);
+    if (first + count > VXR_MAX_FIELDS)
+        return vxr_text_fail(text, "it has %d values, and the limit is %d", row->count,
+                             VXR_MAX_FIELDS);
+    for (int i = first; i < first + count; i++)
+        if (!vxr_span_number(row->fields[i], &values[i - first]))
+            return vxr_text_fail(text, "value %d, \"%.*s\", is not a number", i + 1,
+                                 VXR_SPAN(row->fields[i]));
+    return VXR_OK;
+}
+
+vxr_status vxr_text_numbers(vxr_text *text, double *values, int capacity, int *count)
+{
+    int total = 0;
+    vxr_text_skip_header(text, NULL);
+    for (vxr_row row; vxr_text_row(text, &row); total += row.count) {
+        if (row.count > capacity - total)
+            return vxr_text_fail(text, "there are more than %d numbers", capacity);
+        VXR_TRY(vxr_row_numbers(text, &row, 0, row.count, values + total));
+    }
+    *count = total;
+    return VXR_OK;
+}
