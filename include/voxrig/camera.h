@@ -22,6 +22,10 @@ typedef enum vxr_lens {
     VXR_LENS_KANNALA_BRANDT,         /* OpenCV's fisheye, ROS's equidistant: k1 k2 k3 k4 */
 } vxr_lens;
 
+/* The longest side of a camera's images. */
+#define VXR_MAX_CAMERA_SIDE 32767
+
+/* Coefficients that the lens does not have must be 0. */
 typedef struct vxr_intrinsics {
     int width, height;
     double fx, fy, cx, cy;

@@ -8,7 +8,7 @@
 
 VXR_BEGIN_C
 
-/* Pixels whose ray is longer than this for a unit of depth (over 89 degrees) have no ray. */
+/* Pixels whose x / z or y / z would be larger than this (over 89 degrees) have no ray. */
 #define VXR_LONGEST_RAY 64
 
 typedef struct vxr_depth_frame {
