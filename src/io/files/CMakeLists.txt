@@ -1,0 +1,1 @@
+vxr_sources(voxrig-io files.c paths.c)
