@@ -5,7 +5,9 @@
 #include <voxrig/buffer.h>
 #include <voxrig/buffer_set.h>
 #include <voxrig/camera.h>
+#include <voxrig/depth_filter.h>
 #include <voxrig/device.h>
+#include <voxrig/difference.h>
 #include <voxrig/image.h>
 #include <voxrig/image_array.h>
 #include <voxrig/kernel.h>
