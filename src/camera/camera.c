@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "camera/checks.h"
 #include "camera/depth.h"
 #include "camera/lens.h"
 
@@ -103,19 +104,15 @@ vxr_status vxr_camera_create(vxr_camera **camera, vxr_device *device,
     VXR_REQUIRE_EMPTY(camera);
     VXR_REQUIRE(device);
     VXR_REQUIRE(intrinsics);
-    vxr_camera_options chosen;
-    VXR_TRY(VXR_READ_OPTIONS(&chosen, options));
+    double depth_scale;
+    VXR_TRY(vxr_read_depth_scale(options, &depth_scale));
     VXR_TRY(vxr_intrinsics_check(intrinsics));
-    if (chosen.depth_scale != 0 && !(chosen.depth_scale >= 1e-9 && chosen.depth_scale <= 1e9))
-        return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "the depth scale is %g; give metres a unit, such as 0.001 for millimetres",
-                        chosen.depth_scale);
 
     vxr_camera *made = vxr_alloc(1, sizeof *made, "a camera");
     if (!made)
         return VXR_ERROR_MEMORY;
     made->intrinsics = *intrinsics;
-    made->depth_scale = chosen.depth_scale;
+    made->depth_scale = depth_scale;
     made->pinhole = vxr_is_pinhole(intrinsics);
     const vxr_status status = make_rays(made, device);
     if (status != VXR_OK)
@@ -140,15 +137,8 @@ const vxr_intrinsics *vxr_camera_intrinsics(const vxr_camera *camera)
 
 static vxr_status check_depth(const vxr_camera *camera, const vxr_pixels *depth)
 {
-    if (depth->format != VXR_U16 && depth->format != VXR_F32)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "depth is %s; a depth image is u16 or f32",
-                        vxr_format_name(depth->format));
-    const vxr_intrinsics *lens = &camera->intrinsics;
-    if (depth->width != lens->width || depth->height != lens->height)
-        return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "depth is %dx%d, but the camera's intrinsics are for %dx%d", depth->width,
-                        depth->height, lens->width, lens->height);
-    return VXR_OK;
+    VXR_TRY(vxr_require_depth_format(depth));
+    return vxr_require_camera_size("depth", depth, "the camera", &camera->intrinsics);
 }
 
 vxr_depth_frame vxr_job_depth(vxr_job *job, const vxr_camera *camera, vxr_image depth)
@@ -166,10 +156,9 @@ vxr_depth_frame vxr_job_depth(vxr_job *job, const vxr_camera *camera, vxr_image 
     if (job->status != VXR_OK)
         return nothing;
 
-    const double usual_scale = pixels.format == VXR_U16 ? 0.001 : 1;
     return (vxr_depth_frame){
         .depth = pixels,
-        .scale = camera->depth_scale > 0 ? camera->depth_scale : usual_scale,
+        .scale = vxr_depth_scale_of(camera->depth_scale, pixels.format),
         .ray_x = rays,
         .ray_y = rays + camera->counts[0],
         .pinhole = camera->pinhole,

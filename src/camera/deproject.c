@@ -1,10 +1,9 @@
 #include "camera/deproject.h"
+#include "camera/checks.h"
 
 static vxr_status deproject(const vxr_job *job, vxr_deprojection *work, const vxr_pose *pose)
 {
-    if (work->points.format != VXR_F32C3)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "points is %s; it must be f32c3",
-                        vxr_format_name(work->points.format));
+    VXR_TRY(vxr_require_format("points", &work->points, VXR_F32C3));
     VXR_TRY(vxr_require_same_size("points", &work->points, "depth", &work->frame.depth));
     if (vxr_pixels_overlap(&work->points, &work->frame.depth))
         return vxr_fail(VXR_ERROR_ARGUMENT, "points and depth overlap; use separate images");

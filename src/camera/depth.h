@@ -28,7 +28,8 @@ vxr_depth_frame vxr_job_depth(vxr_job *job, const vxr_camera *camera, vxr_image 
 /* Depth in the image's units: there is a reading if the result is above 0. */
 VXR_INLINE float vxr_depth_of_u16(uint16_t value)
 {
-    return (float)(value == UINT16_MAX ? 0 : value);
+    /* 65535 gives 0, without a branch that would keep loops from being vectorised. */
+    return (float)(value & (((value + 1) >> 16) - 1));
 }
 
 VXR_END_C

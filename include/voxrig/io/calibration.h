@@ -23,6 +23,9 @@ typedef struct vxr_calibration {
 typedef struct vxr_calibration_options {
     size_t struct_size;
     vxr_listener listener;
+    bool colour; /* of KITTI's four cameras, the colour pair; default the grey one */
+    /* Metres, in place of the file's. With one camera alone, it makes a rectified pair. */
+    double baseline;
 } vxr_calibration_options;
 
 /* `source` is a file's path, or the text "fx,fy,cx,cy". A file that is no calibration at all gives
@@ -30,8 +33,8 @@ typedef struct vxr_calibration_options {
 vxr_status vxr_calibration_read(const char *source, vxr_calibration *calibration,
                                 const vxr_calibration_options *options);
 
-/* A stereo pair, from one file or from several that belong together. */
-vxr_status vxr_calibration_read_stereo(const char *const *paths, int count,
+/* A stereo pair, from one source or from several that belong together, in any order. */
+vxr_status vxr_calibration_read_stereo(const char *const *sources, int count,
                                        vxr_calibration *calibration,
                                        const vxr_calibration_options *options);
 

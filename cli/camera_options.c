@@ -1,0 +1,32 @@
+#include "camera_options.h"
+
+const cli_option *cli_camera_options(cli_camera *camera)
+{
+    *camera = (cli_camera){
+        .options = {
+            {"--intrinsics", "FILE|fx,fy,cx,cy", "a calibration file, or four numbers in pixels",
+             cli_text, &camera->source},
+            {"--depth-scale", "METRES_PER_UNIT",
+             "default: the calibration's, else 0.001 for 16-bit depth and 1 for floats",
+             cli_positive, &camera->depth_scale},
+        }};
+    return camera->options;
+}
+
+vxr_status cli_camera_read(cli *cli, cli_camera *camera)
+{
+    if (camera->depth_scale >= 10)
+        cli_warn(cli, "--depth-scale is metres a unit; for %g units a metre, give %g",
+                 camera->depth_scale, 1 / camera->depth_scale);
+    if (!camera->source)
+        return VXR_OK;
+
+    vxr_calibration calibration = VXR_SIZED(vxr_calibration);
+    VXR_TRY(vxr_calibration_read(
+        camera->source, &calibration,
+        VXR_OPTIONS(vxr_calibration_options, .listener = cli_listener(cli))));
+    camera->intrinsics = calibration.intrinsics;
+    if (camera->depth_scale == 0)
+        camera->depth_scale = calibration.depth_scale;
+    return VXR_OK;
+}

@@ -1,0 +1,1 @@
+vxr_sources(voxrig-io cloud_file.c)
