@@ -3,8 +3,8 @@
 #define VXR_CAMERA_DEPROJECT_H
 
 #include "camera/depth.h"
-#include "camera/float_bits.h"
-#include "camera/rows.h"
+#include "core/float_bits.h"
+#include "core/rows.h"
 #include "core/simd.h"
 
 VXR_BEGIN_C

@@ -58,10 +58,11 @@ static vxr_status survey(vxr_rectifier *rectifier, int side, const tracing *work
     rectifier->unchanged[side] = unchanged;
     rectifier->all_seen &= seen == pixel_count(rectifier);
     if (!seen)
-        return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "no pixel of the rectified %s view lies in its raw image; the calibration's "
-                        "rectification does not belong to its cameras",
-                        side == VXR_LEFT ? "left" : "right");
+        return vxr_fail(
+            VXR_ERROR_ARGUMENT,
+            "no pixel of the rectified %s view lies in its raw image; the calibration's "
+            "rectification does not belong to its cameras",
+            side == VXR_LEFT ? "left" : "right");
     return VXR_OK;
 }
 

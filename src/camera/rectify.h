@@ -4,8 +4,8 @@
 
 #include <voxrig/rectify.h>
 
-#include "camera/float_bits.h"
-#include "camera/rows.h"
+#include "core/float_bits.h"
+#include "core/rows.h"
 #include "core/simd.h"
 
 VXR_BEGIN_C
@@ -33,7 +33,8 @@ vxr_status vxr_check_geometry(const vxr_stereo_geometry *geometry);
 /* Resampling */
 
 /* For each rectified pixel, row after row: its place in the raw image, in 256ths of a pixel and
- * never beyond the last pixel's centre. Where the camera saw nothing, x is VXR_UNSEEN and y is 0. */
+ * never beyond the last pixel's centre. Where the camera saw nothing, x is VXR_UNSEEN and y is 0.
+ */
 typedef struct vxr_places {
     const int32_t *x, *y;
 } vxr_places;
@@ -104,7 +105,7 @@ VXR_INLINE void vxr_mask_pixel(const vxr_masking *work, int x, int y)
     if (work->left_x[y * width + x] != VXR_UNSEEN &&
         !(inside && work->right_x[y * width + (int)other] == VXR_UNSEEN))
         return;
-    *disparity = vxr_choose(0, 0, VXR_INFINITY_BITS);
+    *disparity = vxr_float_of(VXR_INFINITY_BITS);
     if (work->confidence.data)
         ((uint8_t *)vxr_pixels_row(&work->confidence, y))[x] = 0;
 }

@@ -85,18 +85,18 @@ ALWAYS_INLINE void resample_lanes(const vxr_resampling *work, int x, int y, int 
     const uint32_t sample = (1u << bits) - 1;
     words pixels = {0};
     for (int shift = 0; shift < channels * bits; shift += bits)
-        pixels |= VXR_BLEND(top.first >> shift & sample, top.second >> shift & sample,
-                            bottom.first >> shift & sample, bottom.second >> shift & sample, right,
-                            down)
-                  << shift;
+        pixels |=
+            VXR_BLEND(top.first >> shift & sample, top.second >> shift & sample,
+                      bottom.first >> shift & sample, bottom.second >> shift & sample, right, down)
+            << shift;
     store((char *)vxr_pixels_row(&work->target, y) + x * size, pixels & (words)seen, size);
 }
 
 ALWAYS_INLINE void resample_row(const vxr_resampling *work, int y, int channels, bool wide)
 {
     const vxr_pixels *source = &work->source;
-    const bool fits_lanes = source->width >= 4 &&
-                            source->pitch <= (size_t)(INT32_MAX / source->height);
+    const bool fits_lanes =
+        source->width >= 4 && source->pitch <= (size_t)(INT32_MAX / source->height);
     int x = 0;
     for (; fits_lanes && x + LANES <= work->target.width; x += LANES)
         resample_lanes(work, x, y, channels, wide);

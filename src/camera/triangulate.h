@@ -2,8 +2,8 @@
 #ifndef VXR_CAMERA_TRIANGULATE_H
 #define VXR_CAMERA_TRIANGULATE_H
 
-#include "camera/float_bits.h"
-#include "camera/rows.h"
+#include "core/float_bits.h"
+#include "core/rows.h"
 #include "core/simd.h"
 
 VXR_BEGIN_C

@@ -48,7 +48,7 @@ bool vxr_find_entry(vxr_text *text, const char *key, vxr_row *values);
 /* Parts (parts.c). Their messages name no file; the caller knows the line. */
 
 /* Puts the text's line in front of a part's complaint. */
-#define VXR_TRY_AT(text, call)                                                                         \
+#define VXR_TRY_AT(text, call)                                                                     \
     do {                                                                                           \
         if ((call) != VXR_OK)                                                                      \
             return vxr_text_fail(text, "%s", vxr_message());                                       \

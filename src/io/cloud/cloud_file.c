@@ -5,7 +5,7 @@
 
 #include <voxrig/io/output.h>
 
-#include "io/text/text.h"
+#include "io/files/files.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "coordinates are written as they lie");
 
@@ -13,15 +13,9 @@ enum {
     LARGEST_RECORD = 3 * sizeof(double) + 4
 };
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && vxr_span_is(vxr_span_of(dot), extension);
-}
-
 bool vxr_cloud_file_named(const char *path)
 {
-    return path && (has_extension(path, ".ply") || has_extension(path, ".pcd"));
+    return path && (vxr_path_has_extension(path, ".ply") || vxr_path_has_extension(path, ".pcd"));
 }
 
 static void write_ply_header(FILE *file, const vxr_cloud *cloud)
@@ -92,7 +86,7 @@ vxr_status vxr_cloud_file_write(const char *path, const vxr_cloud *cloud)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s: a point cloud's name must end in .ply or .pcd",
                         path);
 
-    const bool pcd = has_extension(path, ".pcd");
+    const bool pcd = vxr_path_has_extension(path, ".pcd");
     vxr_output *output = NULL;
     VXR_TRY(vxr_output_create(&output, path));
     (pcd ? write_pcd_header : write_ply_header)(vxr_output_file(output), &given);
@@ -105,7 +99,7 @@ typedef struct image_cloud {
     vxr_pixels points, colours;
     struct place {
         int x, y;
-    } *next;
+    } * next;
 } image_cloud;
 
 static const float *finite_point(const vxr_pixels *points, int x, int y)
@@ -170,9 +164,9 @@ vxr_status vxr_cloud_file_write_pixels(const char *path, const vxr_pixels *point
     for (int y = 0; y < points->height; y++)
         for (int x = 0; x < points->width; x++)
             count += finite_point(&cloud.points, x, y) != NULL;
-    VXR_TRY(vxr_cloud_file_write(path, VXR_OPTIONS(vxr_cloud, .count = count,
-                                                   .point = next_image_point, .data = &cloud,
-                                                   .coloured = colours != NULL)));
+    VXR_TRY(
+        vxr_cloud_file_write(path, VXR_OPTIONS(vxr_cloud, .count = count, .point = next_image_point,
+                                               .data = &cloud, .coloured = colours != NULL)));
     if (written)
         *written = count;
     return VXR_OK;

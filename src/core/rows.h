@@ -1,6 +1,6 @@
 /* Work on an image, row by row, on the CPU's threads. */
-#ifndef VXR_CAMERA_ROWS_H
-#define VXR_CAMERA_ROWS_H
+#ifndef VXR_CORE_ROWS_H
+#define VXR_CORE_ROWS_H
 
 #include "core/job.h"
 

@@ -1,7 +1,7 @@
 /* Floats by their bits. The CPU and the GPU make different NaNs, so a kernel chooses its own; and
  * compilers vectorise a choice between integers more readily than one between floats. */
-#ifndef VXR_CAMERA_FLOAT_BITS_H
-#define VXR_CAMERA_FLOAT_BITS_H
+#ifndef VXR_CORE_FLOAT_BITS_H
+#define VXR_CORE_FLOAT_BITS_H
 
 #include <string.h>
 
@@ -15,6 +15,13 @@ VXR_INLINE uint32_t vxr_bits_of(float value)
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
+}
+
+VXR_INLINE float vxr_float_of(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 /* All ones for true. */
@@ -36,9 +43,7 @@ VXR_INLINE uint32_t vxr_positive_mask(float value)
 
 VXR_INLINE float vxr_choose(uint32_t mask, float value, uint32_t other_bits)
 {
-    const uint32_t bits = (vxr_bits_of(value) & mask) | (other_bits & ~mask);
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    return vxr_float_of((vxr_bits_of(value) & mask) | (other_bits & ~mask));
 }
 
 #endif
