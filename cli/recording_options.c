@@ -2,6 +2,20 @@
 
 #include <string.h>
 
+static const char *parse_axes(const char *text, void *target)
+{
+    static const char *const names[] = {"optical", "opengl", "ros", NULL};
+    cli_choice choice = {names};
+    const char *expected = cli_choose(text, &choice);
+    *(vxr_axes *)target = (vxr_axes)choice.index;
+    return expected;
+}
+
+static void show_progress(void *data, uint64_t done, uint64_t total)
+{
+    cli_progress(data, "MiB surveyed", done >> 20, total >> 20);
+}
+
 const cli_option *cli_recording_group(cli_recording *recording)
 {
     *recording = (cli_recording){.options = VXR_SIZED(vxr_recording_options)};
@@ -14,6 +28,8 @@ const cli_option *cli_recording_group(cli_recording *recording)
         {"--poses", "FILE", "camera-to-world: TUM, KITTI, EuRoC, Redwood or 4x4 matrices", cli_text,
          &options->poses},
         {"--invert-poses", NULL, "the poses are world-to-camera", cli_flag, &options->invert_poses},
+        {"--axes", "optical|opengl|ros", "the camera's axes in the poses (optical: z forward)",
+         parse_axes, &options->axes},
         {"--static", NULL, "the camera never moves, and needs no poses", cli_flag,
          &options->is_static},
         {"--max-gap", "SECONDS", "skip frames between poses further apart than this (0.5)",
@@ -40,5 +56,6 @@ const vxr_recording_options *cli_recording_options(cli *cli, cli_recording *reco
     recording->options.topic_count = recording->topics.count;
     recording->options.threads = cli->threads;
     recording->options.listener = cli_listener(cli);
+    recording->options.progress = show_progress;
     return &recording->options;
 }

@@ -10,7 +10,7 @@
 typedef struct cli_recording {
     vxr_recording_options options;
     cli_list topics;
-    cli_option group[12];
+    cli_option group[13];
 } cli_recording;
 
 /* For an entry of the command's options: {.group = cli_recording_group(&recording)}. */

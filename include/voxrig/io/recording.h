@@ -4,8 +4,16 @@
 #define VOXRIG_IO_RECORDING_H
 
 #include <voxrig/camera.h>
+#include <voxrig/trajectory.h>
 
 VXR_BEGIN_API
+
+/* The axes of the camera frame that a recording's poses place. */
+typedef enum vxr_axes {
+    VXR_AXES_OPTICAL = 0, /* x right, y down, z forward */
+    VXR_AXES_OPENGL,      /* x right, y up, z backward: Blender, ARKit, NeRF */
+    VXR_AXES_ROS,         /* x forward, y left, z up: a camera_link */
+} vxr_axes;
 
 /* Whatever is left out is taken from the recording. */
 typedef struct vxr_recording_options {
@@ -16,6 +24,7 @@ typedef struct vxr_recording_options {
 
     const char *poses; /* a pose file */
     bool invert_poses; /* the poses are world-to-camera */
+    vxr_axes axes;     /* of depth cameras */
     bool is_static;    /* the sensors never move, and need no poses */
     double max_gap;    /* the longest time between two poses to interpolate over; default 0.5 */
 
@@ -29,6 +38,8 @@ typedef struct vxr_recording_options {
 
     int threads;           /* that decode ahead; default one a core */
     vxr_listener listener; /* kept; only called from inside the calls below */
+    /* Follows the first pass over a bag, in bytes. It is given listener.data. */
+    void (*progress)(void *data, uint64_t done, uint64_t total);
 } vxr_recording_options;
 
 typedef enum vxr_sensor_kind {
@@ -109,6 +120,7 @@ bool vxr_recording_recognised(const char *path);
 
 /* A folder's images, of any kind, with their times and poses */
 
+/* This one comes in an array, and so never grows. */
 typedef struct vxr_listed_image {
     const char *path;
     double time;
@@ -118,7 +130,7 @@ typedef struct vxr_listed_image {
 
 typedef struct vxr_image_list {
     size_t count;
-    const vxr_listed_image *images; /* by time; this struct never grows */
+    const vxr_listed_image *images; /* by time */
     bool timed; /* by an index (depth.txt, data.csv, times.txt) or by the names; else 0, 1, 2... */
     bool has_poses; /* from the options or the folder, though some images may have none */
 } vxr_image_list;
@@ -127,6 +139,11 @@ typedef struct vxr_image_list {
 vxr_status vxr_image_list_create(vxr_image_list **list, const char *folder,
                                  const vxr_recording_options *options);
 void vxr_image_list_destroy(vxr_image_list **list);
+
+/* Makes a trajectory from a pose file, with the options about poses. Poses that have no times get
+ * 0, 1, 2... and *timed, which may be NULL, says so. */
+vxr_status vxr_pose_file_read(const char *path, vxr_trajectory **trajectory, bool *timed,
+                              const vxr_recording_options *options);
 
 VXR_END_API
 

@@ -1,0 +1,230 @@
+/* Finds a folder's images, and their times. */
+#include <stdlib.h>
+#include <string.h>
+
+#include <voxrig/io/image_file.h>
+
+#include "folder.h"
+#include "poses.h"
+
+vxr_span vxr_path_stem(const char *path)
+{
+    const char *name = vxr_path_name(path);
+    return (vxr_span){name, (size_t)(vxr_path_extension(path) - name)};
+}
+
+static vxr_status find_among(const vxr_paths *entries, const char *const *names, char **path)
+{
+    *path = NULL;
+    for (; *names; names++) {
+        for (size_t i = 0; i < entries->count; i++) {
+            if (vxr_span_is(vxr_span_of(vxr_path_name(entries->items[i])), *names)) {
+                *path = vxr_strdup(entries->items[i]);
+                return *path ? VXR_OK : VXR_ERROR_MEMORY;
+            }
+        }
+    }
+    return VXR_OK;
+}
+
+static bool is_no_image(const char *path)
+{
+    return !vxr_image_file_named(path);
+}
+
+vxr_status vxr_folder_find(const char *folder, const char *const *names, char **path)
+{
+    /* A folder that cannot be listed, as the one above may not, offers nothing. */
+    vxr_paths entries = {0};
+    vxr_status status = vxr_folder_list(folder, is_no_image, &entries);
+    if (status != VXR_ERROR_MEMORY)
+        status = find_among(&entries, names, path);
+    vxr_paths_destroy(&entries);
+    return status;
+}
+
+vxr_status vxr_folder_add(vxr_folder *folder, char *path, double time)
+{
+    if (!path || vxr_reserve(&folder->images, &folder->capacity, folder->count + 1,
+                             sizeof *folder->images, "a list of images") != VXR_OK) {
+        vxr_free(path);
+        return VXR_ERROR_MEMORY;
+    }
+    folder->images[folder->count++] = (vxr_listed_image){.path = path, .time = time};
+    return VXR_OK;
+}
+
+void vxr_folder_destroy(vxr_folder *folder)
+{
+    for (size_t i = 0; i < folder->count; i++)
+        vxr_free((char *)folder->images[i].path);
+    vxr_free(folder->images);
+    vxr_free(folder->inner);
+    vxr_free(folder->root);
+    *folder = (vxr_folder){0};
+}
+
+/* Parses the text file of this name in `where`, if there is one. `base` is for an index's paths;
+ * without it the file holds times alone. */
+static vxr_status parse_if_there(vxr_folder *folder, const char *where, const char *name,
+                                 const char *base)
+{
+    char *path = NULL;
+    VXR_TRY(vxr_folder_find(where, (const char *[]){name, NULL}, &path));
+    if (!path)
+        return VXR_OK;
+    vxr_text text = {0};
+    vxr_status status = vxr_text_read(&text, path);
+    if (status == VXR_OK)
+        status = base ? vxr_folder_parse_index(folder, &text, base)
+                      : vxr_folder_parse_times(folder, &text);
+    vxr_text_destroy(&text);
+    vxr_free(path);
+    return status;
+}
+
+static bool is_sequence(const char *path)
+{
+    return strncmp(vxr_path_name(path), "seq-", 4) == 0 && vxr_is_folder(path);
+}
+
+static vxr_status find_sequence(const char *root, char **inner)
+{
+    vxr_paths sequences = {0};
+    VXR_TRY(vxr_folder_list(root, is_sequence, &sequences));
+    vxr_status status = VXR_OK;
+    if (sequences.count > 1)
+        status =
+            vxr_fail(VXR_ERROR_ARGUMENT, "%s holds %zu sequences; name one, from %s to %s", root,
+                     sequences.count, sequences.items[0], sequences.items[sequences.count - 1]);
+    else if (!(*inner = vxr_strdup(sequences.count ? sequences.items[0] : root)))
+        status = VXR_ERROR_MEMORY;
+    vxr_paths_destroy(&sequences);
+    return status;
+}
+
+static vxr_status find_inner(vxr_folder *folder)
+{
+    static const char *const names[] = {"depth", "depths", "depth_images", NULL};
+    VXR_TRY(vxr_folder_find(folder->root, names, &folder->inner));
+    if (folder->inner && vxr_is_folder(folder->inner))
+        return VXR_OK;
+    vxr_free(folder->inner);
+    folder->inner = NULL;
+    return find_sequence(folder->root, &folder->inner);
+}
+
+/* Where colour lies beside depth, depth is named so, or at least is no JPEG. */
+static int likeness_to_depth(const char *path)
+{
+    const bool is_jpeg =
+        vxr_path_has_extension(path, ".jpg") || vxr_path_has_extension(path, ".jpeg");
+    return is_jpeg ? 0 : strcasestr(vxr_path_name(path), "depth") ? 2 : 1;
+}
+
+static vxr_status add_likeliest(vxr_folder *folder, const vxr_paths *paths)
+{
+    int best = 0;
+    for (size_t i = 0; i < paths->count; i++)
+        best = VXR_MAX(best, likeness_to_depth(paths->items[i]));
+    for (size_t i = 0; i < paths->count; i++)
+        if (likeness_to_depth(paths->items[i]) == best)
+            VXR_TRY(vxr_folder_add(folder, vxr_strdup(paths->items[i]), (double)folder->count));
+    return VXR_OK;
+}
+
+/* 1305031229.528784.png, 0.033.png and 1403715273262142976.png; not 17.png, which is a count. */
+static bool time_in_name(const char *path, double *time)
+{
+    const vxr_span stem = vxr_path_stem(path);
+    return vxr_span_seconds(stem, 0, time) && (memchr(stem.start, '.', stem.length) || *time > 1e8);
+}
+
+static void take_times_from_names(vxr_folder *folder)
+{
+    double time;
+    for (size_t i = 0; i < folder->count; i++)
+        if (!time_in_name(folder->images[i].path, &time))
+            return;
+    for (size_t i = 0; i < folder->count; i++)
+        time_in_name(folder->images[i].path, &folder->images[i].time);
+    folder->timed = true;
+}
+
+/* KITTI keeps times.txt beside image_0 and image_1. */
+static vxr_status find_times(vxr_folder *folder)
+{
+    take_times_from_names(folder);
+    if (!folder->timed)
+        VXR_TRY(parse_if_there(folder, folder->root, "times.txt", NULL));
+    if (folder->timed || strncmp(vxr_path_name(folder->root), "image_", 6) != 0)
+        return VXR_OK;
+    char *above = vxr_path_join(folder->root, "..");
+    const vxr_status status =
+        above ? parse_if_there(folder, above, "times.txt", NULL) : VXR_ERROR_MEMORY;
+    vxr_free(above);
+    return status;
+}
+
+static vxr_status list_images(vxr_folder *folder)
+{
+    vxr_paths paths = {0};
+    VXR_TRY(vxr_folder_list(folder->inner, vxr_image_file_named, &paths));
+    const vxr_status status = add_likeliest(folder, &paths);
+    vxr_paths_destroy(&paths);
+    VXR_TRY(status);
+    if (folder->count == 0)
+        return vxr_fail(VXR_ERROR_FORMAT,
+                        "%s holds no recording: no images (PNG, PGM, TIFF, PFM or NPY), no "
+                        "depth.txt and no bag",
+                        folder->inner);
+    if (strcasestr(vxr_path_name(folder->images[0].path), ".depth."))
+        folder->layout = VXR_LAYOUT_7SCENES;
+    return find_times(folder);
+}
+
+static vxr_status read_euroc(vxr_folder *folder)
+{
+    char *data = vxr_path_join(folder->root, "data");
+    if (!data)
+        return VXR_ERROR_MEMORY;
+    const vxr_status status =
+        vxr_is_folder(data) ? parse_if_there(folder, folder->root, "data.csv", data) : VXR_OK;
+    vxr_free(data);
+    return status;
+}
+
+static vxr_status find_images(vxr_folder *folder)
+{
+    VXR_TRY(find_inner(folder));
+    folder->layout = VXR_LAYOUT_TUM;
+    VXR_TRY(parse_if_there(folder, folder->root, "depth.txt", folder->root));
+    if (folder->count)
+        return VXR_OK;
+    folder->layout = VXR_LAYOUT_EUROC;
+    VXR_TRY(read_euroc(folder));
+    if (folder->count)
+        return VXR_OK;
+    folder->layout = VXR_LAYOUT_PLAIN;
+    return list_images(folder);
+}
+
+static int compare_images(const void *a, const void *b)
+{
+    const vxr_listed_image *first = a, *second = b;
+    if (first->time != second->time)
+        return first->time < second->time ? -1 : 1;
+    return vxr_natural_compare(first->path, second->path);
+}
+
+vxr_status vxr_folder_read(vxr_folder *folder, const char *path)
+{
+    folder->root = vxr_strdup(path);
+    if (!folder->root)
+        return VXR_ERROR_MEMORY;
+    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/';)
+        folder->root[--end] = '\0';
+    VXR_TRY(find_images(folder));
+    qsort(folder->images, folder->count, sizeof *folder->images, compare_images);
+    return VXR_OK;
+}

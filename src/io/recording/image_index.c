@@ -1,0 +1,72 @@
+/* Text files that give a folder's images their times. */
+#include <string.h>
+
+#include "folder.h"
+#include "poses.h"
+
+/* The rest of the row, since a path may hold spaces and commas. */
+static vxr_span path_in(const vxr_row *row)
+{
+    if (row->count == 2)
+        return row->fields[1];
+    const vxr_span last = row->fields[VXR_MIN(row->count, VXR_MAX_FIELDS) - 1];
+    const char *start = row->fields[1].start;
+    return (vxr_span){start, (size_t)(last.start + last.length - start)};
+}
+
+static char *resolve(const char *base, vxr_span name)
+{
+    char *copy = vxr_alloc(name.length + 1, 1, "a path");
+    if (!copy)
+        return NULL;
+    memcpy(copy, name.start, name.length);
+    for (char *slash = copy; (slash = strchr(slash, '\\'));)
+        *slash = '/';
+    char *path = vxr_path_join(base, copy);
+    vxr_free(copy);
+    return path;
+}
+
+static vxr_status read_time(const vxr_text *text, vxr_span field, double ticks, double *time)
+{
+    if (vxr_span_seconds(field, ticks, time))
+        return VXR_OK;
+    return vxr_text_fail(text, "the time, \"%.*s\", is not a finite number", VXR_SPAN(field));
+}
+
+vxr_status vxr_folder_parse_index(vxr_folder *folder, vxr_text *text, const char *base)
+{
+    vxr_row row;
+    if (!vxr_text_skip_header(text, &row))
+        return vxr_fail(VXR_ERROR_FORMAT, "%s lists no images; each row is a time and a path",
+                        text->name);
+    const double ticks = vxr_header_ticks(&row);
+    while (vxr_text_row(text, &row)) {
+        double time;
+        VXR_TRY(read_time(text, row.fields[0], ticks, &time));
+        if (row.count < 2)
+            return vxr_text_fail(text, "the time has no image's path after it");
+        VXR_TRY(vxr_folder_add(folder, resolve(base, path_in(&row)), time));
+    }
+    folder->timed = true;
+    return VXR_OK;
+}
+
+vxr_status vxr_folder_parse_times(vxr_folder *folder, vxr_text *text)
+{
+    vxr_row header;
+    vxr_text_skip_header(text, &header);
+    const double ticks = vxr_header_ticks(&header);
+    size_t count = 0;
+    for (vxr_span line; vxr_text_line(text, &line); count++) {
+        double time;
+        VXR_TRY(read_time(text, line, ticks, &time));
+        if (count < folder->count)
+            folder->images[count].time = time;
+    }
+    if (count != folder->count)
+        return vxr_fail(VXR_ERROR_FORMAT, "%s has %zu times, but there are %zu images", text->name,
+                        count, folder->count);
+    folder->timed = true;
+    return VXR_OK;
+}

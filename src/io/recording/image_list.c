@@ -1,0 +1,262 @@
+/* Gives a folder's images their poses. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "folder.h"
+#include "poses.h"
+#include "source.h"
+
+static void set_pose(vxr_listed_image *image, const vxr_pose *pose)
+{
+    image->posed = true;
+    image->pose = *pose;
+}
+
+/* One file for all images */
+
+/* The last run of digits in an image's name. */
+static bool frame_number(const char *path, double *number)
+{
+    const vxr_span stem = vxr_path_stem(path);
+    const char *end = stem.start + stem.length;
+    while (end > stem.start && (end[-1] < '0' || end[-1] > '9'))
+        end--;
+    const char *start = end;
+    while (start > stem.start && start[-1] >= '0' && start[-1] <= '9')
+        start--;
+    return vxr_span_number((vxr_span){start, (size_t)(end - start)}, number);
+}
+
+/* Some data sets put the frame's number where TUM has its time. */
+static bool both_are_numbered(const vxr_folder *folder, const vxr_poses *poses)
+{
+    double number;
+    for (size_t i = 0; i < poses->count; i++)
+        if (poses->items[i].time != floor(poses->items[i].time))
+            return false;
+    for (size_t i = 0; i < folder->count; i++)
+        if (!frame_number(folder->images[i].path, &number))
+            return false;
+    return poses->timed;
+}
+
+static size_t look_up_each(vxr_folder *folder, vxr_trajectory *trajectory)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < folder->count; i++) {
+        vxr_listed_image *image = &folder->images[i];
+        double key = image->time;
+        if (!folder->timed)
+            frame_number(image->path, &key);
+        image->posed = vxr_trajectory_find(trajectory, key, &image->pose) == VXR_LOOKUP_FOUND;
+        found += image->posed;
+    }
+    return found;
+}
+
+static vxr_status match_by_time(vxr_folder *folder, const vxr_poses *poses, const char *path,
+                                double max_gap)
+{
+    vxr_trajectory *trajectory = NULL;
+    vxr_status status = vxr_poses_trajectory(poses, max_gap, &trajectory);
+    vxr_trajectory_span(trajectory, &folder->first_pose, &folder->last_pose);
+    if (status == VXR_OK && look_up_each(folder, trajectory) == 0) {
+        const double first = folder->first_pose, last = folder->last_pose;
+        const double start = folder->images[0].time, end = folder->images[folder->count - 1].time;
+        status = vxr_fail(VXR_ERROR_FORMAT,
+                          "no frame has a pose: the times in %s run from %.3f to %.3f s and the "
+                          "frames' from %.3f to %.3f s; %s",
+                          path, first, last, start, end,
+                          start <= last && first <= end
+                              ? "poses are too far apart to interpolate, unless --max-gap allows it"
+                              : "they must be on one clock");
+    }
+    vxr_trajectory_destroy(&trajectory);
+    return status;
+}
+
+/* Timed poses are taken in the order of their times. */
+static int compare_times(const void *a, const void *b)
+{
+    const double first = ((const vxr_timed_pose *)a)->time;
+    const double second = ((const vxr_timed_pose *)b)->time;
+    return (first > second) - (first < second);
+}
+
+static vxr_status match(vxr_folder *folder, vxr_poses *poses, const char *path, double max_gap)
+{
+    if (folder->timed && poses->timed)
+        return match_by_time(folder, poses, path, max_gap);
+    if (poses->count == folder->count) {
+        qsort(poses->items, poses->count, sizeof *poses->items, compare_times);
+        for (size_t i = 0; i < folder->count; i++)
+            set_pose(&folder->images[i], &poses->items[i].pose);
+        return VXR_OK;
+    }
+    if (both_are_numbered(folder, poses))
+        return match_by_time(folder, poses, path, max_gap);
+    return vxr_fail(VXR_ERROR_FORMAT,
+                    "%s has %zu poses for %zu images; there must be one for each, since the %s "
+                    "have no times%s",
+                    path, poses->count, folder->count, poses->timed ? "images" : "poses",
+                    poses->timed ? " (from their names, or from a times.txt)" : "");
+}
+
+static vxr_status place_by_file(vxr_folder *folder, const char *path,
+                                const vxr_recording_options *options)
+{
+    vxr_poses poses = {0};
+    vxr_status status = vxr_poses_read(&poses, path, options);
+    if (status == VXR_OK)
+        status = match(folder, &poses, path, options->max_gap);
+    vxr_poses_destroy(&poses);
+    folder->has_poses = status == VXR_OK;
+    return status;
+}
+
+/* A file for each image */
+
+/* frame-7.pose.txt beside frame-7.depth.png, or pose/7.txt for depth/7.png. */
+static char *own_pose_path(const char *image, const char *pose_folder)
+{
+    vxr_span stem = vxr_path_stem(image);
+    const char *depth = strcasestr(stem.start, ".depth.");
+    if (depth)
+        stem.length = (size_t)(depth - stem.start);
+    const size_t size = strlen(image) + (pose_folder ? strlen(pose_folder) : 0) + 16;
+    char *path = vxr_alloc(size, 1, "a path");
+    if (path && pose_folder)
+        snprintf(path, size, "%s/%.*s.txt", pose_folder, (int)stem.length, stem.start);
+    else if (path)
+        snprintf(path, size, "%.*s.pose.txt", (int)(stem.start + stem.length - image), image);
+    return path;
+}
+
+/* ScanNet marks a frame where tracking was lost by a matrix of -inf. */
+static bool marks_lost_tracking(vxr_text text)
+{
+    double values[16];
+    int count = 0;
+    if (vxr_text_numbers(&text, values, 16, &count) != VXR_OK || count != 16)
+        return false;
+    for (int i = 0; i < 12; i++)
+        if (values[i] != -INFINITY)
+            return false;
+    return true;
+}
+
+static vxr_status parse_own_pose(vxr_listed_image *image, vxr_text *text, bool invert)
+{
+    if (strstr(text->data, "-inf") && marks_lost_tracking(*text))
+        return VXR_OK;
+    vxr_poses poses = {0};
+    vxr_status status = vxr_poses_parse(&poses, text);
+    if (status == VXR_OK && poses.count != 1)
+        status = vxr_fail(VXR_ERROR_FORMAT, "%s holds %zu poses, and should hold one", text->name,
+                          poses.count);
+    if (status == VXR_OK) {
+        image->posed = true;
+        image->pose = invert ? vxr_pose_invert(&poses.items->pose) : poses.items->pose;
+    }
+    vxr_poses_destroy(&poses);
+    return status;
+}
+
+static vxr_status place_by_own_files(vxr_folder *folder, const char *pose_folder, bool invert)
+{
+    vxr_status status = VXR_OK;
+    for (size_t i = 0; i < folder->count && status == VXR_OK; i++) {
+        char *path = own_pose_path(folder->images[i].path, pose_folder);
+        if (!path)
+            return VXR_ERROR_MEMORY;
+        vxr_text text = {0};
+        if (vxr_is_file(path) && (status = vxr_text_read(&text, path)) == VXR_OK) {
+            status = parse_own_pose(&folder->images[i], &text, invert);
+            folder->has_poses = true;
+        }
+        vxr_text_destroy(&text);
+        vxr_free(path);
+    }
+    return status;
+}
+
+static vxr_status place_by(vxr_folder *folder, const char *path,
+                           const vxr_recording_options *options)
+{
+    return vxr_is_folder(path) ? place_by_own_files(folder, path, options->invert_poses)
+                               : place_by_file(folder, path, options);
+}
+
+vxr_status vxr_folder_place(vxr_folder *folder, const vxr_recording_options *options)
+{
+    if (options->is_static) {
+        const vxr_pose identity = vxr_pose_identity();
+        for (size_t i = 0; i < folder->count; i++)
+            set_pose(&folder->images[i], &identity);
+        folder->has_poses = true;
+        return VXR_OK;
+    }
+    if (options->poses)
+        return place_by(folder, options->poses, options);
+    VXR_TRY(place_by_own_files(folder, NULL, options->invert_poses));
+    if (folder->has_poses)
+        return VXR_OK;
+
+    static const char *const names[] = {
+        "groundtruth.txt", "poses.txt", "poses.csv", "trajectory.txt",
+        "trajectory.log",  "pose",      "poses",     NULL};
+    char *path = NULL;
+    VXR_TRY(vxr_folder_find(folder->root, names, &path));
+    const vxr_status status = path ? place_by(folder, path, options) : VXR_OK;
+    vxr_free(path);
+    return status;
+}
+
+/* The public list */
+
+typedef struct owned_list {
+    vxr_image_list list;
+    vxr_folder folder;
+} owned_list;
+
+static vxr_status fill_list(owned_list *owned, const char *path,
+                            const vxr_recording_options *options)
+{
+    vxr_folder *folder = &owned->folder;
+    VXR_TRY(vxr_folder_read(folder, path));
+    VXR_TRY(vxr_folder_place(folder, options));
+    for (size_t i = 0; i < folder->count; i++)
+        folder->images[i].pose = vxr_pose_to_optical(&folder->images[i].pose, options->axes);
+    owned->list = (vxr_image_list){folder->count, folder->images, folder->timed, folder->has_poses};
+    return VXR_OK;
+}
+
+vxr_status vxr_image_list_create(vxr_image_list **list, const char *folder,
+                                 const vxr_recording_options *options)
+{
+    VXR_REQUIRE_EMPTY(list);
+    VXR_REQUIRE(folder);
+    vxr_recording_options local;
+    VXR_TRY(vxr_read_recording_options(&local, options));
+    owned_list *owned = vxr_alloc(1, sizeof *owned, "a list of images");
+    if (!owned)
+        return VXR_ERROR_MEMORY;
+    vxr_image_list *made = &owned->list;
+    const vxr_status status = fill_list(owned, folder, &local);
+    if (status == VXR_OK)
+        *list = made;
+    else
+        vxr_image_list_destroy(&made);
+    return status;
+}
+
+void vxr_image_list_destroy(vxr_image_list **list)
+{
+    if (!list || !*list)
+        return;
+    vxr_folder_destroy(&((owned_list *)*list)->folder);
+    vxr_free(*list);
+    *list = NULL;
+}

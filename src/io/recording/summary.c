@@ -1,0 +1,109 @@
+/* What a recording holds, and whether it could be mapped. */
+#include "source.h"
+
+typedef struct owned_summary {
+    vxr_recording_summary summary;
+    vxr_source *source; /* owns the names */
+    vxr_sensor *sensors;
+    const vxr_sensor **sensor_list;
+    const vxr_topic **topic_list;
+    char *obstacle;
+} owned_summary;
+
+static vxr_status list_contents(owned_summary *owned)
+{
+    vxr_source *source = owned->source;
+    const size_t sensors = (size_t)source->sensor_count, topics = (size_t)source->topic_count;
+    owned->sensors = vxr_alloc(sensors + 1, sizeof(vxr_sensor), "a summary");
+    owned->sensor_list = vxr_alloc(sensors + 1, sizeof(vxr_sensor *), "a summary");
+    owned->topic_list = vxr_alloc(topics + 1, sizeof(vxr_topic *), "a summary");
+    if (!owned->sensors || !owned->sensor_list || !owned->topic_list)
+        return VXR_ERROR_MEMORY;
+
+    for (size_t i = 0; i < topics; i++)
+        owned->topic_list[i] = &source->topics[i];
+    for (size_t i = 0; i < sensors; i++) {
+        owned->sensors[i] = source->sensors[i];
+        owned->sensor_list[i] = &owned->sensors[i];
+        if (vxr_source_calibrate(source, &owned->sensors[i]) == VXR_ERROR_MEMORY)
+            return VXR_ERROR_MEMORY;
+    }
+    owned->summary = (vxr_recording_summary){.layout = source->layout,
+                                             .frames = vxr_source_frames(source),
+                                             .start = source->start,
+                                             .end = source->end,
+                                             .timed = source->timed,
+                                             .cut_off = source->cut_off,
+                                             .sensor_count = source->sensor_count,
+                                             .topic_count = source->topic_count,
+                                             .sensors = owned->sensor_list,
+                                             .topics = owned->topic_list};
+    return VXR_OK;
+}
+
+static vxr_status count_posed(vxr_source *source, uint64_t *count)
+{
+    vxr_pending pending = {0};
+    vxr_status status;
+    source->poses_only = true;
+    do {
+        pending.frame.name = NULL;
+        status = source->calls->plan(source, &pending);
+        *count += pending.frame.name && pending.lookup == VXR_LOOKUP_FOUND;
+    } while (status == VXR_OK && pending.frame.name);
+    vxr_pending_release(&pending);
+    return status;
+}
+
+static vxr_status summarise(owned_summary *owned, const char *path,
+                            const vxr_recording_options *options)
+{
+    VXR_TRY(vxr_source_open(&owned->source, path, options));
+    vxr_source *source = owned->source;
+
+    /* Preparing calibrates again, and says what there is to say. */
+    const vxr_listener listener = source->options.listener;
+    source->options.listener.hear = NULL;
+    VXR_TRY(list_contents(owned));
+    source->options.listener = listener;
+
+    bool placed;
+    const vxr_status prepared = vxr_source_prepare(source, &placed);
+    if (prepared == VXR_ERROR_MEMORY)
+        return prepared;
+    if (prepared != VXR_OK && !(owned->obstacle = vxr_strdup(vxr_message())))
+        return VXR_ERROR_MEMORY;
+    owned->summary.obstacle = owned->obstacle;
+    return placed ? count_posed(source, &owned->summary.posed_frames) : VXR_OK;
+}
+
+vxr_status vxr_recording_summary_create(vxr_recording_summary **summary, const char *path,
+                                        const vxr_recording_options *options)
+{
+    VXR_REQUIRE_EMPTY(summary);
+    VXR_REQUIRE(path);
+    owned_summary *owned = vxr_alloc(1, sizeof *owned, "a summary");
+    if (!owned)
+        return VXR_ERROR_MEMORY;
+    vxr_recording_summary *made = &owned->summary;
+    const vxr_status status = summarise(owned, path, options);
+    if (status == VXR_OK)
+        *summary = made;
+    else
+        vxr_recording_summary_destroy(&made);
+    return status;
+}
+
+void vxr_recording_summary_destroy(vxr_recording_summary **summary)
+{
+    if (!summary || !*summary)
+        return;
+    owned_summary *owned = (owned_summary *)*summary;
+    vxr_source_close(&owned->source);
+    vxr_free(owned->sensors);
+    vxr_free(owned->sensor_list);
+    vxr_free(owned->topic_list);
+    vxr_free(owned->obstacle);
+    vxr_free(owned);
+    *summary = NULL;
+}
