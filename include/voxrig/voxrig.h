@@ -15,7 +15,9 @@
 #include <voxrig/memory.h>
 #include <voxrig/pixels.h>
 #include <voxrig/pose.h>
+#include <voxrig/random.h>
 #include <voxrig/rectify.h>
+#include <voxrig/sim.h>
 #include <voxrig/status.h>
 #include <voxrig/stereo.h>
 #include <voxrig/stream.h>
