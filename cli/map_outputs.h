@@ -16,7 +16,8 @@
 typedef struct cli_map_outputs {
     cli_list files; /* -o */
     vxr_map_write_options
-        options; /* the command may add camera paths, and a title if it has none */
+        options;   /* the command may add camera paths, and a title if it has none */
+    bool is_saved; /* the map came from a file, so a failed output loses nothing */
     cli_option group[5];
 } cli_map_outputs;
 
@@ -32,8 +33,8 @@ typedef enum cli_map_state {
     CLI_MAP_INTERIM, /* under the real names and without a word, for saves at intervals */
 } cli_map_state;
 
-/* Tries every output, whatever becomes of the others. If one fails and no other holds the whole
- * map, it is also saved as a .vxm beside that one, so that a long job is not lost. */
+/* Tries every output, whatever becomes of the others. If a format cannot hold the map and no .vxm
+ * does, it is also saved as kitchen.rescued.vxm, so that a long job is not lost. */
 vxr_status cli_map_outputs_write(cli *cli, const cli_map_outputs *outputs,
                                  const vxr_snapshot *snapshot, cli_map_state state);
 

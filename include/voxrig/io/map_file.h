@@ -4,6 +4,7 @@
 
 #include <voxrig/pose.h>
 #include <voxrig/snapshot.h>
+#include <voxrig/up.h>
 
 VXR_BEGIN_API
 
@@ -18,18 +19,12 @@ typedef struct vxr_map_read_options {
 vxr_status vxr_map_file_read(const char *path, vxr_snapshot **snapshot,
                              const vxr_map_read_options *options);
 
+/* The same for a file's bytes; `name` is for messages. */
+vxr_status vxr_map_file_decode(const char *name, const void *bytes, size_t size,
+                               vxr_snapshot **snapshot, const vxr_map_read_options *options);
+
 /* "vxm", "bt" or "ot" (static strings) if a regular file starts as such a map does, else NULL. */
 const char *vxr_map_file_format(const char *path);
-
-typedef enum vxr_up {
-    VXR_UP_AUTO = 0, /* from the camera paths and the map's own surfaces */
-    VXR_UP_X,
-    VXR_UP_Y,
-    VXR_UP_Z,
-    VXR_UP_MINUS_X,
-    VXR_UP_MINUS_Y,
-    VXR_UP_MINUS_Z,
-} vxr_up;
 
 /* Where one camera was, in order of time. */
 typedef struct vxr_camera_path {
@@ -41,7 +36,7 @@ typedef struct vxr_camera_path {
 /* These shape the pictures and the costmap. No map is moved or turned by them. */
 typedef struct vxr_map_write_options {
     size_t struct_size;
-    vxr_up up;
+    vxr_up up; /* by default found from the camera paths and the map's own surfaces */
     /* The heights along `up`, in the map's own metres, that the costmap looks at. If both are 0:
      * from just above the floor to 1.5 m above it. */
     double band_low, band_high;

@@ -1,0 +1,151 @@
+#include "map_outputs.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+static const char *parse_up(const char *text, void *target)
+{
+    static const char *const names[] = {"auto", "x", "y", "z", "-x", "-y", "-z"};
+    const char *name = text + (text[0] == '+' && text[1] != '-');
+    for (int up = VXR_UP_AUTO; up <= VXR_UP_MINUS_Z; up++) {
+        if (!strcasecmp(name, names[up])) {
+            *(vxr_up *)target = (vxr_up)up;
+            return NULL;
+        }
+    }
+    return "auto, x, y, z, -x, -y or -z";
+}
+
+static const char *parse_band(const char *text, void *target)
+{
+    vxr_map_write_options *options = target;
+    char *comma, *end;
+    options->band_low = strtod(text, &comma);
+    if (comma != text && *comma == ',') {
+        options->band_high = strtod(comma + 1, &end);
+        if (end != comma + 1 && !*end && options->band_low < options->band_high)
+            return NULL;
+    }
+    return "two heights in metres with the lower first, such as 0.1,1.5";
+}
+
+const cli_option *cli_map_outputs_options(cli_map_outputs *outputs, bool required)
+{
+    *outputs = (cli_map_outputs){
+        .options = VXR_SIZED(vxr_map_write_options),
+        .group = {
+            {"-o", "OUT",
+             ".vxm, .bt, .ot, .ply, .pcd, .csv, .yaml (nav2), .png or .html; may repeat",
+             cli_append, &outputs->files, required},
+            {"--up", "AXIS", "x, y, z, -x, -y or -z, for .yaml, .png and .html (default: found)",
+             parse_up, &outputs->options.up},
+            {"--band", "LOW,HIGH",
+             "the heights that .yaml covers (default: 0.1 to 1.5 m over the floor)", parse_band,
+             &outputs->options},
+            {"--title", "TEXT", "the heading of the .html page", cli_text, &outputs->options.title},
+        }};
+    return outputs->group;
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && !strcasecmp(dot, extension);
+}
+
+/* `voxrig rig rig.yaml -o rig.yaml` would put a costmap in place of the rig's description, and
+ * `--intrinsics` may name a YAML file too. A map may well replace the one that it was made from. */
+static bool replaces_input(const cli *cli, const char *path)
+{
+    struct stat output, other;
+    if ((!has_extension(path, ".yaml") && !has_extension(path, ".yml")) || stat(path, &output))
+        return false;
+    for (int i = 0; i < cli->argument_count; i++) {
+        const char *argument = cli->arguments[i], *equals = strchr(argument, '=');
+        if (argument[0] == '-' && equals)
+            argument = equals + 1;
+        if (argument != path && !stat(argument, &other) && other.st_dev == output.st_dev &&
+            other.st_ino == output.st_ino)
+            return true;
+    }
+    return false;
+}
+
+static int check_output(const cli *cli, const char *path)
+{
+    if (cli->json && !strcmp(path, "-"))
+        return cli_wrong_usage(cli, "--json and -o - both want stdout; write the map to a file");
+    if (replaces_input(cli, path))
+        return cli_wrong_usage(cli, "%s is named twice, and the costmap would replace it", path);
+    const vxr_status status = vxr_map_file_check(path);
+    if (status == VXR_ERROR_ARGUMENT)
+        return cli_wrong_usage(cli, "%s", vxr_message());
+    return cli_finish(cli, status);
+}
+
+bool cli_map_outputs_check(cli *cli, const cli_map_outputs *outputs)
+{
+    cli->exit_status = CLI_DONE;
+    for (int i = 0; i < outputs->files.count && cli->exit_status == CLI_DONE; i++)
+        cli->exit_status = check_output(cli, outputs->files.items[i]);
+    return cli->exit_status == CLI_DONE;
+}
+
+/* Writes one output, under another extension than its own if one is given. */
+static vxr_status write_as(cli *cli, const cli_map_outputs *outputs, const vxr_snapshot *snapshot,
+                           cli_map_state state, const char *path, const char *extension)
+{
+    char name[PATH_MAX + 32];
+    const char *dot = strrchr(path, '.');
+    if (dot) {
+        snprintf(name, sizeof name, "%.*s%s%s", (int)(dot - path), path,
+                 state == CLI_MAP_PARTIAL ? ".partial" : "", extension ? extension : dot);
+        path = name;
+    }
+    vxr_map_write_options options = outputs->options;
+    if (state != CLI_MAP_INTERIM)
+        options.listener = cli_listener(cli);
+    VXR_TRY(vxr_map_file_write(path, snapshot, &options));
+
+    if (state == CLI_MAP_PARTIAL)
+        cli_warn(cli, "the map is incomplete; what there is of it is in %s", path);
+    else if (state == CLI_MAP_WHOLE && dot)
+        cli_note(cli, "wrote %s", path);
+    if (state != CLI_MAP_INTERIM)
+        cli_report_text(NULL, path);
+    return VXR_OK;
+}
+
+vxr_status cli_map_outputs_write(cli *cli, const cli_map_outputs *outputs,
+                                 const vxr_snapshot *snapshot, cli_map_state state)
+{
+    vxr_status failure = VXR_OK;
+    char causes[2048] = "";
+    const char *too_small = NULL;
+    bool is_safe = outputs->is_saved;
+    if (state != CLI_MAP_INTERIM)
+        cli_report_array("outputs");
+    for (int i = 0; i < outputs->files.count; i++) {
+        const char *path = outputs->files.items[i];
+        const vxr_status status = write_as(cli, outputs, snapshot, state, path, NULL);
+        if (status == VXR_OK) {
+            is_safe |= has_extension(path, ".vxm") || !strcmp(path, "-");
+            continue;
+        }
+        const size_t used = strlen(causes);
+        snprintf(causes + used, sizeof causes - used, "%s%s", used ? "\n" : "", vxr_message());
+        failure = status;
+        if (status == VXR_ERROR_LIMIT)
+            too_small = path;
+    }
+    if (too_small && !is_safe && state != CLI_MAP_INTERIM &&
+        write_as(cli, outputs, snapshot, state, too_small, ".rescued.vxm") != VXR_OK)
+        cli_warn(cli, "%s", vxr_message());
+    if (state != CLI_MAP_INTERIM)
+        cli_report_close();
+    return failure == VXR_OK ? VXR_OK : vxr_fail(failure, "%s", causes);
+}

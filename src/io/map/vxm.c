@@ -1,0 +1,224 @@
+/* The .vxm format, which docs/formats.md specifies. A block is a palette of its values and packed
+ * indices into it. With no general compressor in between, a map has one spelling for ever. */
+#include "formats.h"
+
+#include <libdeflate.h>
+#include <string.h>
+
+enum {
+    VERSION = 1,
+    SIGNATURE_BYTES = 8,
+    HEADER_BYTES = 48,
+    CHECKSUM_BYTES = 4,
+    BLOCK_HEAD_BYTES = 14, /* x, y, z and the length of the palette */
+    LONGEST_BLOCK = BLOCK_HEAD_BYTES + 2 * VXR_BLOCK_VOXELS + VXR_BLOCK_VOXELS * 9 / 8,
+};
+
+/* Little-endian numbers; each call moves *at past its own. */
+
+static void put(uint8_t **at, uint64_t value, int bytes)
+{
+    for (int i = 0; i < bytes; i++)
+        *(*at)++ = (uint8_t)(value >> 8 * i);
+}
+
+static uint64_t take(const uint8_t **at, int bytes)
+{
+    uint64_t value = 0;
+    for (int i = 0; i < bytes; i++)
+        value |= (uint64_t) * (*at)++ << 8 * i;
+    return value;
+}
+
+static uint32_t checksum(uint32_t so_far, const uint8_t *from, const uint8_t *to)
+{
+    return libdeflate_crc32(so_far, from, (size_t)(to - from));
+}
+
+static int index_bits(unsigned palette_length)
+{
+    return palette_length > 1 ? 32 - __builtin_clz(palette_length - 1) : 0;
+}
+
+/* Writing */
+
+static void encode_header(const vxr_snapshot *snapshot, uint8_t header[HEADER_BYTES])
+{
+    uint64_t voxel_bits;
+    memcpy(&voxel_bits, &snapshot->voxel, sizeof voxel_bits);
+    uint8_t *at = mempcpy(header, VXR_VXM_SIGNATURE, SIGNATURE_BYTES);
+    put(&at, VERSION, 4);
+    put(&at, voxel_bits, 8);
+    put(&at, (uint16_t)snapshot->rule.hit, 2);
+    put(&at, (uint16_t)snapshot->rule.miss, 2);
+    put(&at, (uint16_t)snapshot->rule.lowest, 2);
+    put(&at, (uint16_t)snapshot->rule.highest, 2);
+    put(&at, snapshot->frames, 8);
+    put(&at, snapshot->count, 8);
+    put(&at, checksum(0, header, at), CHECKSUM_BYTES);
+}
+
+/* Returns the end of the bytes. `index_of` has an entry for each 16-bit value. An entry counts only
+ * if the palette agrees with it, so the table needs no clearing between blocks. */
+static uint8_t *encode_block(const vxr_block *block, uint16_t *index_of, uint8_t *at)
+{
+    uint16_t palette[VXR_BLOCK_VOXELS];
+    unsigned length = 0;
+    for (int i = 0; i < VXR_BLOCK_VOXELS; i++) {
+        const uint16_t value = (uint16_t)block->log_odds[i];
+        if (index_of[value] >= length || palette[index_of[value]] != value) {
+            index_of[value] = (uint16_t)length;
+            palette[length++] = value;
+        }
+    }
+    put(&at, (uint32_t)block->x, 4);
+    put(&at, (uint32_t)block->y, 4);
+    put(&at, (uint32_t)block->z, 4);
+    put(&at, length, 2);
+    for (unsigned i = 0; i < length; i++)
+        put(&at, palette[i], 2);
+
+    const int bits = index_bits(length);
+    uint64_t pending = 0;
+    for (int i = 0, held = 0; i < VXR_BLOCK_VOXELS; i++) {
+        pending |= (uint64_t)index_of[(uint16_t)block->log_odds[i]] << held;
+        if ((held += bits) >= 32) {
+            put(&at, pending, 4);
+            pending >>= 32;
+            held -= 32;
+        }
+    }
+    return at;
+}
+
+static vxr_status write_map(vxr_output *output, const vxr_snapshot *snapshot, uint16_t *index_of)
+{
+    uint8_t bytes[LONGEST_BLOCK], *end;
+    encode_header(snapshot, bytes);
+    VXR_TRY(vxr_output_write(output, bytes, HEADER_BYTES));
+    uint32_t sum = 0;
+    for (size_t i = 0; i < snapshot->count; i++) {
+        end = encode_block(&snapshot->blocks[i], index_of, bytes);
+        sum = checksum(sum, bytes, end);
+        VXR_TRY(vxr_output_write(output, bytes, (size_t)(end - bytes)));
+    }
+    end = bytes;
+    put(&end, sum, CHECKSUM_BYTES);
+    return vxr_output_write(output, bytes, CHECKSUM_BYTES);
+}
+
+vxr_status vxr_vxm_write(const char *path, const vxr_snapshot *snapshot,
+                         const vxr_map_write_options *options)
+{
+    (void)options;
+    uint16_t *index_of = vxr_alloc(1 << 16, sizeof *index_of, "a palette's table");
+    if (!index_of)
+        return VXR_ERROR_MEMORY;
+    vxr_output *output = NULL;
+    vxr_status status = vxr_output_create(&output, path);
+    if (status == VXR_OK)
+        status = vxr_output_finish(&output, write_map(output, snapshot, index_of));
+    vxr_free(index_of);
+    return status;
+}
+
+/* Reading */
+
+/* Fills everything but the blocks. */
+static vxr_status decode_header(const vxr_map_source *source, vxr_snapshot *header)
+{
+    if (source->size < HEADER_BYTES)
+        return vxr_fail(VXR_ERROR_FORMAT, "%s is cut short: it ends inside its header",
+                        source->name);
+    const uint8_t *at = source->bytes + SIGNATURE_BYTES;
+    const uint64_t version = take(&at, 4), voxel_bits = take(&at, 8);
+    memcpy(&header->voxel, &voxel_bits, sizeof voxel_bits);
+    header->rule.hit = (int16_t)take(&at, 2);
+    header->rule.miss = (int16_t)take(&at, 2);
+    header->rule.lowest = (int16_t)take(&at, 2);
+    header->rule.highest = (int16_t)take(&at, 2);
+    header->frames = take(&at, 8);
+    header->count = take(&at, 8);
+    const uint32_t sum = checksum(0, source->bytes, at);
+    if (sum != take(&at, CHECKSUM_BYTES))
+        return vxr_fail(VXR_ERROR_FORMAT, "%s is corrupt: its header's checksum does not match",
+                        source->name);
+    if (version != VERSION)
+        return vxr_fail(VXR_ERROR_FORMAT,
+                        "%s is a version %llu map, and voxrig %s reads version %d; use a newer "
+                        "release",
+                        source->name, (unsigned long long)version, VXR_VERSION, VERSION);
+    return VXR_OK;
+}
+
+/* Proves that `count` blocks are there and undamaged, before any memory is spent on them. */
+static vxr_status verify_blocks(const vxr_map_source *source, size_t count)
+{
+    const uint8_t *const start = source->bytes + HEADER_BYTES;
+    const size_t size = source->size - HEADER_BYTES;
+    size_t offset = 0, whole = 0;
+    for (; whole < count && offset + BLOCK_HEAD_BYTES <= size; whole++) {
+        const uint8_t *at = start + offset + BLOCK_HEAD_BYTES - 2;
+        const unsigned length = (unsigned)take(&at, 2);
+        if (length < 1 || length > VXR_BLOCK_VOXELS)
+            return vxr_fail(VXR_ERROR_FORMAT, "%s is corrupt: block %zu has %u different values",
+                            source->name, whole + 1, length);
+        offset += BLOCK_HEAD_BYTES + 2 * length + VXR_BLOCK_VOXELS / 8 * index_bits(length);
+    }
+    if (whole < count || offset + CHECKSUM_BYTES > size)
+        return vxr_fail(VXR_ERROR_FORMAT,
+                        "%s is cut short or corrupt: it ends at block %zu of %zu, with no checksum",
+                        source->name, whole, count);
+    const uint8_t *end = start + offset;
+    const uint32_t sum = checksum(0, start, end);
+    if (sum != take(&end, CHECKSUM_BYTES))
+        return vxr_fail(VXR_ERROR_FORMAT, "%s is corrupt: its checksum does not match",
+                        source->name);
+    if (end != start + size)
+        return vxr_fail(VXR_ERROR_FORMAT, "%s is corrupt: %zu bytes follow the end of the map",
+                        source->name, (size_t)(start + size - end));
+    return VXR_OK;
+}
+
+/* False if an index lies outside the palette. */
+static bool decode_block(const uint8_t **at, vxr_block *block)
+{
+    block->x = (int32_t)take(at, 4);
+    block->y = (int32_t)take(at, 4);
+    block->z = (int32_t)take(at, 4);
+    const unsigned length = (unsigned)take(at, 2);
+    int16_t palette[VXR_BLOCK_VOXELS];
+    for (unsigned i = 0; i < length; i++)
+        palette[i] = (int16_t)take(at, 2);
+
+    const int bits = index_bits(length);
+    uint64_t pending = 0;
+    for (int i = 0, held = 0; i < VXR_BLOCK_VOXELS; i++, held -= bits, pending >>= bits) {
+        if (held < bits) {
+            pending |= take(at, 4) << held;
+            held += 32;
+        }
+        const unsigned index = pending & ((1U << bits) - 1);
+        if (index >= length)
+            return false;
+        block->log_odds[i] = palette[index];
+    }
+    return true;
+}
+
+vxr_status vxr_vxm_read(const vxr_map_source *source, vxr_snapshot **snapshot)
+{
+    vxr_snapshot header;
+    VXR_TRY(decode_header(source, &header));
+    VXR_TRY(verify_blocks(source, header.count));
+    VXR_TRY(vxr_map_source_allocate(source, snapshot, header.voxel, header.count));
+    (*snapshot)->rule = header.rule;
+    (*snapshot)->frames = header.frames;
+    const uint8_t *at = source->bytes + HEADER_BYTES;
+    for (size_t i = 0; i < header.count; i++)
+        if (!decode_block(&at, &(*snapshot)->blocks[i]))
+            return vxr_fail(VXR_ERROR_FORMAT,
+                            "%s is corrupt: block %zu has an index outside its palette",
+                            source->name, i + 1);
+    return VXR_OK;
+}
