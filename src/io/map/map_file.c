@@ -32,6 +32,7 @@ static const map_format formats[] = {
     {"csv", vxr_csv_write},
     {"yaml", vxr_costmap_write},
     {"yml", vxr_costmap_write},
+    {"png", vxr_picture_write},
 };
 
 /* Reading */

@@ -1,0 +1,72 @@
+/* A map as a PNG image: frames the view, and draws its layers in turn. */
+#include "picture.h"
+
+#include <voxrig/io/image_file.h>
+
+enum {
+    WIDTH = 1600, /* at most; the picture is cropped to the map */
+    HEIGHT = 1200,
+    MARGIN = 56,
+    LARGEST_VOXEL = 40, /* pixels */
+    MOST_VOXELS = 1 << 23,
+};
+
+typedef struct extent {
+    float left, right, bottom, top;
+} extent;
+
+static void take_in(extent *bounds, const vxr_view *view, vxr_vector place)
+{
+    const float x = vxr_dot(place, view->right), y = vxr_dot(place, view->top);
+    *bounds = (extent){fminf(bounds->left, x - 1), fmaxf(bounds->right, x + 1),
+                       fminf(bounds->bottom, y - 1), fmaxf(bounds->top, y + 1)};
+}
+
+static vxr_status frame(vxr_picture *picture, const vxr_map_write_options *options)
+{
+    const vxr_surface *surface = &picture->surface;
+    extent bounds = {INFINITY, -INFINITY, INFINITY, -INFINITY};
+    for (size_t i = 0; i < surface->count; i++)
+        if (vxr_view_shows(&picture->view, &surface->voxels[i]))
+            take_in(&bounds, &picture->view, vxr_centre_of(&surface->voxels[i]));
+    for (size_t i = 0; i < options->path_count; i++)
+        for (size_t k = 0; k < options->paths[i].count; k++)
+            take_in(&bounds, &picture->view, vxr_surface_place(surface, &options->paths[i].poses[k]));
+    if (bounds.left > bounds.right)
+        take_in(&bounds, &picture->view, (vxr_vector){0});
+
+    const float across = bounds.right - bounds.left, down = bounds.top - bounds.bottom;
+    const float scale = fminf(fminf((WIDTH - 2 * MARGIN) / across, (HEIGHT - 2 * MARGIN) / down), LARGEST_VOXEL);
+    const int width = VXR_MAX((int)lrintf(across * scale) + 2 * MARGIN, WIDTH / 2);
+    const int height = VXR_MAX((int)lrintf(down * scale) + 2 * MARGIN, HEIGHT / 2);
+    picture->scale = scale;
+    picture->left = (bounds.left + bounds.right - width / scale) / 2;
+    picture->top = (bounds.bottom + bounds.top + height / scale) / 2;
+    return vxr_pixels_create(&picture->pixels, width, height, VXR_U8C3);
+}
+
+static vxr_status draw(vxr_picture *picture, const vxr_map_write_options *options)
+{
+    picture->view = vxr_view_choose(&picture->surface, options);
+    VXR_TRY(frame(picture, options));
+    VXR_TRY(vxr_picture_draw_voxels(picture));
+    for (size_t i = 0; i < options->path_count; i++)
+        vxr_picture_draw_path(picture, &options->paths[i], vxr_path_colours[i % VXR_PATH_COLOURS]);
+    vxr_picture_draw_scale(picture);
+    return VXR_OK;
+}
+
+vxr_status vxr_picture_write(const char *path, const vxr_snapshot *snapshot,
+                             const vxr_map_write_options *options)
+{
+    vxr_picture picture = {0};
+    VXR_TRY(vxr_surface_create(&picture.surface, snapshot, MOST_VOXELS));
+    vxr_status status = draw(&picture, options);
+    if (status == VXR_OK)
+        status = vxr_image_file_write(path, &picture.pixels);
+    if (status == VXR_OK && !picture.surface.count)
+        vxr_warn(options->listener, "%s shows no voxels, as none is occupied", path);
+    vxr_pixels_destroy(&picture.pixels);
+    vxr_surface_destroy(&picture.surface);
+    return status;
+}
