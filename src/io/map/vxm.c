@@ -208,7 +208,7 @@ static bool decode_block(const uint8_t **at, vxr_block *block)
 
 vxr_status vxr_vxm_read(const vxr_map_source *source, vxr_snapshot **snapshot)
 {
-    vxr_snapshot header;
+    vxr_snapshot header = {0};
     VXR_TRY(decode_header(source, &header));
     VXR_TRY(verify_blocks(source, header.count));
     VXR_TRY(vxr_map_source_allocate(source, snapshot, header.voxel, header.count));
