@@ -1,5 +1,15 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 target_link_libraries(voxrig-io PRIVATE PkgConfig::DEFLATE)
-vxr_sources(voxrig-io costmap.c map_file.c occupied.c octree_read.c octree_write.c picture.c
-    picture_lines.c picture_voxels.c quoted.c surface.c upright.c view.c vxm.c)
+
+vxr_sources(voxrig-io
+    costmap.c map_file.c occupied.c octree_read.c octree_write.c page.c picture.c picture_lines.c
+    picture_voxels.c quoted.c surface.c upright.c view.c vxm.c)
+
+file(GLOB page_sources CONFIGURE_DEPENDS page/*)
+set(page_bytes ${CMAKE_CURRENT_BINARY_DIR}/page_bytes.h)
+add_custom_command(OUTPUT ${page_bytes} DEPENDS ${page_sources}
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${page_bytes} -P ${CMAKE_CURRENT_SOURCE_DIR}/page/embed.cmake)
+add_custom_target(map_page DEPENDS ${page_bytes})
+add_dependencies(voxrig-io map_page)
+target_include_directories(voxrig-io PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -33,6 +33,7 @@ static const map_format formats[] = {
     {"yaml", vxr_costmap_write},
     {"yml", vxr_costmap_write},
     {"png", vxr_picture_write},
+    {"html", vxr_page_write},
 };
 
 /* Reading */

@@ -1,0 +1,60 @@
+// The lines over the map: camera paths, and a scale bar that is true at the centre of the view.
+
+const CAMERAS_ON_A_PATH = 6;
+const CAMERA_SIZE = 22; // CSS pixels
+
+const cssColour = colour => `rgb(${colour.join()})`;
+const lengthText = metres => metres >= 1 ? `${+metres.toPrecision(6)} m` : `${+(metres * 100).toPrecision(6)} cm`;
+
+// Adds a line through the places, broken where it passes behind the eye.
+function trace(outline, view, places) {
+  let joined = false;
+  for (const place of places) {
+    const offset = moved(place, view.eye, -1), ahead = -dot(offset, view.back);
+    const x = view.width / 2 + view.focal * dot(offset, view.right) / ahead;
+    const y = view.height / 2 - view.focal * dot(offset, view.top) / ahead;
+    if (ahead > 1) outline[joined ? 'lineTo' : 'moveTo'](x, y);
+    joined = ahead > 1;
+  }
+}
+
+// A small pyramid that opens the way that the camera looks.
+function traceCamera(outline, view, [place, right, forward]) {
+  const size = CAMERA_SIZE * view.distance / view.focal, down = cross(forward, right);
+  const rim = [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([x, y]) =>
+    moved(place, moved(moved(forward, right, 0.5 * x), down, 0.35 * y), size));
+  rim.forEach((corner, i) => trace(outline, view, [place, corner, rim[(i + 1) % 4]]));
+}
+
+function drawPath(context, view, {poses, colour}) {
+  const line = new Path2D(), cameras = new Path2D();
+  trace(line, view, poses.map(([place]) => place));
+  for (let i = 0; i < poses.length; i += Math.ceil(poses.length / CAMERAS_ON_A_PATH))
+    traceCamera(cameras, view, poses[i]);
+  for (const [style, halo] of [['white', 2], [cssColour(colour), 0]]) {
+    for (const [outline, width] of [[line, 2.5], [cameras, 1.2]]) {
+      Object.assign(context, {strokeStyle: style, lineWidth: width + halo});
+      context.stroke(outline);
+    }
+  }
+}
+
+function drawScale(context, view, voxel) {
+  const metresAPixel = voxel * view.distance / view.focal;
+  const longest = 160 * metresAPixel, decade = 10 ** Math.floor(Math.log10(longest));
+  const metres = decade * ([5, 2].find(step => step * decade <= longest) ?? 1);
+  const width = metres / metresAPixel, y = view.height - 20;
+  Object.assign(context, {strokeStyle: '#464a54', fillStyle: '#464a54', lineWidth: 1.5});
+  context.font = '13px system-ui, sans-serif';
+  context.stroke(new Path2D(`M 20 ${y - 6} v 6 h ${width} v -6`));
+  context.fillText(lengthText(metres), 28 + width, y);
+}
+
+function drawLines(canvas, view, scene) {
+  Object.assign(canvas, {width: view.width * devicePixelRatio, height: view.height * devicePixelRatio});
+  const context = canvas.getContext('2d');
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.lineCap = context.lineJoin = 'round';
+  for (const path of scene.paths) if (path.box.checked) drawPath(context, view, path);
+  drawScale(context, view, scene.voxel);
+}

@@ -1,0 +1,65 @@
+// The map as the page holds it. Places are [x, y, z] in voxels from the map's corner.
+
+const element = id => document.getElementById(id);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+const cross = (a, b) =>
+  [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]];
+const scaled = (a, factor) => a.map(value => value * factor);
+const moved = (a, b, factor) => a.map((value, axis) => value + factor * b[axis]);
+const unit = a => scaled(a, 1 / Math.hypot(...a));
+const turned = (from, to, angle) => moved(scaled(from, Math.cos(angle)), to, Math.sin(angle));
+
+// A voxel is three 16-bit indices, then its normal in three bytes, and a byte for its neighbours.
+const VOXEL_WORDS = 5;
+
+function decodeVoxels(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return new Uint16Array(bytes.buffer);
+}
+
+// After this the first voxels are an even sample of all, which is what a slow machine draws while
+// the view moves.
+function shuffle(words) {
+  for (let i = words.length / VOXEL_WORDS - 1; i > 0; i--) {
+    const a = i * VOXEL_WORDS, b = Math.floor(Math.random() * (i + 1)) * VOXEL_WORDS;
+    for (let k = 0; k < VOXEL_WORDS; k++) {
+      const word = words[a + k];
+      words[a + k] = words[b + k];
+      words[b + k] = word;
+    }
+  }
+}
+
+// The least and the greatest distance of a voxel's centre along a direction.
+function extentAlong(words, [x, y, z]) {
+  let low = Infinity, high = -Infinity;
+  for (let i = 0; i < words.length; i += VOXEL_WORDS) {
+    const along = (words[i] + 0.5) * x + (words[i + 1] + 0.5) * y + (words[i + 2] + 0.5) * z;
+    low = Math.min(low, along);
+    high = Math.max(high, along);
+  }
+  return low <= high ? [low, high] : [0, 0];
+}
+
+function loadScene() {
+  const scene = JSON.parse(element('description').textContent);
+  const words = decodeVoxels(element('voxels').textContent);
+  element('voxels').remove();
+  shuffle(words);
+  const east = unit(cross(scene.up, scene.towardEye));
+  const axes = [east, cross(scene.up, east), scene.up];
+  const extents = axes.map(axis => extentAlong(words, axis));
+  return {
+    ...scene,
+    words,
+    count: words.length / VOXEL_WORDS,
+    heights: extents[2],
+    centre: axes.reduce((sum, axis, i) => moved(sum, axis, (extents[i][0] + extents[i][1]) / 2), [0, 0, 0]),
+    radius: Math.hypot(...extents.map(([low, high]) => high - low)) / 2 + 4,
+    metresHigh: height => (height + dot(scene.origin, scene.up)) * scene.voxel,
+  };
+}

@@ -1,0 +1,34 @@
+#version 300 es
+// A voxel is one point, large enough to hold its cube, which the fragment shader then traces.
+layout(location = 0) in vec3 index;
+layout(location = 1) in vec3 normal;
+
+uniform vec3 eye, up, light, colours[6];
+uniform mat3 screenAxes;
+uniform vec2 viewport, slice, colourRange;
+uniform float focal, halfSide, farthest, cutaway;
+
+flat out vec3 fromEye, colour;
+flat out float smoothLight, grownHalfSide;
+
+void main() {
+  vec3 centre = index + 0.5;
+  fromEye = centre - eye;
+  vec3 seen = fromEye * screenAxes;
+  float height = dot(centre, up), range = length(fromEye), ahead = -seen.z;
+  bool fromBehind = cutaway * dot(normal, fromEye) > 0.1 * range;
+  if (height < slice.x || height > slice.y || fromBehind || ahead < 2.0 * halfSide) {
+    gl_Position = vec4(2, 2, 2, 1);
+    gl_PointSize = 1.0;
+    return;
+  }
+  // Of equal cubes on a grid, the one with the nearer centre is in front wherever they overlap.
+  gl_Position = vec4(2.0 * focal * seen.xy / (ahead * viewport), 2.0 * range / farthest - 1.0, 1);
+  grownHalfSide = max(halfSide, 0.6 * ahead / focal);
+  gl_PointSize = 3.5 * grownHalfSide * focal * range / (ahead * (ahead - halfSide));
+
+  float level = 5.0 * clamp((height - colourRange.x) / (colourRange.y - colourRange.x), 0.0, 1.0);
+  int below = min(int(level), 4);
+  colour = mix(colours[below], colours[below + 1], level - float(below)) / 255.0;
+  smoothLight = dot(faceforward(normal, fromEye, normal), light);
+}
