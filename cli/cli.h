@@ -36,7 +36,7 @@ struct cli {
     vxr_stream *stream;
 };
 
-/* Arguments (arguments.c) */
+/* Arguments (arguments.c, values.c) */
 
 /* Stores the value and returns NULL, or returns what it expected: "a number above 0". */
 typedef const char *cli_parser(const char *text, void *target);
@@ -95,6 +95,11 @@ int cli_finish(const cli *cli, vxr_status status);
 
 /* A bar on a terminal, and nothing elsewhere. `total` 0 means unknown. */
 void cli_progress(const cli *cli, const char *unit, uint64_t done, uint64_t total);
+
+/* Any line in the bar's place. */
+void cli_status_line(const cli *cli, const char *text);
+
+double cli_now(void); /* monotonic seconds */
 
 /* The --json object (report.c). Calls do nothing without --json. It is printed after the command,
  * with "error" if that failed. Inside an array the key is NULL. */

@@ -29,13 +29,13 @@ if(VOXRIG_CUDA)
 endif()
 add_compile_definitions(_GNU_SOURCE VXR_HAVE_CUDA=${VOXRIG_HAVE_CUDA})
 
-set(host_flags -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+set(host_flags -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
     -fno-math-errno -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 set(c_flags -Wpedantic -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 -Wundef
     -Wno-format-nonliteral -Wno-overlength-strings)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     # Messages are cut to their buffers on purpose.
-    list(APPEND c_flags -Wno-format-truncation)
+    list(APPEND c_flags -Wshadow=compatible-local -Wno-format-truncation)
 endif()
 set(cuda_flags --fmad=false)
 if(VOXRIG_WERROR)

@@ -48,7 +48,8 @@ typedef struct vxr_array_view {
     uint64_t id;
 } vxr_array_view;
 
-/* A view is for work that you queue on `stream` before you next use or release its memory. */
+/* A view is for work that you queue on `stream`, until you call vxr_stream_launched or release the
+ * memory. */
 vxr_status vxr_buffer_use(vxr_stream *stream, vxr_buffer buffer, vxr_access access,
                           vxr_buffer_view *view);
 vxr_status vxr_image_use(vxr_stream *stream, vxr_image image, vxr_access access,
@@ -56,8 +57,9 @@ vxr_status vxr_image_use(vxr_stream *stream, vxr_image image, vxr_access access,
 vxr_status vxr_image_array_use(vxr_stream *stream, const vxr_image_array *array, vxr_access access,
                                vxr_array_view *view);
 
-/* Names the work that you have just queued; ordering does not depend on this call. In checked mode
- * it blocks, and blames that work for any fault or stray write. */
+/* Names the work that this thread has just queued, and ends its views on `stream`. Without this
+ * call ordering still holds, but other streams wait for all of this one's work. In checked mode it
+ * blocks, and blames the work for any fault or stray write. */
 #define vxr_stream_launched(stream, name) vxr_stream_launched_at(VXR_HERE, stream, name)
 vxr_status vxr_stream_launched_at(const char *site, vxr_stream *stream, const char *name);
 
@@ -121,7 +123,9 @@ VXR_INLINE vxr_image_view vxr_array_member(vxr_array_view view, int index, unsig
         const vxr_image_view nothing = {sink, 0, 0, 0, VXR_U8, view.trap, view.id};
         return nothing;
     }
-    return view.members[index];
+    vxr_image_view member = view.members[index];
+    member.trap = view.trap;
+    return member;
 }
 
 VXR_END_API

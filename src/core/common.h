@@ -13,8 +13,7 @@ VXR_BEGIN_C
 #define VXR_DIVIDE_UP(value, step) (((value) + (step)-1) / (step))
 #define VXR_ROUND_UP(value, step) (VXR_DIVIDE_UP(value, step) * (step))
 
-/* Shows the static analyser that a failure is never VXR_OK. */
-#ifdef __clang_analyzer__
+/* Shows the compiler and the analyser that a failure is never VXR_OK. */
 static inline vxr_status vxr_never_ok(vxr_status status)
 {
     if (status == VXR_OK)
@@ -22,7 +21,6 @@ static inline vxr_status vxr_never_ok(vxr_status status)
     return status;
 }
 #define vxr_fail(...) vxr_never_ok(vxr_fail(__VA_ARGS__))
-#endif
 
 /* Host memory. Everything goes through these, so that tests can fail each allocation and count
  * leaks. On failure they set the message, naming `what`; return VXR_ERROR_MEMORY then. */
@@ -71,6 +69,27 @@ vxr_status vxr_check_shape(int width, int height, vxr_format format);
 
 /* Checks pixels that a caller described, and gives them a real pitch. */
 vxr_status vxr_read_pixels(vxr_pixels *local, const vxr_pixels *given);
+
+VXR_INLINE size_t vxr_row_bytes(const vxr_pixels *pixels)
+{
+    return (size_t)pixels->width * vxr_format_size(pixels->format);
+}
+
+/* Bytes from the first pixel to just after the last. */
+size_t vxr_pixels_extent(const vxr_pixels *pixels);
+
+/* Puts the operation's name in front of a failure's message. */
+void vxr_message_prefix(const char *operation);
+
+static inline vxr_status vxr_blame(const char *operation, vxr_status status)
+{
+    if (status)
+        vxr_message_prefix(operation);
+    return status;
+}
+
+/* printf onto the end of a string, cut to its buffer. */
+void vxr_append(char *text, size_t size, const char *format, ...) VXR_PRINTF(3);
 
 /* "1.5 MiB", for messages: vxr_bytes_text(n).text lasts to the end of the statement. */
 typedef struct vxr_short_text {

@@ -22,8 +22,14 @@ typedef struct vxr_claim {
     struct vxr_storage *storage;
     size_t begin, end; /* bytes of the storage */
     vxr_access access;
-    uint64_t id; /* the handle; 0 for scratch */
+    int use; /* its place among the storage's uses, or -1 */
 } vxr_claim;
+
+/* What entering a device must undo, and what it must not blame on itself. */
+typedef struct vxr_visit {
+    bool switched_context;
+    int earlier_error;
+} vxr_visit;
 
 typedef struct vxr_job {
     vxr_status status;
@@ -34,7 +40,8 @@ typedef struct vxr_job {
     struct CUstream_st *native; /* launch kernels on this */
 
     /* Private. */
-    bool entered, switched_context, left_open;
+    vxr_visit visit;
+    bool entered, lends_views;
     size_t claim_count, claim_capacity;
     vxr_claim *claims, first_claims[12];
 } vxr_job;

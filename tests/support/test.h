@@ -95,7 +95,8 @@ const char *test_format(const char *format, ...) VXR_PRINTF(1);
 
 void test_write_file(const char *path, const void *data, size_t bytes);
 void test_write_text(const char *path, const char *text);
-const char *test_read_file(const char *path, size_t *bytes); /* ends with a NUL; bytes may be NULL */
+const char *test_read_file(const char *path,
+                           size_t *bytes); /* ends with a NUL; bytes may be NULL */
 bool test_file_exists(const char *path);
 bool test_files_equal(const char *path, const char *other);
 

@@ -24,11 +24,6 @@ vxr_status vxr_check_file_shape(uint64_t width, uint64_t height, vxr_format form
 vxr_status vxr_decoding_begin(vxr_decoding *decoding, uint64_t width, uint64_t height,
                               vxr_format format, uint64_t least);
 
-static inline size_t vxr_row_bytes(const vxr_pixels *pixels)
-{
-    return (size_t)pixels->width * vxr_format_size(pixels->format);
-}
-
 static inline size_t vxr_sample_size(vxr_format format)
 {
     return vxr_format_size(vxr_format_sample(format));

@@ -1,0 +1,111 @@
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+#include "internal.h"
+
+#define DECLARE(name) extern const cli_command cli_command_##name;
+CLI_COMMANDS(DECLARE)
+#define ADDRESS(name) &cli_command_##name,
+static const cli_command *const commands[] = {CLI_COMMANDS(ADDRESS) NULL};
+
+static atomic_bool interrupted;
+
+static void note_interrupt(int number)
+{
+    (void)number;
+    interrupted = true;
+}
+
+void cli_catch_interrupts(void)
+{
+    const struct sigaction once = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND};
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+}
+
+bool cli_interrupted(void)
+{
+    return interrupted;
+}
+
+vxr_status cli_open_device(cli *cli)
+{
+    VXR_TRY(vxr_device_create(&cli->device, cli->device_name,
+                              VXR_OPTIONS(vxr_device_options, .threads = cli->threads)));
+    cli->stream = vxr_device_stream(cli->device);
+    const vxr_device_info *info = vxr_device_describe(cli->device);
+    if (strcmp(cli->device_name, "auto") == 0)
+        cli_note(cli, "using %s (%s)", info->id, info->name);
+    cli_report_text("device", info->id);
+    return VXR_OK;
+}
+
+static void print_commands(FILE *file)
+{
+    fputs("voxrig turns camera frames into a voxel map, on an NVIDIA GPU or the CPU.\n\n"
+          "Usage: voxrig COMMAND [OPTIONS]\n\n",
+          file);
+    for (const cli_command *const *command = commands; *command; command++)
+        fprintf(file, "  %-10s %s\n", (*command)->name, (*command)->summary);
+    fputs("\n`voxrig COMMAND --help` tells more. `voxrig demo` needs no input.\n", file);
+}
+
+static const cli_command *find_command(const char *name)
+{
+    const cli_command *const *command = commands;
+    while (*command && strcmp((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
+
+static int run(const cli_command *command, int count, char **arguments)
+{
+    const char *device = getenv("VOXRIG_DEVICE");
+    cli cli = {.command = command,
+               .argument_count = count,
+               .arguments = arguments,
+               .device_name = device && *device ? device : "auto"};
+    int status = command->run(&cli);
+    cli_progress_end();
+    const vxr_status closed = vxr_device_destroy(&cli.device);
+    if (status == CLI_DONE)
+        status = cli_finish(&cli, closed);
+    if (!cli_report_print() && status == CLI_DONE)
+        status =
+            cli_finish(&cli, vxr_fail(VXR_ERROR_IO, "cannot write to stdout: %s", strerror(errno)));
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (argc < 2) {
+        print_commands(stderr);
+        return CLI_WRONG_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("voxrig %s\n", vxr_version());
+        return CLI_DONE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+        strcmp(argv[1], "help") == 0) {
+        const cli_command *topic = argc > 2 ? find_command(argv[2]) : NULL;
+        if (topic)
+            return run(topic, 1, (char *[]){"--help"});
+        print_commands(stdout);
+        return CLI_DONE;
+    }
+    const cli_command *command = find_command(argv[1]);
+    if (command)
+        return run(command, argc - 2, argv + 2);
+    fprintf(stderr, "voxrig: \"%s\" is no command%s\n\n", argv[1],
+            argv[1][0] == '-' ? "; options go after the command" : "");
+    print_commands(stderr);
+    return CLI_WRONG_USAGE;
+}

@@ -1,0 +1,331 @@
+#include "core/stream.h"
+
+#include "core/device.h"
+#include "core/view.h"
+
+/* A destroyed stream is recognised as such until this many more have been destroyed. */
+enum {
+    REUSE_DELAY = 16
+};
+
+vxr_status vxr_stream_usable(const vxr_stream *stream)
+{
+    if (!stream)
+        return vxr_fail(VXR_ERROR_HANDLE, "the stream is NULL; make one with vxr_stream_create, or "
+                                          "take vxr_device_stream");
+    if (!stream->alive)
+        return vxr_fail(VXR_ERROR_HANDLE, "the stream made at %s has been destroyed", stream->site);
+    return VXR_OK;
+}
+
+static void note_completed(vxr_stream *stream, uint64_t ticket)
+{
+    uint64_t known = stream->completed;
+    while (known < ticket && !atomic_compare_exchange_weak(&stream->completed, &known, ticket)) {
+    }
+}
+
+static vxr_status record_mark(vxr_stream *stream, vxr_mark *result)
+{
+    const vxr_backend *backend = stream->device->backend;
+    vxr_mark *mark = &stream->marks[stream->mark_count % VXR_MARKS];
+    if (!mark->event)
+        VXR_TRY(backend->event_create(&mark->event, false));
+    const uint64_t ticket = stream->queued;
+    VXR_TRY(backend->event_record(mark->event, stream->queue));
+    mark->ticket = ticket;
+    stream->mark_count++;
+    *result = *mark;
+    return VXR_OK;
+}
+
+vxr_status vxr_stream_mark(vxr_stream *stream)
+{
+    vxr_mark mark;
+    pthread_mutex_lock(&stream->lock);
+    const vxr_status status = record_mark(stream, &mark);
+    pthread_mutex_unlock(&stream->lock);
+    return status;
+}
+
+/* The earliest mark that covers the ticket; one with no event if the work is done. */
+static vxr_status find_mark(vxr_fence fence, vxr_mark *found)
+{
+    vxr_stream *stream = fence.stream;
+    *found = (vxr_mark){0};
+    if (fence.ticket <= stream->completed || !stream->alive)
+        return VXR_OK;
+
+    const vxr_backend *backend = stream->device->backend;
+    vxr_status status = VXR_OK;
+    pthread_mutex_lock(&stream->lock);
+    for (uint64_t age = 1; age <= VXR_MIN(stream->mark_count, VXR_MARKS); age++) {
+        const vxr_mark *mark = &stream->marks[(stream->mark_count - age) % VXR_MARKS];
+        if (mark->ticket < fence.ticket)
+            break;
+        *found = *mark;
+    }
+    if (!found->event && stream->alive) {
+        const uint64_t queued = stream->queued;
+        if (backend->queue_idle(stream->queue))
+            note_completed(stream, queued);
+        else
+            status = record_mark(stream, found);
+    } else if (found->event && backend->event_done(found->event)) {
+        note_completed(stream, found->ticket);
+        found->event = NULL;
+    }
+    pthread_mutex_unlock(&stream->lock);
+    return status;
+}
+
+bool vxr_ticket_done(vxr_fence fence)
+{
+    vxr_mark mark;
+    return find_mark(fence, &mark) == VXR_OK && !mark.event;
+}
+
+/* Should the event be recorded anew meanwhile, it only stands for more work. */
+vxr_status vxr_ticket_await(vxr_fence fence, vxr_stream *waiter)
+{
+    const vxr_backend *backend = fence.stream->device->backend;
+    vxr_mark mark;
+    VXR_TRY(find_mark(fence, &mark));
+    if (!mark.event)
+        return VXR_OK;
+    if (waiter)
+        return backend->queue_after(waiter->queue, mark.event);
+    VXR_TRY(backend->event_wait(mark.event));
+    note_completed(fence.stream, mark.ticket);
+    return VXR_OK;
+}
+
+vxr_status vxr_stream_drain(vxr_stream *stream)
+{
+    const uint64_t queued = stream->queued;
+    VXR_TRY(stream->device->backend->queue_wait(stream->queue));
+    note_completed(stream, queued);
+    stream->operation = NULL;
+    return vxr_views_settled(stream);
+}
+
+static vxr_status enlist(vxr_stream **out, vxr_device *device, vxr_queue *queue, bool wrapped,
+                         const char *site)
+{
+    vxr_stream_list *list = &device->streams;
+    pthread_mutex_lock(&list->lock);
+    vxr_stream *stream = list->first;
+    while (stream &&
+           (!stream->destroyed_as || stream->destroyed_as + REUSE_DELAY > list->destroyed))
+        stream = stream->next;
+    if (!stream && (stream = vxr_alloc(1, sizeof *stream, "a stream"))) {
+        pthread_mutex_init(&stream->lock, NULL);
+        stream->device = device;
+        stream->next = list->first;
+        list->first = stream;
+    }
+    if (stream) {
+        pthread_mutex_lock(&stream->lock);
+        stream->queue = queue;
+        stream->wrapped = wrapped;
+        stream->site = site;
+        stream->destroyed_as = 0;
+        stream->alive = true;
+        pthread_mutex_unlock(&stream->lock);
+        *out = stream;
+    }
+    pthread_mutex_unlock(&list->lock);
+    return stream ? VXR_OK : VXR_ERROR_MEMORY;
+}
+
+vxr_status vxr_stream_create_at(const char *site, vxr_stream **stream, vxr_device *device)
+{
+    VXR_REQUIRE_EMPTY(stream);
+    vxr_visit visit;
+    VXR_TRY(vxr_device_enter(device, &visit));
+    vxr_queue *queue;
+    vxr_status status = device->backend->queue_create(&queue);
+    if (!status && (status = enlist(stream, device, queue, false, site)))
+        device->backend->queue_destroy(queue);
+    return vxr_device_leave(device, &visit, status);
+}
+
+vxr_status vxr_stream_wrap_at(const char *site, vxr_stream **stream, vxr_device *device,
+                              struct CUstream_st *native)
+{
+    VXR_REQUIRE_EMPTY(stream);
+    vxr_visit visit;
+    VXR_TRY(vxr_device_enter(device, &visit));
+    vxr_status status = device->backend->queue_adopt(device, native);
+    if (!status)
+        status = enlist(stream, device, native, true, site);
+    return vxr_device_leave(device, &visit, status);
+}
+
+static void retire(vxr_stream *stream)
+{
+    vxr_device *device = stream->device;
+    if (device->backend->queue_wait(stream->queue) == VXR_ERROR_FAULT)
+        vxr_fault_explain(device);
+
+    pthread_mutex_lock(&stream->lock);
+    note_completed(stream, stream->queued);
+    stream->alive = false;
+    stream->operation = NULL;
+    stream->foreign = (vxr_foreign_work){0};
+    vxr_trap *trap = stream->trap;
+    if (trap)
+        trap->ready = trap->taken = 0;
+    pthread_mutex_unlock(&stream->lock);
+    if (!stream->wrapped)
+        device->backend->queue_destroy(stream->queue);
+
+    pthread_mutex_lock(&device->streams.lock);
+    stream->destroyed_as = ++device->streams.destroyed;
+    pthread_mutex_unlock(&device->streams.lock);
+}
+
+void vxr_stream_destroy(vxr_stream **stream)
+{
+    if (!stream || !*stream)
+        return;
+    vxr_device *device = (*stream)->device;
+    vxr_visit visit;
+    if ((*stream)->alive && *stream != device->own_stream &&
+        vxr_device_enter_anyway(device, &visit)) {
+        retire(*stream);
+        device->backend->leave(&visit);
+    }
+    *stream = NULL;
+}
+
+void vxr_streams_drain(vxr_device *device)
+{
+    if (device->own_stream)
+        retire(device->own_stream);
+}
+
+void vxr_streams_finish(vxr_device *device)
+{
+    for (vxr_stream *stream = device->streams.first, *next; stream; stream = next) {
+        next = stream->next;
+        for (int i = 0; i < VXR_MARKS && stream->marks[i].event; i++)
+            device->backend->event_destroy(stream->marks[i].event);
+        if (stream->trap)
+            device->backend->free(VXR_MEMORY_PINNED, stream->trap);
+        pthread_mutex_destroy(&stream->lock);
+        vxr_free(stream);
+    }
+    pthread_mutex_destroy(&device->streams.lock);
+}
+
+size_t vxr_streams_list(vxr_device *device, char *text, size_t size)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&device->streams.lock);
+    for (const vxr_stream *stream = device->streams.first; stream; stream = stream->next) {
+        if (stream->alive && stream != device->own_stream) {
+            vxr_append(text, size, "\n  stream (made at %s)", stream->site);
+            count++;
+        }
+    }
+    pthread_mutex_unlock(&device->streams.lock);
+    return count;
+}
+
+int vxr_streams_unfinished(vxr_device *device, char *text, size_t size)
+{
+    int count = 0;
+    pthread_mutex_lock(&device->streams.lock);
+    /* The caller's own work first: it is the likelier culprit. */
+    for (vxr_stream *stream = device->streams.first; stream; stream = stream->next) {
+        pthread_mutex_lock(&stream->lock);
+        const vxr_foreign_work work = stream->foreign;
+        pthread_mutex_unlock(&stream->lock);
+        if (work.site || work.view_count) {
+            vxr_append(text, size, "%s", count++ ? "; " : "");
+            vxr_foreign_work_describe(&work, text, size);
+        }
+    }
+    const bool found_culprit = count && vxr_device_checked(device);
+    for (vxr_stream *stream = device->streams.first; stream && !found_culprit;
+         stream = stream->next) {
+        const char *operation = stream->operation;
+        if (operation)
+            vxr_append(text, size, "%s%s on the stream made at %s", count++ ? "; " : "", operation,
+                       stream->site);
+    }
+    pthread_mutex_unlock(&device->streams.lock);
+    return count;
+}
+
+vxr_device *vxr_stream_device(const vxr_stream *stream)
+{
+    return stream ? stream->device : NULL;
+}
+
+struct CUstream_st *vxr_stream_native(const vxr_stream *stream)
+{
+    return stream ? stream->queue : NULL;
+}
+
+static vxr_status enter(const vxr_stream *stream, vxr_visit *visit)
+{
+    VXR_TRY(vxr_stream_usable(stream));
+    return vxr_device_enter(stream->device, visit);
+}
+
+vxr_status vxr_stream_wait(vxr_stream *stream)
+{
+    vxr_visit visit;
+    VXR_TRY(vxr_blame(__func__, enter(stream, &visit)));
+    return vxr_blame(__func__, vxr_device_leave(stream->device, &visit, vxr_stream_drain(stream)));
+}
+
+vxr_status vxr_stream_call(vxr_stream *stream, void (*function)(void *data), void *data)
+{
+    VXR_REQUIRE(function);
+    vxr_visit visit;
+    VXR_TRY(vxr_blame(__func__, enter(stream, &visit)));
+    const vxr_status status = stream->device->backend->call(stream->queue, function, data);
+    return vxr_blame(__func__, vxr_device_leave(stream->device, &visit, status));
+}
+
+vxr_status vxr_stream_fence(vxr_stream *stream, vxr_fence *fence)
+{
+    VXR_REQUIRE(fence);
+    vxr_visit visit;
+    VXR_TRY(vxr_blame(__func__, enter(stream, &visit)));
+    vxr_fence here = {0};
+    vxr_status status = VXR_OK;
+    if (!stream->device->backend->immediate) {
+        here = (vxr_fence){stream, vxr_stream_ticket(stream)};
+        status = vxr_stream_mark(stream);
+    }
+    if (!status)
+        *fence = here;
+    return vxr_blame(__func__, vxr_device_leave(stream->device, &visit, status));
+}
+
+vxr_status vxr_fence_wait(vxr_fence fence)
+{
+    if (!fence.stream)
+        return VXR_OK;
+    vxr_device *device = fence.stream->device;
+    vxr_visit visit;
+    VXR_TRY(vxr_blame(__func__, vxr_device_enter(device, &visit)));
+    return vxr_blame(__func__, vxr_device_leave(device, &visit, vxr_ticket_await(fence, NULL)));
+}
+
+bool vxr_fence_reached(vxr_fence fence)
+{
+    if (!fence.stream || fence.ticket <= fence.stream->completed)
+        return true;
+    vxr_device *device = fence.stream->device;
+    vxr_visit visit;
+    if (!vxr_device_enter_anyway(device, &visit))
+        return false;
+    const bool done = vxr_ticket_done(fence);
+    device->backend->leave(&visit);
+    return done;
+}

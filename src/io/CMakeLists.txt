@@ -1,0 +1,4 @@
+find_package(PkgConfig REQUIRED)
+
+vxr_sources(voxrig-io output.c)
+vxr_add_subdirectories(.)

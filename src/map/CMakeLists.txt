@@ -1,0 +1,1 @@
+vxr_sources(voxrig snapshot.c voxels.c)
