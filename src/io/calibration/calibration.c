@@ -1,6 +1,5 @@
 /* Tells a calibration's format, and hands it to that format's reader. */
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -99,8 +98,7 @@ vxr_status vxr_calibration_read_stereo(const char *const *sources, int count,
     char names[600] = "";
     for (int i = 0; i < count; i++) {
         VXR_TRY(read_source(&draft, sources[i]));
-        const size_t used = strlen(names);
-        snprintf(names + used, sizeof names - used, "%s%s", i ? " and " : "", sources[i]);
+        vxr_append(names, sizeof names, "%s%s", i ? " and " : "", sources[i]);
     }
     return vxr_draft_assemble(&draft, names, true, calibration);
 }

@@ -60,9 +60,8 @@ vxr_status vxr_yaml_only_keys(const vxr_yaml *map, const char *const *keys)
         if (is_among(map->items[i].key, keys))
             continue;
         char known[600] = "";
-        for (size_t k = 0, used = 0; keys[k] && used < sizeof known; k++)
-            used +=
-                (size_t)snprintf(known + used, sizeof known - used, "%s%s", k ? ", " : "", keys[k]);
+        for (size_t k = 0; keys[k]; k++)
+            vxr_append(known, sizeof known, "%s%s", k ? ", " : "", keys[k]);
         return vxr_yaml_fail(&map->items[i], "\"%.80s\" is not a key here; the keys are %s",
                              map->items[i].key, known);
     }

@@ -1,0 +1,79 @@
+/* One camera and one pair, 0.1 m wide, in every format. */
+#ifndef TESTS_CALIBRATION_SAMPLES_H
+#define TESTS_CALIBRATION_SAMPLES_H
+
+#include <voxrig/camera.h>
+
+#define MATRIX "[500, 0, 320, 0, 501, 240.5, 0, 0, 1]"
+#define ROS(tx)                                                                                    \
+    "image_width: 640\nimage_height: 480\ncamera_matrix: {rows: 3, cols: 3, data: " MATRIX "}\n"   \
+    "distortion_model: plumb_bob\ndistortion_coefficients: {data: [-0.25, 0.1, 0, 0, 0]}\n"        \
+    "rectification_matrix: {data: [1, 0, 0, 0, 1, 0, 0, 0, 1]}\n"                                  \
+    "projection_matrix: {data: [400, 0, 310, " tx ", 0, 400, 230, 0, 0, 0, 1, 0]}\n"
+#define OST(tx)                                                                                    \
+    "[image]\nwidth\n640\nheight\n480\n[cam]\ncamera matrix\n500 0 320\n0 501 240.5\n0 0 1\n"      \
+    "distortion\n-0.25 0.1 0 0 0\nrectification\n1 0 0\n0 1 0\n0 0 1\n"                            \
+    "projection\n400 0 310 " tx "\n0 400 230 0\n0 0 1 0\n"
+#define SENSOR(indent)                                                                             \
+    indent "intrinsics: [500, 501, 320, 240.5]\n" indent "resolution: [640, 480]\n" indent         \
+           "distortion_model: radtan\n" indent "distortion_coeffs: [-0.25, 0.1, 0, 0]\n"
+#define EUROC(y) SENSOR("") "T_BS: {data: [0, -1, 0, 0, 1, 0, 0, " y ", 0, 0, 1, 0, 0, 0, 0, 1]}\n"
+#define OPENCV_LENSES                                                                              \
+    "%YAML:1.0\nM1: !!opencv-matrix {data: " MATRIX "}\nD1: [-0.25, 0.1, 0, 0, 0]\n"               \
+    "M2: " MATRIX "\nD2: [-0.25, 0.1, 0, 0, 0]\n"
+#define KITTI(index, tx) "P" index ": 500 0 320 " tx " 0 501 240.5 0 0 0 1 0\n"
+#define KITTI_RAW(index, tx)                                                                       \
+    "S_0" index ": 6.4e+02 480\nK_0" index ": 500 0 320 0 501 240.5 0 0 1\n"                       \
+    "D_0" index ": -0.25 0.1 0 0 0\nS_rect_0" index ": 600 400\n"                                  \
+    "R_rect_0" index ": 1 0 0 0 1 0 0 0 1\nP_rect_0" index ": 400 0 300 " tx                       \
+    " 0 400 200 0 0 0 1 0\n"
+
+static const struct {
+    const char *content, *format;
+    int width;
+    vxr_lens lens;
+} cameras[] = {
+    {"500 0 320\n0 501 240.5\n0 0 1", "camera matrix"},
+    {"\xEF\xBB\xBFKinect: lab\r\n# K\r\n500;0;320\r\n\r\n0;501;240,5\r\n0;0;1\r\n",
+     "camera matrix"},
+    {"500,0,0\n0,501,0\n320,240.5,1\n", "camera matrix"},
+    {"[[500, 0, 320],\n [0, 501, 240.5],\n [0, 0, 1]]\n", "camera matrix"},
+    {"500 0 320 0\n0 501 240.5 0\n0 0 1 0\n0 0 0 1\n", "camera matrix"},
+    {"fx fy cx cy\n500 501 320 240.5\n", "fx,fy,cx,cy"},
+    {ROS("0"), "ROS camera_info", 640, VXR_LENS_BROWN_CONRADY},
+    {OST("0"), "ROS ost.txt", 640, VXR_LENS_BROWN_CONRADY},
+    {"height: 480\nwidth: 640\ndistortion_model: \"equidistant\"\nd:\n- -0.25\n- 0.1\n- 0\n- 0\n"
+     "k: " MATRIX "\np: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]\n---\n",
+     "ROS camera_info", 640, VXR_LENS_KANNALA_BRANDT},
+    {"cameraMatrix: " MATRIX "\ndistCoeffs: [[-0.25, 0.1, 0, 0]]\nfisheye_model: 0\n", "OpenCV", 0,
+     VXR_LENS_BROWN_CONRADY},
+    {"{\n\t\"width\" : 640,\n\t\"height\" : 480,\n\t\"intrinsic_matrix\" :\n"
+     "\t[500, 0, 0, 0, 501, 0, 320, 240.5, 1]\n}",
+     "Open3D", 640},
+    {"{\"fx\":500,\"fy\":501,\"ppx\":320,\"ppy\":240.5,\"coeffs\":[-0.25,0.1,0,0,0],"
+     "\"model\":\"distortion.inverse_brown_conrady\"}",
+     "RealSense", 0, VXR_LENS_INVERSE_BROWN_CONRADY},
+    {"{\"fx\":500,\"fy\":501,\"ppx\":320,\"ppy\":240.5,\"coeffs\":[-0.25,0.1,0,0,0],\"model\":5}",
+     "RealSense", 0, VXR_LENS_KANNALA_BRANDT},
+    {"FX: 500\nFY: 501\nCX: 320\nCY: 240.5\nk1: -0.25\nk2: 0.1\n", "RealSense", 0,
+     VXR_LENS_BROWN_CONRADY},
+    {EUROC("0"), "EuRoC", 640, VXR_LENS_BROWN_CONRADY},
+};
+
+/* In one file or in two. */
+static const char *const pairs[][2] = {
+    {ROS("0"), ROS("-40")},
+    {OST("0") OST("-40")},
+    {EUROC("0.5"), EUROC("0.6")},
+    {OPENCV_LENSES, "R: [1, 0, 0, 0, 1, 0, 0, 0, 1]\nT: [-0.1, 0, 0]\n"},
+    {OPENCV_LENSES "R: [0, 0, 0]\nT: [[0.1], [0], [0]]\n"},
+    {"cam0:\n" SENSOR("  ") "cam1:\n" SENSOR(
+        "  ") "  T_cn_cnm1:\n  - [1, 0, 0, -0.1]\n"
+              "  - [0, 1, 0, 0]\n  - [0, 0, 1, 0]\n  - [0, 0, 0, 1]\n"},
+    {KITTI("0", "0") KITTI("1", "-50") KITTI("2", "5") KITTI("3", "-55")},
+    {"CAM0 = [500 0 320; 0 501 240,5; 0 0 1]\ncam1=[500 0 325; 0 501 240.5; 0 0 "
+     "1]\nbaseline=100,0"},
+    {"calib_time: 09-Jan-2012 13:57:47\n" KITTI_RAW("0", "0") KITTI_RAW("1", "-40")},
+};
+
+#endif

@@ -1,0 +1,20 @@
+vxr_test(pose)
+vxr_test(trajectory)
+vxr_test(lens)
+vxr_test(deproject)
+vxr_test(rectify)
+vxr_test(disparity_to_depth)
+vxr_test(cloud LIBRARIES voxrig-io)
+
+# Skipped unless librealsense is installed, or is under REALSENSE_ROOT.
+vxr_test(realsense)
+set(roots ${REALSENSE_ROOT} $ENV{REALSENSE_ROOT})
+find_path(REALSENSE_INCLUDE librealsense2/rsutil.h HINTS ${roots} PATH_SUFFIXES include)
+find_library(REALSENSE_LIBRARY realsense2 HINTS ${roots} PATH_SUFFIXES lib)
+if(REALSENSE_INCLUDE AND REALSENSE_LIBRARY)
+    target_include_directories(test_realsense SYSTEM PRIVATE ${REALSENSE_INCLUDE})
+    target_link_libraries(test_realsense PRIVATE ${REALSENSE_LIBRARY})
+    target_compile_definitions(test_realsense PRIVATE HAVE_REALSENSE)
+    # It may come with a newer C++ library than the compiler's.
+    target_link_options(test_realsense PRIVATE LINKER:--allow-shlib-undefined)
+endif()
