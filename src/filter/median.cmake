@@ -1,0 +1,30 @@
+# The median's sources, and the networks that are generated for them.
+
+# WINDOW:TILE, with z for ignore_zero. Other windows take the general methods. Larger networks
+# would still be quicker than those, but each adds to the time that the build takes.
+set(median_networks_cpu 3x3:1x4 5x5:1x8 7x7:1x8 9x9:1x4 3x3:1x4z 5x5:1x4z)
+set(median_networks_cuda 3x3:4x4 5x5:4x4 7x7:4x2 9x9:4x2 3x3:4x2z 5x5:4x2z)
+
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+    find_program(VOXRIG_HOST_CC NAMES cc gcc clang NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+    set(median_generator ${CMAKE_CURRENT_BINARY_DIR}/median_generator)
+    add_custom_command(OUTPUT ${median_generator} DEPENDS median_generator.c
+        COMMAND ${VOXRIG_HOST_CC} -O2 ${CMAKE_CURRENT_SOURCE_DIR}/median_generator.c
+            -o ${median_generator})
+else()
+    set(median_generator median_generator)
+    add_executable(median_generator median_generator.c)
+endif()
+
+add_custom_command(OUTPUT median_networks_cpu.h median_networks_cuda.h DEPENDS ${median_generator}
+    COMMAND ${median_generator} median_networks_cpu.h ${median_networks_cpu}
+    COMMAND ${median_generator} median_networks_cuda.h ${median_networks_cuda})
+add_custom_target(median_networks DEPENDS median_networks_cpu.h median_networks_cuda.h)
+
+vxr_sources(voxrig median.c median_plan.c median_cpu.c median_keys_simd.c median_network_simd.c
+    median_planes_simd.c median_rank_simd.c median_network_cuda.cu median_rank_cuda.cu)
+target_include_directories(voxrig PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(voxrig median_networks)
+foreach(isa ${VOXRIG_ISAS})
+    add_dependencies(median_network_simd_${isa} median_networks)
+endforeach()

@@ -1,0 +1,382 @@
+/* Runs at build time, and writes the median's selection networks as macros.
+ *
+ *     median_generator OUTPUT.h 5x5:4x2 5x5:4x2z ...
+ *
+ * Each argument is a window, then the tile of outputs that one network computes, then `z` if key 0
+ * is to be left out. The windows of a tile overlap, so the samples common to all are sorted once.
+ * The tile is then halved again and again: each half merges in the strip that its windows gain, and
+ * drops what can no longer be a median. This is the hierarchical tiling of Sugy (2025), after
+ * Adams (2021). Equal steps are made once, and steps that no output needs are not written. */
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MAX_STEPS = 1 << 15,
+    MAX_LIST = 256,
+    MAX_SORTED = 2048,
+    MAX_TILE = 16,
+    MAX_NETWORKS = 32
+};
+
+/* The includer defines a macro of each of these names. */
+typedef enum operation {
+    INPUT, /* (x, y) in the tile's footprint */
+    ONE,
+    LESSER,
+    GREATER,
+    OTHER, /* (a, b, their LESSER, a serial number): GREATER, for which other units will do */
+    SUM,
+    BIT,  /* (value, number): all ones where that bit is set */
+    PICK, /* (mask, where set, where clear) */
+} operation;
+
+static const struct {
+    const char *name;
+    int arguments, steps; /* the first `steps` arguments are earlier steps, the rest numbers */
+} operations[] = {
+    [INPUT] = {"INPUT", 2, 0},     [ONE] = {"ONE", 0, 0},     [LESSER] = {"LESSER", 2, 2},
+    [GREATER] = {"GREATER", 2, 2}, [SUM] = {"SUM", 2, 2},     [BIT] = {"BIT", 2, 1},
+    [PICK] = {"PICK", 3, 3},       [OTHER] = {"OTHER", 4, 3},
+};
+
+typedef struct step {
+    operation operation;
+    int arguments[4];
+    bool needed, written;
+} step;
+
+/* Steps whose values rise. */
+typedef struct list {
+    int count, steps[MAX_LIST];
+} list;
+
+typedef struct rect {
+    int x, y, width, height;
+} rect;
+
+typedef struct shape {
+    int width, height, tile_width, tile_height;
+    bool skips_zeros;
+    char name[24];
+} shape;
+
+typedef struct network {
+    shape shape;
+    int step_count, sorted_count;
+    step steps[MAX_STEPS];
+    struct {
+        rect rect;
+        list list;
+    } sorted[MAX_SORTED];
+    int outputs[MAX_TILE][MAX_TILE];
+} network;
+
+static void require(bool condition, const char *problem)
+{
+    if (!condition) {
+        fprintf(stderr, "median_generator: %s\n", problem);
+        exit(1);
+    }
+}
+
+static int find(const network *net, operation what, int a, int b, int c)
+{
+    for (int i = net->step_count - 1; i >= 0; i--) {
+        const step *old = &net->steps[i];
+        if (old->operation == what && old->arguments[0] == a && old->arguments[1] == b &&
+            old->arguments[2] == c)
+            return i;
+    }
+    return -1;
+}
+
+static int make(network *net, operation what, int a, int b, int c)
+{
+    const int old = find(net, what, a, b, c);
+    if (old >= 0)
+        return old;
+    require(net->step_count < MAX_STEPS, "the network is too large");
+    net->steps[net->step_count] = (step){what, {a, b, c}};
+    return net->step_count++;
+}
+
+static int combine(network *net, operation what, int a, int b)
+{
+    return a < b ? make(net, what, a, b, 0) : make(net, what, b, a, 0);
+}
+
+static list slice(const list *from, int first, int end, int stride)
+{
+    list part = {0};
+    for (int i = first; i < end; i += stride)
+        part.steps[part.count++] = from->steps[i];
+    return part;
+}
+
+static void append_in_order(network *net, list *to, int a, int b)
+{
+    to->steps[to->count++] = combine(net, LESSER, a, b);
+    to->steps[to->count++] = combine(net, GREATER, a, b);
+}
+
+/* Batcher's odd-even merge, for any two lengths. */
+static list merge(network *net, list a, list b)
+{
+    if (!a.count || !b.count)
+        return a.count ? a : b;
+    list merged = {0};
+    if (a.count == 1 && b.count == 1) {
+        append_in_order(net, &merged, a.steps[0], b.steps[0]);
+        return merged;
+    }
+    const list even = merge(net, slice(&a, 0, a.count, 2), slice(&b, 0, b.count, 2));
+    const list odd = merge(net, slice(&a, 1, a.count, 2), slice(&b, 1, b.count, 2));
+    merged.steps[merged.count++] = even.steps[0];
+    for (int i = 0; i < odd.count || i + 1 < even.count; i++) {
+        if (i < odd.count && i + 1 < even.count)
+            append_in_order(net, &merged, odd.steps[i], even.steps[i + 1]);
+        else
+            merged.steps[merged.count++] = i < odd.count ? odd.steps[i] : even.steps[i + 1];
+    }
+    return merged;
+}
+
+static int area(rect r)
+{
+    return r.width > 0 && r.height > 0 ? r.width * r.height : 0;
+}
+
+static bool contains(rect outer, rect inner)
+{
+    return inner.x >= outer.x && inner.x + inner.width <= outer.x + outer.width &&
+           inner.y >= outer.y && inner.y + inner.height <= outer.y + outer.height;
+}
+
+/* The columns, or else the rows, of `r` from `first` to before `end`. */
+static rect cut(rect r, bool columns, int first, int end)
+{
+    return columns ? (rect){r.x + first, r.y, end - first, r.height}
+                   : (rect){r.x, r.y + first, r.width, end - first};
+}
+
+static list sort(network *net, rect r, bool by_columns);
+
+/* Grows the longest run of the line that is sorted already, if it is worth having. */
+static list sort_line(network *net, rect line)
+{
+    const bool columns = line.height == 1;
+    const int length = area(line);
+    rect run = cut(line, columns, 0, length / 2);
+    for (int i = 0; i < net->sorted_count; i++)
+        if (contains(line, net->sorted[i].rect) && area(net->sorted[i].rect) > area(run))
+            run = net->sorted[i].rect;
+    const int first = run.x - line.x + run.y - line.y;
+    const list before = sort(net, cut(line, columns, 0, first), columns);
+    const list after = sort(net, cut(line, columns, first + area(run), length), columns);
+    const list rest = merge(net, before, after);
+    return merge(net, sort(net, run, columns), rest);
+}
+
+/* Merges columns or rows in groups of a power of two, which neighbouring tiles then share. */
+static list sort_lines(network *net, rect r, bool by_columns)
+{
+    const int lines = by_columns ? r.width : r.height;
+    int group = 1;
+    while (2 * group < lines)
+        group *= 2;
+    const list first = sort(net, cut(r, by_columns, 0, group), by_columns);
+    return merge(net, first, sort(net, cut(r, by_columns, group, lines), by_columns));
+}
+
+static list sort(network *net, rect r, bool by_columns)
+{
+    if (area(r) <= 1)
+        return area(r) ? (list){1, {make(net, INPUT, r.x, r.y, 0)}} : (list){0};
+    for (int i = 0; i < net->sorted_count; i++)
+        if (contains(r, net->sorted[i].rect) && area(r) == area(net->sorted[i].rect))
+            return net->sorted[i].list;
+    const list result =
+        r.width == 1 || r.height == 1 ? sort_line(net, r) : sort_lines(net, r, by_columns);
+    require(net->sorted_count < MAX_SORTED, "the tile is too large");
+    net->sorted[net->sorted_count].rect = r;
+    net->sorted[net->sorted_count++].list = result;
+    return result;
+}
+
+static int count_valid(network *net, rect r)
+{
+    if (area(r) == 1)
+        return combine(net, LESSER, make(net, INPUT, r.x, r.y, 0), make(net, ONE, 0, 0, 0));
+    /* Pairs that start at even places serve several windows. */
+    const bool columns = net->shape.tile_width > 1 ? r.width > 1 : r.height == 1;
+    const int length = columns ? r.width : r.height;
+    const int first = length == 2 || (columns ? r.x : r.y) % 2 ? 1 : (length - 1) / 2 * 2;
+    const int head = count_valid(net, cut(r, columns, 0, first));
+    return combine(net, SUM, head, count_valid(net, cut(r, columns, first, length)));
+}
+
+/* Zeros sort first, so the median of n valid samples is number (n + 1) / 2 from the top, counting
+ * from 1. A tree of picks finds it among the numbers from `first` that differ in bits up to `bit`
+ * of n + 1. */
+static int pick_valid(network *net, const list *upper, int valid_and_one, int first, int bit)
+{
+    if (bit == 0)
+        return upper->steps[upper->count - (first ? first : 1)];
+    const int clear = pick_valid(net, upper, valid_and_one, first, bit - 1);
+    const int second = first + (1 << (bit - 1));
+    if (second > upper->count)
+        return clear;
+    const int set = pick_valid(net, upper, valid_and_one, second, bit - 1);
+    return set == clear ? set : make(net, PICK, make(net, BIT, valid_and_one, bit, 0), set, clear);
+}
+
+/* The samples that are in every window of a tile. */
+static rect core(const shape *s, rect tile)
+{
+    return (rect){tile.x + tile.width - 1, tile.y + tile.height - 1, s->width - tile.width + 1,
+                  s->height - tile.height + 1};
+}
+
+/* `candidates` is the sorted core of the tile, less `dropped` samples that are too small and any
+ * that are too large. */
+static void solve(network *net, rect tile, list candidates, int dropped)
+{
+    const shape *s = &net->shape;
+    const int samples = s->width * s->height, seen = area(core(s, tile));
+    const int lowest = samples / 2 - dropped - (samples - seen);
+    const int end = (s->skips_zeros ? samples : samples / 2 + 1) - dropped;
+    const int first = lowest > 0 ? lowest : 0;
+    candidates = slice(&candidates, first, end < candidates.count ? end : candidates.count, 1);
+
+    if (area(tile) == 1) {
+        int output = candidates.steps[0];
+        if (s->skips_zeros) {
+            const int valid = count_valid(net, core(s, tile));
+            output = pick_valid(net, &candidates, combine(net, SUM, valid, make(net, ONE, 0, 0, 0)),
+                                0, 8);
+        }
+        net->outputs[tile.y][tile.x] = output;
+        return;
+    }
+    const bool columns = tile.width >= tile.height;
+    const int length = columns ? tile.width : tile.height, middle = length / 2;
+    for (int side = 0; side < 2; side++) {
+        const rect half = cut(tile, columns, side ? middle : 0, side ? length : middle);
+        rect gained = core(s, half);
+        if (seen) {
+            const int had = (columns ? s->width : s->height) - length + 1;
+            gained = side ? cut(gained, columns, had, had + middle)
+                          : cut(gained, columns, 0, length - middle);
+        }
+        solve(net, half, merge(net, candidates, sort(net, gained, columns)), dropped + first);
+    }
+}
+
+static void mark_needed(network *net, int index)
+{
+    step *s = &net->steps[index];
+    if (s->needed)
+        return;
+    s->needed = true;
+    for (int i = 0; i < operations[s->operation].steps; i++)
+        mark_needed(net, s->arguments[i]);
+}
+
+static void mark_exchanges(network *net)
+{
+    int serial = 0;
+    for (step *s = net->steps; s < net->steps + net->step_count; s++) {
+        if (!s->needed || s->operation != GREATER)
+            continue;
+        const int lesser = find(net, LESSER, s->arguments[0], s->arguments[1], 0);
+        if (net->steps[lesser].needed)
+            *s = (step){OTHER, {s->arguments[0], s->arguments[1], lesser, serial++}, true};
+    }
+}
+
+static void write_step(FILE *out, network *net, int index)
+{
+    step *s = &net->steps[index];
+    if (s->written)
+        return;
+    s->written = true;
+    const int steps = operations[s->operation].steps;
+    for (int i = 0; i < steps; i++)
+        write_step(out, net, s->arguments[i]);
+    fprintf(out, " \\\n    const KEYS v%d = %s(", index, operations[s->operation].name);
+    for (int i = 0; i < operations[s->operation].arguments; i++)
+        fprintf(out, "%s%s%d", i ? ", " : "", i < steps ? "v" : "", s->arguments[i]);
+    fputs(");", out);
+}
+
+static void write_network(FILE *out, const shape *s)
+{
+    network *net = calloc(1, sizeof *net);
+    require(net, "out of memory");
+    net->shape = *s;
+    const rect tile = {0, 0, s->tile_width, s->tile_height};
+    solve(net, tile, sort(net, core(s, tile), tile.width >= tile.height), 0);
+    for (int i = 0; i < area(tile); i++)
+        mark_needed(net, net->outputs[i / tile.width][i % tile.width]);
+    mark_exchanges(net);
+
+    /* Inputs come as late as they can and outputs as early, to spare registers. */
+    fprintf(out, "#define VXR_MEDIAN_STEPS_%s", s->name);
+    int count = 0;
+    for (int index = 0; index < net->step_count; index++) {
+        if (net->steps[index].needed && net->steps[index].operation != INPUT) {
+            write_step(out, net, index);
+            count++;
+        }
+        for (int i = 0; i < area(tile); i++)
+            if (net->outputs[i / tile.width][i % tile.width] == index)
+                fprintf(out, " \\\n    OUTPUT(%d, %d, v%d);", i % tile.width, i / tile.width,
+                        index);
+    }
+    fprintf(out, "\n/* %s: %.1f steps an output */\n\n", s->name, (double)count / area(tile));
+    free(net);
+}
+
+static int read_number(char **text, char separator, int most)
+{
+    const long number = strtol(*text, text, 10);
+    require(number >= 1 && number <= most, "a side is out of range");
+    require(!separator || *(*text)++ == separator, "a network is written as 5x5:4x2 or 5x5:4x2z");
+    return (int)number;
+}
+
+static shape read_shape(char *text)
+{
+    shape s;
+    s.width = read_number(&text, 'x', 15);
+    s.height = read_number(&text, ':', 15);
+    s.tile_width = read_number(&text, 'x', MAX_TILE);
+    s.tile_height = read_number(&text, 0, MAX_TILE);
+    s.skips_zeros = *text == 'z';
+    require(s.width * s.height > 1, "a window of one sample needs no network");
+    snprintf(s.name, sizeof s.name, "%dx%d%s", s.width, s.height, s.skips_zeros ? "z" : "");
+    return s;
+}
+
+int main(int argc, char **argv)
+{
+    const int count = argc - 2;
+    require(count >= 1 && count <= MAX_NETWORKS, "give an output file and the networks");
+    shape shapes[MAX_NETWORKS];
+    for (int i = 0; i < count; i++)
+        shapes[i] = read_shape(argv[i + 2]);
+
+    FILE *out = fopen(argv[1], "w");
+    require(out, "cannot create the output");
+    fputs("/* Made by median_generator. */\n\n", out);
+    for (int i = 0; i < count; i++)
+        write_network(out, &shapes[i]);
+    fputs("#define VXR_MEDIAN_NETWORKS(X)", out);
+    for (const shape *s = shapes; s < shapes + count; s++)
+        fprintf(out, " \\\n    X(%s, %d, %d, %d, %d, %s)", s->name, s->width, s->height,
+                s->tile_width, s->tile_height, s->skips_zeros ? "true" : "false");
+    fputs("\n", out);
+    require(!ferror(out) && fclose(out) == 0, "cannot write the output");
+    return 0;
+}

@@ -1,0 +1,130 @@
+/* Small windows: generated selection networks, with neighbouring samples in a vector's lanes. */
+#include "filter/median_cpu.h"
+#include "median_networks_cpu.h"
+
+#if defined(__SSE2__)
+#include <immintrin.h>
+#elif defined(__ARM_NEON)
+#include <arm_neon.h>
+#endif
+
+#define VECTOR(type) type __attribute__((vector_size(VXR_SIMD_BYTES), aligned(1), may_alias))
+typedef VECTOR(uint8_t) keys8;
+typedef VECTOR(uint16_t) keys16;
+typedef VECTOR(uint32_t) keys32;
+
+#define PICK(mask, set, clear) (((set) & (KEYS)(mask)) | ((clear) & ~(KEYS)(mask)))
+
+/* EXTREME(min, 16, a, b) is the lanes' minimum. C has no operator for it. */
+#if VXR_SIMD_BYTES == 64
+#define EXTREME(which, bits, a, b) (KEYS) _mm512_##which##_epu##bits((__m512i)(a), (__m512i)(b))
+#elif VXR_SIMD_BYTES == 32
+#define EXTREME(which, bits, a, b) (KEYS) _mm256_##which##_epu##bits((__m256i)(a), (__m256i)(b))
+#elif defined(__ARM_NEON)
+#define EXTREME(which, bits, a, b) (KEYS) v##which##q_u##bits(NEON##bits(a), NEON##bits(b))
+#define NEON8 (uint8x16_t)
+#define NEON16 (uint16x8_t)
+#define NEON32 (uint32x4_t)
+#else
+#define EXTREME(which, bits, a, b) EXTREME_##which(bits, a, b)
+#define EXTREME_min(bits, a, b) ((a)-EXCESS##bits(a, b))
+#define EXTREME_max(bits, a, b) ((b) + EXCESS##bits(a, b))
+#define EXCESS32(a, b) (((a) - (b)) & (KEYS)((a) > (b)))
+#if defined(__SSE2__)
+#define EXCESS8(a, b) (KEYS) _mm_subs_epu8((__m128i)(a), (__m128i)(b))
+#define EXCESS16(a, b) (KEYS) _mm_subs_epu16((__m128i)(a), (__m128i)(b))
+#else
+#define EXCESS8 EXCESS32
+#define EXCESS16 EXCESS32
+#endif
+#endif
+
+/* The networks' steps, for the KEYS and BITS in force. */
+#define EXPANDED_EXTREME(which, bits, a, b) EXTREME(which, bits, a, b)
+#define LESSER(a, b) EXPANDED_EXTREME(min, BITS, a, b)
+#define GREATER(a, b) EXPANDED_EXTREME(max, BITS, a, b)
+/* Intel has one port for 512-bit minima, and two for the one instruction that this becomes. */
+#if VXR_SIMD_BYTES == 64
+#define OTHER(a, b, lesser, serial)                                                                \
+    (KEYS) _mm512_ternarylogic_epi32((__m512i)(a), (__m512i)(b), (__m512i)(lesser), 0x96)
+#else
+#define OTHER(a, b, lesser, serial) GREATER(a, b)
+#endif
+#define ONE() ((KEYS){0} + 1)
+#define SUM(a, b) ((a) + (b))
+#define BIT(value, number) (KEYS)(((value) & (1 << (number))) == 1 << (number))
+#define INPUT(x, y) (*(const KEYS *)(in + (y)*in_pitch + (x)*pixel))
+#define OUTPUT(x, y, value) (*(KEYS *)(out + (y)*out_pitch) = (value))
+
+#define NETWORK_NAME(name, bits) NETWORK_JOIN(name, bits)
+#define NETWORK_JOIN(name, bits) network_##name##_##bits
+
+#define DEFINE_NETWORK(name, window_width, window_height, tile_width, tile_height, skips_zeros)    \
+    static void NETWORK_NAME(name, BITS)(const vxr_median_plan *plan, const vxr_median_tile *tile) \
+    {                                                                                              \
+        const size_t pixel = plan->channels * (BITS / 8);                                          \
+        const size_t in_pitch = tile->keys.pitch, out_pitch = tile->medians.pitch;                 \
+        for (int y = 0; y < tile->medians.height; y += (tile_height)) {                            \
+            const char *in = vxr_pixels_row(&tile->keys, y);                                       \
+            char *out = vxr_pixels_row(&tile->medians, y);                                         \
+            const char *end = out + tile->medians.width * pixel;                                   \
+            for (; out < end; in += VXR_SIMD_BYTES, out += VXR_SIMD_BYTES) {                       \
+                VXR_MEDIAN_STEPS_##name                                                            \
+            }                                                                                      \
+        }                                                                                          \
+    }
+
+#define KEYS keys8
+#define BITS 8
+VXR_MEDIAN_NETWORKS(DEFINE_NETWORK)
+#undef KEYS
+#undef BITS
+
+#define KEYS keys16
+#define BITS 16
+VXR_MEDIAN_NETWORKS(DEFINE_NETWORK)
+#undef KEYS
+#undef BITS
+
+#define KEYS keys32
+#define BITS 32
+VXR_MEDIAN_NETWORKS(DEFINE_NETWORK)
+
+#define LIST_NETWORK(name, window_width, window_height, tile_width, tile_height, skips_zeros)      \
+    {window_width,                                                                                 \
+     window_height,                                                                                \
+     tile_height,                                                                                  \
+     skips_zeros,                                                                                  \
+     {network_##name##_8, network_##name##_16, network_##name##_32}},
+
+static const struct network {
+    int width, height, rows;
+    bool skips_zeros;
+    void (*run[3])(const vxr_median_plan *plan, const vxr_median_tile *tile);
+} networks[] = {VXR_MEDIAN_NETWORKS(LIST_NETWORK)};
+
+enum {
+    TILE_BYTES = 4096,
+    TILE_ROWS = 16
+};
+
+bool VXR_SIMD(vxr_median_offer_network)(const vxr_median_plan *plan, vxr_median_method *method)
+{
+    static const vxr_format formats[] = {VXR_U8, VXR_U16, VXR_U32};
+    for (const struct network *n = networks; n < networks + VXR_COUNT_OF(networks); n++) {
+        if (n->width != plan->width || n->height != plan->height ||
+            n->skips_zeros != plan->keys.skips_zeros)
+            continue;
+        *method = (vxr_median_method){
+            .run = n->run[plan->sample_size / 2],
+            .key_format = vxr_format_with_channels(formats[plan->sample_size / 2], plan->channels),
+            .width = TILE_BYTES / plan->sample_size / (plan->channels > 1 ? 4 : 1),
+            .height = VXR_ROUND_UP(TILE_ROWS, n->rows),
+            .step_x = VXR_SIMD_BYTES / plan->sample_size,
+            .step_y = n->rows,
+            .stays_inside = true,
+        };
+        return true;
+    }
+    return false;
+}
