@@ -47,7 +47,7 @@ static const struct {
      "ROS camera_info", 640, VXR_LENS_KANNALA_BRANDT},
     {"cameraMatrix: " MATRIX "\ndistCoeffs: [[-0.25, 0.1, 0, 0]]\nfisheye_model: 0\n", "OpenCV", 0,
      VXR_LENS_BROWN_CONRADY},
-    {"{\n\t\"width\" : 640,\n\t\"height\" : 480,\n\t\"intrinsic_matrix\" :\n"
+    {"// saved by hand\n{\n\t\"width\" : 640,\n\t\"height\" : 480,\n\t\"intrinsic_matrix\" :\n"
      "\t[500, 0, 0, 0, 501, 0, 320, 240.5, 1]\n}",
      "Open3D", 640},
     {"{\"fx\":500,\"fy\":501,\"ppx\":320,\"ppy\":240.5,\"coeffs\":[-0.25,0.1,0,0,0],"

@@ -68,6 +68,7 @@ static void faults_name_their_lines(void **state)
         {"a: 1\nb: 2\na: 3\n", "line 3", "already given on line 1"},
         {"a: 1\nb: &x [*x]\n", "line 2", "no earlier anchor"},
         {"a: 1\nb: \x7F\n", "line 2", "control characters"},
+        {"a:\n\tb: 1\n", "line 2", "indented with a tab"},
         {"[1]: 2\n", "line 1", "plain text"},
         {"# nothing\n", "a.yaml", "empty"},
         {deep, "line 1", "nested"},

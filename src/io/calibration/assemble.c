@@ -15,12 +15,12 @@ static vxr_intrinsics sized(vxr_intrinsics lens, int width, int height)
     return lens;
 }
 
-/* The camera's pose in the frame of the views. */
+/* The camera's pose in the frame of the views. KITTI's colour cameras lie a few millimetres off the
+ * x axis, which their views ignore too. */
 static vxr_pose mount_of_view(const vxr_draft_camera *camera)
 {
     vxr_pose mount = camera->to_view;
     mount.matrix[0][3] = camera->position[0];
-    /* KITTI's colour cameras lie a few millimetres off the line, which their views ignore. */
     return mount;
 }
 

@@ -35,6 +35,16 @@ static void free_node(vxr_yaml *node)
     vxr_free(node->text);
 }
 
+/* JSON, which starts with a brace, may have them. */
+static bool has_tab_indent(const char *text, int line)
+{
+    if (text[strspn(text, " \n")] == '{')
+        return false;
+    for (; line > 1 && *text; text++)
+        line -= *text == '\n';
+    return text[strspn(text, " ")] == '\t';
+}
+
 static vxr_status advance(reader *in)
 {
     yaml_event_delete(&in->event);
@@ -48,6 +58,8 @@ static vxr_status advance(reader *in)
     if (parser->error == YAML_READER_ERROR)
         for (size_t i = 0; i < parser->problem_offset && in->start[i]; i++)
             place.line += in->start[i] == '\n';
+    if (has_tab_indent(in->start, place.line))
+        return vxr_yaml_fail(&place, "it is indented with a tab, and YAML needs spaces");
     if (!parser->context)
         return vxr_yaml_fail(&place, "this is not valid YAML: %s", parser->problem);
     return vxr_yaml_fail(&place, "this is not valid YAML: %s, %s from line %zu", parser->problem,
@@ -157,14 +169,15 @@ static vxr_status read_document(reader *in, vxr_yaml *root)
     return read_node(in, root, 0);
 }
 
-/* Turns directives into comments, since OpenCV's is not YAML and the others change nothing, and
- * blanks the tabs on lines that hold nothing else, which libyaml takes for indentation. */
+/* Makes YAML comments of directives, since OpenCV's is not YAML and the others change nothing, and
+ * of lines that start with //. Blanks the tabs before nothing, a comment or JSON's opening brace.
+ */
 static void mend(char *text)
 {
     for (char *line = text; *line;) {
         const size_t blank = strspn(line, " \t"), length = strcspn(line, "\n");
-        if (line[0] == '%')
-            line[0] = '#';
+        if (line[0] == '%' || strncmp(line + blank, "//", 2) == 0)
+            line[blank] = '#';
         if (blank == length || line[blank] == '#' || line[blank] == '{')
             memset(line, ' ', blank);
         line += length + (line[length] != 0);
