@@ -1,0 +1,5 @@
+vxr_bench(random)
+if(TARGET CUDA::curand)
+    target_link_libraries(bench_random PRIVATE CUDA::curand)
+    target_compile_definitions(bench_random PRIVATE HAVE_CURAND)
+endif()

@@ -1,0 +1,11 @@
+add_library(test_draws STATIC draws.c)
+target_link_libraries(test_draws PUBLIC test_support)
+
+foreach(name random random_skip random_normal random_curand)
+    vxr_test(${name} LIBRARIES test_draws)
+endforeach()
+
+if(TARGET CUDA::curand)
+    target_link_libraries(test_random_curand PRIVATE CUDA::curand)
+    target_compile_definitions(test_random_curand PRIVATE HAVE_CURAND)
+endif()
