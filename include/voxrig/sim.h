@@ -50,8 +50,8 @@ typedef struct vxr_sim_depth_options {
 } vxr_sim_depth_options;
 
 /* Fills a u16 or f32 image of the cameras' size. No reading is 0, as is one too far for u16. */
-vxr_status vxr_sim_depth(vxr_stream *stream, vxr_sim *sim, int camera, double time, vxr_image depth,
-                         const vxr_sim_depth_options *options);
+vxr_status vxr_sim_depth(vxr_stream *stream, const vxr_sim *sim, int camera, double time,
+                         vxr_image depth, const vxr_sim_depth_options *options);
 
 typedef struct vxr_sim_stereo_options {
     size_t struct_size;
@@ -59,8 +59,8 @@ typedef struct vxr_sim_stereo_options {
 } vxr_sim_stereo_options;
 
 /* Fills two rectified u8 images. The true disparity is fx * baseline / the exact depth. */
-vxr_status vxr_sim_stereo(vxr_stream *stream, vxr_sim *sim, int camera, double time, vxr_image left,
-                          vxr_image right, const vxr_sim_stereo_options *options);
+vxr_status vxr_sim_stereo(vxr_stream *stream, const vxr_sim *sim, int camera, double time,
+                          vxr_image left, vxr_image right, const vxr_sim_stereo_options *options);
 
 /* Metres from a point to the nearest surface; negative inside a solid and beyond the walls. NaN if
  * an argument makes no sense. */

@@ -1,0 +1,85 @@
+/* A row is drawn in spans: first the room, then each solid over the pixels where it may show. */
+#include "sim/view.h"
+
+enum {
+    SPAN = 512
+};
+
+typedef struct span {
+    int first, count, y;
+    float depth[SPAN], gray[SPAN];
+} span;
+
+/* Inlined with a constant shape, which leaves a loop that the compiler vectorises. */
+__attribute__((always_inline)) static inline void cover(span *restrict pixels, const vxr_view *view,
+                                                        const vxr_seen *solid, vxr_shape shape)
+{
+    const int first = pixels->first, y = pixels->y;
+    const int end = VXR_MIN(solid->right - first, pixels->count);
+    for (int i = VXR_MAX(solid->left - first, 0); i < end; i++) {
+        const vxr_hit hit =
+            vxr_nearer((vxr_hit){pixels->depth[i], pixels->gray[i]},
+                       vxr_hit_solid(shape, solid, vxr_sight_of(view, first + i, y)));
+        pixels->depth[i] = hit.depth;
+        pixels->gray[i] = hit.gray;
+    }
+}
+
+__attribute__((flatten)) static void trace(span *restrict pixels, const vxr_view *restrict view)
+{
+    const int first = pixels->first, count = pixels->count, y = pixels->y;
+    for (int i = 0; i < count; i++) {
+        const vxr_hit hit = vxr_hit_room(&view->room, vxr_sight_of(view, first + i, y));
+        pixels->depth[i] = hit.depth;
+        pixels->gray[i] = hit.gray;
+    }
+    for (const vxr_seen *solid = view->solids; solid < view->solids + view->count; solid++) {
+        if (y < solid->top || y >= solid->bottom)
+            continue;
+        if (solid->shape == VXR_SHAPE_BOX)
+            cover(pixels, view, solid, VXR_SHAPE_BOX);
+        else if (solid->shape == VXR_SHAPE_CYLINDER)
+            cover(pixels, view, solid, VXR_SHAPE_CYLINDER);
+        else
+            cover(pixels, view, solid, VXR_SHAPE_BALL);
+    }
+}
+
+__attribute__((flatten)) static void develop(const span *pixels, const vxr_view *view,
+                                             void *restrict row)
+{
+    static const float no_normals[SPAN];
+    static const uint32_t no_events[SPAN];
+    const int first = pixels->first, count = pixels->count, y = pixels->y;
+    const size_t start = (size_t)y * (size_t)view->target.width + (size_t)first;
+    const float *normals = view->normals ? view->normals + start : no_normals;
+    const uint32_t *events = view->events ? view->events + start : no_events;
+    const float *depth = pixels->depth;
+
+    if (view->target.format == VXR_U8) {
+        uint8_t *out = (uint8_t *)row + first;
+        for (int i = 0; i < count; i++)
+            out[i] = vxr_gray(view, vxr_sight_of(view, first + i, y),
+                              (vxr_hit){depth[i], pixels->gray[i]}, normals[i]);
+    } else if (view->target.format == VXR_U16) {
+        uint16_t *out = (uint16_t *)row + first;
+        for (int i = 0; i < count; i++)
+            out[i] = vxr_reading_u16(vxr_reading(view, depth[i], normals[i], events[i]));
+    } else {
+        float *out = (float *)row + first;
+        for (int i = 0; i < count; i++)
+            out[i] = vxr_reading(view, depth[i], normals[i], events[i]);
+    }
+}
+
+void VXR_SIMD(vxr_render_row)(const void *work, int y)
+{
+    const vxr_view *view = work;
+    span pixels;
+    pixels.y = y;
+    for (pixels.first = 0; pixels.first < view->target.width; pixels.first += SPAN) {
+        pixels.count = VXR_MIN(view->target.width - pixels.first, SPAN);
+        trace(&pixels, view);
+        develop(&pixels, view, vxr_pixels_row(&view->target, y));
+    }
+}
