@@ -19,7 +19,7 @@ static vxr_status too_large(const char *name, size_t limit, const char *what)
                     vxr_bytes_text(limit).text, what);
 }
 
-static vxr_status read_to_end(int file, const char *name, size_t limit, const char *what,
+vxr_status vxr_file_read_rest(int file, const char *name, size_t limit, const char *what,
                               vxr_bytes *bytes)
 {
     struct stat about;
@@ -30,7 +30,7 @@ static vxr_status read_to_end(int file, const char *name, size_t limit, const ch
         return too_large(name, limit, what);
 
     /* One spare byte shows where the file ends, and then holds the NUL. */
-    for (size_t capacity = 0;;) {
+    for (size_t capacity = bytes->size;;) {
         if (bytes->size == capacity) {
             const size_t wanted = expected > capacity ? expected : 2 * capacity + 65536;
             capacity = VXR_MIN(wanted, limit) + 1;
@@ -60,7 +60,7 @@ vxr_status vxr_file_read(const char *path, size_t limit, const char *what, vxr_b
         return vxr_file_failure("open", path);
 
     vxr_bytes whole = {0};
-    const vxr_status status = read_to_end(file, vxr_input_name(path), limit, what, &whole);
+    const vxr_status status = vxr_file_read_rest(file, vxr_input_name(path), limit, what, &whole);
     if (!is_stdin)
         close(file);
     if (status == VXR_OK)

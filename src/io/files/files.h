@@ -13,6 +13,10 @@ typedef struct vxr_bytes {
  * file before anything is allocated. `what` is for that message: "an image file". */
 vxr_status vxr_file_read(const char *path, size_t limit, const char *what, vxr_bytes *bytes);
 
+/* The same for an open file, after the bytes already in *bytes. Those are the caller's to free. */
+vxr_status vxr_file_read_rest(int file, const char *name, size_t limit, const char *what,
+                              vxr_bytes *bytes);
+
 /* VXR_ERROR_IO with "cannot VERB PATH: " and errno's text. */
 vxr_status vxr_file_failure(const char *verb, const char *path);
 

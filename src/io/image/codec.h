@@ -9,11 +9,20 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the codecs swap big-endian samples");
 
+/* Room for the largest image as doubles. */
+#define VXR_LARGEST_IMAGE_FILE (2 * VXR_IMAGE_FILE_MAX_BYTES + (1 << 20))
+
+/* Deflate turns one byte into no more than this many. */
+#define VXR_BEST_DEFLATE_RATIO 1032
+
 typedef struct vxr_decoding {
     const uint8_t *bytes;
     size_t size;
     vxr_pixels pixels; /* the caller's, or none until vxr_decoding_begin */
 } vxr_decoding;
+
+/* The usual extension of a file that starts with these bytes, or NULL. */
+const char *vxr_image_extension(const uint8_t *bytes, size_t size);
 
 /* Refuses a size that is empty or over the limits. */
 vxr_status vxr_check_file_shape(uint64_t width, uint64_t height, vxr_format format);

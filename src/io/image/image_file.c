@@ -6,9 +6,6 @@
 #include "io/files/files.h"
 #include "io/image/codec.h"
 
-/* Room for the largest image as doubles. */
-#define MAX_FILE_BYTES (2 * VXR_IMAGE_FILE_MAX_BYTES + (1 << 20))
-
 #define BIT(number) (1u << (number))
 #define UNSIGNED_SAMPLES (BIT(VXR_U8) | BIT(VXR_U16))
 #define ANY (~0u)
@@ -72,6 +69,12 @@ const char *vxr_image_file_kind(const void *bytes, size_t size)
     return found ? found->name : NULL;
 }
 
+const char *vxr_image_extension(const uint8_t *bytes, size_t size)
+{
+    const codec *found = codec_of_bytes(bytes, size);
+    return found ? found->extensions[0] : NULL;
+}
+
 bool vxr_image_file_named(const char *path)
 {
     return path && codec_of_name(path);
@@ -130,7 +133,7 @@ vxr_status vxr_image_file_read(const char *path, vxr_pixels *pixels)
     VXR_REQUIRE(path);
     VXR_REQUIRE(pixels);
     vxr_bytes file;
-    VXR_TRY(vxr_file_read(path, MAX_FILE_BYTES, "an image file", &file));
+    VXR_TRY(vxr_file_read(path, VXR_LARGEST_IMAGE_FILE, "an image file", &file));
     const vxr_status status =
         vxr_image_file_decode(vxr_input_name(path), file.data, file.size, pixels);
     vxr_free(file.data);
@@ -142,7 +145,7 @@ vxr_status vxr_image_file_read_into(const char *path, const vxr_pixels *target)
     VXR_REQUIRE(path);
     VXR_REQUIRE(target);
     vxr_bytes file;
-    VXR_TRY(vxr_file_read(path, MAX_FILE_BYTES, "an image file", &file));
+    VXR_TRY(vxr_file_read(path, VXR_LARGEST_IMAGE_FILE, "an image file", &file));
     const vxr_status status =
         vxr_image_file_decode_into(vxr_input_name(path), file.data, file.size, target);
     vxr_free(file.data);

@@ -4,11 +4,6 @@
 
 #include "io/image/codec.h"
 
-/* Deflate turns one byte into no more than this many. */
-enum {
-    BEST_DEFLATE_RATIO = 1032
-};
-
 typedef struct session {
     const uint8_t *next, *end;
     bool out_of_memory;
@@ -65,7 +60,7 @@ static vxr_status read_image(png_structp png, png_infop info, vxr_decoding *deco
                                                                    : 3;
     const vxr_format sample = png_get_bit_depth(png, info) == 16 ? VXR_U16 : VXR_U8;
     VXR_TRY(vxr_decoding_begin(decoding, width, height, vxr_format_with_channels(sample, channels),
-                               png_get_rowbytes(png, info) * height / BEST_DEFLATE_RATIO));
+                               png_get_rowbytes(png, info) * height / VXR_BEST_DEFLATE_RATIO));
 
     if (palette)
         png_set_palette_to_rgb(png);

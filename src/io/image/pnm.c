@@ -116,6 +116,8 @@ static vxr_status take_byte_order(cursor *text, bool *little_endian)
 {
     cursor word;
     VXR_TRY(take_word(text, "the scale", &word));
+    if (text->next == text->end)
+        return vxr_fail(VXR_ERROR_FORMAT, "it is cut short in its header");
     *little_endian = *word.next == '-';
     bool has_digit = false, numeric = true;
     for (; word.next < word.end; word.next++) {
