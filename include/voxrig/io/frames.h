@@ -29,13 +29,14 @@ typedef enum vxr_frames_kind {
 } vxr_frames_kind;
 
 typedef struct vxr_frames_info {
+    size_t struct_size;
     vxr_frames_kind kind;
     vxr_frame shape;       /* of the first frame */
     int bits;              /* that a sample uses: 10 for 10-bit video in u16 */
     uint64_t count;        /* 0 if unknown */
     const char *extension; /* of the first image's format, such as ".png"; else NULL */
-    const char *tags;      /* a Y4M header but for its size and colour space: " F25:1 Ip"; or "" */
-    const char *colour;    /* Y4M's name for the planes, such as "420jpeg"; NULL if it has none */
+    const char *tags;      /* a Y4M header after its size, " F25:1 Ip C420jpeg"; else NULL */
+    const char *colour;    /* its colour space, "420jpeg"; else NULL. Writers do not read it */
 } vxr_frames_info;
 
 /* Reading */

@@ -1,0 +1,1 @@
+vxr_sources(voxrig-io feed.c layout.c reader.c writer.c y4m.c)
