@@ -1,0 +1,2 @@
+vxr_bench(difference)
+vxr_bench(depth_filter)

@@ -1,0 +1,1 @@
+vxr_test(depth_filter SOURCES oracle.c)

@@ -1,0 +1,2 @@
+vxr_test(difference SOURCES oracle.c)
+vxr_test(difference_rules)
