@@ -1,0 +1,8 @@
+vxr_test(files LIBRARIES voxrig-io)
+vxr_test(image_file LIBRARIES voxrig-io)
+vxr_test(image_peers LIBRARIES voxrig-io PkgConfig::IMAGE_CODECS)
+vxr_test(image_data LIBRARIES voxrig-io PkgConfig::IMAGE_CODECS)
+vxr_test(frames LIBRARIES voxrig-io)
+vxr_test(frame_commands LIBRARIES voxrig-io)
+vxr_fuzz(image LIBRARIES PkgConfig::IMAGE_CODECS)
+vxr_fuzz(frames)
