@@ -199,16 +199,15 @@ static vxr_status advance(vxr_bag *bag, vxr_bag_message *message)
 
 static vxr_status in_file(const vxr_bag *bag, size_t index, vxr_status status)
 {
-    return status == VXR_OK ? VXR_OK
-                            : vxr_fail(status, "%s: %s", bag->files.items[index], vxr_message());
+    return vxr_blame(bag->files.items[index], status);
 }
 
 vxr_status vxr_bag_next(vxr_bag *bag, vxr_bag_message *message)
 {
     message->topic = -1;
     while (message->topic < 0 && bag->current < bag->files.count) {
-        const vxr_status status = advance(bag, message);
-        VXR_TRY(in_file(bag, bag->current, status));
+        const size_t file = bag->current;
+        VXR_TRY(in_file(bag, file, advance(bag, message)));
     }
     return VXR_OK;
 }

@@ -187,8 +187,7 @@ static vxr_status decode(const vxr_source *base, vxr_pending *pending)
         is_cloud ? vxr_message_points(&message, &pending->points, &pending->point_capacity,
                                       &frame->point_count)
                  : vxr_message_depth(&message, stream->kind, &pending->depth);
-    if (status != VXR_OK)
-        return vxr_fail(status, "%s: %s", frame->name, vxr_message());
+    VXR_TRY(vxr_blame(frame->name, status));
     if (is_cloud) {
         frame->points = pending->points;
         return VXR_OK;

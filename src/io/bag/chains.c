@@ -146,8 +146,7 @@ vxr_status vxr_chains_create(vxr_chains *chains, const vxr_survey *survey, vxr_s
         return VXR_ERROR_MEMORY;
     if (source->options.poses)
         VXR_TRY(read_file(chains, source));
-    const vxr_status status = start_chains(chains, source);
-    return status == VXR_OK ? VXR_OK : vxr_fail(status, "%s: %s", survey->path, vxr_message());
+    return vxr_blame(survey->path, start_chains(chains, source));
 }
 
 void vxr_chains_destroy(vxr_chains *chains)

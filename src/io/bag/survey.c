@@ -1,7 +1,6 @@
 #include "survey.h"
 
 #include <math.h>
-#include <stdio.h>
 
 /* A topic's first few messages may be damaged, or come before its driver was ready. */
 enum {
@@ -28,12 +27,12 @@ double vxr_track_horizon(const vxr_track *whole, const vxr_track *seen)
 
 void vxr_names_add(vxr_names *names, const char *name)
 {
-    const size_t room = sizeof names->text - names->length;
-    const char *comma = names->count++ ? ", " : "";
-    if (strlen(name) + sizeof ", , ..." > room)
-        name = "...";
-    if (!strstr(names->text, ", ..."))
-        names->length += (size_t)snprintf(names->text + names->length, room, "%s%s", comma, name);
+    const bool fits = strlen(names->text) + strlen(name) + sizeof ", , ..." <= sizeof names->text;
+    if (!names->is_full)
+        vxr_append(names->text, sizeof names->text, "%s%s", names->count ? ", " : "",
+                   fits ? name : "...");
+    names->is_full |= !fits;
+    names->count++;
 }
 
 int vxr_survey_find(const vxr_survey *survey, const char *name)
@@ -179,9 +178,7 @@ vxr_status vxr_survey_run(vxr_survey *survey, const char *path,
         if (!is_of_interest(topic))
             continue;
         VXR_TRY(vxr_bag_unpack(bag, &message));
-        const vxr_status status = note(survey, topic, &message);
-        if (status != VXR_OK)
-            return vxr_fail(status, "%s: %s", path, vxr_message());
+        VXR_TRY(vxr_blame(path, note(survey, topic, &message)));
     }
     vxr_bag_rewind(bag);
     return VXR_OK;

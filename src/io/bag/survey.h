@@ -102,8 +102,8 @@ int vxr_survey_find(const vxr_survey *survey, const char *name);
 /* Names for a message, between commas. What does not fit becomes "...". */
 typedef struct vxr_names {
     char text[600];
-    size_t length;
     int count;
+    bool is_full;
 } vxr_names;
 
 void vxr_names_add(vxr_names *names, const char *name);

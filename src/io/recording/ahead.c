@@ -126,7 +126,7 @@ void vxr_ahead_destroy(vxr_ahead **ahead)
     for (int i = 0; i < old->worker_count; i++)
         pthread_join(old->workers[i], NULL);
 
-    for (size_t i = 0; old->items && i < old->capacity; i++)
+    for (size_t i = 0; old->items && old->job.release && i < old->capacity; i++)
         old->job.release(item_at(old, i));
     pthread_cond_destroy(&old->work_done);
     pthread_cond_destroy(&old->work_waits);
@@ -143,7 +143,7 @@ static void recycle_last_given(vxr_ahead *ahead)
     if (ahead->given == 0)
         return;
     ring_slot *slot = slot_at(ahead, ahead->given - 1);
-    if (slot->bytes > BYTES_AHEAD / ahead->capacity)
+    if (ahead->job.release && slot->bytes > BYTES_AHEAD / ahead->capacity)
         ahead->job.release(item_at(ahead, ahead->given - 1));
     slot->bytes = 0;
 }

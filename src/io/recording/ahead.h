@@ -15,7 +15,7 @@ typedef struct vxr_ahead_job {
     vxr_status (*plan)(void *data, void *item, size_t *bytes);
     /* On any thread. */
     vxr_status (*work)(void *data, void *item);
-    /* Frees what an item holds, and leaves it fit to be planned again. */
+    /* Frees what an item holds, and leaves it fit to be planned again. May be NULL. */
     void (*release)(void *item);
 } vxr_ahead_job;
 

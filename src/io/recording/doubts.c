@@ -12,7 +12,8 @@ enum {
     COLUMNS = 24,
     ROWS = 18,
     FEWEST_POINTS = 40,
-    PAIRS = 8,
+    FEWEST_PAIRS = 3,
+    MOST_PAIRS = 32,
     MAX_READINGS = 24,
 };
 
@@ -107,6 +108,8 @@ static void warn_of_range(const vxr_doubts *doubts, double median)
     for (size_t i = VXR_COUNT_OF(usual_scales); i-- > 0;)
         if (is_plausible(median * usual_scales[i]))
             snprintf(remedy, sizeof remedy, "try --depth-scale %g", usual_scales[i]);
+    if (is_plausible(median / doubts->sensor->depth_scale) && doubts->sensor->depth_scale > 1)
+        snprintf(remedy, sizeof remedy, "try --depth-scale %g", 1 / doubts->sensor->depth_scale);
     vxr_warn(doubts->source->options.listener,
              "the depth scale of %s looks wrong: at %g m a unit, the scene is %.3g m away; %s",
              doubts->sensor->name, doubts->sensor->depth_scale,
@@ -145,7 +148,8 @@ static void list_readings(vxr_doubts *doubts, double median)
     for (int i = 0; i < 2 * (VXR_AXES_ROS + 1); i++)
         add_convention(doubts, i % 2, (vxr_axes)(i / 2));
     for (size_t i = 0; i < VXR_COUNT_OF(usual_scales); i++) {
-        if (!is_plausible(median * usual_scales[i]))
+        if (!is_plausible(median * usual_scales[i]) ||
+            usual_scales[i] == doubts->sensor->depth_scale)
             continue;
         interpretation *other = add_reading(doubts);
         other->depth_scale = usual_scales[i];
@@ -225,6 +229,24 @@ static void try_readings(vxr_doubts *doubts, const vxr_recorded_frame *frame)
     doubts->pairs++;
 }
 
+/* The earlier readings are the more usual, and yield only to one that is clearly better. */
+static const interpretation *best_reading(const vxr_doubts *doubts)
+{
+    const interpretation *best = doubts->readings;
+    for (int i = 1; i < doubts->reading_count; i++)
+        if (doubts->readings[i].agreeing > 1.25 * best->agreeing)
+            best = &doubts->readings[i];
+    return best;
+}
+
+/* Most recordings are right, and show it at once. */
+static bool has_seen_enough(const vxr_doubts *doubts)
+{
+    const bool fits =
+        best_reading(doubts) == doubts->readings && 3 * doubts->readings->agreeing > doubts->tried;
+    return doubts->pairs >= (fits ? FEWEST_PAIRS : MOST_PAIRS);
+}
+
 /* Starts at the first frame that shows enough. */
 static void begin(vxr_doubts *doubts, const vxr_recorded_frame *frame)
 {
@@ -250,7 +272,7 @@ void vxr_doubts_see(vxr_doubts *doubts, const vxr_recorded_frame *frame)
     } else if (has_moved(&doubts->pose, &frame->pose)) {
         try_readings(doubts, frame);
         keep_frame(doubts, frame);
-        if (doubts->pairs == PAIRS)
+        if (has_seen_enough(doubts))
             vxr_doubts_conclude(doubts);
     }
 }
@@ -260,14 +282,10 @@ void vxr_doubts_conclude(vxr_doubts *doubts)
     if (!doubts || doubts->concluded || doubts->tried < FEWEST_POINTS)
         return;
     doubts->concluded = true;
-    const interpretation *given = doubts->readings, *best = given;
-    for (int i = 1; i < doubts->reading_count; i++)
-        if (doubts->readings[i].agreeing > best->agreeing)
-            best = &doubts->readings[i];
-
+    const interpretation *given = doubts->readings, *best = best_reading(doubts);
     const double as_given = 100.0 * given->agreeing / doubts->tried;
     const double at_best = 100.0 * best->agreeing / doubts->tried;
-    if (at_best > 1.3 * as_given + 10)
+    if (best != given && at_best >= 10)
         vxr_warn(doubts->source->options.listener,
                  "the %s wrong: %.0f%% of the points of %s line up from frame to frame, and %.0f%% "
                  "would %s",

@@ -49,7 +49,11 @@ vxr_status vxr_folder_parse_index(vxr_folder *folder, vxr_text *text, const char
 /* One time for each image that is listed already: KITTI's times.txt. */
 vxr_status vxr_folder_parse_times(vxr_folder *folder, vxr_text *text);
 
-/* Poses (image_list.c) */
+/* Poses (image_list.c, frame_poses.c) */
+
+/* From a file for each image, in `pose_folder` or, if that is NULL, beside the image. */
+vxr_status vxr_folder_read_own_poses(vxr_folder *folder, const char *pose_folder,
+                                     const vxr_recording_options *options);
 
 /* Gives poses to the images that have one. If the folder has none at all, has_poses stays false. */
 vxr_status vxr_folder_place(vxr_folder *folder, const vxr_recording_options *options);

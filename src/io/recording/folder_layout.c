@@ -1,4 +1,6 @@
 /* Finds a folder's images, and their times. */
+#include <dirent.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,34 +15,25 @@ vxr_span vxr_path_stem(const char *path)
     return (vxr_span){name, (size_t)(vxr_path_extension(path) - name)};
 }
 
-static vxr_status find_among(const vxr_paths *entries, const char *const *names, char **path)
-{
-    *path = NULL;
-    for (; *names; names++) {
-        for (size_t i = 0; i < entries->count; i++) {
-            if (vxr_span_is(vxr_span_of(vxr_path_name(entries->items[i])), *names)) {
-                *path = vxr_strdup(entries->items[i]);
-                return *path ? VXR_OK : VXR_ERROR_MEMORY;
-            }
-        }
-    }
-    return VXR_OK;
-}
-
-static bool is_no_image(const char *path)
-{
-    return !vxr_image_file_named(path);
-}
-
+/* The folder may hold many thousands of files, so this keeps and sorts none of them. */
 vxr_status vxr_folder_find(const char *folder, const char *const *names, char **path)
 {
     /* A folder that cannot be listed, as the one above may not, offers nothing. */
-    vxr_paths entries = {0};
-    vxr_status status = vxr_folder_list(folder, is_no_image, &entries);
-    if (status != VXR_ERROR_MEMORY)
-        status = find_among(&entries, names, path);
-    vxr_paths_destroy(&entries);
-    return status;
+    DIR *entries = opendir(folder);
+    char found[NAME_MAX + 1] = "";
+    size_t best = SIZE_MAX;
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        for (size_t i = 0; names[i] && i < best; i++) {
+            if (vxr_span_is(vxr_span_of(entry->d_name), names[i])) {
+                snprintf(found, sizeof found, "%s", entry->d_name);
+                best = i;
+            }
+        }
+    }
+    if (entries)
+        closedir(entries);
+    *path = *found ? vxr_path_join(folder, found) : NULL;
+    return *found && !*path ? VXR_ERROR_MEMORY : VXR_OK;
 }
 
 vxr_status vxr_folder_add(vxr_folder *folder, char *path, double time)

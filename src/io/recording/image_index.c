@@ -1,6 +1,8 @@
 /* Text files that give a folder's images their times. */
 #include <string.h>
 
+#include <voxrig/io/image_file.h>
+
 #include "folder.h"
 #include "poses.h"
 
@@ -34,20 +36,53 @@ static vxr_status read_time(const vxr_text *text, vxr_span field, double ticks, 
     return vxr_text_fail(text, "the time, \"%.*s\", is not a finite number", VXR_SPAN(field));
 }
 
+static bool names_image(const vxr_row *row)
+{
+    for (int i = 0; i < VXR_MIN(row->count, VXR_MAX_FIELDS); i++) {
+        const vxr_span field = row->fields[i];
+        char ending[8] = "";
+        const size_t length = VXR_MIN(field.length, sizeof ending - 1);
+        if (vxr_image_file_named(memcpy(ending, field.start + field.length - length, length)))
+            return true;
+    }
+    return false;
+}
+
+static vxr_status add_row(vxr_folder *folder, const vxr_text *text, vxr_row *row, double ticks,
+                          const char *base)
+{
+    double time;
+    const vxr_span first = row->fields[0];
+    if (row->count == 2 && !vxr_span_number(first, &time) &&
+        vxr_span_number(row->fields[1], &time)) {
+        row->fields[0] = row->fields[1];
+        row->fields[1] = first;
+    }
+    if (row->count < 2)
+        return vxr_text_fail(text, "\"%.*s\" is not a time and an image's path", VXR_SPAN(first));
+    VXR_TRY(read_time(text, row->fields[0], ticks, &time));
+    return vxr_folder_add(folder, resolve(base, path_in(row)), time);
+}
+
+/* Half of a row is words, so titles are told by naming no image. */
 vxr_status vxr_folder_parse_index(vxr_folder *folder, vxr_text *text, const char *base)
 {
     vxr_row row;
-    if (!vxr_text_skip_header(text, &row))
+    double ticks = 0;
+    /* EuRoC's header, which has the unit, is a comment. */
+    if (*text->data == '#') {
+        vxr_row_split(&row, (vxr_span){text->data + 1, strcspn(text->data + 1, "\n")});
+        ticks = vxr_header_ticks(&row);
+    }
+    while (vxr_text_row(text, &row)) {
+        if (folder->count || names_image(&row))
+            VXR_TRY(add_row(folder, text, &row, ticks, base));
+        else if (vxr_header_ticks(&row))
+            ticks = vxr_header_ticks(&row);
+    }
+    if (folder->count == 0)
         return vxr_fail(VXR_ERROR_FORMAT, "%s lists no images; each row is a time and a path",
                         text->name);
-    const double ticks = vxr_header_ticks(&row);
-    while (vxr_text_row(text, &row)) {
-        double time;
-        VXR_TRY(read_time(text, row.fields[0], ticks, &time));
-        if (row.count < 2)
-            return vxr_text_fail(text, "the time has no image's path after it");
-        VXR_TRY(vxr_folder_add(folder, resolve(base, path_in(&row)), time));
-    }
     folder->timed = true;
     return VXR_OK;
 }

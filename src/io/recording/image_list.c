@@ -1,8 +1,6 @@
 /* Gives a folder's images their poses. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "folder.h"
 #include "poses.h"
@@ -13,8 +11,6 @@ static void set_pose(vxr_listed_image *image, const vxr_pose *pose)
     image->posed = true;
     image->pose = *pose;
 }
-
-/* One file for all images */
 
 /* The last run of digits in an image's name. */
 static bool frame_number(const char *path, double *number)
@@ -116,76 +112,10 @@ static vxr_status place_by_file(vxr_folder *folder, const char *path,
     return status;
 }
 
-/* A file for each image */
-
-/* frame-7.pose.txt beside frame-7.depth.png, or pose/7.txt for depth/7.png. */
-static char *own_pose_path(const char *image, const char *pose_folder)
-{
-    vxr_span stem = vxr_path_stem(image);
-    const char *depth = strcasestr(stem.start, ".depth.");
-    if (depth)
-        stem.length = (size_t)(depth - stem.start);
-    const size_t size = strlen(image) + (pose_folder ? strlen(pose_folder) : 0) + 16;
-    char *path = vxr_alloc(size, 1, "a path");
-    if (path && pose_folder)
-        snprintf(path, size, "%s/%.*s.txt", pose_folder, (int)stem.length, stem.start);
-    else if (path)
-        snprintf(path, size, "%.*s.pose.txt", (int)(stem.start + stem.length - image), image);
-    return path;
-}
-
-/* ScanNet marks a frame where tracking was lost by a matrix of -inf. */
-static bool marks_lost_tracking(vxr_text text)
-{
-    double values[16];
-    int count = 0;
-    if (vxr_text_numbers(&text, values, 16, &count) != VXR_OK || count != 16)
-        return false;
-    for (int i = 0; i < 12; i++)
-        if (values[i] != -INFINITY)
-            return false;
-    return true;
-}
-
-static vxr_status parse_own_pose(vxr_listed_image *image, vxr_text *text, bool invert)
-{
-    if (strstr(text->data, "-inf") && marks_lost_tracking(*text))
-        return VXR_OK;
-    vxr_poses poses = {0};
-    vxr_status status = vxr_poses_parse(&poses, text);
-    if (status == VXR_OK && poses.count != 1)
-        status = vxr_fail(VXR_ERROR_FORMAT, "%s holds %zu poses, and should hold one", text->name,
-                          poses.count);
-    if (status == VXR_OK) {
-        image->posed = true;
-        image->pose = invert ? vxr_pose_invert(&poses.items->pose) : poses.items->pose;
-    }
-    vxr_poses_destroy(&poses);
-    return status;
-}
-
-static vxr_status place_by_own_files(vxr_folder *folder, const char *pose_folder, bool invert)
-{
-    vxr_status status = VXR_OK;
-    for (size_t i = 0; i < folder->count && status == VXR_OK; i++) {
-        char *path = own_pose_path(folder->images[i].path, pose_folder);
-        if (!path)
-            return VXR_ERROR_MEMORY;
-        vxr_text text = {0};
-        if (vxr_is_file(path) && (status = vxr_text_read(&text, path)) == VXR_OK) {
-            status = parse_own_pose(&folder->images[i], &text, invert);
-            folder->has_poses = true;
-        }
-        vxr_text_destroy(&text);
-        vxr_free(path);
-    }
-    return status;
-}
-
 static vxr_status place_by(vxr_folder *folder, const char *path,
                            const vxr_recording_options *options)
 {
-    return vxr_is_folder(path) ? place_by_own_files(folder, path, options->invert_poses)
+    return vxr_is_folder(path) ? vxr_folder_read_own_poses(folder, path, options)
                                : place_by_file(folder, path, options);
 }
 
@@ -200,7 +130,7 @@ vxr_status vxr_folder_place(vxr_folder *folder, const vxr_recording_options *opt
     }
     if (options->poses)
         return place_by(folder, options->poses, options);
-    VXR_TRY(place_by_own_files(folder, NULL, options->invert_poses));
+    VXR_TRY(vxr_folder_read_own_poses(folder, NULL, options));
     if (folder->has_poses)
         return VXR_OK;
 

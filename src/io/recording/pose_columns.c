@@ -109,29 +109,35 @@ static int *role_of(vxr_pose_columns *columns, vxr_span name)
     return NULL;
 }
 
-/* Gives the count of columns that the header names. */
-static int read_header(vxr_pose_columns *columns, const vxr_row *header)
+/* The words of "v [m s^-1]" after the first name no column. */
+static bool is_bracketed(vxr_span line, vxr_span field)
 {
-    *columns = (vxr_pose_columns){-1, {-1, -1, -1}, {-1, -1, -1, -1}, 0, 1};
-    int count = 0;
+    for (const char *at = field.start; at > line.start + 1 && !strchr("])", at[-1]); at--)
+        if (strchr("[(", at[-1]))
+            return true;
+    return false;
+}
+
+static void read_header(vxr_pose_columns *columns, const vxr_row *header)
+{
+    *columns = (vxr_pose_columns){0, -1, {-1, -1, -1}, {-1, -1, -1, -1}, 0, 1};
     const int *role = NULL;
     for (int i = 0; i < VXR_MIN(header->count, VXR_MAX_FIELDS); i++) {
         vxr_span name;
         const column_unit *unit = unit_in(header->fields[i], &name);
-        if (name.length) {
+        if (name.length && !is_bracketed(header->line, name)) {
             int *found = role_of(columns, name);
             /* Of a recorder's time and a message's stamp, the stamp comes later and is better. */
             role = found && (*found < 0 || found == &columns->time) ? found : NULL;
             if (role)
-                *found = count;
-            count++;
+                *found = columns->count;
+            columns->count++;
         }
         if (unit && role == &columns->time)
             columns->ticks = unit->ticks;
         if (unit && unit->length && role == &columns->position[0])
             columns->length = unit->length;
     }
-    return count;
 }
 
 static bool all_found(const int *columns, int count)
@@ -152,17 +158,20 @@ static bool is_euroc(const vxr_row *first)
 
 bool vxr_pose_columns_find(vxr_pose_columns *columns, const vxr_row *header, const vxr_row *first)
 {
-    const int named = read_header(columns, header);
+    read_header(columns, header);
     const bool complete = all_found(columns->position, 3) && all_found(columns->quaternion, 4);
-    if (complete && named == first->count)
+    const bool is_usual =
+        first->count == 8 || first->count == 17 || (first->count == 7 && columns->time < 0);
+    if (complete && (columns->count == first->count || !is_usual))
         return true;
-    if (first->count != 7 && first->count != 8 && first->count != 17)
+    if (!is_usual && first->count != 7)
         return false;
 
     /* A header of several words to a column, or of more columns, still gives the order of w. */
     const bool w_first =
         complete ? columns->quaternion[3] < columns->quaternion[0] : is_euroc(first);
     const int start = first->count > 7;
+    columns->count = first->count;
     columns->time = start - 1;
     for (int i = 0; i < 3; i++)
         columns->position[i] = start + i;

@@ -40,7 +40,7 @@ static vxr_status read_quaternion_row(pose_parser *parser, vxr_timed_pose *pose)
 {
     const vxr_pose_columns *columns = &parser->columns;
     double position[3], quaternion[4];
-    VXR_TRY(expect_width(parser, parser->width));
+    VXR_TRY(expect_width(parser, columns->count));
     for (int i = 0; i < 3; i++) {
         VXR_TRY(vxr_row_numbers(parser->text, &parser->row, columns->position[i], 1, &position[i]));
         position[i] /= columns->length;

@@ -26,7 +26,8 @@ void vxr_poses_destroy(vxr_poses *poses);
 /* Columns (pose_columns.c) */
 
 typedef struct vxr_pose_columns {
-    int time; /* -1 if there is none */
+    int count; /* of all columns */
+    int time;  /* -1 if there is none */
     int position[3], quaternion[4];
     double ticks;  /* a second; 0 if the header does not say */
     double length; /* units a metre */

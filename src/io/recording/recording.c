@@ -126,9 +126,9 @@ static void skip(vxr_recording *recording, const vxr_pending *pending)
         [VXR_LOOKUP_IN_GAP] = "it falls in a gap between poses, which --max-gap can bridge",
     };
     if (recording->skipped++ == 0)
-        snprintf(recording->first_skipped, sizeof recording->first_skipped, "%s%s%s",
-                 pending->frame.name, recording->source->timed ? ": " : "",
-                 recording->source->timed ? reasons[pending->lookup] : "");
+        snprintf(recording->first_skipped, sizeof recording->first_skipped, "%s: %s",
+                 pending->frame.name,
+                 recording->source->timed ? reasons[pending->lookup] : "its pose is missing");
 }
 
 static vxr_status finish(vxr_recording *recording)

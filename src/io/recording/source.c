@@ -1,17 +1,11 @@
 #include "source.h"
 
 #include <math.h>
-#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "core/processor.h"
 #include "folder.h"
-
-static int count_cores(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
 
 static vxr_status check_topics(const vxr_recording_options *options)
 {
@@ -46,7 +40,7 @@ vxr_status vxr_read_recording_options(vxr_recording_options *local,
     if (local->max_gap == 0)
         local->max_gap = 0.5;
     if (local->threads == 0)
-        local->threads = count_cores();
+        local->threads = vxr_processor_cores();
     return VXR_OK;
 }
 
@@ -138,10 +132,9 @@ vxr_status vxr_source_calibrate(vxr_source *source, vxr_sensor *sensor)
     sensor->depth_scale = choose_scale(source, sensor, calibration.depth_scale);
     VXR_TRY(found);
 
-    const vxr_status fits = vxr_intrinsics_fit(&calibration.intrinsics, sensor->intrinsics.width,
-                                               sensor->intrinsics.height, source->options.listener);
-    if (fits != VXR_OK)
-        return vxr_fail(fits, "%s: %s", sensor->name, vxr_message());
+    VXR_TRY(vxr_blame(sensor->name,
+                      vxr_intrinsics_fit(&calibration.intrinsics, sensor->intrinsics.width,
+                                         sensor->intrinsics.height, source->options.listener)));
     sensor->intrinsics = calibration.intrinsics;
     return VXR_OK;
 }

@@ -50,6 +50,16 @@ static bool take_line(vxr_text *text, vxr_span *line)
     return true;
 }
 
+/* What a spreadsheet writes for a value that it could not compute. It must not hide the row. */
+static bool starts_with_error_value(const char *at, size_t length)
+{
+    static const char *const errors[] = {"#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NAME?", "#NUM!"};
+    for (size_t i = 0; i < VXR_COUNT_OF(errors); i++)
+        if (length >= strlen(errors[i]) && memcmp(at, errors[i], strlen(errors[i])) == 0)
+            return true;
+    return false;
+}
+
 /* Where the comment starts, or the line's length. */
 static size_t find_comment(vxr_span line)
 {
@@ -59,7 +69,8 @@ static size_t find_comment(vxr_span line)
         quoted ^= *at == '"';
         if (quoted || (i > 0 && !is_space(at[-1])))
             continue;
-        if (*at == '#' || *at == '%' || (*at == '/' && i + 1 < line.length && at[1] == '/'))
+        if ((*at == '#' && !starts_with_error_value(at, line.length - i)) || *at == '%' ||
+            (*at == '/' && i + 1 < line.length && at[1] == '/'))
             return i;
     }
     return line.length;
@@ -86,11 +97,22 @@ static bool separates(char c, bool commas_separate)
            (c == ',' && commas_separate);
 }
 
+/* "(0.5)" may be a spreadsheet's -0.5, so its brackets stay and it passes for no number. */
+static const char *end_of_lone_bracket(const char *at, const char *end)
+{
+    if (*at != '(')
+        return NULL;
+    const char *digit = at + 1;
+    while (digit < end && strchr("0123456789.", *digit))
+        digit++;
+    return digit > at + 1 && digit < end && *digit == ')' ? digit + 1 : NULL;
+}
+
 /* Takes a field from the start of `rest`; false if none is left. */
 static bool take_field(vxr_span *rest, bool commas_separate, vxr_span *field)
 {
     const char *at = rest->start, *end = at + rest->length;
-    while (at < end && separates(*at, commas_separate))
+    while (at < end && separates(*at, commas_separate) && !end_of_lone_bracket(at, end))
         at++;
     if (at == end)
         return false;
@@ -98,6 +120,9 @@ static bool take_field(vxr_span *rest, bool commas_separate, vxr_span *field)
     if (closing) {
         *field = vxr_span_trim((vxr_span){at + 1, (size_t)(closing - at - 1)});
         at = closing + 1;
+    } else if (*at == '(') {
+        *field = (vxr_span){at, (size_t)(end_of_lone_bracket(at, end) - at)};
+        at += field->length;
     } else {
         field->start = at;
         while (at < end && !separates(*at, commas_separate))
@@ -147,18 +172,16 @@ bool vxr_text_row(vxr_text *text, vxr_row *row)
     return false;
 }
 
-/* A row of numbers with a typing mistake in its first is data too, so that it is not lost. */
+/* A row of numbers with a typing mistake in its first is data, so that it is not lost. A title may
+ * start with a number, if only words follow. */
 static bool holds_data(const vxr_row *row)
 {
     const int kept = VXR_MIN(row->count, VXR_MAX_FIELDS);
+    double value;
     int numbers = 0;
-    for (int i = 0; i < kept; i++) {
-        double value;
+    for (int i = 0; i < kept; i++)
         numbers += vxr_span_number(row->fields[i], &value);
-        if (numbers && i == 0)
-            return true;
-    }
-    return 2 * numbers > kept;
+    return 2 * numbers > kept || (numbers > 1 && vxr_span_number(row->fields[0], &value));
 }
 
 static vxr_span without_comment_mark(vxr_span line)

@@ -1,11 +1,10 @@
 /* From a file's bytes to clean UTF-8. */
 #include "text.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
+
+#include "io/files/files.h"
 
 enum {
     END_OF_FILE_MARK = 0x1A,
@@ -153,16 +152,11 @@ static vxr_status convert(vxr_text *text, cursor in, decoder *next)
     return VXR_OK;
 }
 
-static vxr_status refuse_size(const char *name)
-{
-    return vxr_fail(VXR_ERROR_LIMIT, "%s is larger than %s, the limit for a text file", name,
-                    vxr_bytes_text(VXR_MAX_TEXT_BYTES).text);
-}
-
 vxr_status vxr_text_decode(vxr_text *text, const char *name, const void *bytes, size_t size)
 {
     if (size > VXR_MAX_TEXT_BYTES)
-        return refuse_size(name);
+        return vxr_fail(VXR_ERROR_LIMIT, "%s is larger than the limit of %s for a text file", name,
+                        vxr_bytes_text(VXR_MAX_TEXT_BYTES).text);
     const uint8_t *start = size ? bytes : "";
     const cursor in = {start, start + size};
     decoder *next = choose_decoder(in);
@@ -178,35 +172,12 @@ vxr_status vxr_text_decode(vxr_text *text, const char *name, const void *bytes, 
     return status;
 }
 
-/* Also reads pipes, whose size is not known. */
-static vxr_status read_to_end(FILE *file, const char *path, char **bytes, size_t *size)
-{
-    struct stat about;
-    const size_t expected = fstat(fileno(file), &about) == 0 ? (size_t)about.st_size : 0;
-    size_t capacity = 0;
-    while (*size == capacity) {
-        if (VXR_MAX(*size, expected) > VXR_MAX_TEXT_BYTES)
-            return refuse_size(path);
-        VXR_TRY(vxr_reserve(bytes, &capacity, VXR_MAX(*size, expected) + 4096, 1, path));
-        *size += fread(*bytes + *size, 1, capacity - *size, file);
-    }
-    if (ferror(file))
-        return vxr_fail(VXR_ERROR_IO, "cannot read %s: %s", path, strerror(errno));
-    return VXR_OK;
-}
-
 vxr_status vxr_text_read(vxr_text *text, const char *path)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return vxr_fail(VXR_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
-    char *bytes = NULL;
-    size_t size = 0;
-    vxr_status status = read_to_end(file, path, &bytes, &size);
-    fclose(file);
-    if (status == VXR_OK)
-        status = vxr_text_decode(text, path, bytes, size);
-    vxr_free(bytes);
+    vxr_bytes bytes = {0};
+    VXR_TRY(vxr_file_read(path, VXR_MAX_TEXT_BYTES, "a text file", &bytes));
+    const vxr_status status = vxr_text_decode(text, vxr_input_name(path), bytes.data, bytes.size);
+    vxr_free(bytes.data);
     return status;
 }
 

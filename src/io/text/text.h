@@ -60,7 +60,7 @@ void vxr_row_split(vxr_row *row, vxr_span line);
 /* The next line that has a field. */
 bool vxr_text_row(vxr_text *text, vxr_row *row);
 
-/* Moves past titles and headers to the first row that starts with a number, and gives the last row
+/* Moves past titles and headers to the first row of numbers, and gives the last row
  * before it, commented out or not, in `header` (which may be NULL). False if there is none. */
 bool vxr_text_skip_header(vxr_text *text, vxr_row *header);
 
