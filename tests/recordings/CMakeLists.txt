@@ -1,0 +1,17 @@
+find_package(BZip2 REQUIRED)
+add_library(bag_writer STATIC bag_containers.c bag_messages.c)
+target_link_libraries(bag_writer PUBLIC voxrig-io PkgConfig::BAG_LIBRARIES BZip2::BZip2)
+
+add_library(playback STATIC playback.c)
+target_link_libraries(playback PUBLIC test_support voxrig-io)
+
+foreach(name text pose_files folders doubts real_recordings)
+    vxr_test(${name} LIBRARIES playback)
+endforeach()
+foreach(name bag_containers bag_poses bag_topics)
+    vxr_test(${name} LIBRARIES playback bag_writer)
+endforeach()
+
+vxr_fuzz(bag LIBRARIES bag_writer)
+vxr_fuzz(text)
+

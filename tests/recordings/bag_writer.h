@@ -1,0 +1,81 @@
+/* Writes small bags for tests and fuzz seeds. It shares no code with the reader, and aborts if it
+ * cannot write. test_rosbags.py holds the reader against other people's writers. */
+#ifndef TESTS_RECORDINGS_BAG_WRITER_H
+#define TESTS_RECORDINGS_BAG_WRITER_H
+
+#include <voxrig/pixels.h>
+
+typedef enum bag_container {
+    BAG_MCAP,
+    BAG_ROS1,
+    BAG_SQLITE,
+} bag_container;
+
+typedef struct bag_style {
+    bag_container container;
+    const char *compression; /* of chunks: "", "lz4", "zstd" or "bz2"; NULL for no chunks */
+    int chunk_messages;      /* default 5 */
+    bool checksums;          /* MCAP */
+    bool big_endian;         /* CDR */
+    bool unfinished;         /* ROS 1: the last chunk never gets its sizes, and there is no index */
+} bag_style;
+
+typedef struct bag_bytes {
+    uint8_t *data;
+    size_t size;
+} bag_bytes;
+
+/* Containers (bag_containers.c) */
+
+typedef struct bag_writer {
+    bag_style style;
+    const char *path;
+    bag_bytes file, chunk;
+    int chunk_messages;
+    const char *topics[32];
+    int topic_count;
+    struct sqlite3 *database;
+} bag_writer;
+
+bag_writer bag_begin(const char *path, bag_style style);
+void bag_end(bag_writer *bag);
+
+/* `type` is as "sensor_msgs/Image". Frees the message. */
+void bag_add(bag_writer *bag, const char *topic, const char *type, double time, bag_bytes *message);
+
+void bag_put(bag_bytes *bytes, const void *data, size_t size);
+void bag_put_number(bag_bytes *bytes, uint64_t value, size_t size); /* little-endian */
+
+/* Messages (bag_messages.c) */
+
+typedef struct bag_stamp {
+    const char *topic, *frame;
+    double time;
+} bag_stamp;
+
+void bag_image(bag_writer *bag, bag_stamp stamp, const char *encoding, const vxr_pixels *pixels);
+void bag_compressed(bag_writer *bag, bag_stamp stamp, const char *format, const void *data,
+                    size_t size);
+void bag_cloud(bag_writer *bag, bag_stamp stamp, const float *points, size_t count);
+void bag_float(bag_writer *bag, const char *topic, float value);
+
+typedef struct bag_camera {
+    uint32_t width, height;
+    double focal;           /* of K; the principal point is the middle */
+    double rectified_focal; /* of P, which is zero without it */
+    double k1;
+    uint32_t binning;
+} bag_camera;
+
+void bag_camera_info(bag_writer *bag, bag_stamp stamp, bag_camera camera);
+
+/* A position, and a turn about z. */
+typedef struct bag_pose {
+    double x, y, z, yaw;
+} bag_pose;
+
+void bag_tf(bag_writer *bag, bag_stamp stamp, const char *child, bag_pose pose);
+void bag_odometry(bag_writer *bag, bag_stamp stamp, const char *child, bag_pose pose);
+void bag_pose_stamped(bag_writer *bag, bag_stamp stamp, bag_pose pose);
+
+#endif
