@@ -11,6 +11,8 @@
 VXR_BEGIN_API
 
 #define VXR_MAX_DISPARITIES 512
+#define VXR_MAX_STEREO_PENALTY 2000
+#define VXR_MAX_STEREO_WINDOW 31
 
 /* For an option whose zero means the default: turns that check off. */
 #define VXR_STEREO_OFF (-1)
@@ -34,6 +36,9 @@ typedef struct vxr_stereo_options {
     bool whole_pixels; /* no sub-pixel refinement */
     bool fill_holes;   /* an unmatched pixel takes the smaller of its row's nearest matches */
 } vxr_stereo_options;
+
+/* Refuses the options that vxr_stereo_match would, before there are any images. */
+vxr_status vxr_stereo_check(const vxr_stereo_options *options);
 
 /* Fills `disparity` and, unless it is an empty handle, `confidence`; both have the views' size.
  * Working memory comes from the pool, so only the first frame of a size reaches the driver. */

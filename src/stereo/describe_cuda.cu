@@ -1,0 +1,116 @@
+/* Views to descriptors. */
+#include "stereo/gpu.h"
+#include "stereo/rules.h"
+
+enum {
+    TILE_WIDTH = 128,
+    TILE_HEIGHT = 8,
+    HALO = VXR_CENSUS_RADIUS,
+    TILE_PITCH = TILE_WIDTH + 2 * HALO,
+    TILE_ROWS = TILE_HEIGHT + 2 * HALO,
+};
+
+static __global__ void find_used_bits(vxr_pixels view, uint32_t *used_bits)
+{
+    const uint16_t *row = (const uint16_t *)vxr_pixels_row(&view, blockIdx.x);
+    uint32_t bits = 0;
+    for (int x = threadIdx.x; x < view.width; x += blockDim.x)
+        bits |= vxr_used_bits(row, x, vxr_format_channels(view.format));
+    for (int distance = 16; distance; distance /= 2)
+        bits |= __shfl_xor_sync(~0U, bits, distance);
+    if (threadIdx.x % 32 == 0)
+        atomicOr(used_bits, bits);
+}
+
+void vxr_launch_used_bits(const vxr_job *job, const vxr_pixels *view, uint32_t *used_bits)
+{
+    find_used_bits<<<view->height, 128, 0, job->native>>>(*view, used_bits);
+}
+
+/* Inlined with a constant format, all of a column's loads are in flight together. */
+static __device__ __forceinline__ void load_tile(uint16_t *tile, const vxr_pixels &view,
+                                                 vxr_format format, int headroom, int left, int top)
+{
+    const int x = min(max(left - HALO + (int)threadIdx.x, 0), view.width - 1);
+    uint16_t column[TILE_ROWS];
+#pragma unroll
+    for (int row = 0; row < TILE_ROWS; row++) {
+        const int y = min(max(top - HALO + row, 0), view.height - 1);
+        column[row] = vxr_luma(vxr_pixels_row(&view, y), x, format, headroom);
+    }
+    if (threadIdx.x < 2 * HALO * TILE_ROWS) {
+        const int row = threadIdx.x / (2 * HALO), extra = TILE_WIDTH + threadIdx.x % (2 * HALO);
+        const int y = min(max(top - HALO + row, 0), view.height - 1);
+        tile[row * TILE_PITCH + extra] = vxr_luma(
+            vxr_pixels_row(&view, y), min(left - HALO + extra, view.width - 1), format, headroom);
+    }
+#pragma unroll
+    for (int row = 0; row < TILE_ROWS; row++)
+        tile[row * TILE_PITCH + threadIdx.x] = column[row];
+}
+
+/* A row of tiles has `left_tiles` for the left view, then those for the mirrored right one. */
+static __global__ void __launch_bounds__(TILE_WIDTH)
+    describe(vxr_stereo_plan plan, vxr_pixels left, vxr_pixels right, vxr_gpu_descriptors out,
+             vxr_claim_key *claims, int left_tiles, int tiles)
+{
+    __shared__ uint16_t tile[TILE_ROWS * TILE_PITCH];
+    const int across = blockIdx.x % tiles, top = blockIdx.x / tiles * TILE_HEIGHT;
+    const bool is_left = across < left_tiles;
+    const vxr_pixels view = is_left ? left : right;
+    const int first = (is_left ? across : across - left_tiles) * TILE_WIDTH;
+    const int entry = first + threadIdx.x, mirror = plan.width - 1 - plan.min_disparity;
+    const int x = min(max(is_left ? entry : mirror - entry, 0), plan.width - 1);
+    const int lowest_x =
+        min(max(is_left ? first : mirror - (first + TILE_WIDTH - 1), 0), plan.width - 1);
+
+    if (view.format == VXR_U8)
+        load_tile(tile, view, VXR_U8, 0, lowest_x, top);
+    else if (vxr_format_sample(view.format) == VXR_U8)
+        load_tile(tile, view, view.format, 0, lowest_x, top);
+    else
+        load_tile(tile, view, view.format, vxr_headroom(*out.used_bits), lowest_x, top);
+    __syncthreads();
+
+    const uint16_t *column = &tile[HALO * TILE_PITCH + HALO + x - lowest_x];
+    uint32_t descriptors[TILE_HEIGHT];
+#pragma unroll
+    for (int row = 0; row < TILE_HEIGHT; row++) {
+        const uint16_t *centre = column + row * TILE_PITCH;
+        descriptors[row] = vxr_slope_byte(centre) << 24;
+#pragma unroll
+        for (int byte = 0; byte < 3; byte++)
+            descriptors[row] |= vxr_census_byte(centre, TILE_PITCH, byte) << 8 * byte;
+    }
+
+    const int rows = min(TILE_HEIGHT, plan.height - top);
+    if (is_left) {
+#pragma unroll
+        for (int row = 0; row < TILE_HEIGHT; row++) {
+            if (row >= rows || entry >= plan.width)
+                break;
+            const int at = (top + row) * plan.width + x;
+            out.left[at] = {descriptors[row], (uint32_t)column[row * TILE_PITCH] >> 8};
+            if (claims)
+                claims[at] = ~0ULL;
+        }
+        return;
+    }
+    for (int copy = 0; copy < out.copies && copy <= entry && entry < out.pitch; copy++) {
+        uint32_t *target = out.right + (size_t)(top * out.copies + copy) * out.pitch + entry - copy;
+#pragma unroll
+        for (int row = 0; row < TILE_HEIGHT; row++)
+            if (row < rows)
+                target[row * out.copies * out.pitch] = descriptors[row];
+    }
+}
+
+void vxr_launch_describe(const vxr_job *job, const vxr_stereo_plan *plan,
+                         const vxr_stereo_images *images, const vxr_gpu_descriptors *descriptors,
+                         vxr_claim_key *claims)
+{
+    const int left_tiles = VXR_DIVIDE_UP(plan->width, TILE_WIDTH);
+    const int tiles = left_tiles + VXR_DIVIDE_UP(descriptors->pitch, TILE_WIDTH);
+    describe<<<tiles * VXR_DIVIDE_UP(plan->height, TILE_HEIGHT), TILE_WIDTH, 0, job->native>>>(
+        *plan, images->left, images->right, *descriptors, claims, left_tiles, tiles);
+}

@@ -1,0 +1,55 @@
+/* The stages on the GPU. Each launcher queues its kernels on the job's stream. */
+#ifndef VXR_STEREO_GPU_H
+#define VXR_STEREO_GPU_H
+
+#include "stereo/plan.h"
+
+VXR_BEGIN_C
+
+typedef struct __attribute__((aligned(8))) vxr_left_pixel {
+    uint32_t descriptor;
+    uint32_t brightness; /* 8 bits */
+} vxr_left_pixel;
+
+/* A right row is mirrored and padded, so that left pixel x finds its candidates in rising order
+ * from entry width - 1 - x. Vector loads must be aligned, so the row comes in `copies` copies, and
+ * copy c starts at entry c. */
+typedef struct vxr_gpu_descriptors {
+    uint32_t *used_bits;
+    vxr_left_pixel *left;
+    uint32_t *right;
+    int copies, pitch; /* the pitch is in entries, from one copy to the next */
+} vxr_gpu_descriptors;
+
+/* A warp holds all of a pixel's disparities, two in each of a lane's `depth` words. */
+typedef struct vxr_gpu_paths {
+    int depth;
+    bool wide;             /* memory holds 16 bits a disparity, not 8 */
+    uint32_t *volume;      /* the sum of the axes swept so far, with one spare pixel */
+    uint32_t *checkpoints; /* one pixel for each segment of each line */
+} vxr_gpu_paths;
+
+vxr_gpu_paths vxr_gpu_paths_take(vxr_layout *layout, const vxr_stereo_plan *plan);
+
+void vxr_launch_used_bits(const vxr_job *job, const vxr_pixels *view, uint32_t *used_bits);
+
+/* Also resets `claims`, unless it is NULL. */
+void vxr_launch_describe(const vxr_job *job, const vxr_stereo_plan *plan,
+                         const vxr_stereo_images *images, const vxr_gpu_descriptors *descriptors,
+                         vxr_claim_key *claims);
+void vxr_launch_sgm(const vxr_job *job, const vxr_stereo_plan *plan,
+                    const vxr_gpu_descriptors *descriptors, const vxr_gpu_paths *paths,
+                    const vxr_matches *matches);
+void vxr_launch_differences(const vxr_job *job, const vxr_stereo_plan *plan,
+                            const vxr_gpu_descriptors *descriptors, const vxr_image_view *costs);
+
+/* From the images' costs if there are any, else from the descriptors. */
+void vxr_launch_block(const vxr_job *job, const vxr_stereo_plan *plan,
+                      const vxr_stereo_images *images, const vxr_gpu_descriptors *descriptors,
+                      const vxr_matches *matches);
+void vxr_launch_refine(const vxr_job *job, const vxr_stereo_plan *plan, const vxr_matches *matches,
+                       const vxr_stereo_images *images);
+
+VXR_END_C
+
+#endif

@@ -1,0 +1,76 @@
+/* The matcher's memory and order of work on the GPU. */
+#include "stereo/gpu.h"
+
+typedef struct workspace {
+    vxr_gpu_descriptors descriptors;
+    vxr_gpu_paths paths;
+    vxr_matches matches;
+} workspace;
+
+static workspace lay_out(vxr_layout *layout, const vxr_stereo_plan *plan,
+                         const vxr_stereo_images *images)
+{
+    workspace work = {0};
+    if (images->disparity.data)
+        work.matches = vxr_matches_take(layout, plan);
+    if (!images->left.data)
+        return work;
+
+    int candidates = plan->disparities;
+    vxr_gpu_descriptors *descriptors = &work.descriptors;
+    descriptors->copies = 1;
+    if (plan->method == VXR_STEREO_SGM) {
+        work.paths = vxr_gpu_paths_take(layout, plan);
+        candidates = 64 * work.paths.depth;
+        descriptors->copies = VXR_MIN(work.paths.depth, 4);
+    }
+    const size_t rows = (size_t)plan->height;
+    descriptors->pitch = VXR_ROUND_UP(plan->width + candidates, 32);
+    descriptors->used_bits = vxr_layout_take(layout, 1, sizeof(uint32_t));
+    descriptors->left = vxr_layout_take(layout, rows * plan->width, sizeof(vxr_left_pixel));
+    descriptors->right =
+        vxr_layout_take(layout, rows * descriptors->copies * descriptors->pitch, sizeof(uint32_t));
+    return work;
+}
+
+static vxr_status describe(vxr_job *job, const vxr_stereo_plan *plan,
+                           const vxr_stereo_images *images, const workspace *work)
+{
+    const bool deep_left = vxr_format_sample(images->left.format) == VXR_U16;
+    const bool deep_right = vxr_format_sample(images->right.format) == VXR_U16;
+    uint32_t *used_bits = work->descriptors.used_bits;
+    if (deep_left || deep_right)
+        VXR_TRY(vxr_job_fill(job, used_bits, 0, sizeof *used_bits));
+    if (deep_left)
+        vxr_launch_used_bits(job, &images->left, used_bits);
+    if (deep_right)
+        vxr_launch_used_bits(job, &images->right, used_bits);
+    vxr_launch_describe(job, plan, images, &work->descriptors, work->matches.claims);
+    return VXR_OK;
+}
+
+vxr_status vxr_stereo_cuda(vxr_job *job, const vxr_stereo_plan *plan,
+                           const vxr_stereo_images *images)
+{
+    vxr_layout layout = {0};
+    lay_out(&layout, plan, images);
+    VXR_TRY(vxr_layout_open(&layout, job, plan));
+    const workspace work = lay_out(&layout, plan, images);
+
+    if (images->left.data)
+        VXR_TRY(describe(job, plan, images, &work));
+    else
+        VXR_TRY(vxr_job_fill(job, work.matches.claims, 0xff,
+                             sizeof(vxr_claim_key) * plan->width * plan->height));
+
+    if (!images->disparity.data) {
+        vxr_launch_differences(job, plan, &work.descriptors, images->costs);
+        return VXR_OK;
+    }
+    if (plan->method == VXR_STEREO_SGM)
+        vxr_launch_sgm(job, plan, &work.descriptors, &work.paths, &work.matches);
+    else
+        vxr_launch_block(job, plan, images, &work.descriptors, &work.matches);
+    vxr_launch_refine(job, plan, &work.matches, images);
+    return VXR_OK;
+}

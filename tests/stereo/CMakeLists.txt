@@ -1,0 +1,1 @@
+vxr_test(stereo_oracle SOURCES oracle.c scene.c)
