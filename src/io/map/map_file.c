@@ -1,12 +1,12 @@
 /* Picks a map file's format, and checks the arguments once for all formats. */
 #include "formats.h"
 
-#include <math.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "io/files/files.h"
+#include "map/snapshot.h"
 
 #define DEFAULT_MAX_MEMORY ((size_t)4 << 30)
 
@@ -157,28 +157,6 @@ vxr_status vxr_map_file_check(const char *path)
     return write == vxr_costmap_write ? vxr_costmap_check(path) : VXR_OK;
 }
 
-static bool block_in_range(const vxr_block *block)
-{
-    const int32_t most = VXR_MAX_VOXEL_INDEX / VXR_BLOCK_SIDE;
-    return VXR_MIN(block->x, VXR_MIN(block->y, block->z)) >= -most &&
-           VXR_MAX(block->x, VXR_MAX(block->y, block->z)) <= most;
-}
-
-static vxr_status check_snapshot(const vxr_snapshot *snapshot)
-{
-    if (!(snapshot->voxel > 0) || !isfinite(snapshot->voxel))
-        return vxr_fail(VXR_ERROR_ARGUMENT, "the snapshot's voxel size is %g", snapshot->voxel);
-    for (size_t i = 0; i < snapshot->count; i++) {
-        const vxr_block *block = &snapshot->blocks[i];
-        if (!block_in_range(block) || (i && vxr_block_order(block - 1, block) >= 0))
-            return vxr_fail(VXR_ERROR_ARGUMENT,
-                            "block %zu of the snapshot is out of order or out of range; call "
-                            "vxr_snapshot_tidy first",
-                            i);
-    }
-    return VXR_OK;
-}
-
 static vxr_status check_write_options(const vxr_map_write_options *options)
 {
     if ((unsigned)options->up > VXR_UP_MINUS_Z)
@@ -209,7 +187,7 @@ vxr_status vxr_map_file_write(const char *path, const vxr_snapshot *snapshot,
     vxr_map_write_options local;
     VXR_TRY(VXR_READ_OPTIONS(&local, options));
     VXR_TRY(check_write_options(&local));
-    VXR_TRY(check_snapshot(snapshot));
+    VXR_TRY(vxr_snapshot_check(snapshot));
     vxr_map_writer *write;
     VXR_TRY(writer_for(path, &write));
     if (!local.title)

@@ -59,7 +59,8 @@ static vxr_status read_header(const vxr_map_source *source, tree_header *header)
         if (!line_end)
             return vxr_fail(VXR_ERROR_FORMAT, "%s is cut short: its header has no \"data\" line",
                             source->name);
-        const vxr_span line = vxr_span_trim((vxr_span){at, (size_t)(line_end - at)});
+        const size_t length = (size_t)(line_end - at) - (line_end > at && line_end[-1] == '\r');
+        const vxr_span line = vxr_span_trim((vxr_span){at, length});
         at = line_end + 1;
         if (vxr_span_is(line, "data"))
             header->data = (const uint8_t *)at;

@@ -164,7 +164,7 @@ static vxr_status save(const char *path, double voxel, const tree_writer *writer
 /* The header counts the nodes, so the tree is built in memory first. */
 static vxr_status write_tree(const char *path, const vxr_snapshot *snapshot, bool binary)
 {
-    keyed_block *blocks = vxr_alloc(snapshot->count + 1, sizeof *blocks, "an octree's keys");
+    keyed_block *blocks = vxr_alloc(snapshot->count, sizeof *blocks, "an octree's keys");
     if (!blocks)
         return VXR_ERROR_MEMORY;
     tree_writer writer = {.binary = binary, .next = blocks, .end = blocks + snapshot->count};

@@ -64,7 +64,7 @@ static void write_description(FILE *file, const vxr_snapshot *snapshot, const vx
     vxr_write_quoted(file, options->title);
     fprintf(file, ",\n\"occupied\":%llu,\"free\":%llu,\"mapVoxel\":%s,\"voxel\":%s,\"origin\":[%d,%d,%d]",
             (unsigned long long)occupied, (unsigned long long)free_voxels,
-            vxr_number_format(snapshot->voxel).text, vxr_number_format(VXR_MIN(surface->voxel, 1e300)).text,
+            vxr_number_format(snapshot->voxel).text, vxr_number_format(surface->voxel).text,
             surface->origin[0], surface->origin[1], surface->origin[2]);
     write_vector(file, ",\n\"up\":", view.up);
     write_vector(file, ",\"towardEye\":", view.toward_eye);

@@ -49,6 +49,7 @@ static vxr_status draw(vxr_picture *picture, const vxr_map_write_options *option
 {
     picture->view = vxr_view_choose(&picture->surface, options);
     VXR_TRY(frame(picture, options));
+    vxr_picture_draw_ground(picture);
     VXR_TRY(vxr_picture_draw_voxels(picture));
     for (size_t i = 0; i < options->path_count; i++)
         vxr_picture_draw_path(picture, &options->paths[i], vxr_path_colours[i % VXR_PATH_COLOURS]);

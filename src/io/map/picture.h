@@ -20,9 +20,9 @@ static inline vxr_vector vxr_picture_project(const vxr_picture *picture, vxr_vec
                         vxr_dot(place, picture->view.toward_eye)};
 }
 
-/* Fills every pixel. */
+/* The layers, from the back. The ground fills every pixel. */
+void vxr_picture_draw_ground(vxr_picture *picture);
 vxr_status vxr_picture_draw_voxels(vxr_picture *picture);
-
 void vxr_picture_draw_path(vxr_picture *picture, const vxr_camera_path *path, vxr_vector colour);
 void vxr_picture_draw_scale(vxr_picture *picture);
 

@@ -1,12 +1,15 @@
-/* The lines over a picture: camera paths, and the scale bar with its label. */
+/* The lines in a picture: the grid on the ground, camera paths, and the scale bar. */
 #include "picture.h"
 
 #include <string.h>
+
+#include "io/text/text.h"
 
 enum {
     CAMERA_SIZE = 26, /* pixels */
     CAMERAS_ON_A_PATH = 6,
     LONGEST_BAR = 240,
+    BACKGROUND = 250,
 };
 
 typedef struct pen {
@@ -22,11 +25,14 @@ static void draw_line(const vxr_pixels *pixels, pen ink, vxr_vector from, vxr_ve
     from.z = to.z = 0;
     const vxr_vector line = vxr_moved(to, from, -1);
     const float reach = ink.width / 2 + 0.5F, length_squared = fmaxf(vxr_dot(line, line), 1e-6F);
-    const int left = (int)fmaxf(fminf(from.x, to.x) - reach, 0);
-    const int right = (int)fminf(fmaxf(from.x, to.x) + reach, pixels->width - 1);
     const int bottom = (int)fminf(fmaxf(from.y, to.y) + reach, pixels->height - 1);
     for (int y = (int)fmaxf(fminf(from.y, to.y) - reach, 0); y <= bottom; y++) {
-        for (int x = left; x <= right; x++) {
+        /* The part of the line that comes within reach of this row. */
+        const float rise = copysignf(fmaxf(fabsf(line.y), 1e-3F), line.y);
+        const float first = from.x + line.x * VXR_CLAMP((y - reach - from.y) / rise, 0, 1);
+        const float last = from.x + line.x * VXR_CLAMP((y + 1 + reach - from.y) / rise, 0, 1);
+        const int right = (int)fminf(fmaxf(first, last) + reach, pixels->width - 1);
+        for (int x = (int)fmaxf(fminf(first, last) - reach, 0); x <= right; x++) {
             const vxr_vector offset = {x + 0.5F - from.x, y + 0.5F - from.y, 0};
             const float along = vxr_dot(offset, line) / length_squared;
             const float cover = fminf(reach - vxr_length(vxr_moved(offset, line, -VXR_CLAMP(along, 0, 1))), 1);
@@ -38,6 +44,41 @@ static void draw_line(const vxr_pixels *pixels, pen ink, vxr_vector from, vxr_ve
             pixel[2] = (uint8_t)lrintf(pixel[2] + cover * (ink.colour.z - pixel[2]));
         }
     }
+}
+
+/* The length of the scale bar and of the grid's squares: 1, 2 or 5 times a power of ten. */
+static double round_metres(const vxr_picture *picture)
+{
+    const double longest = LONGEST_BAR * picture->surface.voxel / picture->scale;
+    const double decade = pow(10, floor(log10(longest)));
+    return decade * (longest >= 5 * decade ? 5 : longest >= 2 * decade ? 2 : 1);
+}
+
+/* The ground */
+
+/* Lines along one of the ground's axes; `across` is the other. */
+static void draw_grid_lines(const vxr_picture *picture, vxr_vector along, vxr_vector across)
+{
+    const vxr_view *view = &picture->view;
+    const float spacing = (float)(round_metres(picture) / picture->surface.voxel);
+    const float width = picture->pixels.width / picture->scale, height = picture->pixels.height / picture->scale;
+    vxr_vector middle = vxr_moved(vxr_scaled(view->right, picture->left + width / 2), view->top, picture->top - height / 2);
+    middle = vxr_moved(middle, view->toward_eye, (view->low - vxr_dot(middle, view->up)) / vxr_dot(view->toward_eye, view->up));
+    const int reach = (int)((width + height) / spacing);
+    for (int i = -reach; i <= reach; i++) {
+        const vxr_vector through = vxr_moved(middle, across, i * spacing);
+        draw_line(&picture->pixels, (pen){{222, 225, 231}, 1.2F},
+                  vxr_picture_project(picture, vxr_moved(through, along, -width - height)),
+                  vxr_picture_project(picture, vxr_moved(through, along, width + height)));
+    }
+}
+
+void vxr_picture_draw_ground(vxr_picture *picture)
+{
+    memset(picture->pixels.data, BACKGROUND, picture->pixels.pitch * (size_t)picture->pixels.height);
+    const vxr_vector east = picture->view.along_walls, north = vxr_cross(picture->view.up, east);
+    draw_grid_lines(picture, east, north);
+    draw_grid_lines(picture, north, east);
 }
 
 /* Camera paths */
@@ -99,9 +140,9 @@ void vxr_picture_draw_path(vxr_picture *picture, const vxr_camera_path *path, vx
  * the right and y upwards. */
 static const char *strokes_of(char letter)
 {
-    static const char letters[] = "0125ckm";
+    static const char letters[] = "0125.ckm";
     static const char *const strokes[] = {
-        "104051584919080110", "173930", "0718294958560100 0050", "591905354554514010 1001",
+        "104051584919080110", "173930", "07182949585600 0050", "5909054554514010 1001", "2020",
         "5546160501104051", "0900 4602 2450", "0600 0516263530 3546566560",
     };
     const char *found = strchr(letters, letter);
@@ -121,14 +162,10 @@ static void draw_label(const vxr_pixels *pixels, pen ink, vxr_vector at, const c
 
 void vxr_picture_draw_scale(vxr_picture *picture)
 {
-    const double pixels_a_metre = picture->scale / picture->surface.voxel;
-    const double longest = LONGEST_BAR / pixels_a_metre, decade = pow(10, floor(log10(longest)));
-    if (!(decade >= 1e-3 && decade <= 1e8))
-        return;
-    const double metres = decade * (longest >= 5 * decade ? 5 : longest >= 2 * decade ? 2 : 1);
+    const double metres = round_metres(picture), pixels_a_metre = picture->scale / picture->surface.voxel;
     const double unit = metres >= 1000 ? 1000 : metres >= 1 ? 1 : metres >= 0.01 ? 0.01 : 0.001;
     char label[32];
-    snprintf(label, sizeof label, "%ld %sm", lrint(metres / unit),
+    vxr_format_c(label, sizeof label, "%.12g %sm", metres / unit,
              unit > 1 ? "k" : unit == 1 ? "" : unit == 0.01 ? "c" : "m");
 
     const pen ink = {{70, 74, 84}, 1.8F};

@@ -7,7 +7,7 @@
 enum {
     SAMPLES = 2, /* to a pixel's side */
     PROBES = 12, /* pairs of depths that are compared for a pixel's shade */
-    BACKGROUND = 250,
+    
 };
 
 #define NOTHING (-1e30F) /* the depth where there is no voxel; nearer is more */
@@ -50,7 +50,7 @@ static stamp_sample trace_cube(const vxr_view *view, float x, float y, float hal
 
 static float lit(const canvas *target, vxr_vector normal)
 {
-    return 0.72F + 0.36F * vxr_dot(normal, target->light);
+    return 0.7F + 0.4F * vxr_dot(normal, target->light);
 }
 
 static void prepare(canvas *target, float half)
@@ -62,10 +62,10 @@ static void prepare(canvas *target, float half)
         for (int x = -target->reach; x <= target->reach; x++)
             *next++ = trace_cube(view, x / scale, y / scale, half);
     for (size_t i = 0; i < (size_t)target->width * (size_t)target->height; i++)
-        target->samples[i] = (sample){NOTHING, {BACKGROUND, BACKGROUND, BACKGROUND}};
+        target->samples[i].depth = NOTHING;
 
     const vxr_vector eye = view->toward_eye;
-    target->light = vxr_unit(vxr_moved(vxr_moved(view->up, view->right, -0.55F), eye, 0.5F));
+    target->light = vxr_unit(vxr_moved(vxr_moved(view->up, view->right, -0.5F), eye, 0.3F));
     target->face_light[0] = lit(target, (vxr_vector){copysignf(1, eye.x), 0, 0});
     target->face_light[1] = lit(target, (vxr_vector){0, copysignf(1, eye.y), 0});
     target->face_light[2] = lit(target, (vxr_vector){0, 0, copysignf(1, eye.z)});
@@ -77,10 +77,11 @@ static void stamp_voxel(canvas *target, const vxr_surface_voxel *voxel)
 {
     const vxr_vector centre = vxr_centre_of(voxel);
     const vxr_vector colour = vxr_view_colour(&target->picture->view, centre);
-    const float smooth = lit(target, vxr_normal_of(voxel));
+    const vxr_vector normal = vxr_normal_of(voxel);
+    const float smooth = lit(target, normal), smoothness = 0.62F * vxr_dot(normal, normal);
     uint8_t faces[3][4];
     for (int face = 0; face < 3; face++) {
-        const vxr_vector shade = vxr_scaled(colour, 0.7F * smooth + 0.3F * target->face_light[face]);
+        const vxr_vector shade = vxr_scaled(colour, smoothness * smooth + (1 - smoothness) * target->face_light[face]);
         faces[face][0] = (uint8_t)fminf(shade.x, 255);
         faces[face][1] = (uint8_t)fminf(shade.y, 255);
         faces[face][2] = (uint8_t)fminf(shade.z, 255);
@@ -127,13 +128,21 @@ static float openness(const canvas *target, const probe probes[PROBES], int x, i
         const float bend = (VXR_CLAMP(first, -limit, limit) + VXR_CLAMP(second, -limit, limit)) / limit;
         hollow += VXR_CLAMP(bend - 0.05F, 0, 1);
     }
-    return 1 - 0.6F * hollow / PROBES;
+    return 1 - 0.7F * hollow / PROBES;
+}
+
+/* Whether something much nearer begins right beside a sample. */
+static bool on_outline(const canvas *target, int x, int y, float gap)
+{
+    const float nearest = VXR_MAX(VXR_MAX(depth_at(target, x - 2, y), depth_at(target, x + 2, y)),
+                                  VXR_MAX(depth_at(target, x, y - 2), depth_at(target, x, y + 2)));
+    return nearest > depth_at(target, x, y) + gap;
 }
 
 static void develop(const canvas *target, const vxr_pixels *pixels)
 {
     const float scale = target->picture->scale * SAMPLES, golden_angle = 137.508F * VXR_DEGREE;
-    const float widest = fmaxf(4 * scale, 24 * SAMPLES);
+    const float widest = fmaxf(4 * scale, 24 * SAMPLES), gap = fmaxf(3.5F, 30 / scale);
     probe probes[PROBES];
     for (int i = 0; i < PROBES; i++) {
         const float length = 2 + widest * (i + 1) * (i + 1) / (PROBES * PROBES);
@@ -142,18 +151,20 @@ static void develop(const canvas *target, const vxr_pixels *pixels)
     }
     for (int y = 0; y < pixels->height; y++) {
         uint8_t *out = vxr_pixels_row(pixels, y);
-        for (int x = 0; x < pixels->width; x++) {
+        for (int x = 0; x < pixels->width; x++, out += 3) {
             float sum[3] = {0}, shade = 0;
             for (int i = 0; i < SAMPLES * SAMPLES; i++) {
                 const int column = x * SAMPLES + i % SAMPLES, row = y * SAMPLES + i / SAMPLES;
                 const sample *taken = &target->samples[row * target->width + column];
-                if (taken->depth > NOTHING && shade == 0)
+                const bool solid = taken->depth > NOTHING;
+                if (solid && shade == 0)
                     shade = openness(target, probes, column, row);
+                const float ink = on_outline(target, column, row, gap) ? 0.6F : 1;
                 for (int channel = 0; channel < 3; channel++)
-                    sum[channel] += taken->colour[channel] * (taken->depth > NOTHING ? shade : 1);
+                    sum[channel] += ink * (solid ? shade * taken->colour[channel] : out[channel]);
             }
             for (int channel = 0; channel < 3; channel++)
-                *out++ = (uint8_t)(sum[channel] / (SAMPLES * SAMPLES));
+                out[channel] = (uint8_t)(sum[channel] / (SAMPLES * SAMPLES));
         }
     }
 }

@@ -105,7 +105,7 @@ static void describe(const neighbourhood *around, int place, vxr_surface_voxel *
     voxel->normal[0] = (int8_t)lrintf(normal.x);
     voxel->normal[1] = (int8_t)lrintf(normal.y);
     voxel->normal[2] = (int8_t)lrintf(normal.z);
-    voxel->crowd = (uint8_t)solid.count;
+    
 }
 
 static int occupied_in(const vxr_block *block)
@@ -226,7 +226,7 @@ vxr_status vxr_surface_create(vxr_surface *surface, const vxr_snapshot *snapshot
         vxr_snapshot_destroy(&coarse);
         return status;
     }
-    surface->voxels = vxr_alloc(count + 1, sizeof *surface->voxels, "a map's surface");
+    surface->voxels = vxr_alloc(count, sizeof *surface->voxels, "a map's surface");
     if (!surface->voxels)
         return VXR_ERROR_MEMORY;
     for (size_t i = 0; i < snapshot->count; i++)

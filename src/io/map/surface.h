@@ -11,7 +11,7 @@
 typedef struct vxr_surface_voxel {
     uint16_t index[3];
     int8_t normal[3]; /* towards free space, 127 long; zero if there is none nearby */
-    uint8_t crowd;    /* how many of the 125 voxels around it are occupied */
+    uint8_t spare;
 } vxr_surface_voxel;
 
 typedef struct vxr_surface {

@@ -112,15 +112,16 @@ static vxr_vector best_near(const sample *from, vxr_vector middle, float step, i
     return best;
 }
 
-static vxr_vector level(const sample *from, vxr_vector guess)
+/* `tilt` is how far off the guess may be. */
+static vxr_vector level(const sample *from, vxr_vector guess, float tilt)
 {
-    vxr_vector up = best_near(from, guess, COARSEST_STEP, (int)lrintf(WIDEST_TILT / COARSEST_STEP));
+    vxr_vector up = best_near(from, guess, COARSEST_STEP, (int)lrintf(tilt / COARSEST_STEP));
     for (int halvings = 1; COARSEST_STEP / (1 << halvings) > FINEST_STEP; halvings++)
         up = best_near(from, up, COARSEST_STEP / (1 << halvings), GRID_REACH);
     /* Most worlds are level already, and a slight false tilt would draw terraces on the floor. */
     const vxr_vector axis = vxr_up_vector(vxr_nearest_up(up));
-    const bool is_close = vxr_dot(axis, up) > cosf(2.5F * VXR_DEGREE);
-    return is_close || levelness(from, axis, 0) >= levelness(from, up, 0) ? axis : up;
+    const float off = acosf(fminf(vxr_dot(axis, up), 1)) / VXR_DEGREE;
+    return off < 2.5F || (off < 6 && levelness(from, axis, 0) >= levelness(from, up, 0)) ? axis : up;
 }
 
 /* Cameras are held roughly upright, and their y points down. */
@@ -136,36 +137,48 @@ static vxr_vector mean_camera_up(const vxr_map_write_options *options)
     return vxr_unit(sum);
 }
 
+/* A wall is as flat as a floor. But rooms are lower than they are long, and a wall mostly faces
+ * another that was seen as well, where a ceiling seldom is. */
+static float floor_likeness(const sample *from, vxr_vector up, float doubt)
+{
+    float spread = 0, count = 0;
+    for (size_t i = 0; i < from->surface->count; i += vxr_sample_step(from->surface), count++)
+        spread += 1 + fabsf(vxr_dot(vxr_moved(vxr_centre_of(&from->surface->voxels[i]), from->centre, -1), up));
+    const float opposite = levelness(from, vxr_scaled(up, -1), 0);
+    return count ? (levelness(from, up, 0) - doubt * opposite) * count / spread : 0;
+}
+
 vxr_vector vxr_find_up(const vxr_surface *surface, const vxr_map_write_options *options)
 {
     if (options->up != VXR_UP_AUTO)
         return vxr_up_vector(options->up);
-    /* A wall is as flat as a floor, so only the usual conventions are tried: that of ROS, that of a
-     * world which starts at the first camera, and that of graphics. */
-    static const struct {
-        vxr_up up;
-        float trust;
-    } conventions[] = {{VXR_UP_Z, 1}, {VXR_UP_MINUS_Y, 0.4F}, {VXR_UP_Y, 0.15F}};
-
-    const sample from = sample_of(surface);
     const vxr_vector hint = mean_camera_up(options);
+    const bool has_hint = vxr_length(hint) > 0;
+    const struct {
+        vxr_vector up;
+        float trust;
+    } guesses[] = {
+        {{0, 0, 1}, 1},     /* ROS */
+        {{0, -1, 0}, 0.7F}, /* a world that starts at the first camera */
+        {{0, 1, 0}, 0.7F},  /* graphics */
+        {hint, 0.6F},
+    };
+    const sample from = sample_of(surface);
     vxr_vector best = vxr_up_vector(vxr_nearest_up(hint));
     float best_score = 0;
-    for (size_t i = 0; i <= VXR_COUNT_OF(conventions); i++) {
-        const bool is_hint = i == VXR_COUNT_OF(conventions);
-        const vxr_vector guess = is_hint ? hint : vxr_up_vector(conventions[i].up);
-        if (vxr_length(guess) == 0 || vxr_dot(guess, hint) < -0.2F)
+    for (size_t i = 0; i < VXR_COUNT_OF(guesses) - !has_hint; i++) {
+        if (vxr_dot(guesses[i].up, hint) < -0.2F)
             continue;
-        const vxr_vector up = level(&from, guess);
-        const float agreement = vxr_length(hint) > 0 ? fmaxf(vxr_dot(up, hint), 0) + 0.05F : 1;
-        const float score =
-            levelness(&from, up, 0) * agreement * (is_hint ? 0.15F : conventions[i].trust);
+        const vxr_vector up = level(&from, guesses[i].up, WIDEST_TILT);
+        const float agreement = fmaxf(vxr_dot(up, hint), 0), doubt = i && !has_hint ? 0.8F : 0;
+        const float score = floor_likeness(&from, up, doubt) * guesses[i].trust * (0.05F + agreement * agreement);
         if (score > best_score) {
             best = up;
             best_score = score;
         }
     }
-    return best;
+    /* The winner may have stopped at the edge of its search. */
+    return level(&from, best, COARSEST_STEP);
 }
 
 bool vxr_find_floor(const vxr_surface *surface, vxr_vector up, float *height)

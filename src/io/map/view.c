@@ -7,8 +7,8 @@ enum {
     HEIGHT_SAMPLES = 1000,
 };
 
-#define ELEVATION (36 * VXR_DEGREE)
-#define OBLIQUENESS (28 * VXR_DEGREE)
+#define ELEVATION (31 * VXR_DEGREE)
+#define OBLIQUENESS (30 * VXR_DEGREE)
 
 const vxr_vector vxr_height_colours[VXR_HEIGHT_COLOURS] = {
     {112, 134, 178}, {92, 172, 196}, {128, 204, 168}, {232, 222, 138}, {246, 176, 110}, {236, 128, 112},
@@ -79,6 +79,7 @@ vxr_view vxr_view_choose(const vxr_surface *surface, const vxr_map_write_options
     choose_heights(surface, &view);
     const vxr_vector east = vxr_across(view.up), north = vxr_cross(view.up, east);
     const float walls = bearing_of_walls(surface, east, north);
+    view.along_walls = vxr_turned(east, north, walls);
     float most = 0;
     for (int i = 0; i < BEARINGS; i++) {
         const float bearing = walls + (i >> 1) * 90 * VXR_DEGREE + (i & 1 ? 1 : -1) * OBLIQUENESS;

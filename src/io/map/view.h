@@ -6,7 +6,7 @@
 #include "surface.h"
 
 typedef struct vxr_view {
-    vxr_vector up;                     /* the world's */
+    vxr_vector up, along_walls;        /* the world's */
     vxr_vector right, top, toward_eye; /* the screen's */
     float low, high;                   /* the heights at the ends of the colour scale */
 } vxr_view;

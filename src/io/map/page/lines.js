@@ -51,9 +51,11 @@ function drawScale(context, view, voxel) {
 }
 
 function drawLines(canvas, view, scene) {
-  Object.assign(canvas, {width: view.width * devicePixelRatio, height: view.height * devicePixelRatio});
+  const [width, height] = [view.width, view.height].map(side => Math.ceil(side * devicePixelRatio));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, {width, height});
   const context = canvas.getContext('2d');
-  context.scale(devicePixelRatio, devicePixelRatio);
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.clearRect(0, 0, view.width, view.height);
   context.lineCap = context.lineJoin = 'round';
   for (const path of scene.paths) if (path.box.checked) drawPath(context, view, path);
   drawScale(context, view, scene.voxel);

@@ -5,6 +5,7 @@
 const FRAME_MS = 25;
 const REST_MS = 120;
 const FEWEST_VOXELS = 10000;
+const VOXELS_AT_ONCE = 250000; // a map this small appears whole, with no sketch first
 
 function fillPanel(scene, changed) {
   document.title = element('title').textContent = scene.title;
@@ -47,8 +48,6 @@ class Viewer {
     this.orbit = new Orbit(scene, canvas, changed);
     element('reset').onclick = () => this.orbit.reset();
     element('plan').onclick = () => this.orbit.reset(Math.PI / 2);
-    window.onresize = changed;
-
     const gl = canvas.getContext('webgl2', {antialias: false, depth: false, alpha: false, preserveDrawingBuffer: true});
     if (!gl) throw new Error('this browser has no WebGL 2, or it is switched off');
     this.renderer = new Renderer(gl, scene);
@@ -57,6 +56,16 @@ class Viewer {
       this.renderer = new Renderer(gl, scene);
       changed();
     });
+    window.onresize = () => this.appear();
+    this.appear();
+  }
+
+  appear() {
+    if (this.scene.count > VOXELS_AT_ONCE) return this.restart();
+    clearTimeout(this.resting);
+    this.next(() => {});
+    this.refine(0, VOXELS_AT_ONCE);
+    drawLines(element('lines'), this.orbit.view(), this.scene);
   }
 
   restart() {
@@ -97,9 +106,9 @@ class Viewer {
     this.resting = setTimeout(() => this.next(() => this.refine(0)), REST_MS);
   }
 
-  refine(first) {
+  refine(first, most = Math.round(3 * this.budget)) {
     const {scene, renderer} = this;
-    const count = Math.min(scene.count - first, Math.round(3 * this.budget));
+    const count = Math.min(scene.count - first, most);
     if (first === 0) this.begin(this.budget < 10 * FEWEST_VOXELS ? devicePixelRatio : Math.max(devicePixelRatio, 2), 1);
     renderer.draw(first, count);
     renderer.wait();

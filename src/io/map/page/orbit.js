@@ -2,6 +2,7 @@
 
 const FOCAL_LENGTH = 1.8; // in the window's shorter sides
 const TURN_A_PIXEL = 0.006;
+const NEAREST = 8; // voxels from the eye to its target
 
 class Orbit {
   constructor(scene, canvas, changed) {
@@ -25,8 +26,14 @@ class Orbit {
   }
 
   reset(elevation = Math.asin(dot(this.scene.towardEye, this.scene.up))) {
-    const {centre, radius} = this.scene;
-    Object.assign(this, {target: centre, distance: 1.7 * FOCAL_LENGTH * radius, bearing: 0, elevation});
+    Object.assign(this, {target: this.scene.centre, bearing: 0, elevation, distance: 0});
+    const {right, top, back, width, height} = this.view(), shorter = Math.min(width, height) || 1;
+    // Steps back until every voxel is in the window.
+    this.distance = NEAREST + Math.max(...[[right, width], [top, height]].flatMap(([axis, size]) =>
+      [-1, 1].map(sign => {
+        const edge = moved(back, axis, sign * 2.1 * FOCAL_LENGTH * shorter / (size || 1));
+        return extentAlong(this.scene.words, edge)[1] - dot(this.target, edge);
+      })));
     this.changed();
   }
 
@@ -58,7 +65,7 @@ class Orbit {
   }
 
   zoom(factor) {
-    this.distance = clamp(this.distance * factor, 8, 20 * this.scene.radius);
+    this.distance = clamp(this.distance * factor, NEAREST, 20 * this.scene.radius);
     this.changed();
   }
 

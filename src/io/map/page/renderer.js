@@ -82,7 +82,7 @@ class Renderer {
       '2fv': {viewport: [this.width, this.height], slice, colourRange: scene.colourRange},
       '3fv': {
         eye: view.eye, up: scene.up, colours: scene.colours.flat(),
-        light: unit(moved(moved(scene.up, view.right, -0.55), view.back, 0.5)),
+        light: unit(moved(moved(scene.up, view.right, -0.5), view.back, 0.3)),
       },
     });
     gl.uniformMatrix3fv(gl.getUniformLocation(this.voxelProgram, 'screenAxes'), false,

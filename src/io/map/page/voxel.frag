@@ -7,7 +7,7 @@ uniform vec2 viewport;
 uniform float focal;
 
 flat in vec3 fromEye, colour;
-flat in float smoothLight, grownHalfSide;
+flat in float smoothLight, smoothness, grownHalfSide;
 out vec4 pixel;
 
 void main() {
@@ -17,5 +17,5 @@ void main() {
   float entry = max(enters.x, max(enters.y, enters.z));
   if (entry > min(leaves.x, min(leaves.y, leaves.z))) discard;
   vec3 face = -sign(ray) * step(entry, enters);
-  pixel = vec4(colour * (0.72 + 0.36 * mix(smoothLight, dot(face, light), 0.35)), 1);
+  pixel = vec4(colour * (0.7 + 0.4 * mix(dot(face, light), smoothLight, smoothness)), 1);
 }

@@ -9,7 +9,7 @@ uniform vec2 viewport, slice, colourRange;
 uniform float focal, halfSide, farthest, cutaway;
 
 flat out vec3 fromEye, colour;
-flat out float smoothLight, grownHalfSide;
+flat out float smoothLight, smoothness, grownHalfSide;
 
 void main() {
   vec3 centre = index + 0.5;
@@ -30,5 +30,6 @@ void main() {
   float level = 5.0 * clamp((height - colourRange.x) / (colourRange.y - colourRange.x), 0.0, 1.0);
   int below = min(int(level), 4);
   colour = mix(colours[below], colours[below + 1], level - float(below)) / 255.0;
+  smoothness = 0.62 * dot(normal, normal);
   smoothLight = dot(faceforward(normal, fromEye, normal), light);
 }

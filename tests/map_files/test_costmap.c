@@ -1,0 +1,180 @@
+#include <math.h>
+#include <string.h>
+
+#include <voxrig/io/image_file.h>
+
+#include "io/yaml/tree.h"
+#include "maps.h"
+
+enum {
+    OCCUPIED = 100,
+    FREE = 0,
+    UNKNOWN = -1,
+};
+
+/* A costmap as nav2's map_server loads it. */
+typedef struct grid {
+    vxr_pixels image;
+    double resolution, origin[3], occupied_thresh, free_thresh;
+} grid;
+
+static grid load_grid(const char *path)
+{
+    grid loaded = {0};
+    vxr_yaml *root = NULL;
+    assert_ok(vxr_yaml_read(&root, path));
+    assert_string_equal(vxr_yaml_get(root, "mode")->text, "trinary");
+    assert_string_equal(vxr_yaml_get(root, "negate")->text, "0");
+    assert_ok(vxr_yaml_number(vxr_yaml_get(root, "resolution"), &loaded.resolution));
+    assert_ok(vxr_yaml_number(vxr_yaml_get(root, "occupied_thresh"), &loaded.occupied_thresh));
+    assert_ok(vxr_yaml_number(vxr_yaml_get(root, "free_thresh"), &loaded.free_thresh));
+    assert_ok(vxr_yaml_numbers(vxr_yaml_get(root, "origin"), loaded.origin, 3, NULL));
+    assert_ok(vxr_image_file_read(test_path("%s", vxr_yaml_get(root, "image")->text), &loaded.image));
+    vxr_yaml_destroy(&root);
+    assert_true(loaded.origin[2] == 0);
+    return loaded;
+}
+
+static grid make_grid(const vxr_snapshot *map, vxr_up up, double low, double high)
+{
+    return load_grid(test_save("plan.yaml", map,
+                               VXR_OPTIONS(vxr_map_write_options, .up = up, .band_low = low,
+                                           .band_high = high, .listener = test_hear_warnings())));
+}
+
+static int cell_at(const grid *plan, double x, double y)
+{
+    const double column = floor((x - plan->origin[0]) / plan->resolution);
+    const double row = plan->image.height - 1 - floor((y - plan->origin[1]) / plan->resolution);
+    if (column < 0 || row < 0 || column >= plan->image.width || row >= plan->image.height)
+        return UNKNOWN;
+    const uint8_t pixel = ((const uint8_t *)vxr_pixels_row(&plan->image, (int)row))[(int)column];
+    assert_true(pixel == 0 || pixel == 205 || pixel == 254);
+    const double occupancy = 1 - pixel / 255.0;
+    return occupancy > plan->occupied_thresh ? OCCUPIED : occupancy < plan->free_thresh ? FREE : UNKNOWN;
+}
+
+/* For each vxr_up, the costmap's x and y in the map's coordinates. Up is their cross product. */
+static const int plan_axes[][2][3] = {
+    [VXR_UP_X] = {{0, 1, 0}, {0, 0, 1}},  [VXR_UP_MINUS_X] = {{0, 1, 0}, {0, 0, -1}},
+    [VXR_UP_Y] = {{1, 0, 0}, {0, 0, -1}}, [VXR_UP_MINUS_Y] = {{1, 0, 0}, {0, 0, 1}},
+    [VXR_UP_Z] = {{1, 0, 0}, {0, 1, 0}},  [VXR_UP_MINUS_Z] = {{1, 0, 0}, {0, -1, 0}},
+};
+
+static vxr_pose to_plan(vxr_up up)
+{
+    const int *x = plan_axes[up][0], *y = plan_axes[up][1];
+    return (vxr_pose){{{x[0], x[1], x[2]}, {y[0], y[1], y[2]},
+                       {x[1] * y[2] - x[2] * y[1], x[2] * y[0] - x[0] * y[2], x[0] * y[1] - x[1] * y[0]}}};
+}
+
+static int expected_cell(const vxr_snapshot *map, vxr_up up, double x, double y, double low, double high)
+{
+    const vxr_pose axes = to_plan(up);
+    int cell = UNKNOWN;
+    for (int layer = -40; layer < 40; layer++) {
+        const double height = (layer + 0.5) * map->voxel;
+        int32_t at[3];
+        for (int i = 0; i < 3; i++)
+            at[i] = (int32_t)floor((x * axes.matrix[0][i] + y * axes.matrix[1][i] + height * axes.matrix[2][i]) / map->voxel);
+        const int16_t value = vxr_snapshot_voxel(map, (vxr_voxel){at[0], at[1], at[2]});
+        if (height >= low && height <= high && value != VXR_UNKNOWN && cell != OCCUPIED)
+            cell = value >= 0 ? OCCUPIED : FREE;
+    }
+    return cell;
+}
+
+static void nav2_reads_back_every_column_for_every_up_axis(void **state)
+{
+    (void)state;
+    vxr_snapshot *map = test_random_map(3);
+    for (vxr_up up = VXR_UP_X; up <= VXR_UP_MINUS_Z; up++) {
+        grid plan = make_grid(map, up, -0.1, 0.15);
+        assert_true(plan.free_thresh == 0.196);
+        int kinds = 0;
+        for (int i = 0; i < 70 * 70; i++) {
+            const int column = i % 70 - 35, row = i / 70 - 35;
+            const double x = (column + 0.5) * map->voxel, y = (row + 0.5) * map->voxel;
+            const int cell = cell_at(&plan, x, y);
+            assert_int_equal(cell, expected_cell(map, up, x, y, -0.1, 0.15));
+            kinds |= cell == OCCUPIED ? 1 : cell == FREE ? 2 : 4;
+        }
+        assert_int_equal(kinds, 7);
+        vxr_pixels_destroy(&plan.image);
+    }
+    vxr_snapshot_destroy(&map);
+}
+
+static void the_default_band_lies_between_floor_and_ceiling(void **state)
+{
+    (void)state;
+    static const vxr_up ups[] = {VXR_UP_Z, VXR_UP_MINUS_Y, VXR_UP_MINUS_X};
+    for (int i = 0; i < 3; i++) {
+        vxr_pose to_room = to_plan(ups[i]);
+        to_room.matrix[2][3] = 1.3 * i;
+        vxr_snapshot *map = test_room(&to_room, i != 1);
+        grid plan = make_grid(map, i < 2 ? VXR_UP_AUTO : ups[i], 0, 0);
+        assert_string_equal(test_warnings(), i != 1 ? "" : test_format("%s takes -y as up; if that is wrong, give the axis (--up)\n", test_path("plan.yaml")));
+        assert_int_equal(cell_at(&plan, -1.05, -1.05), FREE);
+        assert_int_equal(cell_at(&plan, 1.05, 0.55), OCCUPIED);
+        assert_int_equal(cell_at(&plan, 1.05, -0.55), FREE);
+        assert_int_equal(cell_at(&plan, -2.55, 0.05), OCCUPIED);
+        vxr_pixels_destroy(&plan.image);
+        vxr_snapshot_destroy(&map);
+    }
+}
+
+static void doubtful_results_come_with_a_warning(void **state)
+{
+    (void)state;
+    const vxr_pose tilted = {{{1, 0, 0}, {0, cos(0.3), -sin(0.3)}, {0, sin(0.3), cos(0.3)}}};
+    vxr_snapshot *room = test_room(&tilted, false), *speck = test_map_with(0.1, &(vxr_voxel){0, 0, 3}, 1);
+    const struct {
+        const vxr_snapshot *map;
+        double low, high;
+        const char *warning;
+        int cell;
+    } cases[] = {
+        {room, 1, 1.2, "tilted from that by 17 degrees", FREE},
+        {speck, 0, 0, "no floor", OCCUPIED},
+        {speck, 1, 2, "nothing from 1 to 2 m", UNKNOWN},
+        {speck, 0.31, 0.32, "", OCCUPIED},
+        {speck, -INFINITY, INFINITY, "", OCCUPIED},
+    };
+    for (size_t i = 0; i < VXR_COUNT_OF(cases); i++) {
+        grid plan = make_grid(cases[i].map, VXR_UP_AUTO, cases[i].low, cases[i].high);
+        assert_contains(test_warnings(), cases[i].warning);
+        assert_int_equal(cell_at(&plan, 0.05, 0.05), cases[i].cell);
+        vxr_pixels_destroy(&plan.image);
+    }
+    vxr_snapshot_destroy(&room);
+    vxr_snapshot_destroy(&speck);
+}
+
+static void far_places_and_odd_names_survive(void **state)
+{
+    (void)state;
+    const vxr_voxel places[] = {{100000001, -100000003, 0}, {0, 0, 0}};
+    vxr_snapshot *map = test_map_with(0.05, places, 1);
+    grid plan = load_grid(test_save("- caf\xc3\xa9: \"#1\" \\ <a>\n.yml", map, NULL));
+    assert_int_equal(cell_at(&plan, 5000000.051, -5000000.149), OCCUPIED);
+    assert_int_equal(cell_at(&plan, 5000000.049, -5000000.149), UNKNOWN);
+    vxr_pixels_destroy(&plan.image);
+    vxr_snapshot_destroy(&map);
+
+    map = test_map_with(0.05, places, 2);
+    assert_fails(vxr_map_file_write(test_path("vast.yaml"), map, NULL), VXR_ERROR_LIMIT, "vast.yaml",
+                 "100000002 by 100000004");
+    vxr_snapshot_destroy(&map);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(nav2_reads_back_every_column_for_every_up_axis),
+        cmocka_unit_test(the_default_band_lies_between_floor_and_ceiling),
+        cmocka_unit_test(doubtful_results_come_with_a_warning),
+        cmocka_unit_test(far_places_and_odd_names_survive),
+    };
+    return test_main(tests);
+}
