@@ -121,6 +121,22 @@ static vxr_status show_image(const cli *cli, const char *path, const char *forma
     return VXR_OK;
 }
 
+static vxr_status show_video(const cli *cli, const char *path)
+{
+    vxr_frame_reader *reader = NULL;
+    VXR_TRY(vxr_frame_reader_create(&reader, path, NULL));
+    const vxr_frames_info *info = vxr_frame_reader_describe(reader);
+    cli_fact_text(cli, "kind", "video");
+    cli_fact_text(cli, "format", "Y4M");
+    show_shape(cli, &info->shape.planes[0]);
+    if (info->colour)
+        cli_fact_text(cli, "colour", info->colour);
+    if (info->count)
+        cli_fact_count(cli, "frames", info->count);
+    vxr_frame_reader_destroy(&reader);
+    return VXR_OK;
+}
+
 /* Calibrations */
 
 static void show_lens(const cli *cli, const vxr_intrinsics *camera)
@@ -245,6 +261,8 @@ static vxr_status show(cli *cli, const char *path, cli_recording *recording, con
     char start[10] = "";
     const char *image_format = vxr_image_file_kind(start, fread(start, 1, sizeof start - 1, file));
     fclose(file);
+    if (!strcmp(start, "YUV4MPEG2"))
+        return show_video(cli, path);
     if (image_format || vxr_image_file_named(path))
         return show_image(cli, path, image_format ? image_format : "image");
     return named_as_map(path) ? show_map(cli, path, reading) : show_calibration(cli, path, reading->listener);
