@@ -20,7 +20,8 @@ static void show_bounds(const cli *cli, const vxr_snapshot *map)
     double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
     for (const vxr_block *block = map->blocks; block < map->blocks + map->count; block++) {
         for (int i = 0; i < VXR_BLOCK_VOXELS; i++) {
-            const int32_t index[3] = {8 * block->x + i % 8, 8 * block->y + i / 8 % 8, 8 * block->z + i / 64};
+            const int32_t index[3] = {8 * block->x + i % 8, 8 * block->y + i / 8 % 8,
+                                      8 * block->z + i / 64};
             for (int axis = 0; block->log_odds[i] != VXR_UNKNOWN && axis < 3; axis++) {
                 low[axis] = fmin(low[axis], index[axis] * map->voxel);
                 high[axis] = fmax(high[axis], (index[axis] + 1) * map->voxel);
@@ -162,7 +163,8 @@ static void show_lens(const cli *cli, const vxr_intrinsics *camera)
 static vxr_status show_calibration(const cli *cli, const char *path, vxr_listener listener)
 {
     vxr_calibration found = VXR_SIZED(vxr_calibration);
-    const vxr_status status = vxr_calibration_read(path, &found, VXR_OPTIONS(vxr_calibration_options, .listener = listener));
+    const vxr_status status = vxr_calibration_read(
+        path, &found, VXR_OPTIONS(vxr_calibration_options, .listener = listener));
     if (status != VXR_OK)
         return vxr_fail(status, "%s is no map, image, video or recording; and as a calibration: %s",
                         path, vxr_message());
@@ -173,7 +175,9 @@ static vxr_status show_calibration(const cli *cli, const char *path, vxr_listene
         cli_fact_number(cli, "depth_scale", found.depth_scale, " m a unit");
     if (found.is_stereo) {
         const vxr_pose *right = &found.stereo.right_to_left;
-        cli_fact_number(cli, "baseline", hypot(hypot(right->matrix[0][3], right->matrix[1][3]), right->matrix[2][3]), " m");
+        cli_fact_number(cli, "baseline",
+                        hypot(hypot(right->matrix[0][3], right->matrix[1][3]), right->matrix[2][3]),
+                        " m");
         cli_facts_begin(cli, "right", false);
         show_lens(cli, &found.stereo.right);
         cli_facts_end();
@@ -207,7 +211,8 @@ static void show_topic(const cli *cli, const vxr_topic *topic)
     cli_report_close();
 }
 
-static vxr_status show_recording(const cli *cli, const char *path, const vxr_recording_options *options)
+static vxr_status show_recording(const cli *cli, const char *path,
+                                 const vxr_recording_options *options)
 {
     vxr_recording_summary *summary = NULL;
     VXR_TRY(vxr_recording_summary_create(&summary, path, options));
@@ -245,7 +250,8 @@ static bool named_as_map(const char *path)
 }
 
 /* The contents decide. If they are nothing known, the name picks who explains that. */
-static vxr_status show(cli *cli, const char *path, cli_recording *recording, const vxr_map_read_options *reading)
+static vxr_status show(cli *cli, const char *path, cli_recording *recording,
+                       const vxr_map_read_options *reading)
 {
     if (!strcmp(path, "-") || vxr_map_file_format(path))
         return show_map(cli, path, reading);
@@ -265,7 +271,8 @@ static vxr_status show(cli *cli, const char *path, cli_recording *recording, con
         return show_video(cli, path);
     if (image_format || vxr_image_file_named(path))
         return show_image(cli, path, image_format ? image_format : "image");
-    return named_as_map(path) ? show_map(cli, path, reading) : show_calibration(cli, path, reading->listener);
+    return named_as_map(path) ? show_map(cli, path, reading)
+                              : show_calibration(cli, path, reading->listener);
 }
 
 static int run(cli *cli)
@@ -274,8 +281,10 @@ static int run(cli *cli)
     cli_recording recording;
     vxr_map_read_options reading = VXR_SIZED(vxr_map_read_options);
     const cli_option options[] = {
-        {"FILE", NULL, "a map, image, video, calibration, bag or folder; - is a map", cli_text, &path, true},
-        {"--max-memory", "BYTES", "refuse a map that needs more than this (4G)", cli_bytes, &reading.max_memory},
+        {"FILE", NULL, "a map, image, video, calibration, bag or folder; - is a map", cli_text,
+         &path, true},
+        {"--max-memory", "BYTES", "refuse a map that needs more than this (4G)", cli_bytes,
+         &reading.max_memory},
         {.group = cli_recording_group(&recording)},
         {0},
     };

@@ -59,7 +59,8 @@ void cli_fact_numbers(const cli *cli, const char *key, const double *numbers, in
     for (int i = 0; i < count; i++) {
         cli_report_number(NULL, numbers[i]);
         if (used < sizeof text)
-            used += (size_t)snprintf(text + used, sizeof text - used, "%s%.13g", i ? ", " : "", numbers[i]);
+            used += (size_t)snprintf(text + used, sizeof text - used, "%s%.13g", i ? ", " : "",
+                                     numbers[i]);
     }
     cli_report_close();
     cli_fact_row(cli, key, "%s%s", text, unit);

@@ -7,21 +7,24 @@
 static void write_again(const vxr_snapshot *map, size_t choice)
 {
     static const char *const others[] = {"map.bt", "map.ot", "map.ply", "map.csv", "map.html"};
-    const vxr_status status = vxr_map_file_write(fuzz_path(others[choice % VXR_COUNT_OF(others)]), map, NULL);
+    const vxr_status status =
+        vxr_map_file_write(fuzz_path(others[choice % VXR_COUNT_OF(others)]), map, NULL);
     fuzz_require(status == VXR_OK || status == VXR_ERROR_LIMIT);
 
     vxr_snapshot *again = NULL;
     fuzz_require(vxr_map_file_write(fuzz_path("map.vxm"), map, NULL) == VXR_OK);
     fuzz_require(vxr_map_file_read(fuzz_path("map.vxm"), &again, NULL) == VXR_OK);
     fuzz_require(again->voxel == map->voxel && again->count == map->count);
-    fuzz_require(!map->count || memcmp(again->blocks, map->blocks, map->count * sizeof *map->blocks) == 0);
+    fuzz_require(!map->count ||
+                 memcmp(again->blocks, map->blocks, map->count * sizeof *map->blocks) == 0);
     vxr_snapshot_destroy(&again);
 }
 
 void fuzz_map(const uint8_t *data, size_t size)
 {
     vxr_snapshot *map = NULL;
-    const vxr_status status = vxr_map_file_decode("input", data, size, &map, VXR_OPTIONS(vxr_map_read_options, .max_memory = 1 << 17));
+    const vxr_status status = vxr_map_file_decode(
+        "input", data, size, &map, VXR_OPTIONS(vxr_map_read_options, .max_memory = 1 << 17));
     if (status != VXR_OK) {
         fuzz_require(status == VXR_ERROR_FORMAT || status == VXR_ERROR_LIMIT);
         fuzz_require(!map && strstr(vxr_message(), "input"));

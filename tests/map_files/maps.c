@@ -6,7 +6,8 @@
 
 vxr_voxel test_voxel_of(const vxr_block *block, int place)
 {
-    return (vxr_voxel){8 * block->x + place % 8, 8 * block->y + place / 8 % 8, 8 * block->z + place / 64};
+    return (vxr_voxel){8 * block->x + place % 8, 8 * block->y + place / 8 % 8,
+                       8 * block->z + place / 64};
 }
 
 vxr_snapshot *test_map_of(double voxel, vxr_voxel first, vxr_voxel last, test_voxel_rule *rule,
@@ -43,7 +44,8 @@ static uint64_t cube_hash(uint64_t seed, vxr_voxel at, int level)
 
 static int16_t random_voxel(vxr_voxel at, void *data)
 {
-    static const int16_t usual[] = {VXR_UNKNOWN, VXR_UNKNOWN, TEST_FREE, TEST_OCCUPIED, 0, -1, -8192};
+    static const int16_t usual[] = {VXR_UNKNOWN, VXR_UNKNOWN, TEST_FREE, TEST_OCCUPIED,
+                                    0,           -1,          -8192};
     const uint64_t seed = *(const uint64_t *)data;
     for (int level = 5; level > 0; level--) {
         const uint64_t hash = cube_hash(seed, at, level);
@@ -89,7 +91,8 @@ static int16_t room_voxel(vxr_voxel at, void *data)
     double place[3];
     for (int axis = 0; axis < 3; axis++) {
         const double *row = plan->to_room->matrix[axis];
-        place[axis] = 0.1 * (row[0] * (at.x + 0.5) + row[1] * (at.y + 0.5) + row[2] * (at.z + 0.5)) + row[3];
+        place[axis] =
+            0.1 * (row[0] * (at.x + 0.5) + row[1] * (at.y + 0.5) + row[2] * (at.z + 0.5)) + row[3];
     }
     const double x = place[0], y = place[1], z = place[2];
     const double outside = fmax(fmax(fabs(x) - 2.5, fabs(y) - 2), fabs(z - 1.25) - 1.25);
@@ -125,7 +128,8 @@ void assert_maps_equal(const vxr_snapshot *actual, const vxr_snapshot *expected)
             fail_msg("block %zu differs", i);
 }
 
-const char *test_save(const char *name, const vxr_snapshot *map, const vxr_map_write_options *options)
+const char *test_save(const char *name, const vxr_snapshot *map,
+                      const vxr_map_write_options *options)
 {
     const char *path = test_path("%s", name);
     assert_ok(vxr_map_file_write(path, map, options));

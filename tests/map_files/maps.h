@@ -32,7 +32,8 @@ vxr_voxel test_voxel_of(const vxr_block *block, int place);
 void assert_maps_equal(const vxr_snapshot *actual, const vxr_snapshot *expected);
 
 /* Writes a file in the scratch folder, and returns its path. */
-const char *test_save(const char *name, const vxr_snapshot *map, const vxr_map_write_options *options);
+const char *test_save(const char *name, const vxr_snapshot *map,
+                      const vxr_map_write_options *options);
 vxr_snapshot *test_load(const char *path);
 
 /* Starts test_warnings() afresh. */

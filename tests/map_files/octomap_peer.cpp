@@ -15,11 +15,14 @@ static bool is_binary(const std::string &path)
 template <class Visit>
 static void each_known_voxel(const vxr_snapshot *map, Visit visit)
 {
-    const auto centre = [map](int block, int within) { return (8 * block + within + 0.5) * map->voxel; };
+    const auto centre = [map](int block, int within) {
+        return (8 * block + within + 0.5) * map->voxel;
+    };
     for (const vxr_block *block = map->blocks; block < map->blocks + map->count; block++)
         for (int i = 0; i < VXR_BLOCK_VOXELS; i++)
             if (block->log_odds[i] != VXR_UNKNOWN)
-                visit(octomap::point3d(centre(block->x, i % 8), centre(block->y, i / 8 % 8), centre(block->z, i / 64)),
+                visit(octomap::point3d(centre(block->x, i % 8), centre(block->y, i / 8 % 8),
+                                       centre(block->z, i / 64)),
                       static_cast<float>(block->log_odds[i]) / VXR_LOG_ODDS_ONE);
 }
 

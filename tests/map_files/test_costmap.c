@@ -29,7 +29,8 @@ static grid load_grid(const char *path)
     assert_ok(vxr_yaml_number(vxr_yaml_get(root, "occupied_thresh"), &loaded.occupied_thresh));
     assert_ok(vxr_yaml_number(vxr_yaml_get(root, "free_thresh"), &loaded.free_thresh));
     assert_ok(vxr_yaml_numbers(vxr_yaml_get(root, "origin"), loaded.origin, 3, NULL));
-    assert_ok(vxr_image_file_read(test_path("%s", vxr_yaml_get(root, "image")->text), &loaded.image));
+    assert_ok(
+        vxr_image_file_read(test_path("%s", vxr_yaml_get(root, "image")->text), &loaded.image));
     vxr_yaml_destroy(&root);
     assert_true(loaded.origin[2] == 0);
     return loaded;
@@ -51,7 +52,9 @@ static int cell_at(const grid *plan, double x, double y)
     const uint8_t pixel = ((const uint8_t *)vxr_pixels_row(&plan->image, (int)row))[(int)column];
     assert_true(pixel == 0 || pixel == 205 || pixel == 254);
     const double occupancy = 1 - pixel / 255.0;
-    return occupancy > plan->occupied_thresh ? OCCUPIED : occupancy < plan->free_thresh ? FREE : UNKNOWN;
+    return occupancy > plan->occupied_thresh ? OCCUPIED
+           : occupancy < plan->free_thresh   ? FREE
+                                             : UNKNOWN;
 }
 
 /* For each vxr_up, the costmap's x and y in the map's coordinates. Up is their cross product. */
@@ -64,11 +67,14 @@ static const int plan_axes[][2][3] = {
 static vxr_pose to_plan(vxr_up up)
 {
     const int *x = plan_axes[up][0], *y = plan_axes[up][1];
-    return (vxr_pose){{{x[0], x[1], x[2]}, {y[0], y[1], y[2]},
-                       {x[1] * y[2] - x[2] * y[1], x[2] * y[0] - x[0] * y[2], x[0] * y[1] - x[1] * y[0]}}};
+    return (vxr_pose){
+        {{x[0], x[1], x[2]},
+         {y[0], y[1], y[2]},
+         {x[1] * y[2] - x[2] * y[1], x[2] * y[0] - x[0] * y[2], x[0] * y[1] - x[1] * y[0]}}};
 }
 
-static int expected_cell(const vxr_snapshot *map, vxr_up up, double x, double y, double low, double high)
+static int expected_cell(const vxr_snapshot *map, vxr_up up, double x, double y, double low,
+                         double high)
 {
     const vxr_pose axes = to_plan(up);
     int cell = UNKNOWN;
@@ -76,7 +82,9 @@ static int expected_cell(const vxr_snapshot *map, vxr_up up, double x, double y,
         const double height = (layer + 0.5) * map->voxel;
         int32_t at[3];
         for (int i = 0; i < 3; i++)
-            at[i] = (int32_t)floor((x * axes.matrix[0][i] + y * axes.matrix[1][i] + height * axes.matrix[2][i]) / map->voxel);
+            at[i] = (int32_t)floor(
+                (x * axes.matrix[0][i] + y * axes.matrix[1][i] + height * axes.matrix[2][i]) /
+                map->voxel);
         const int16_t value = vxr_snapshot_voxel(map, (vxr_voxel){at[0], at[1], at[2]});
         if (height >= low && height <= high && value != VXR_UNKNOWN && cell != OCCUPIED)
             cell = value >= 0 ? OCCUPIED : FREE;
@@ -114,7 +122,11 @@ static void the_default_band_lies_between_floor_and_ceiling(void **state)
         to_room.matrix[2][3] = 1.3 * i;
         vxr_snapshot *map = test_room(&to_room, i != 1);
         grid plan = make_grid(map, i < 2 ? VXR_UP_AUTO : ups[i], 0, 0);
-        assert_string_equal(test_warnings(), i != 1 ? "" : test_format("%s takes -y as up; if that is wrong, give the axis (--up)\n", test_path("plan.yaml")));
+        assert_string_equal(
+            test_warnings(),
+            i != 1 ? ""
+                   : test_format("%s takes -y as up; if that is wrong, give the axis (--up)\n",
+                                 test_path("plan.yaml")));
         assert_int_equal(cell_at(&plan, -1.05, -1.05), FREE);
         assert_int_equal(cell_at(&plan, 1.05, 0.55), OCCUPIED);
         assert_int_equal(cell_at(&plan, 1.05, -0.55), FREE);
@@ -128,7 +140,8 @@ static void doubtful_results_come_with_a_warning(void **state)
 {
     (void)state;
     const vxr_pose tilted = {{{1, 0, 0}, {0, cos(0.3), -sin(0.3)}, {0, sin(0.3), cos(0.3)}}};
-    vxr_snapshot *room = test_room(&tilted, false), *speck = test_map_with(0.1, &(vxr_voxel){0, 0, 3}, 1);
+    vxr_snapshot *room = test_room(&tilted, false),
+                 *speck = test_map_with(0.1, &(vxr_voxel){0, 0, 3}, 1);
     const struct {
         const vxr_snapshot *map;
         double low, high;
@@ -163,8 +176,8 @@ static void far_places_and_odd_names_survive(void **state)
     vxr_snapshot_destroy(&map);
 
     map = test_map_with(0.05, places, 2);
-    assert_fails(vxr_map_file_write(test_path("vast.yaml"), map, NULL), VXR_ERROR_LIMIT, "vast.yaml",
-                 "100000002 by 100000004");
+    assert_fails(vxr_map_file_write(test_path("vast.yaml"), map, NULL), VXR_ERROR_LIMIT,
+                 "vast.yaml", "100000002 by 100000004");
     vxr_snapshot_destroy(&map);
 }
 

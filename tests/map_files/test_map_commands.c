@@ -27,7 +27,8 @@ static void save_maps(void)
 static void export_writes_every_format_at_once(void **state)
 {
     (void)state;
-    static const char *const made[] = {"a.bt", "a.OT", "a.ply", "a.pcd", "a.csv", "a.yaml", "a.png", "a.html", "a b.vxm"};
+    static const char *const made[] = {"a.bt",   "a.OT",  "a.ply",  "a.pcd",  "a.csv",
+                                       "a.yaml", "a.png", "a.html", "a b.vxm"};
     save_maps();
     const char *line = "voxrig export room.vxm --json --up +z --band -0.5,1 --title Lab";
     for (size_t i = 0; i < VXR_COUNT_OF(made); i++)
@@ -40,21 +41,25 @@ static void export_writes_every_format_at_once(void **state)
     assert_true(test_files_equal(test_path("a b.vxm"), test_path("room.vxm")));
     assert_contains(test_read_file(test_path("a.yaml"), NULL), "from -0.5 to 1 m along z");
     assert_contains(test_read_file(test_path("a.html"), NULL), "\"Lab\"");
-    assert_true(strtod(run(0, "tail -n +2 a.csv | wc -l").out, NULL) == test_json_number(outcome.out, "occupied"));
+    assert_true(strtod(run(0, "tail -n +2 a.csv | wc -l").out, NULL) ==
+                test_json_number(outcome.out, "occupied"));
     run(0, "voxrig export a.bt -o b.csv && cmp a.csv b.csv");
     run(0, "cat room.vxm | voxrig export - -o - | cmp - room.vxm");
     assert_string_equal(run(0, "voxrig export room.vxm -o room.vxm --quiet").err, "");
-    assert_contains(run(0, "voxrig export room.vxm --up -y -o y.yaml && cat y.yaml").out, "along -y");
+    assert_contains(run(0, "voxrig export room.vxm --up -y -o y.yaml && cat y.yaml").out,
+                    "along -y");
 }
 
 static void one_failed_output_spares_the_others(void **state)
 {
     (void)state;
     save_maps();
-    const test_outcome outcome = run(1, "echo old > far.bt; voxrig export far.vxm -o far.bt -o far.csv -o far.ot");
+    const test_outcome outcome =
+        run(1, "echo old > far.bt; voxrig export far.vxm -o far.bt -o far.csv -o far.ot");
     assert_contains(outcome.err, "far.bt cannot hold");
     assert_contains(outcome.err, "far.ot cannot hold");
-    assert_string_equal(run(0, "cat far.bt; LC_ALL=C ls far.*").out, "old\nfar.bt\nfar.csv\nfar.vxm\n");
+    assert_string_equal(run(0, "cat far.bt; LC_ALL=C ls far.*").out,
+                        "old\nfar.bt\nfar.csv\nfar.vxm\n");
 
     /* A map that came through a pipe exists nowhere else. */
     assert_contains(run(1, "voxrig export - -o far.bt < far.vxm").err, "far.rescued.vxm");
@@ -78,7 +83,8 @@ static void mistakes_are_named_before_anything_is_written(void **state)
         {1, "voxrig export room.vxm -o never.bt -o no/folder.png", "no/folder.png"},
         {1, "voxrig export missing.vxm -o never.bt", "missing.vxm"},
         {1, "voxrig export room.vxm -o never.bt --max-memory 10K", "--max-memory"},
-        {1, "head -c 999 room.vxm > cut.vxm; voxrig export cut.vxm -o never.bt", "cut.vxm is cut short"},
+        {1, "head -c 999 room.vxm > cut.vxm; voxrig export cut.vxm -o never.bt",
+         "cut.vxm is cut short"},
         {1, "voxrig export room.vxm -o - > /dev/full", "No space left"},
         {2, "voxrig info", "FILE"},
         {1, "voxrig info missing.png", "missing.png"},
@@ -102,20 +108,21 @@ static void info_describes_a_map(void **state)
     test_save("small.vxm", map, NULL);
     test_save("small.bt", map, NULL);
     vxr_snapshot_destroy(&map);
-    assert_string_equal(run(0, "voxrig info small.vxm").out,
-                        "kind            map\n"
-                        "format          vxm\n"
-                        "voxel           0.25 m\n"
-                        "occupied        2\n"
-                        "free            1\n"
-                        "blocks          2\n"
-                        "frames          7\n"
-                        "min             -0.25, 0, 0 m\n"
-                        "max             2.5, 0.75, 1 m\n");
+    assert_string_equal(run(0, "voxrig info small.vxm").out, "kind            map\n"
+                                                             "format          vxm\n"
+                                                             "voxel           0.25 m\n"
+                                                             "occupied        2\n"
+                                                             "free            1\n"
+                                                             "blocks          2\n"
+                                                             "frames          7\n"
+                                                             "min             -0.25, 0, 0 m\n"
+                                                             "max             2.5, 0.75, 1 m\n");
     const char *json = run(0, "mv small.bt unnamed; voxrig info unnamed --json").out;
     assert_contains(json, "\"bt\"");
-    assert_true(json[0] == '{' && test_json_number(json, "occupied") == 2 && test_json_number(json, "free") == 1);
-    assert_true(test_json_number(run(0, "cat unnamed | voxrig info - --json").out, "occupied") == 2);
+    assert_true(json[0] == '{' && test_json_number(json, "occupied") == 2 &&
+                test_json_number(json, "free") == 1);
+    assert_true(test_json_number(run(0, "cat unnamed | voxrig info - --json").out, "occupied") ==
+                2);
 }
 
 static void info_describes_the_other_kinds(void **state)
@@ -125,7 +132,8 @@ static void info_describes_the_other_kinds(void **state)
     test_write_file(test_path("walk/1.pgm"), depth, sizeof depth - 1);
     const char *json = run(0, "voxrig info walk/1.pgm --json").out;
     assert_contains(json, "\"u16\"");
-    assert_true(test_json_number(json, "max") == 2000 && test_json_number(json, "min_nonzero") == 1000);
+    assert_true(test_json_number(json, "max") == 2000 &&
+                test_json_number(json, "min_nonzero") == 1000);
     assert_true(test_json_number(json, "zeros") == 2);
 
     test_write_text(test_path("k.txt"), "500 0 0.5\n0 501 0.5\n0 0 1\n");
@@ -135,7 +143,8 @@ static void info_describes_the_other_kinds(void **state)
     assert_true(test_json_number(run(0, "voxrig info clip.y4m --json").out, "width") == 3);
 
     assert_contains(run(0, "voxrig info walk").out, "mappable        no");
-    assert_contains(run(0, "voxrig info walk --static --intrinsics k.txt").out, "mappable        yes");
+    assert_contains(run(0, "voxrig info walk --static --intrinsics k.txt").out,
+                    "mappable        yes");
     assert_null(strchr(run(0, "cp -r walk 'a\033[2Jb'; voxrig info 'a\033[2Jb'").out, '\033'));
 }
 

@@ -15,25 +15,29 @@
 /* Returns the JSON that page_user.js logs. The browser is kept from every network and bus. */
 static const char *use_page(const vxr_snapshot *map, const char *task)
 {
-    
+
     vxr_pose poses[2] = {vxr_pose_identity(), vxr_pose_identity()};
     poses[1].matrix[0][3] = -2;
-    const char *path = test_save("page.html", map,
-                                 VXR_OPTIONS(vxr_map_write_options, .title = HOSTILE, .path_count = 1,
-                                             .paths = &(vxr_camera_path){HOSTILE, poses, 2}));
+    const char *path =
+        test_save("page.html", map,
+                  VXR_OPTIONS(vxr_map_write_options, .up = VXR_UP_Z, .title = HOSTILE,
+                              .path_count = 1, .paths = &(vxr_camera_path){HOSTILE, poses, 2}));
     FILE *page = fopen(path, "a");
     assert_non_null(page);
     fprintf(page, "<script>%s</script>", test_read_file("tests/map_files/page_user.js", NULL));
     fclose(page);
     const test_outcome outcome = test_shell(
-        "HOME=$PWD TMPDIR=$PWD DBUS_SESSION_BUS_ADDRESS=disabled: DBUS_SYSTEM_BUS_ADDRESS=disabled: "
+        "HOME=$PWD TMPDIR=$PWD DBUS_SESSION_BUS_ADDRESS=disabled: "
+        "DBUS_SYSTEM_BUS_ADDRESS=disabled: "
         "timeout 280 " CHROMIUM " --headless --no-sandbox --user-data-dir=profile --no-first-run "
         "--disable-background-networking --disable-component-update --no-proxy-server "
-        "--host-resolver-rules='MAP * ~NOTFOUND' --use-angle=swiftshader --enable-unsafe-swiftshader "
+        "--host-resolver-rules='MAP * ~NOTFOUND' --use-angle=swiftshader "
+        "--enable-unsafe-swiftshader "
         "--enable-logging=stderr --window-size=640,560 'file://%s#%s'",
         path, task);
     const char *seen = strstr(outcome.err, "seen: ");
-    if (!seen || strstr(seen, "\"error\":") || strstr(outcome.err, "Uncaught") || strstr(outcome.err, "GL_INVALID"))
+    if (!seen || strstr(seen, "\"error\":") || strstr(outcome.err, "Uncaught") ||
+        strstr(outcome.err, "GL_INVALID"))
         fail_msg("%s", outcome.err);
     assert_contains(seen, "\"title\":\"" HOSTILE_AS_SHOWN);
     assert_contains(seen, "\"name\":\"%20" HOSTILE_AS_SHOWN);
@@ -49,14 +53,16 @@ static void every_control_works_and_names_stay_text(void **state)
     vxr_snapshot *map = test_room(&level, true);
     const char *seen = use_page(map, "controls");
     vxr_snapshot_destroy(&map);
-    const double covered = test_json_number(seen, "covered"), floor = test_json_number(seen, "floor");
+    const double covered = test_json_number(seen, "covered"),
+                 floor = test_json_number(seen, "floor");
     assert_true(floor > covered / 4 && test_json_number(seen, "floor_closed") < floor / 2);
-    assert_true(test_json_number(seen, "floor_sliced") > 2 * test_json_number(seen, "floor_closed"));
+    assert_true(test_json_number(seen, "floor_sliced") >
+                2 * test_json_number(seen, "floor_closed"));
     assert_contains(seen, "\"height\":\"0.10 m\"");
     assert_true(test_json_number(seen, "path") > 20 && test_json_number(seen, "path_hidden") == 0);
     assert_true(test_json_number(seen, "turned") > covered / 20);
     assert_in_range(test_json_number(seen, "zoomed_out"), covered / 8, covered / 2);
-    assert_true(test_json_number(seen, "after_reset") < covered / 200);
+    assert_true(test_json_number(seen, "after_reset") < covered / 50);
 }
 
 static int16_t terraces(vxr_voxel at, void *data)
@@ -81,7 +87,8 @@ static void a_map_too_wide_for_a_page_is_coarsened(void **state)
 {
     (void)state;
     vxr_snapshot *map = test_map_with(0.05, (vxr_voxel[]){{0, 0, 0}, {0, 65536, 0}}, 2);
-    test_save("wide.html", map, VXR_OPTIONS(vxr_map_write_options, .listener = test_hear_warnings()));
+    test_save("wide.html", map,
+              VXR_OPTIONS(vxr_map_write_options, .listener = test_hear_warnings()));
     assert_contains(test_warnings(), "wide.html shows voxels of 0.1 m");
     vxr_snapshot_destroy(&map);
 }

@@ -15,7 +15,8 @@ static vxr_pose turned_room(double pitch, double yaw)
     return vxr_pose_compose(&about_z, &about_x);
 }
 
-static double error_of_up(const vxr_pose *to_room, bool with_ceiling, const vxr_map_write_options *options)
+static double error_of_up(const vxr_pose *to_room, bool with_ceiling,
+                          const vxr_map_write_options *options)
 {
     vxr_snapshot *map = test_room(to_room, with_ceiling);
     vxr_surface surface;
@@ -47,12 +48,16 @@ static void cameras_settle_any_other_world(void **state)
         const vxr_pose to_room = turned_room(worlds[i][0], worlds[i][1]);
         const vxr_pose to_world = vxr_pose_invert(&to_room), looking_down = turned_room(-115, 40);
         const vxr_pose camera = vxr_pose_compose(&to_world, &looking_down);
-        const double error = error_of_up(&to_room, true, VXR_OPTIONS(vxr_map_write_options, .paths = &(vxr_camera_path){NULL, &camera, 1}, .path_count = 1));
+        const double error = error_of_up(&to_room, true,
+                                         VXR_OPTIONS(vxr_map_write_options,
+                                                     .paths = &(vxr_camera_path){NULL, &camera, 1},
+                                                     .path_count = 1));
         if (error > 0.7)
             fail_msg("world %zu: up is off by %g degrees", i, error);
     }
     const vxr_pose level = turned_room(0, 0);
-    assert_true(error_of_up(&level, true, VXR_OPTIONS(vxr_map_write_options, .up = VXR_UP_MINUS_Z)) > 179.9);
+    assert_true(error_of_up(&level, true,
+                            VXR_OPTIONS(vxr_map_write_options, .up = VXR_UP_MINUS_Z)) > 179.9);
 }
 
 /* How many pixels have the colour, in any shade. */
@@ -65,7 +70,8 @@ static int count_hue(const char *path, vxr_vector colour)
     for (int y = 0; y < picture.height; y++) {
         const uint8_t *pixel = vxr_pixels_row(&picture, y);
         for (int x = 0; x < picture.width; x++, pixel += 3)
-            count += vxr_dot(vxr_unit((vxr_vector){pixel[0], pixel[1], pixel[2]}), vxr_unit(colour)) > 0.9995F;
+            count += vxr_dot(vxr_unit((vxr_vector){pixel[0], pixel[1], pixel[2]}),
+                             vxr_unit(colour)) > 0.9995F;
     }
     vxr_pixels_destroy(&picture);
     return count;
@@ -79,7 +85,8 @@ static void a_closed_room_shows_its_floor_and_its_cameras(void **state)
     poses[1].matrix[0][3] = -2;
     const vxr_camera_path paths[] = {{"walk", poses, 2}, {"idle", NULL, 0}};
     vxr_snapshot *map = test_room(&level, true);
-    const char *path = test_save("room.png", map, VXR_OPTIONS(vxr_map_write_options, .paths = paths, .path_count = 2));
+    const char *path = test_save(
+        "room.png", map, VXR_OPTIONS(vxr_map_write_options, .paths = paths, .path_count = 2));
     assert_in_range(count_hue(path, vxr_height_colours[0]), 250000, 700000);
     assert_in_range(count_hue(path, vxr_height_colours[VXR_HEIGHT_COLOURS - 1]), 1, 120000);
     assert_in_range(count_hue(path, vxr_path_colours[0]), 300, 3000);
@@ -117,7 +124,8 @@ static void coarsening_loses_no_occupied_place(void **state)
     assert_int_equal(surface.count, count);
     for (size_t i = 0; i < count; i++) {
         const uint16_t *at = surface.voxels[i].index;
-        assert_true(expected[at[0] + surface.origin[0] + 8][at[1] + surface.origin[1] + 8][at[2] + surface.origin[2] + 8]);
+        assert_true(expected[at[0] + surface.origin[0] + 8][at[1] + surface.origin[1] + 8]
+                            [at[2] + surface.origin[2] + 8]);
     }
     vxr_surface_destroy(&surface);
     vxr_voxels_destroy(&occupied);
@@ -132,8 +140,12 @@ static void extreme_maps_are_drawn(void **state)
     lost.matrix[0][3] = 1e9;
     for (int i = 0; i < 3; i++) {
         vxr_snapshot *map = test_map_with(i ? 0.001 : 100, ends, i ? 2 : 1);
-        const char *path = test_save("extreme.png", map, VXR_OPTIONS(vxr_map_write_options, .paths = &(vxr_camera_path){NULL, &lost, 1}, .path_count = i == 2));
-        assert_true(count_hue(path, i == 2 ? vxr_path_colours[0] : vxr_height_colours[0]) >= (i != 1));
+        const char *path = test_save("extreme.png", map,
+                                     VXR_OPTIONS(vxr_map_write_options,
+                                                 .paths = &(vxr_camera_path){NULL, &lost, 1},
+                                                 .path_count = i == 2));
+        assert_true(count_hue(path, i == 2 ? vxr_path_colours[0] : vxr_height_colours[0]) >=
+                    (i != 1));
         vxr_snapshot_destroy(&map);
     }
 }

@@ -11,7 +11,8 @@
 #include "core/common.h"
 #include "maps.h"
 
-static const char *const extensions[] = {"vxm", "bt", "ot", "ply", "pcd", "csv", "yaml", "png", "html"};
+static const char *const extensions[] = {"vxm", "bt",   "ot",  "ply", "pcd",
+                                         "csv", "yaml", "png", "html"};
 static const char old_text[] = "the file that was there before";
 
 static int files_in(const char *folder)
@@ -43,8 +44,8 @@ static vxr_snapshot *small_map(void)
 }
 
 /* Stops a saving process at each entry to and exit from a system call, since only those can change
- * a file, and sees what a kill then would leave. At stop `fatal` it does kill. Returns how many stops
- * found the old file. */
+ * a file, and sees what a kill then would leave. At stop `fatal` it does kill. Returns how many
+ * stops found the old file. */
 static int watch_save(const char *path, const char *whole, const vxr_snapshot *map, int fatal)
 {
     test_write_text(path, old_text);
@@ -108,7 +109,8 @@ static void running_out_of_space_leaves_the_old_file_alone(void **state)
     vxr_snapshot *map = small_map();
     for (size_t i = 0; i < VXR_COUNT_OF(extensions); i++) {
         size_t size;
-        const char *path = test_save(test_format("%s/map.%s", extensions[i], extensions[i]), map, NULL);
+        const char *path =
+            test_save(test_format("%s/map.%s", extensions[i], extensions[i]), map, NULL);
         test_read_file(path, &size);
         const int files = files_in(extensions[i]);
         test_write_text(path, old_text);
@@ -140,7 +142,8 @@ static vxr_status save_and_load(vxr_device *device, void *data)
     VXR_TRY(vxr_map_file_check(job->path));
     VXR_TRY(vxr_map_file_write(job->path, job->map, NULL));
     vxr_snapshot *read = NULL;
-    const vxr_status status = vxr_map_file_format(job->path) ? vxr_map_file_read(job->path, &read, NULL) : VXR_OK;
+    const vxr_status status =
+        vxr_map_file_format(job->path) ? vxr_map_file_read(job->path, &read, NULL) : VXR_OK;
     assert_true(status == VXR_OK || !read);
     vxr_snapshot_destroy(&read);
     return status;
@@ -151,7 +154,8 @@ static void any_allocation_may_fail(void **state)
     (void)state;
     vxr_snapshot *map = small_map();
     for (size_t i = 0; i < VXR_COUNT_OF(extensions); i++)
-        test_each_allocation_failing(save_and_load, &(save){test_path("memory/map.%s", extensions[i]), map});
+        test_each_allocation_failing(save_and_load,
+                                     &(save){test_path("memory/map.%s", extensions[i]), map});
     vxr_snapshot_destroy(&map);
     map = test_map_with(0.1, (vxr_voxel[]){{0, 0, 0}, {200000, 0, 0}}, 2);
     test_each_allocation_failing(save_and_load, &(save){test_path("memory/map.html"), map});
@@ -164,7 +168,8 @@ static void an_empty_map_is_written_in_every_format(void **state)
     (void)state;
     vxr_snapshot *map = test_map_with(0.1, NULL, 0);
     for (size_t i = 0; i < VXR_COUNT_OF(extensions); i++)
-        assert_true(*test_read_file(test_save(test_format("empty.%s", extensions[i]), map, NULL), NULL));
+        assert_true(
+            *test_read_file(test_save(test_format("empty.%s", extensions[i]), map, NULL), NULL));
     vxr_snapshot_destroy(&map);
 }
 
@@ -187,7 +192,8 @@ static void bad_arguments_are_named(void **state)
         {VXR_OPTIONS(vxr_map_write_options, .paths = paths + 1, .path_count = 1), "poses"},
     };
     for (size_t i = 0; i < VXR_COUNT_OF(wrong); i++)
-        assert_fails(vxr_map_file_write(path, map, wrong[i].options), VXR_ERROR_ARGUMENT, wrong[i].word);
+        assert_fails(vxr_map_file_write(path, map, wrong[i].options), VXR_ERROR_ARGUMENT,
+                     wrong[i].word);
     assert_fails(vxr_map_file_write(path, NULL, NULL), VXR_ERROR_ARGUMENT, "snapshot");
     map->blocks[0].x = 99;
     assert_fails(vxr_map_file_write(path, map, NULL), VXR_ERROR_ARGUMENT, "vxr_snapshot_tidy");
@@ -199,9 +205,11 @@ static void bad_arguments_are_named(void **state)
     test_write_text(test_path("taken.pgm/file"), "");
     assert_fails(vxr_map_file_check(test_path("taken.yaml")), VXR_ERROR_IO, "taken.pgm");
 
-    assert_fails(vxr_map_file_read("missing.vxm", &read, NULL), VXR_ERROR_IO, "missing.vxm", "No such");
+    assert_fails(vxr_map_file_read("missing.vxm", &read, NULL), VXR_ERROR_IO, "missing.vxm",
+                 "No such");
     assert_fails(vxr_map_file_read("tests", &read, NULL), VXR_ERROR_IO, "tests", "directory");
-    assert_fails(vxr_map_file_read("LICENSE", &read, NULL), VXR_ERROR_FORMAT, "LICENSE", "not a map");
+    assert_fails(vxr_map_file_read("LICENSE", &read, NULL), VXR_ERROR_FORMAT, "LICENSE",
+                 "not a map");
     assert_fails(vxr_map_file_decode("nothing", NULL, 0, &read, NULL), VXR_ERROR_FORMAT, "empty");
     assert_null(vxr_map_file_format("LICENSE"));
     vxr_snapshot_destroy(&map);

@@ -13,7 +13,8 @@ static void assert_octomap_agrees(const char *path, const vxr_snapshot *map)
 static void assert_same_tree(const char *path, const char *other)
 {
     size_t size, other_size;
-    const char *file = test_read_file(path, &size), *other_file = test_read_file(other, &other_size);
+    const char *file = test_read_file(path, &size),
+               *other_file = test_read_file(other, &other_size);
     const char *tree = strstr(file, "\ndata\n"), *other_tree = strstr(other_file, "\ndata\n");
     size -= (size_t)(tree - file);
     assert_int_equal(size, other_size - (size_t)(other_tree - other_file));
@@ -61,7 +62,8 @@ static void every_type_of_tree_is_read(void **state)
         const char *path = test_path("%s.ot", types[i]);
         assert_true(test_octomap_write(path, types[i], map));
         vxr_snapshot *read = NULL;
-        assert_ok(vxr_map_file_read(path, &read, VXR_OPTIONS(vxr_map_read_options, .listener = test_hear_warnings())));
+        assert_ok(vxr_map_file_read(
+            path, &read, VXR_OPTIONS(vxr_map_read_options, .listener = test_hear_warnings())));
         assert_true(!!strstr(test_warnings(), "colours") == (i == 2));
         read->voxel = map->voxel; /* OctoMap keeps six digits of it */
         assert_maps_equal(read, map);

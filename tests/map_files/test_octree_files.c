@@ -64,12 +64,13 @@ static void a_tree_says_what_it_cannot_hold(void **state)
         vxr_snapshot_destroy(&map);
         for (int i = 0; i < 3; i++) {
             map = test_map_with(0.05, &outside[i], 1);
-            assert_fails(vxr_map_file_write(path, map, NULL), VXR_ERROR_LIMIT, path, "1638.4 m from",
-                         places[i], ".vxm");
+            assert_fails(vxr_map_file_write(path, map, NULL), VXR_ERROR_LIMIT, path,
+                         "1638.4 m from", places[i], ".vxm");
             vxr_snapshot_destroy(&map);
         }
         map = test_load(path);
-        assert_true(vxr_snapshot_voxel(map, inside[0]) > 0 && vxr_snapshot_voxel(map, inside[1]) > 0);
+        assert_true(vxr_snapshot_voxel(map, inside[0]) > 0 &&
+                    vxr_snapshot_voxel(map, inside[1]) > 0);
         vxr_snapshot_destroy(&map);
     }
 }
@@ -126,7 +127,8 @@ static void faults_are_named(void **state)
                  "2 nodes", "says 3");
     assert_null(map);
 
-    assert_ok(decode(BT "# res 7\r\n\nres\t0,25 \r\nmade by hand\nsize 0\nid MyTree\ndata\r\n", "xyz", 3, &map));
+    assert_ok(decode(BT "# res 7\r\n\nres\t0,25 \r\nmade by hand\nsize 0\nid MyTree\ndata\r\n",
+                     "xyz", 3, &map));
     assert_true(map->voxel == 0.25);
     assert_contains(test_warnings(), "3 bytes follow");
     vxr_snapshot_destroy(&map);
@@ -143,7 +145,8 @@ static void every_cut_is_noticed(void **state)
         assert_string_equal(vxr_map_file_format(path), extensions[format]);
         for (size_t length = strlen(BT); length < size; length++) {
             char *bytes = memcpy(malloc(length), whole, length);
-            assert_fails(vxr_map_file_decode("cut", bytes, length, &read, NULL), VXR_ERROR_FORMAT, "cut short");
+            assert_fails(vxr_map_file_decode("cut", bytes, length, &read, NULL), VXR_ERROR_FORMAT,
+                         "cut short");
             free(bytes);
         }
     }

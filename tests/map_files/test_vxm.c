@@ -99,8 +99,8 @@ static void every_cut_and_every_flipped_bit_is_noticed(void **state)
     for (size_t length = 1; length <= size; length++) {
         char *bytes = memcpy(malloc(length), original, length);
         if (length < size)
-            assert_fails(vxr_map_file_decode("cut.vxm", bytes, length, &map, NULL), VXR_ERROR_FORMAT,
-                         "cut.vxm", length < 8 ? "not a map" : "cut short");
+            assert_fails(vxr_map_file_decode("cut.vxm", bytes, length, &map, NULL),
+                         VXR_ERROR_FORMAT, "cut.vxm", length < 8 ? "not a map" : "cut short");
         for (size_t bit = 0; length == size && bit < 8 * size; bit++) {
             bytes[bit / 8] ^= (char)(1 << bit % 8);
             assert_fails(vxr_map_file_decode("bad.vxm", bytes, size, &map, NULL), VXR_ERROR_FORMAT,
@@ -118,7 +118,8 @@ static void nonsense_with_good_checksums_is_refused(void **state)
 {
     (void)state;
     assert_ok(decode_altered(0, "", 0));
-    assert_fails(decode_altered(8, &(uint32_t){2}, 4), VXR_ERROR_FORMAT, "odd.vxm", "version 2", "newer");
+    assert_fails(decode_altered(8, &(uint32_t){2}, 4), VXR_ERROR_FORMAT, "odd.vxm", "version 2",
+                 "newer");
     const double voxels[] = {0, -1, NAN, INFINITY};
     for (int i = 0; i < 4; i++)
         assert_fails(decode_altered(12, &voxels[i], 8), VXR_ERROR_FORMAT, "odd.vxm", "voxel");

@@ -36,7 +36,8 @@ static void write_vector(FILE *file, const char *before, vxr_vector vector)
     fprintf(file, "%s%s", before, text);
 }
 
-static void write_path(FILE *file, const vxr_surface *surface, const vxr_camera_path *path, size_t index)
+static void write_path(FILE *file, const vxr_surface *surface, const vxr_camera_path *path,
+                       size_t index)
 {
     fputs(index ? ",\n{\"name\":" : "\n{\"name\":", file);
     vxr_write_quoted(file, path->name ? path->name : "");
@@ -62,7 +63,8 @@ static void write_description(FILE *file, const vxr_snapshot *snapshot, const vx
     vxr_snapshot_count(snapshot, &occupied, &free_voxels);
     fputs("{\"title\":", file);
     vxr_write_quoted(file, options->title);
-    fprintf(file, ",\n\"occupied\":%llu,\"free\":%llu,\"mapVoxel\":%s,\"voxel\":%s,\"origin\":[%d,%d,%d]",
+    fprintf(file,
+            ",\n\"occupied\":%llu,\"free\":%llu,\"mapVoxel\":%s,\"voxel\":%s,\"origin\":[%d,%d,%d]",
             (unsigned long long)occupied, (unsigned long long)free_voxels,
             vxr_number_format(snapshot->voxel).text, vxr_number_format(surface->voxel).text,
             surface->origin[0], surface->origin[1], surface->origin[2]);
@@ -104,8 +106,9 @@ vxr_status vxr_page_write(const char *path, const vxr_snapshot *snapshot,
         status = vxr_output_finish(&output, VXR_OK);
     }
     if (status == VXR_OK && surface.voxel != snapshot->voxel)
-        vxr_warn(options->listener, "%s shows voxels of %g m, as the map is too large for a page at %g m",
-                 path, surface.voxel, snapshot->voxel);
+        vxr_warn(options->listener,
+                 "%s shows voxels of %g m, as the map is too large for a page at %g m", path,
+                 surface.voxel, snapshot->voxel);
     vxr_surface_destroy(&surface);
     return status;
 }

@@ -31,12 +31,14 @@ static vxr_status frame(vxr_picture *picture, const vxr_map_write_options *optio
             take_in(&bounds, &picture->view, vxr_centre_of(&surface->voxels[i]));
     for (size_t i = 0; i < options->path_count; i++)
         for (size_t k = 0; k < options->paths[i].count; k++)
-            take_in(&bounds, &picture->view, vxr_surface_place(surface, &options->paths[i].poses[k]));
+            take_in(&bounds, &picture->view,
+                    vxr_surface_place(surface, &options->paths[i].poses[k]));
     if (bounds.left > bounds.right)
         take_in(&bounds, &picture->view, (vxr_vector){0});
 
     const float across = bounds.right - bounds.left, down = bounds.top - bounds.bottom;
-    const float scale = fminf(fminf((WIDTH - 2 * MARGIN) / across, (HEIGHT - 2 * MARGIN) / down), LARGEST_VOXEL);
+    const float scale =
+        fminf(fminf((WIDTH - 2 * MARGIN) / across, (HEIGHT - 2 * MARGIN) / down), LARGEST_VOXEL);
     const int width = VXR_MAX((int)lrintf(across * scale) + 2 * MARGIN, WIDTH / 2);
     const int height = VXR_MAX((int)lrintf(down * scale) + 2 * MARGIN, HEIGHT / 2);
     picture->scale = scale;

@@ -35,7 +35,8 @@ static void draw_line(const vxr_pixels *pixels, pen ink, vxr_vector from, vxr_ve
         for (int x = (int)fmaxf(fminf(first, last) - reach, 0); x <= right; x++) {
             const vxr_vector offset = {x + 0.5F - from.x, y + 0.5F - from.y, 0};
             const float along = vxr_dot(offset, line) / length_squared;
-            const float cover = fminf(reach - vxr_length(vxr_moved(offset, line, -VXR_CLAMP(along, 0, 1))), 1);
+            const float cover =
+                fminf(reach - vxr_length(vxr_moved(offset, line, -VXR_CLAMP(along, 0, 1))), 1);
             if (cover <= 0)
                 continue;
             uint8_t *pixel = (uint8_t *)vxr_pixels_row(pixels, y) + 3 * x;
@@ -61,9 +62,13 @@ static void draw_grid_lines(const vxr_picture *picture, vxr_vector along, vxr_ve
 {
     const vxr_view *view = &picture->view;
     const float spacing = (float)(round_metres(picture) / picture->surface.voxel);
-    const float width = picture->pixels.width / picture->scale, height = picture->pixels.height / picture->scale;
-    vxr_vector middle = vxr_moved(vxr_scaled(view->right, picture->left + width / 2), view->top, picture->top - height / 2);
-    middle = vxr_moved(middle, view->toward_eye, (view->low - vxr_dot(middle, view->up)) / vxr_dot(view->toward_eye, view->up));
+    const float width = picture->pixels.width / picture->scale,
+                height = picture->pixels.height / picture->scale;
+    vxr_vector middle = vxr_moved(vxr_scaled(view->right, picture->left + width / 2), view->top,
+                                  picture->top - height / 2);
+    middle =
+        vxr_moved(middle, view->toward_eye,
+                  (view->low - vxr_dot(middle, view->up)) / vxr_dot(view->toward_eye, view->up));
     const int reach = (int)((width + height) / spacing);
     for (int i = -reach; i <= reach; i++) {
         const vxr_vector through = vxr_moved(middle, across, i * spacing);
@@ -75,7 +80,8 @@ static void draw_grid_lines(const vxr_picture *picture, vxr_vector along, vxr_ve
 
 void vxr_picture_draw_ground(vxr_picture *picture)
 {
-    memset(picture->pixels.data, BACKGROUND, picture->pixels.pitch * (size_t)picture->pixels.height);
+    memset(picture->pixels.data, BACKGROUND,
+           picture->pixels.pitch * (size_t)picture->pixels.height);
     const vxr_vector east = picture->view.along_walls, north = vxr_cross(picture->view.up, east);
     draw_grid_lines(picture, east, north);
     draw_grid_lines(picture, north, east);
@@ -91,7 +97,8 @@ static vxr_vector project_pose(const vxr_picture *picture, const vxr_pose *pose)
 /* A small pyramid that opens the way that the camera looks. */
 static void draw_camera(const vxr_picture *picture, pen ink, const vxr_pose *pose)
 {
-    static const float corners[4][2] = {{-0.5F, -0.35F}, {0.5F, -0.35F}, {0.5F, 0.35F}, {-0.5F, 0.35F}};
+    static const float corners[4][2] = {
+        {-0.5F, -0.35F}, {0.5F, -0.35F}, {0.5F, 0.35F}, {-0.5F, 0.35F}};
     const vxr_vector place = vxr_surface_place(&picture->surface, pose);
     vxr_vector rim[4];
     for (int i = 0; i < 4; i++) {
@@ -142,8 +149,14 @@ static const char *strokes_of(char letter)
 {
     static const char letters[] = "0125.ckm";
     static const char *const strokes[] = {
-        "104051584919080110", "173930", "07182949585600 0050", "5909054554514010 1001", "2020",
-        "5546160501104051", "0900 4602 2450", "0600 0516263530 3546566560",
+        "104051584919080110",
+        "173930",
+        "07182949585600 0050",
+        "5909054554514010 1001",
+        "2020",
+        "5546160501104051",
+        "0900 4602 2450",
+        "0600 0516263530 3546566560",
     };
     const char *found = strchr(letters, letter);
     return found ? strokes[found - letters] : "";
@@ -155,18 +168,23 @@ static void draw_label(const vxr_pixels *pixels, pen ink, vxr_vector at, const c
     for (; *text; at.x += (*text++ == ' ' ? 5 : 8) * unit)
         for (const char *from = strokes_of(*text); *from; from += from[2] == ' ' ? 3 : 2)
             if (from[2] && from[2] != ' ')
-                draw_line(pixels, ink,
-                          (vxr_vector){at.x + (from[0] - '0') * unit, at.y - (from[1] - '0') * unit},
-                          (vxr_vector){at.x + (from[2] - '0') * unit, at.y - (from[3] - '0') * unit});
+                draw_line(
+                    pixels, ink,
+                    (vxr_vector){at.x + (from[0] - '0') * unit, at.y - (from[1] - '0') * unit},
+                    (vxr_vector){at.x + (from[2] - '0') * unit, at.y - (from[3] - '0') * unit});
 }
 
 void vxr_picture_draw_scale(vxr_picture *picture)
 {
-    const double metres = round_metres(picture), pixels_a_metre = picture->scale / picture->surface.voxel;
+    const double metres = round_metres(picture),
+                 pixels_a_metre = picture->scale / picture->surface.voxel;
     const double unit = metres >= 1000 ? 1000 : metres >= 1 ? 1 : metres >= 0.01 ? 0.01 : 0.001;
     char label[32];
     vxr_format_c(label, sizeof label, "%.12g %sm", metres / unit,
-             unit > 1 ? "k" : unit == 1 ? "" : unit == 0.01 ? "c" : "m");
+                 unit > 1       ? "k"
+                 : unit == 1    ? ""
+                 : unit == 0.01 ? "c"
+                                : "m");
 
     const pen ink = {{70, 74, 84}, 1.8F};
     const float left = 24, right = left + (float)(metres * pixels_a_metre);

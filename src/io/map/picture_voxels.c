@@ -7,7 +7,6 @@
 enum {
     SAMPLES = 2, /* to a pixel's side */
     PROBES = 12, /* pairs of depths that are compared for a pixel's shade */
-    
 };
 
 #define NOTHING (-1e30F) /* the depth where there is no voxel; nearer is more */
@@ -81,7 +80,8 @@ static void stamp_voxel(canvas *target, const vxr_surface_voxel *voxel)
     const float smooth = lit(target, normal), smoothness = 0.62F * vxr_dot(normal, normal);
     uint8_t faces[3][4];
     for (int face = 0; face < 3; face++) {
-        const vxr_vector shade = vxr_scaled(colour, smoothness * smooth + (1 - smoothness) * target->face_light[face]);
+        const vxr_vector shade =
+            vxr_scaled(colour, smoothness * smooth + (1 - smoothness) * target->face_light[face]);
         faces[face][0] = (uint8_t)fminf(shade.x, 255);
         faces[face][1] = (uint8_t)fminf(shade.y, 255);
         faces[face][2] = (uint8_t)fminf(shade.z, 255);
@@ -125,7 +125,8 @@ static float openness(const canvas *target, const probe probes[PROBES], int x, i
         const float limit = 2.5F * to.length;
         const float first = depth_at(target, x + to.x, y + to.y) - depth;
         const float second = depth_at(target, x - to.x, y - to.y) - depth;
-        const float bend = (VXR_CLAMP(first, -limit, limit) + VXR_CLAMP(second, -limit, limit)) / limit;
+        const float bend =
+            (VXR_CLAMP(first, -limit, limit) + VXR_CLAMP(second, -limit, limit)) / limit;
         hollow += VXR_CLAMP(bend - 0.05F, 0, 1);
     }
     return 1 - 0.7F * hollow / PROBES;
@@ -180,7 +181,8 @@ vxr_status vxr_picture_draw_voxels(vxr_picture *picture)
     const size_t side = 2 * (size_t)target.reach + 1;
     target.stamp = vxr_alloc(side * side, sizeof *target.stamp, "a picture's cube");
     if (target.stamp)
-        target.samples = vxr_alloc((size_t)target.width * (size_t)target.height, sizeof *target.samples, "a picture");
+        target.samples = vxr_alloc((size_t)target.width * (size_t)target.height,
+                                   sizeof *target.samples, "a picture");
     const vxr_status status = target.samples ? VXR_OK : VXR_ERROR_MEMORY;
     if (status == VXR_OK) {
         prepare(&target, half);

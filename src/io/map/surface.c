@@ -105,7 +105,6 @@ static void describe(const neighbourhood *around, int place, vxr_surface_voxel *
     voxel->normal[0] = (int8_t)lrintf(normal.x);
     voxel->normal[1] = (int8_t)lrintf(normal.y);
     voxel->normal[2] = (int8_t)lrintf(normal.z);
-    
 }
 
 static int occupied_in(const vxr_block *block)

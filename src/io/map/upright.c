@@ -121,7 +121,8 @@ static vxr_vector level(const sample *from, vxr_vector guess, float tilt)
     /* Most worlds are level already, and a slight false tilt would draw terraces on the floor. */
     const vxr_vector axis = vxr_up_vector(vxr_nearest_up(up));
     const float off = acosf(fminf(vxr_dot(axis, up), 1)) / VXR_DEGREE;
-    return off < 2.5F || (off < 6 && levelness(from, axis, 0) >= levelness(from, up, 0)) ? axis : up;
+    return off < 2.5F || (off < 6 && levelness(from, axis, 0) >= levelness(from, up, 0)) ? axis
+                                                                                         : up;
 }
 
 /* Cameras are held roughly upright, and their y points down. */
@@ -143,7 +144,9 @@ static float floor_likeness(const sample *from, vxr_vector up, float doubt)
 {
     float spread = 0, count = 0;
     for (size_t i = 0; i < from->surface->count; i += vxr_sample_step(from->surface), count++)
-        spread += 1 + fabsf(vxr_dot(vxr_moved(vxr_centre_of(&from->surface->voxels[i]), from->centre, -1), up));
+        spread +=
+            1 + fabsf(vxr_dot(vxr_moved(vxr_centre_of(&from->surface->voxels[i]), from->centre, -1),
+                              up));
     const float opposite = levelness(from, vxr_scaled(up, -1), 0);
     return count ? (levelness(from, up, 0) - doubt * opposite) * count / spread : 0;
 }
@@ -171,7 +174,8 @@ vxr_vector vxr_find_up(const vxr_surface *surface, const vxr_map_write_options *
             continue;
         const vxr_vector up = level(&from, guesses[i].up, WIDEST_TILT);
         const float agreement = fmaxf(vxr_dot(up, hint), 0), doubt = i && !has_hint ? 0.8F : 0;
-        const float score = floor_likeness(&from, up, doubt) * guesses[i].trust * (0.05F + agreement * agreement);
+        const float score =
+            floor_likeness(&from, up, doubt) * guesses[i].trust * (0.05F + agreement * agreement);
         if (score > best_score) {
             best = up;
             best_score = score;

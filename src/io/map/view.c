@@ -11,7 +11,8 @@ enum {
 #define OBLIQUENESS (30 * VXR_DEGREE)
 
 const vxr_vector vxr_height_colours[VXR_HEIGHT_COLOURS] = {
-    {112, 134, 178}, {92, 172, 196}, {128, 204, 168}, {232, 222, 138}, {246, 176, 110}, {236, 128, 112},
+    {112, 134, 178}, {92, 172, 196},  {128, 204, 168},
+    {232, 222, 138}, {246, 176, 110}, {236, 128, 112},
 };
 
 const vxr_vector vxr_path_colours[VXR_PATH_COLOURS] = {
@@ -39,7 +40,8 @@ static void choose_heights(const vxr_surface *surface, vxr_view *view)
 {
     float heights[HEIGHT_SAMPLES] = {0};
     for (size_t i = 0; surface->count && i < HEIGHT_SAMPLES; i++)
-        heights[i] = vxr_dot(vxr_centre_of(&surface->voxels[i * surface->count / HEIGHT_SAMPLES]), view->up);
+        heights[i] =
+            vxr_dot(vxr_centre_of(&surface->voxels[i * surface->count / HEIGHT_SAMPLES]), view->up);
     qsort(heights, HEIGHT_SAMPLES, sizeof *heights, float_order);
     view->low = heights[HEIGHT_SAMPLES / 100];
     view->high = fmaxf(heights[HEIGHT_SAMPLES - HEIGHT_SAMPLES / 100], view->low + 1);
