@@ -2,14 +2,15 @@
 
 const cli_option *cli_camera_options(cli_camera *camera)
 {
-    *camera = (cli_camera){
-        .options = {
-            {"--intrinsics", "FILE|fx,fy,cx,cy", "a calibration file, or four numbers in pixels",
-             cli_text, &camera->source},
-            {"--depth-scale", "METRES_PER_UNIT",
-             "default: the calibration's, else 0.001 for 16-bit depth and 1 for floats",
-             cli_positive, &camera->depth_scale},
-        }};
+    *camera =
+        (cli_camera){.options = {
+                         {"--intrinsics", "FILE", "a calibration file, or fx,fy,cx,cy in pixels",
+                          cli_text, &camera->source},
+                         {"--depth-scale", "METRES",
+                          "a unit of depth; default the calibration's, else 0.001 for 16-bit depth "
+                          "and 1 for floats",
+                          cli_positive, &camera->depth_scale},
+                     }};
     return camera->options;
 }
 

@@ -5,6 +5,8 @@ vxr_test(deproject)
 vxr_test(rectify)
 vxr_test(disparity_to_depth)
 vxr_test(cloud LIBRARIES voxrig-io)
+vxr_test(stereo_command LIBRARIES voxrig-io)
+vxr_test(stereo_command_data LIBRARIES voxrig-io)
 
 # Skipped unless librealsense is installed, or is under REALSENSE_ROOT.
 vxr_test(realsense)
