@@ -1,4 +1,5 @@
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 #include <voxrig/io/calibration.h>
@@ -61,8 +62,18 @@ static vxr_status fit_calibration(cli *cli, stereo_job *job)
     const vxr_intrinsics *view = &pair->rectified.camera;
 
     /* KITTI's rectified images are smaller than its raw ones. */
-    job->already_rectified |= view->width == width && view->height == height &&
-                              (pair->left.width != width || pair->left.height != height);
+    const bool fits_raw = pair->left.width == width && pair->left.height == height;
+    const bool has_two_sizes =
+        view->width && (view->width != pair->left.width || view->height != pair->left.height);
+    if (has_two_sizes && !fits_raw) {
+        if (view->width != width || view->height != height)
+            return vxr_fail(
+                VXR_ERROR_ARGUMENT,
+                "the calibration is for raw images of %dx%d or rectified ones of %dx%d, "
+                "but the image is %dx%d",
+                pair->left.width, pair->left.height, view->width, view->height, width, height);
+        job->already_rectified = true;
+    }
     if (job->already_rectified) {
         if (view->fx == 0)
             VXR_TRY(vxr_stereo_calibration_fit(pair, width, height, (vxr_listener){0}));
@@ -130,16 +141,25 @@ static vxr_status inspect(cli *cli, const stereo_job *job, vxr_stereo_survey *su
     return VXR_OK;
 }
 
+/* With a calibration, a match beyond infinity is a false one, such as a chessboard gives. */
+static int first_possible(const cli_stereo_result *result, const vxr_stereo_survey *survey)
+{
+    if (!result->geometry || survey->swapped)
+        return survey->min_disparity;
+    const int last = survey->min_disparity + survey->disparities - 1;
+    return (int)fmin(fmax(floor(-result->geometry->offset), survey->min_disparity), last);
+}
+
 static void choose_range(const cli *cli, stereo_job *job, const vxr_stereo_survey *survey)
 {
     vxr_stereo_options *matcher = &job->matcher;
     const int stated = job->calibration.disparities;
     const bool given = matcher->disparities > 0, surveyed = !given && !stated;
-    const int first = surveyed ? survey->min_disparity : 0;
+    const int first = surveyed ? first_possible(&job->result, survey) : 0;
     if (matcher->min_disparity == NOT_GIVEN)
         matcher->min_disparity = first;
     if (!given) {
-        const long long end = surveyed ? first + survey->disparities : stated;
+        const long long end = surveyed ? survey->min_disparity + survey->disparities : stated;
         const long long count = end - matcher->min_disparity;
         if (count > VXR_MAX_DISPARITIES)
             cli_warn(cli,

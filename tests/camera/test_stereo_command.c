@@ -43,11 +43,12 @@ static double middle_of(const char *name, vxr_format format)
     assert_ok(vxr_image_file_read(test_path("%s", name), &pixels));
     assert_true(pixels.format == format && pixels.width == WIDTH && pixels.height == HEIGHT);
     const void *row = vxr_pixels_row(&pixels, HEIGHT / 2);
-    double value = ((const uint8_t *)row)[WIDTH / 2 * vxr_format_channels(format)];
+    const int x = WIDTH / 2;
+    double value = ((const uint8_t *)row)[x * vxr_format_channels(format)];
     if (format == VXR_F32)
-        value = ((const float *)row)[WIDTH / 2];
+        value = ((const float *)row)[x];
     else if (format == VXR_U16)
-        value = ((const uint16_t *)row)[WIDTH / 2];
+        value = ((const uint16_t *)row)[x];
     vxr_pixels_destroy(&pixels);
     return value;
 }
@@ -97,6 +98,42 @@ static void four_numbers_and_a_baseline_calibrate_a_rectified_pair(void **state)
     assert_true(middle_of("z.png", VXR_U16) == 15000);
 }
 
+static void rectified_images_keep_their_pixels_and_take_the_view_s_geometry(void **state)
+{
+    (void)state;
+    write_inputs();
+    for (int side = 0; side < 2; side++)
+        test_write_text(
+            test_path("%d.yaml", side),
+            test_format("K: [350, 0, 160, 0, 350, 100, 0, 0, 1]\nD: [-0.3, 0.1, 0, 0, 0]\n"
+                        "P: [300, 0, 160, %d, 0, 300, 100, 0, 0, 0, 1, 0]\n",
+                        -60 * side));
+    const char *command = "voxrig stereo left.png right.png --calib 0.yaml --calib 1.yaml "
+                          "--whole-pixels --depth z.png --left-out l.png";
+    assert_int_equal(test_shell("%s", command).status, 0);
+    assert_false(test_files_equal(test_path("l.png"), test_path("left.png")));
+    assert_int_equal(test_shell("%s --rectified", command).status, 0);
+    assert_true(test_files_equal(test_path("l.png"), test_path("left.png")));
+    assert_true(middle_of("z.png", VXR_U16) == 3000);
+}
+
+static void kitti_s_rectified_images_are_told_by_their_size(void **state)
+{
+    (void)state;
+    write_inputs();
+    const char *lines = "S_0%1$d: 400 300\nK_0%1$d: 350 0 200 0 350 150 0 0 1\n"
+                        "D_0%1$d: -0.3 0.1 0 0 0\nR_rect_0%1$d: 1 0 0 0 1 0 0 0 1\n"
+                        "S_rect_0%1$d: 320 200\nP_rect_0%1$d: 300 0 160 %2$d 0 300 100 0 0 0 1 0\n";
+    test_write_text(test_path("kitti.txt"),
+                    test_format("%s%s", test_format(lines, 0, 0), test_format(lines, 1, -60)));
+    test_outcome run = test_shell(
+        "voxrig stereo left.png right.png --calib kitti.txt --whole-pixels --depth z.png");
+    assert_int_equal(run.status, 0);
+    assert_true(middle_of("z.png", VXR_U16) == 3000);
+    run = test_shell("voxrig stereo small.png small.png --calib kitti.txt --depth z.png");
+    assert_contains(run.err, "400x300 or rectified ones of 320x200, but the image is 100x200");
+}
+
 static void bad_input_is_explained(void **state)
 {
     (void)state;
@@ -136,6 +173,8 @@ int main(void)
         cmocka_unit_test(every_output_holds_the_wall),
         cmocka_unit_test(the_range_is_estimated_and_said),
         cmocka_unit_test(four_numbers_and_a_baseline_calibrate_a_rectified_pair),
+        cmocka_unit_test(rectified_images_keep_their_pixels_and_take_the_view_s_geometry),
+        cmocka_unit_test(kitti_s_rectified_images_are_told_by_their_size),
         cmocka_unit_test(bad_input_is_explained),
     };
     return test_main(tests);

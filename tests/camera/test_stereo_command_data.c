@@ -124,6 +124,17 @@ static void opencv_s_pair_rectifies(void **state)
                      "--calib \"$DATA\"/opencv_stereo/extrinsics.yml");
 }
 
+static void a_chessboard_does_not_drag_the_range_beyond_infinity(void **state)
+{
+    (void)state;
+    const test_outcome run = test_shell(
+        "d=\"$DATA\"/opencv_stereo; voxrig stereo \"$d\"/left02.jpg \"$d\"/right02.jpg --calib "
+        "\"$d\"/intrinsics.yml --calib \"$d\"/extrinsics.yml -o d.pfm --json");
+    assert_int_equal(run.status, 0);
+    assert_true(test_json_number(run.out, "min_disparity") == 0);
+    assert_true(test_json_number(run.out, "disparities") > 175);
+}
+
 static void middlebury_s_depth_agrees_with_its_ground_truth(void **state)
 {
     (void)state;
@@ -161,6 +172,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(euroc_rectifies),
         cmocka_unit_test(opencv_s_pair_rectifies),
+        cmocka_unit_test(a_chessboard_does_not_drag_the_range_beyond_infinity),
         cmocka_unit_test(middlebury_s_depth_agrees_with_its_ground_truth),
         cmocka_unit_test(a_colour_view_pairs_with_a_grey_one),
     };
