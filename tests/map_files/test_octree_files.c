@@ -132,6 +132,15 @@ static void faults_are_named(void **state)
     assert_true(map->voxel == 0.25);
     assert_contains(test_warnings(), "3 bytes follow");
     vxr_snapshot_destroy(&map);
+
+    /* A wrong count matters in an .ot only if the tree also ends too early. */
+    uint8_t chain[86] = {0};
+    for (int i = 0; i < 16; i++)
+        chain[5 * i + 4] = 1;
+    const char *miscounted = OT "id OcTree\nsize 99\nres 1\ndata\n";
+    assert_fails(decode(miscounted, chain, 86, &map), VXR_ERROR_FORMAT, "17 nodes", "says 99");
+    assert_ok(decode(miscounted, chain, 85, &map));
+    vxr_snapshot_destroy(&map);
 }
 
 static void every_cut_is_noticed(void **state)

@@ -75,14 +75,14 @@ static void nothing_is_lost(void **state)
 {
     (void)state;
     const vxr_voxel corners[] = {{-1999999999, 1999999990, 0}, {1999999990, -1, -1999999999}};
-    vxr_snapshot *maps[] = {
+    vxr_snapshot *maps[5] = {
         test_random_map(1),
         test_random_map(2),
         test_map_with(1e-3, NULL, 0),
         test_map_with(3, corners, 2),
         test_map_of(0.1, (vxr_voxel){0}, (vxr_voxel){4095, 7, 7}, as_many_values_as_x, NULL),
     };
-    for (size_t i = 0; i < sizeof maps / sizeof *maps; i++) {
+    for (size_t i = 0; i < 5; i++) {
         vxr_snapshot *read = test_load(test_save("map.vxm", maps[i], NULL));
         assert_maps_equal(read, maps[i]);
         vxr_snapshot_destroy(&read);

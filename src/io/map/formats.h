@@ -6,6 +6,7 @@
 #include <voxrig/io/output.h>
 
 #include "core/common.h"
+#include "map/snapshot.h"
 
 /* Reading */
 
@@ -58,9 +59,10 @@ static inline int vxr_block_order(const void *first, const void *second)
 /* The index of a block's voxel on each axis. */
 static inline void vxr_block_voxel(const vxr_block *block, int place, int32_t index[3])
 {
-    index[0] = block->x * VXR_BLOCK_SIDE + (place & 7);
-    index[1] = block->y * VXR_BLOCK_SIDE + (place >> 3 & 7);
-    index[2] = block->z * VXR_BLOCK_SIDE + (place >> 6);
+    const vxr_voxel voxel = vxr_voxel_of(block->x, block->y, block->z, place);
+    index[0] = voxel.x;
+    index[1] = voxel.y;
+    index[2] = voxel.z;
 }
 
 #endif

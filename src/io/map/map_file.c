@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "io/files/files.h"
-#include "map/snapshot.h"
 
 #define DEFAULT_MAX_MEMORY ((size_t)4 << 30)
 

@@ -150,7 +150,7 @@ static vxr_status take(tree_reader *reader, uint8_t *bytes, size_t count)
 /* Like OctoMap, this gives a leaf the most certain value of its kind. */
 static vxr_status read_bt_parent(tree_reader *reader, cube parent)
 {
-    uint8_t kinds[2];
+    uint8_t kinds[2] = {0};
     VXR_TRY(add_parent(reader, parent));
     VXR_TRY(take(reader, kinds, sizeof kinds));
     const vxr_map_rule rule = reader->snapshot ? reader->snapshot->rule : (vxr_map_rule){0};
@@ -174,7 +174,7 @@ static int16_t quantise(float log_odds)
 
 static vxr_status read_ot_node(tree_reader *reader, cube node)
 {
-    uint8_t bytes[8];
+    uint8_t bytes[8] = {0};
     float log_odds;
     VXR_TRY(take(reader, bytes, sizeof log_odds + reader->colour_bytes + 1));
     memcpy(&log_odds, bytes, sizeof log_odds);
@@ -207,11 +207,12 @@ static vxr_status read_tree(tree_reader *reader, const tree_header *header, vxr_
 {
     const vxr_map_source *source = reader->source;
     VXR_TRY(walk(reader, header));
-    if (reader->nodes != (uint64_t)header->nodes)
+    const size_t unread = (size_t)(source->bytes + source->size - reader->at);
+    /* OctoMap does not check an .ot file's count, so a wrong one alone is no sign of damage. */
+    if (reader->nodes != (uint64_t)header->nodes && (reader->binary || unread))
         return vxr_fail(VXR_ERROR_FORMAT,
                         "%s is corrupt: its tree has %llu nodes, and its header says %lld",
                         source->name, (unsigned long long)reader->nodes, (long long)header->nodes);
-    const size_t unread = (size_t)(source->bytes + source->size - reader->at);
     if (unread)
         vxr_warn(source->options.listener, "%s: %zu bytes follow the tree, and were not read",
                  source->name, unread);

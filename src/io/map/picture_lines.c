@@ -12,6 +12,8 @@ enum {
     BACKGROUND = 250,
 };
 
+#define LETTER_UNIT 1.7F /* pixels; a letter is 5 by 9 of these */
+
 typedef struct pen {
     vxr_vector colour;
     float width;
@@ -162,16 +164,20 @@ static const char *strokes_of(char letter)
     return found ? strokes[found - letters] : "";
 }
 
+static vxr_vector stroke_point(vxr_vector letter, const char *digits)
+{
+    return vxr_moved(letter, (vxr_vector){digits[0] - '0', '0' - digits[1], 0}, LETTER_UNIT);
+}
+
 static void draw_label(const vxr_pixels *pixels, pen ink, vxr_vector at, const char *text)
 {
-    const float unit = 1.7F;
-    for (; *text; at.x += (*text++ == ' ' ? 5 : 8) * unit)
+
+    for (; *text; text++) {
         for (const char *from = strokes_of(*text); *from; from += from[2] == ' ' ? 3 : 2)
             if (from[2] && from[2] != ' ')
-                draw_line(
-                    pixels, ink,
-                    (vxr_vector){at.x + (from[0] - '0') * unit, at.y - (from[1] - '0') * unit},
-                    (vxr_vector){at.x + (from[2] - '0') * unit, at.y - (from[3] - '0') * unit});
+                draw_line(pixels, ink, stroke_point(at, from), stroke_point(at, from + 2));
+        at.x += (*text == ' ' ? 5 : 8) * LETTER_UNIT;
+    }
 }
 
 void vxr_picture_draw_scale(vxr_picture *picture)

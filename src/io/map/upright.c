@@ -142,13 +142,13 @@ static vxr_vector mean_camera_up(const vxr_map_write_options *options)
  * another that was seen as well, where a ceiling seldom is. */
 static float floor_likeness(const sample *from, vxr_vector up, float doubt)
 {
-    float spread = 0, count = 0;
-    for (size_t i = 0; i < from->surface->count; i += vxr_sample_step(from->surface), count++)
-        spread +=
-            1 + fabsf(vxr_dot(vxr_moved(vxr_centre_of(&from->surface->voxels[i]), from->centre, -1),
-                              up));
+    float spread = 0;
+    for (size_t i = 0; i < from->surface->count; i += vxr_sample_step(from->surface)) {
+        const float height = vxr_dot(vxr_centre_of(&from->surface->voxels[i]), up);
+        spread += 1 + fabsf(height - vxr_dot(from->centre, up));
+    }
     const float opposite = levelness(from, vxr_scaled(up, -1), 0);
-    return count ? (levelness(from, up, 0) - doubt * opposite) * count / spread : 0;
+    return (levelness(from, up, 0) - doubt * opposite) / fmaxf(spread, 1);
 }
 
 vxr_vector vxr_find_up(const vxr_surface *surface, const vxr_map_write_options *options)
