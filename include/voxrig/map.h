@@ -28,7 +28,7 @@ vxr_status vxr_map_create(vxr_map **map, vxr_device *device, const vxr_map_optio
 vxr_status vxr_map_restore(vxr_map **map, vxr_device *device, const vxr_snapshot *snapshot,
                            const vxr_map_options *options);
 
-/* Safe while queued work still uses the map. */
+/* Waits for the work that still uses the map. */
 void vxr_map_destroy(vxr_map **map);
 
 /* The longest ray, in voxels. */
@@ -41,8 +41,8 @@ typedef struct vxr_ray_options {
 } vxr_ray_options;
 
 /* Integrates one frame. It does not wait for its own work, except close to the memory cap, where
- * it must learn whether the frame fits (VXR_ERROR_LIMIT if not), and for frames that could touch
- * more than 2^17 blocks. It may wait for earlier frames when many are queued. */
+ * it must learn whether the frame fits (VXR_ERROR_LIMIT if not), and for frames whose rays span
+ * a box of more than 2^17 blocks. It may wait for earlier frames when many are queued. */
 vxr_status vxr_map_add_depth(vxr_stream *stream, vxr_map *map, const vxr_camera *camera,
                              vxr_image depth, const vxr_pose *pose, const vxr_ray_options *options);
 

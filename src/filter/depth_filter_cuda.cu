@@ -1,6 +1,6 @@
 /* A launch for each stage and a thread for each pixel. A camera's planes stay in the L2 cache. */
 #include "filter/depth_stages.h"
-#include "filter/early_launch.cuh"
+#include "core/early_launch.cuh"
 
 enum {
     WARP = 32,

@@ -1,7 +1,7 @@
 /* One launch a frame, which reads and writes each byte once. A thread moves runs of samples as wide
  * words, or sample by sample at an image's edge and where a caller's rows are not aligned. */
 #include "filter/difference_words.cuh"
-#include "filter/early_launch.cuh"
+#include "core/early_launch.cuh"
 
 enum {
     THREADS = 256,

@@ -143,18 +143,30 @@ int16_t vxr_snapshot_voxel(const vxr_snapshot *snapshot, vxr_voxel voxel)
     return block ? block->log_odds[vxr_cell_of(voxel.x, voxel.y, voxel.z)] : VXR_UNKNOWN;
 }
 
+void vxr_tally_block(const int16_t *log_odds, uint64_t *occupied, uint64_t *known)
+{
+    uint16_t occupied_here = 0, known_here = 0;
+    for (int cell = 0; cell < VXR_BLOCK_VOXELS; cell++) {
+        occupied_here += log_odds[cell] >= 0;
+        known_here += log_odds[cell] != VXR_UNKNOWN;
+    }
+    *occupied += occupied_here;
+    *known += known_here;
+}
+
+vxr_voxel *vxr_list_block(const int16_t *log_odds, int32_t x, int32_t y, int32_t z, vxr_voxel *list)
+{
+    for (int cell = 0; cell < VXR_BLOCK_VOXELS; cell++)
+        if (log_odds[cell] >= 0)
+            *list++ = vxr_voxel_of(x, y, z, cell);
+    return list;
+}
+
 void vxr_snapshot_count(const vxr_snapshot *snapshot, uint64_t *occupied, uint64_t *free_voxels)
 {
     uint64_t occupied_sum = 0, known_sum = 0;
-    for (size_t i = 0; snapshot && i < snapshot->count; i++) {
-        unsigned occupied_here = 0, known_here = 0;
-        for (int j = 0; j < VXR_BLOCK_VOXELS; j++) {
-            occupied_here += snapshot->blocks[i].log_odds[j] >= 0;
-            known_here += snapshot->blocks[i].log_odds[j] != VXR_UNKNOWN;
-        }
-        occupied_sum += occupied_here;
-        known_sum += known_here;
-    }
+    for (size_t i = 0; snapshot && i < snapshot->count; i++)
+        vxr_tally_block(snapshot->blocks[i].log_odds, &occupied_sum, &known_sum);
     if (occupied)
         *occupied = occupied_sum;
     if (free_voxels)
@@ -172,8 +184,6 @@ vxr_status vxr_snapshot_occupied(const vxr_snapshot *snapshot, vxr_voxels **occu
     vxr_voxel *next = list->voxels;
     for (const vxr_block *block = snapshot->blocks; block < snapshot->blocks + snapshot->count;
          block++)
-        for (int cell = 0; cell < VXR_BLOCK_VOXELS; cell++)
-            if (block->log_odds[cell] >= 0)
-                *next++ = vxr_voxel_of(block->x, block->y, block->z, cell);
+        next = vxr_list_block(block->log_odds, block->x, block->y, block->z, next);
     return vxr_voxels_finish(list, VXR_OK, occupied);
 }

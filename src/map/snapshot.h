@@ -27,6 +27,11 @@ vxr_status vxr_rule_from_probabilities(const double given[4], vxr_map_rule *rule
 /* Refuses a snapshot that is not tidy. */
 vxr_status vxr_snapshot_check(const vxr_snapshot *snapshot);
 
+/* Adds one block's voxels to the counts, or appends its occupied ones and returns the new end. */
+void vxr_tally_block(const int16_t *log_odds, uint64_t *occupied, uint64_t *known);
+vxr_voxel *vxr_list_block(const int16_t *log_odds, int32_t x, int32_t y, int32_t z,
+                          vxr_voxel *list);
+
 /* A list to fill in any order. Finishing sorts it and hands it to *out, or destroys it if `status`
  * or the sorting is a failure. */
 vxr_status vxr_voxels_create(vxr_voxels **list, size_t count);

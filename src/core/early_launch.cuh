@@ -1,7 +1,7 @@
 /* From sm_90 on, a kernel can be set up while the one before it still runs, which hides most of the
  * gap between short kernels. */
-#ifndef VXR_FILTER_EARLY_LAUNCH_CUH
-#define VXR_FILTER_EARLY_LAUNCH_CUH
+#ifndef VXR_CORE_EARLY_LAUNCH_CUH
+#define VXR_CORE_EARLY_LAUNCH_CUH
 
 #include "core/job.h"
 

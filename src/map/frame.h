@@ -1,0 +1,44 @@
+/* One frame on its way into the map, and the kernels that take it there. */
+#ifndef VXR_MAP_FRAME_H
+#define VXR_MAP_FRAME_H
+
+#include <voxrig/map.h>
+
+#include "camera/depth.h"
+#include "core/simd.h"
+#include "map/marks.h"
+#include "map/ray.h"
+
+VXR_BEGIN_C
+
+typedef struct vxr_map_frame {
+    vxr_depth_frame image; /* if image.depth.data is not NULL */
+    vxr_span points;       /* otherwise */
+    vxr_sweep sweep;
+    vxr_marks marks;
+    uint32_t most_blocks; /* that it can touch, where the marks are a box */
+
+    vxr_blocks blocks;
+    vxr_map_rule rule;
+    uint32_t revision;
+    uint64_t *progress; /* see vxr_block_store */
+} vxr_map_frame;
+
+/* Sets the sweep, and the box of the marks (frame_plan.c). */
+vxr_status vxr_map_frame_plan(vxr_map_frame *frame, double voxel, const vxr_pose *pose,
+                              const vxr_ray_options *options);
+
+/* Each back end has three steps. Marking fills the marks. Counting adds to *fresh the marked blocks
+ * that the map lacks. Applying updates the map and clears the marks. */
+typedef struct vxr_frame_kernels {
+    void (*mark)(const vxr_job *job, const vxr_map_frame *frame);
+    void (*count)(const vxr_job *job, const vxr_map_frame *frame, uint32_t *fresh);
+    void (*apply)(const vxr_job *job, const vxr_map_frame *frame);
+} vxr_frame_kernels;
+
+VXR_SIMD_DECLARE(const vxr_frame_kernels, vxr_frame_kernels_cpu);
+extern const vxr_frame_kernels vxr_frame_kernels_cuda;
+
+VXR_END_C
+
+#endif

@@ -1,0 +1,189 @@
+/* From a reading to the voxels of its ray: the arithmetic that the CPU and the GPU share.
+ *
+ * Voxels are counted from the sensor's own, so floats stay exact far from the world's origin. A ray
+ * is not walked. Each voxel but the last is left through one face, so a ray is three runs of
+ * crossings, one an axis, and each crossing's voxel has a closed form. That needs no comparisons,
+ * and lets any number of lanes share a ray. */
+#ifndef VXR_MAP_RAY_H
+#define VXR_MAP_RAY_H
+
+#include <math.h>
+
+#include "core/common.h"
+#include "core/float_bits.h"
+
+enum {
+    VXR_SUBVOXELS = 1 << 14, /* the sensor's position is rounded to these */
+    VXR_FARTHEST_END = 1 << 19,
+    VXR_RUN_FRACTION_BITS = 50, /* enough for exact ties along rays of up to 1,400 voxels */
+};
+
+#define VXR_NO_END INT32_MIN
+
+/* One frame's geometry. */
+typedef struct vxr_sweep {
+    float matrix[3][3]; /* from the sensor's frame and units to voxels */
+    float origin[3];    /* the sensor in its voxel, from 0 to below 1 */
+    int32_t sub_origin[3];
+    int32_t start[3];       /* the sensor's voxel among the marks */
+    double range, margin;   /* in subvoxels */
+    uint32_t farthest_bits; /* a float: deeper readings would pass VXR_FARTHEST_END */
+    float clearing_depth;   /* stands in for those, and for +Inf: just out of range */
+} vxr_sweep;
+
+typedef struct vxr_end {
+    int32_t at[3]; /* at[0] is VXR_NO_END if there is no reading */
+} vxr_end;
+
+VXR_INLINE int32_t vxr_floor(float value)
+{
+#ifdef __CUDA_ARCH__
+    return __float2int_rd(value);
+#else
+    const int32_t whole = (int32_t)value;
+    return whole - (value < (float)whole);
+#endif
+}
+
+/* Masks stand for branches, so that a loop over pixels is vectorised. */
+VXR_INLINE vxr_end vxr_end_of_pixel(const vxr_sweep *sweep, float ray_x, float ray_y, float depth)
+{
+    const uint32_t bits = vxr_bits_of(depth);
+    const uint32_t reading = vxr_mask(bits - 1 < VXR_INFINITY_BITS) & vxr_finite_mask(ray_x);
+    const float z = vxr_choose(vxr_mask(bits <= sweep->farthest_bits), depth,
+                               vxr_bits_of(sweep->clearing_depth));
+    const float x = vxr_choose(reading, ray_x, 0), y = vxr_choose(reading, ray_y, 0);
+    vxr_end end;
+    for (int axis = 0; axis < 3; axis++) {
+        const float *row = sweep->matrix[axis];
+        end.at[axis] = vxr_floor((row[0] * x + (row[1] * y + row[2])) * z + sweep->origin[axis]);
+    }
+    end.at[0] = (int32_t)(((uint32_t)end.at[0] & reading) | ((uint32_t)VXR_NO_END & ~reading));
+    return end;
+}
+
+VXR_INLINE vxr_end vxr_end_of_point(const vxr_sweep *sweep, const float point[3])
+{
+    vxr_end end = {{VXR_NO_END, 0, 0}};
+    if (!(vxr_finite_mask(point[0]) & vxr_finite_mask(point[1]) & vxr_finite_mask(point[2])))
+        return end;
+    const float size = fmaxf(fabsf(point[0]), fmaxf(fabsf(point[1]), fabsf(point[2])));
+    if (size == 0)
+        return end;
+    float near[3];
+    for (int axis = 0; axis < 3; axis++)
+        near[axis] = vxr_bits_of(size) <= sweep->farthest_bits
+                         ? point[axis]
+                         : point[axis] / size * sweep->clearing_depth;
+    for (int axis = 0; axis < 3; axis++) {
+        const float *row = sweep->matrix[axis];
+        end.at[axis] = vxr_floor(row[0] * near[0] + (row[1] * near[1] + row[2] * near[2]) +
+                                 sweep->origin[axis]);
+    }
+    return end;
+}
+
+/* An end as one word that is never 0, for finding repeats, and back. */
+VXR_INLINE uint64_t vxr_end_pack(vxr_end end)
+{
+    const int32_t bias = 1 << 20;
+    return (uint64_t)(end.at[0] + bias) << 42 | (uint64_t)(end.at[1] + bias) << 21 |
+           (uint64_t)(end.at[2] + bias);
+}
+
+VXR_INLINE vxr_end vxr_end_unpack(uint64_t word)
+{
+    const int32_t bias = 1 << 20, mask = (1 << 21) - 1;
+    const vxr_end end = {{(int32_t)(word >> 42) - bias, ((int32_t)(word >> 21) & mask) - bias,
+                          ((int32_t)word & mask) - bias}};
+    return end;
+}
+
+VXR_INLINE uint32_t vxr_end_hash(uint64_t word, int bits)
+{
+    return (uint32_t)(word * UINT64_C(0x9E3779B97F4A7C15) >> (64 - bits));
+}
+
+/* From the sensor to the centre of the end voxel. */
+typedef struct vxr_ray {
+    double reach[3]; /* in subvoxels; whole numbers */
+    double length_squared;
+    bool hits; /* the end is in range */
+} vxr_ray;
+
+VXR_INLINE vxr_ray vxr_ray_to(const vxr_sweep *sweep, vxr_end end)
+{
+    vxr_ray ray;
+    ray.length_squared = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        ray.reach[axis] = (end.at[axis] + 0.5) * VXR_SUBVOXELS - sweep->sub_origin[axis];
+        ray.length_squared += ray.reach[axis] * ray.reach[axis];
+    }
+    ray.hits = ray.length_squared <= sweep->range * sweep->range;
+    return ray;
+}
+
+/* The share of the ray that frees voxels. */
+VXR_INLINE double vxr_ray_share(const vxr_sweep *sweep, const vxr_ray *ray)
+{
+    if (ray->hits && sweep->margin == 0)
+        return 1;
+    const double length = sqrt(ray->length_squared);
+    if (!ray->hits)
+        return sweep->range / length;
+    return length > sweep->margin ? (length - sweep->margin) / length : 0;
+}
+
+/* Before crossing k, the ray has made ((first + k * slope) >> VXR_RUN_FRACTION_BITS) - 1 steps on
+ * each axis. */
+typedef struct vxr_run {
+    int count;
+    int32_t step[3];
+    uint64_t first[3], slope[3];
+} vxr_run;
+
+VXR_INLINE vxr_run vxr_run_along(const vxr_sweep *sweep, const vxr_ray *ray, double share,
+                                 int along)
+{
+    const double one = (double)((uint64_t)1 << VXR_RUN_FRACTION_BITS);
+    vxr_run run;
+    double reach[3], gap[3]; /* gap: from the sensor to the first face */
+    double own_reach = 0, own_gap = 0, stop = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double origin = sweep->sub_origin[axis];
+        run.step[axis] = ray->reach[axis] < 0 ? -1 : 1;
+        reach[axis] = fabs(ray->reach[axis]);
+        gap[axis] = ray->reach[axis] < 0 ? origin : VXR_SUBVOXELS - origin;
+        if (axis == along) {
+            own_reach = reach[axis];
+            own_gap = gap[axis];
+            stop = (origin + ray->reach[axis] * share) * (1.0 / VXR_SUBVOXELS);
+        }
+    }
+    const int whole = (int)stop, last = whole - (stop < whole);
+    run.count = last < 0 ? -last : last;
+
+    const double inverse = run.count ? 1 / own_reach : 0;
+    for (int axis = 0; axis < 3; axis++) {
+        /* Cross-multiplied, the times of two crossings are whole numbers. Half a unit breaks their
+         * tie in favour of the later axis, and absorbs the rounding. */
+        const double lead =
+            own_gap * reach[axis] - gap[axis] * own_reach + (axis > along ? 0.5 : -0.5);
+        const double first = lead * inverse * (1.0 / VXR_SUBVOXELS) + 2,
+                     slope = reach[axis] * inverse;
+        run.first[axis] = (uint64_t)(int64_t)((axis == along ? 1 : first) * one);
+        run.slope[axis] = (uint64_t)(int64_t)((axis == along ? 1 : VXR_MIN(slope, 4096)) * one);
+    }
+    return run;
+}
+
+/* One coordinate, among the marks, of the voxel that crossing k leaves. */
+VXR_INLINE int32_t vxr_run_voxel(const vxr_sweep *sweep, const vxr_run *run, int axis, uint32_t k)
+{
+    const int32_t steps =
+        (int32_t)((run->first[axis] + k * run->slope[axis]) >> VXR_RUN_FRACTION_BITS) - 1;
+    /* Below 0 only at the start, from a sensor on the edge of its voxel. */
+    return sweep->start[axis] + run->step[axis] * VXR_MAX(steps, 0);
+}
+
+#endif
