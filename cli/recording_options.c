@@ -13,7 +13,8 @@ static const char *parse_axes(const char *text, void *target)
 
 static void show_progress(void *data, uint64_t done, uint64_t total)
 {
-    cli_progress(data, "MiB surveyed", done >> 20, total >> 20);
+    if (total >= 64 << 20)
+        cli_progress(data, "MiB surveyed", done >> 20, total >> 20);
 }
 
 const cli_option *cli_recording_group(cli_recording *recording)

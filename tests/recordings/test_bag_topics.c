@@ -122,6 +122,12 @@ static void another_cameras_info_is_not_taken_unasked(void **state)
     assert_near(focal_of(bag.path, OPTIONS(.is_static = true, .calibration = "9,9,2,2")), 9);
 
     bag = begin();
+    add_depth(&bag, "/camera/depth/image", "depth");
+    add_info(&bag, "/calibration", "", 6);
+    bag_end(&bag);
+    assert_near(focal_of(bag.path, OPTIONS(.is_static = true)), 6);
+
+    bag = begin();
     add_depth(&bag, "/camera/depth/image", "colour");
     add_info(&bag, "/camera/color/camera_info", "colour", 7);
     add_info(&bag, "/camera/ir/camera_info", "ir", 8);

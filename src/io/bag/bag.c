@@ -60,11 +60,12 @@ vxr_status vxr_bag_copy_name(vxr_span name, char **copy)
     if (name.length > VXR_MAX_BAG_NAME_BYTES)
         return vxr_fail(VXR_ERROR_LIMIT, "a name has %zu bytes, and the limit is %d", name.length,
                         VXR_MAX_BAG_NAME_BYTES);
-    *copy = vxr_alloc(name.length + 1, 1, "a name");
-    if (!*copy)
+    char *text = vxr_alloc(name.length + 1, 1, "a name");
+    if (!text)
         return VXR_ERROR_MEMORY;
     for (size_t i = 0; i < name.length; i++)
-        (*copy)[i] = vxr_printable(name.start[i]);
+        text[i] = vxr_printable(name.start[i]);
+    *copy = text;
     return VXR_OK;
 }
 
@@ -114,9 +115,9 @@ static vxr_status topic_of(vxr_bag *bag, const vxr_record *channel, int *index)
                                            ? VXR_ENCODING_ROS1
                                            : VXR_ENCODING_OTHER};
     vxr_status status = vxr_bag_copy_name(channel->topic, &topic.name);
-    if (status == VXR_OK)
+    if (topic.name)
         status = vxr_bag_copy_name(type, &topic.type);
-    if (status == VXR_OK)
+    if (topic.name && topic.type)
         status = file_topic(bag, &topic, index);
     vxr_free(topic.name);
     vxr_free(topic.type);

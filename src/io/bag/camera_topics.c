@@ -45,6 +45,15 @@ static int kinship(const vxr_survey *survey, int info, int images)
            shared_parts(info_name, name);
 }
 
+static bool names_another_camera(const char *info)
+{
+    static const char *const words[] = {"color", "colour", "rgb", "infra", "fisheye"};
+    for (size_t i = 0; i < VXR_COUNT_OF(words); i++)
+        if (strcasestr(info, words[i]))
+            return true;
+    return false;
+}
+
 static vxr_status find_info(const vxr_survey *survey, const vxr_recording_options *options,
                             int images, int *info)
 {
@@ -73,7 +82,9 @@ static vxr_status find_info(const vxr_survey *survey, const vxr_recording_option
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s has no CameraInfo on %s; --info-topic can be %s",
                         survey->path, options->info_topic, choices.text);
     }
-    if (ties || best < SAME_FRAME)
+    const bool is_alone =
+        choices.count == 1 && best >= SAME_SIZE && !names_another_camera(choices.text);
+    if (ties || (best < SAME_FRAME && !is_alone))
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "%s: no CameraInfo clearly belongs to %s, by its name or its frame; give "
                         "--intrinsics, or --info-topic with %s%s",

@@ -24,8 +24,8 @@ static opening opening_of(int file)
 static const vxr_container *container_of(const opening *start)
 {
     static const vxr_container *const containers[] = {&vxr_mcap_container, &vxr_ros1_container,
-                                                      &vxr_sqlite_container};
-    for (size_t i = 0; i < VXR_COUNT_OF(containers); i++)
+                                                      &vxr_sqlite_container, NULL};
+    for (size_t i = 0; containers[i]; i++)
         if (memcmp(start->bytes, containers[i]->magic, strlen(containers[i]->magic)) == 0)
             return containers[i];
     return NULL;

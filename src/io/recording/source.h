@@ -79,10 +79,10 @@ vxr_status vxr_source_prepare(vxr_source *source, bool *placed);
 uint64_t vxr_source_frames(const vxr_source *source);
 void vxr_pending_release(void *pending);
 
-/* The kinds. Each allocates its own struct and starts it with `base`; after a failure, *source may
+/* The kinds. Each allocates its own struct and starts it with `base`; after a failure, *opened may
  * still need closing. */
-vxr_status vxr_folder_source_open(vxr_source **source, const vxr_source *base);
-vxr_status vxr_bag_source_open(vxr_source **source, const vxr_source *base);
+vxr_status vxr_folder_source_open(vxr_source **opened, const vxr_source *base);
+vxr_status vxr_bag_source_open(vxr_source **opened, const vxr_source *base);
 
 /* Whether a file is a bag's, and whether a folder holds one. */
 bool vxr_bag_recognised(const char *path);
