@@ -15,3 +15,12 @@ endforeach()
 vxr_fuzz(bag LIBRARIES bag_writer)
 vxr_fuzz(text)
 
+# The python3 that the shell would take is the one that pip installs for.
+find_program(PYTHON python3)
+if(PYTHON)
+    add_test(NAME rosbags
+        COMMAND ${PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_rosbags.py $<TARGET_FILE:voxrig-cli>)
+else()
+    add_test(NAME rosbags COMMAND sh -c "exit 77")
+endif()
+set_tests_properties(rosbags PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 LABELS recordings)

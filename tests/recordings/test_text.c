@@ -89,7 +89,8 @@ static void titles_and_comments_are_passed_over_but_mistakes_are_not(void **stat
     (void)state;
     double values[4];
     int count = 0;
-    assert_ok(read_numbers("Camera 2 of 3\n7 Scenes\n\n# 9\na b\n1 2 # 9\n% 9\n// 9\n3;4", values, &count));
+    assert_ok(read_numbers("Camera 2 of 3\n7 Scenes\n\n# 9\na b\n1 2 # 9\n% 9\n// 9\n3;4", values,
+                           &count));
     assert_int_equal(count, 4);
     assert_memory_equal(values, ((double[]){1, 2, 3, 4}), sizeof values);
     assert_fails(read_numbers("\n1O 2 3\n", values, &count), VXR_ERROR_FORMAT, "k.txt, line 2",
