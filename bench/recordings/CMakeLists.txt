@@ -1,0 +1,2 @@
+vxr_bench(recordings LIBRARIES voxrig-io)
+add_dependencies(bench_recordings voxrig-cli)
