@@ -21,7 +21,7 @@ enum {
 
 typedef struct scene {
     vxr_stream *stream;
-    int count;
+    int count, turn;
     vxr_image sources[MAX_SETS], targets[MAX_SETS];
     vxr_median_options options;
     vxr_buffer npp_scratch;
@@ -78,16 +78,24 @@ static void close_scene(scene *s)
     BENCH_OK(vxr_buffer_release(&s->npp_scratch));
 }
 
+/* The rounds start again with each timing, and the first sets would still be in the cache. */
+static int next_set(scene *s, int round)
+{
+    (void)round;
+    return s->turn++ % s->count;
+}
+
 static void copy(void *data, int round)
 {
-    const scene *s = data;
-    BENCH_OK(vxr_image_copy(s->stream, s->sources[round % s->count], s->targets[round % s->count]));
+    scene *s = data;
+    const int set = next_set(s, round);
+    BENCH_OK(vxr_image_copy(s->stream, s->sources[set], s->targets[set]));
 }
 
 static void filter(void *data, int round)
 {
-    const scene *s = data;
-    const int set = round % s->count;
+    scene *s = data;
+    const int set = next_set(s, round);
     BENCH_OK(vxr_median(s->stream, s->sources[set], s->targets[set], &s->options));
 }
 
@@ -95,7 +103,7 @@ static void filter(void *data, int round)
 static void filter_with_npp(void *data, int round)
 {
     scene *s = data;
-    const int set = round % s->count;
+    const int set = next_set(s, round);
     BENCH_OK(npp_median(s->stream, s->sources[set], s->targets[set], &s->options, &s->npp_scratch));
 }
 #else

@@ -1,8 +1,6 @@
 /* The exact median filter, for every format. Channels are filtered apart.
  *
- * Of the n samples in a window, sorted, the result is number n / 2 counting from 0: for an even
- * count the upper of the middle two, never their mean. Floats sort from -Inf to +Inf with -0 below
- * +0, and then the NaNs. */
+ * Floats sort from -Inf to +Inf with -0 below +0, and then the NaNs. */
 #ifndef VOXRIG_MEDIAN_H
 #define VOXRIG_MEDIAN_H
 
@@ -20,6 +18,14 @@ typedef enum vxr_border {
     VXR_BORDER_CONSTANT,      /* vvv|abcd|vvv */
     VXR_BORDER_MIRROR,        /* dcb|abcd|cba */
 } vxr_border;
+
+/* The median of an even count of samples. */
+typedef enum vxr_even {
+    VXR_EVEN_DEFAULT = 0, /* the mean, as in NPP; with ignore_zero or depth, the lower */
+    VXR_EVEN_LOWER,       /* of the middle two */
+    VXR_EVEN_UPPER,
+    VXR_EVEN_MEAN, /* of the middle two; an integer is rounded toward zero */
+} vxr_even;
 
 typedef struct vxr_median_options {
     size_t struct_size;
@@ -41,6 +47,8 @@ typedef struct vxr_median_options {
     /* For u16 and f32: as ignore_zero, and leave out the other values that mean no reading too,
      * which are 65535 and negative floats. */
     bool depth;
+
+    vxr_even even;
 } vxr_median_options;
 
 /* The images must have the same size and format. They may be the same image, or overlap. */

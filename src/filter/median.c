@@ -42,9 +42,11 @@ static vxr_status run(vxr_job *job, const vxr_median_plan *plan, const vxr_media
         VXR_TRY(vxr_job_copy(job, pairs, table, (size_t)count * sizeof *table));
         work.pairs = table;
     }
-    if (VXR_ON_GPU(job))
-        return vxr_median_network_cuda(job, &work) ? VXR_OK : vxr_median_rank_cuda(job, &work);
-    return vxr_median_cpu(job, &work);
+    if (!VXR_ON_GPU(job))
+        return vxr_median_cpu(job, &work);
+    if (vxr_median_network_cuda(job, &work) || vxr_median_padded_cuda(job, &work))
+        return VXR_OK;
+    return vxr_median_rank_cuda(job, &work);
 }
 
 /* Filters into scratch, and only then overwrites the targets. `copies` has room for the pairs. */

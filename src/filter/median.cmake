@@ -2,8 +2,12 @@
 
 # WINDOW:TILE, with z for ignore_zero. Other windows take the general methods. Larger networks
 # would still be quicker than those, but each adds to the time that the build takes.
-set(median_networks_cpu 3x3:1x4 5x5:1x8 7x7:1x8 9x9:1x4 3x3:1x4z 5x5:1x4z)
+set(median_networks_cpu 3x3:1x4 5x5:1x8 7x7:1x8 9x9:1x4 3x3:1x4z 5x5:1x4z
+    3x1:1x1 1x3:1x4 5x1:1x1 1x5:1x4)
 set(median_networks_cuda 3x3:4x4 5x5:4x4 7x7:4x2 9x9:4x2 3x3:4x2z 5x5:4x2z)
+
+# For any window of at most as many samples, on the GPU. In rising order.
+set(median_networks_padded 3x1:1x1 3x3:1x1 5x3:1x1 5x5:1x1)
 
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
     find_program(VOXRIG_HOST_CC NAMES cc gcc clang NO_CMAKE_FIND_ROOT_PATH REQUIRED)
@@ -16,13 +20,16 @@ else()
     add_executable(median_generator median_generator.c)
 endif()
 
-add_custom_command(OUTPUT median_networks_cpu.h median_networks_cuda.h DEPENDS ${median_generator}
-    COMMAND ${median_generator} median_networks_cpu.h ${median_networks_cpu}
-    COMMAND ${median_generator} median_networks_cuda.h ${median_networks_cuda})
-add_custom_target(median_networks DEPENDS median_networks_cpu.h median_networks_cuda.h)
+foreach(set cpu cuda padded)
+    add_custom_command(OUTPUT median_networks_${set}.h DEPENDS ${median_generator}
+        COMMAND ${median_generator} median_networks_${set}.h ${median_networks_${set}})
+    list(APPEND median_network_headers median_networks_${set}.h)
+endforeach()
+add_custom_target(median_networks DEPENDS ${median_network_headers})
 
 vxr_sources(voxrig median.c median_plan.c median_cpu.c median_keys_simd.c median_network_simd.c
-    median_planes_simd.c median_rank_simd.c median_network_cuda.cu median_rank_cuda.cu)
+    median_planes_simd.c median_rank_simd.c median_network_cuda.cu median_padded_cuda.cu
+    median_rank_cuda.cu)
 target_include_directories(voxrig PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(voxrig median_networks)
 foreach(isa ${VOXRIG_ISAS})

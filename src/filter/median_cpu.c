@@ -8,6 +8,7 @@ enum {
 typedef struct tiling {
     const vxr_median_work *work;
     vxr_median_method method;
+    vxr_median_plan staging; /* the plan, with the keys that the method wants */
     vxr_median_convert *read_keys, *write_keys;
     bool direct; /* an image's own memory can serve as keys */
     size_t pitch, keys_size, medians_size, worker_size;
@@ -49,10 +50,10 @@ static void filter_piece(const tiling *t, const vxr_median_pair *pair, vxr_rect 
     const int together = vxr_format_channels(t->method.key_format);
     for (int channel = 0; channel < plan->channels; channel += together) {
         if (!reads_directly)
-            t->read_keys(plan, &pair->source, channel, x, y, &tile.keys);
+            t->read_keys(&t->staging, &pair->source, channel, x, y, &tile.keys);
         t->method.run(plan, &tile);
         if (!writes_directly)
-            t->write_keys(plan, &pair->target, channel, piece.x, piece.y, &tile.medians);
+            t->write_keys(&t->staging, &pair->target, channel, piece.x, piece.y, &tile.medians);
     }
 }
 
@@ -119,10 +120,13 @@ vxr_status vxr_median_cpu(vxr_job *job, const vxr_median_work *work)
     tiling t = {
         .work = work,
         .method = choose_method(job->info->isa, plan),
+        .staging = *plan,
         .read_keys = VXR_SIMD_PICK(job->info->isa, vxr_median_read_keys),
         .write_keys = VXR_SIMD_PICK(job->info->isa, vxr_median_write_keys),
     };
-    t.direct = plan->keys.plain && t.method.stays_inside;
+    if (t.method.takes_samples)
+        t.staging.keys = (vxr_median_keys){.plain = true};
+    t.direct = t.staging.keys.plain && t.method.stays_inside;
 
     /* An odd count of cache lines spreads the rows over the cache's sets. */
     const size_t row =

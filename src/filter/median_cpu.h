@@ -20,6 +20,7 @@ typedef struct vxr_median_method {
     int step_x, step_y;    /* a tile's sides are multiples of these */
     size_t scratch_size;   /* bytes */
     bool stays_inside;     /* it touches nothing beside the tile, so may work on an image itself */
+    bool takes_samples;    /* in place of keys, and gives samples back */
 } vxr_median_method;
 
 /* Fills `method`, or returns false if a later method suits the plan better. */

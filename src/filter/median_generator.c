@@ -216,19 +216,18 @@ static int count_valid(network *net, rect r)
     return combine(net, SUM, head, count_valid(net, cut(r, columns, first, length)));
 }
 
-/* Zeros sort first, so the median of n valid samples is number (n + 1) / 2 from the top, counting
- * from 1. A tree of picks finds it among the numbers from `first` that differ in bits up to `bit`
- * of n + 1. */
-static int pick_valid(network *net, const list *upper, int valid_and_one, int first, int bit)
+/* Zeros sort first, so the median of n valid samples is number n / 2 from the top. A tree of picks
+ * finds it among the numbers from `first` that differ only in bits of n up to `bit`. */
+static int pick_valid(network *net, const list *upper, int valid, int first, int bit)
 {
     if (bit == 0)
-        return upper->steps[upper->count - (first ? first : 1)];
-    const int clear = pick_valid(net, upper, valid_and_one, first, bit - 1);
+        return upper->steps[upper->count - 1 - first];
+    const int clear = pick_valid(net, upper, valid, first, bit - 1);
     const int second = first + (1 << (bit - 1));
-    if (second > upper->count)
+    if (second >= upper->count)
         return clear;
-    const int set = pick_valid(net, upper, valid_and_one, second, bit - 1);
-    return set == clear ? set : make(net, PICK, make(net, BIT, valid_and_one, bit, 0), set, clear);
+    const int set = pick_valid(net, upper, valid, second, bit - 1);
+    return make(net, PICK, make(net, BIT, valid, bit, 0), set, clear);
 }
 
 /* The samples that are in every window of a tile. */
@@ -244,19 +243,15 @@ static void solve(network *net, rect tile, list candidates, int dropped)
 {
     const shape *s = &net->shape;
     const int samples = s->width * s->height, seen = area(core(s, tile));
-    const int lowest = samples / 2 - dropped - (samples - seen);
-    const int end = (s->skips_zeros ? samples : samples / 2 + 1) - dropped;
+    const int median = (samples - 1) / 2, lowest = median - dropped - (samples - seen);
+    const int end = (s->skips_zeros ? samples : median + 1) - dropped;
     const int first = lowest > 0 ? lowest : 0;
     candidates = slice(&candidates, first, end < candidates.count ? end : candidates.count, 1);
 
     if (area(tile) == 1) {
-        int output = candidates.steps[0];
-        if (s->skips_zeros) {
-            const int valid = count_valid(net, core(s, tile));
-            output = pick_valid(net, &candidates, combine(net, SUM, valid, make(net, ONE, 0, 0, 0)),
-                                0, 8);
-        }
-        net->outputs[tile.y][tile.x] = output;
+        net->outputs[tile.y][tile.x] =
+            s->skips_zeros ? pick_valid(net, &candidates, count_valid(net, core(s, tile)), 0, 8)
+                           : candidates.steps[0];
         return;
     }
     const bool columns = tile.width >= tile.height;

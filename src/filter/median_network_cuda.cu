@@ -58,9 +58,8 @@ DEVICE uint32_t interleave(const quad<Sample> *bands, int index)
 template <typename Sample, bool SKIPS_ZEROS, bool TO_KEYS>
 DEVICE uint32_t convert(vxr_median_keys keys, uint32_t word)
 {
+    keys = keys_for<Sample>(keys);
     keys.skips_zeros = SKIPS_ZEROS;
-    if (sizeof(Sample) < 4)
-        keys.mantissa = 0;
     const auto one = [&](uint32_t value) {
         return TO_KEYS ? vxr_median_key(keys, value) : vxr_median_sample(keys, value);
     };
@@ -202,8 +201,8 @@ DEVICE uint32_t read_key(const uint32_t *row, int column)
     return column % 4 == 0 ? q.x : column % 4 == 1 ? q.y : column % 4 == 2 ? q.z : q.w;
 }
 
-/* Minima and additions share one unit, while the multiplier idles. So some maxima are taken as
- * a + b - minimum, multiplying by a 1 that the compiler cannot see. */
+/* Minima and additions share one unit, while the multiplier idles. So two maxima in three are taken
+ * as a + b - minimum, multiplying by a 1 that the compiler cannot see. */
 DEVICE uint32_t multiply_add(uint32_t a, uint32_t b, uint32_t c)
 {
     uint32_t result;
@@ -216,11 +215,8 @@ DEVICE uint32_t multiply_add(uint32_t a, uint32_t b, uint32_t c)
 #define OUTPUT(x, y, value) medians[y][x] = (value)
 #define LESSER(a, b) (PACKED ? __vminu2(a, b) : min(a, b))
 #define GREATER(a, b) (PACKED ? __vmaxu2(a, b) : max(a, b))
-#ifndef SHARE
-#define SHARE 4
-#endif
 #define OTHER(a, b, lesser, serial)                                                                \
-    ((serial) % 6 < SHARE ? multiply_add(lesser, -unit, multiply_add(a, unit, b)) : GREATER(a, b))
+    ((serial) % 3 < 2 ? multiply_add(lesser, -unit, multiply_add(a, unit, b)) : GREATER(a, b))
 #define ONE() (PACKED ? 0x10001u : 1u)
 #define SUM(a, b) ((a) + (b))
 #define BIT(value, number) (((value) >> (number)&ONE()) * (PACKED ? 0xffffu : ~0u))
@@ -240,32 +236,28 @@ DEVICE uint32_t multiply_add(uint32_t a, uint32_t b, uint32_t c)
     };
 VXR_MEDIAN_NETWORKS(DEFINE_NETWORK)
 
-/* The grid's x counts columns of blocks and their channels, y rows of blocks, and z pairs. */
 template <typename Network, typename Sample>
 static __global__ void __launch_bounds__(WARP *BAND / Network::TILE_HEIGHT)
-    median_network(const __grid_constant__ vxr_median_work work, int first_row, int first_member,
-                   uint32_t unit)
+    median_network(const __grid_constant__ vxr_median_work work, grid_start start, uint32_t unit)
 {
     __shared__ __align__(16) uint32_t keys[BAND + Network::HEIGHT - 1][STRIDE];
-    const vxr_median_plan &plan = work.plan;
-    const int across = plan.channels == 3 ? blockIdx.x / 3 : blockIdx.x >> plan.channels / 2;
-    const int channel = blockIdx.x - across * plan.channels, x = across * COLUMNS;
-    const vxr_median_pair pair = vxr_median_pair_at(&work, first_member + blockIdx.z);
+    const block_place block = place_block(work, start, COLUMNS, block_rows(sizeof(Sample)));
+    const vxr_pixels &target = block.pair.target;
     const int column = 4 * threadIdx.x, row = Network::TILE_HEIGHT * threadIdx.y;
 
     /* A block has the same rows on every GPU, so without packed minima it may take two passes. */
 #pragma unroll 1
     for (int pass = 0; pass < block_rows(sizeof(Sample)); pass += BAND * BANDS<Sample>) {
-        const int y = (first_row + blockIdx.y) * block_rows(sizeof(Sample)) + pass;
-        if (x >= pair.target.width || y >= pair.target.height)
+        const int x = block.x, y = block.y + pass;
+        if (x >= target.width || y >= target.height)
             return;
         if (pass)
             __syncthreads();
-        stage<Network, Sample>(plan, pair, channel, x, y, keys);
+        stage<Network, Sample>(work.plan, block.pair, block.channel, x, y, keys);
         __syncthreads();
         uint32_t medians[Network::TILE_HEIGHT][4];
         Network::template run<BANDS<Sample> == 2>(&keys[row][column], unit, medians);
-        write_tile<Network, Sample>(plan, pair.target, channel, x + column, y + row, medians);
+        write_tile<Network, Sample>(work.plan, target, block.channel, x + column, y + row, medians);
     }
 }
 
@@ -274,20 +266,15 @@ static bool launch(const vxr_job *job, const vxr_median_work *work)
 {
     const vxr_median_plan *plan = &work->plan;
     if (plan->width != Network::WIDTH || plan->height != Network::HEIGHT ||
-        plan->keys.skips_zeros != Network::SKIPS_ZEROS)
+        plan->keys.skips_zeros != Network::SKIPS_ZEROS || plan->even != VXR_EVEN_LOWER)
         return false;
     const auto kernel = plan->sample_size == 1   ? median_network<Network, uint8_t>
                         : plan->sample_size == 2 ? median_network<Network, uint16_t>
                                                  : median_network<Network, uint32_t>;
-    const int rows = VXR_DIVIDE_UP(work->height, block_rows(plan->sample_size));
     const dim3 block(WARP, BAND / Network::TILE_HEIGHT);
-    for (int member = 0; member < work->count; member += MAX_GRID_SIDE)
-        for (int row = 0; row < rows; row += MAX_GRID_SIDE) {
-            const dim3 grid(VXR_DIVIDE_UP(work->width, COLUMNS) * plan->channels,
-                            VXR_MIN(rows - row, MAX_GRID_SIDE),
-                            VXR_MIN(work->count - member, MAX_GRID_SIDE));
-            kernel<<<grid, block, 0, job->native>>>(*work, row, member, 1);
-        }
+    each_grid(work, COLUMNS, block_rows(plan->sample_size), [&](dim3 grid, grid_start start) {
+        kernel<<<grid, block, 0, job->native>>>(*work, start, 1);
+    });
     return true;
 }
 

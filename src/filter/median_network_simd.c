@@ -8,10 +8,14 @@
 #include <arm_neon.h>
 #endif
 
-#define VECTOR(type) type __attribute__((vector_size(VXR_SIMD_BYTES), aligned(1), may_alias))
+#define VECTOR(type) type __attribute__((vector_size(VXR_SIMD_BYTES)))
 typedef VECTOR(uint8_t) keys8;
 typedef VECTOR(uint16_t) keys16;
 typedef VECTOR(uint32_t) keys32;
+typedef VECTOR(int32_t) signed32;
+
+/* Any of those, at any address. */
+typedef keys8 __attribute__((aligned(1), may_alias)) loose_keys;
 
 #define PICK(mask, set, clear) (((set) & (KEYS)(mask)) | ((clear) & ~(KEYS)(mask)))
 
@@ -43,6 +47,7 @@ typedef VECTOR(uint32_t) keys32;
 #define EXPANDED_EXTREME(which, bits, a, b) EXTREME(which, bits, a, b)
 #define LESSER(a, b) EXPANDED_EXTREME(min, BITS, a, b)
 #define GREATER(a, b) EXPANDED_EXTREME(max, BITS, a, b)
+
 /* Intel has one port for 512-bit minima, and two for the one instruction that this becomes. */
 #if VXR_SIMD_BYTES == 64
 #define OTHER(a, b, lesser, serial)                                                                \
@@ -53,8 +58,15 @@ typedef VECTOR(uint32_t) keys32;
 #define ONE() ((KEYS){0} + 1)
 #define SUM(a, b) ((a) + (b))
 #define BIT(value, number) (KEYS)(((value) & (1 << (number))) == 1 << (number))
-#define INPUT(x, y) (*(const KEYS *)(in + (y)*in_pitch + (x)*pixel))
-#define OUTPUT(x, y, value) (*(KEYS *)(out + (y)*out_pitch) = (value))
+#define INPUT(x, y) TO_KEYS(*(const loose_keys *)(in + (y)*in_pitch + (x)*pixel))
+#define OUTPUT(x, y, value) (*(loose_keys *)(out + (y)*out_pitch) = (keys8)TO_SAMPLES(value))
+
+/* Copying 32-bit samples to keys takes longer than converting them at each use, which is
+ * vxr_median_place and its inverse. */
+#define TAKES_SAMPLES(bits, skips_zeros) ((bits) == 32 && !(skips_zeros))
+#define TURN(value) ((value) ^ ((keys32)((signed32)(value) >> 31) & turn))
+#define TO_KEYS(value) (converts ? (KEYS)(TURN((keys32)(value)) + offset) : (KEYS)(value))
+#define TO_SAMPLES(value) (converts ? (KEYS)TURN((keys32)(value)-offset) : (KEYS)(value))
 
 #define NETWORK_NAME(name, bits) NETWORK_JOIN(name, bits)
 #define NETWORK_JOIN(name, bits) network_##name##_##bits
@@ -62,6 +74,9 @@ typedef VECTOR(uint32_t) keys32;
 #define DEFINE_NETWORK(name, window_width, window_height, tile_width, tile_height, skips_zeros)    \
     static void NETWORK_NAME(name, BITS)(const vxr_median_plan *plan, const vxr_median_tile *tile) \
     {                                                                                              \
+        const bool converts = TAKES_SAMPLES(BITS, skips_zeros);                                    \
+        const uint32_t turn = plan->keys.mantissa ? INT32_MAX : 0;                                 \
+        const uint32_t offset = plan->keys.sign - plan->keys.mantissa;                             \
         const size_t pixel = plan->channels * (BITS / 8);                                          \
         const size_t in_pitch = tile->keys.pitch, out_pitch = tile->medians.pitch;                 \
         for (int y = 0; y < tile->medians.height; y += (tile_height)) {                            \
@@ -113,7 +128,7 @@ bool VXR_SIMD(vxr_median_offer_network)(const vxr_median_plan *plan, vxr_median_
     static const vxr_format formats[] = {VXR_U8, VXR_U16, VXR_U32};
     for (const struct network *n = networks; n < networks + VXR_COUNT_OF(networks); n++) {
         if (n->width != plan->width || n->height != plan->height ||
-            n->skips_zeros != plan->keys.skips_zeros)
+            n->skips_zeros != plan->keys.skips_zeros || plan->even != VXR_EVEN_LOWER)
             continue;
         *method = (vxr_median_method){
             .run = n->run[plan->sample_size / 2],
@@ -123,6 +138,7 @@ bool VXR_SIMD(vxr_median_offer_network)(const vxr_median_plan *plan, vxr_median_
             .step_x = VXR_SIMD_BYTES / plan->sample_size,
             .step_y = n->rows,
             .stays_inside = true,
+            .takes_samples = TAKES_SAMPLES(8 * plan->sample_size, n->skips_zeros),
         };
         return true;
     }

@@ -3,7 +3,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 static vxr_status read_window(vxr_median_plan *plan, const vxr_median_options *options)
 {
@@ -35,13 +34,6 @@ static uint32_t all_ones(const vxr_median_plan *plan)
     return UINT32_MAX >> (32 - 8 * plan->sample_size);
 }
 
-static uint32_t float_bits(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 static vxr_status read_keys(vxr_median_plan *plan, vxr_format format,
                             const vxr_median_options *options)
 {
@@ -59,8 +51,8 @@ static vxr_status read_keys(vxr_median_plan *plan, vxr_format format,
     keys->first_zero = keys->last_zero = vxr_median_place(*keys, 0);
     keys->last_valid = options->depth ? all_ones(plan) - 1 : all_ones(plan);
     if (sample == VXR_F32) {
-        keys->first_zero = options->depth ? 0 : vxr_median_place(*keys, float_bits(-0.0f));
-        keys->last_valid = vxr_median_place(*keys, float_bits(INFINITY));
+        keys->first_zero = options->depth ? 0 : vxr_median_place(*keys, vxr_bits_of(-0.0f));
+        keys->last_valid = vxr_median_place(*keys, vxr_bits_of(INFINITY));
     }
     return VXR_OK;
 }
@@ -80,7 +72,7 @@ static vxr_status read_border(vxr_median_plan *plan, vxr_format format,
     if (vxr_format_sample(format) == VXR_F32) {
         if (isfinite(value) && fabs(value) > FLT_MAX)
             return vxr_fail(VXR_ERROR_ARGUMENT, "the border value %g is too large for f32", value);
-        plan->border_sample = float_bits((float)value);
+        plan->border_sample = vxr_bits_of((float)value);
         return VXR_OK;
     }
     const double lowest = 0.0 - plan->keys.sign, highest = lowest + all_ones(plan);
@@ -92,6 +84,19 @@ static vxr_status read_border(vxr_median_plan *plan, vxr_format format,
     return VXR_OK;
 }
 
+static vxr_status read_even(vxr_median_plan *plan, vxr_even even)
+{
+    if ((unsigned)even > VXR_EVEN_MEAN)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "even is %d, which is no vxr_even", even);
+    if (plan->keys.skips_zeros)
+        plan->even = even ? even : VXR_EVEN_LOWER;
+    else if (plan->width * plan->height % 2 == 0)
+        plan->even = even ? even : VXR_EVEN_MEAN;
+    else
+        plan->even = VXR_EVEN_LOWER;
+    return VXR_OK;
+}
+
 vxr_status vxr_median_plan_make(vxr_median_plan *plan, vxr_format format,
                                 const vxr_median_options *options)
 {
@@ -99,6 +104,7 @@ vxr_status vxr_median_plan_make(vxr_median_plan *plan, vxr_format format,
                               .channels = vxr_format_channels(format)};
     VXR_TRY(read_window(plan, options));
     VXR_TRY(read_keys(plan, format, options));
+    VXR_TRY(read_even(plan, options->even));
     return read_border(plan, format, options);
 }
 

@@ -7,6 +7,7 @@
 
 #include <voxrig/median.h>
 
+#include "core/float_bits.h"
 #include "core/job.h"
 
 VXR_BEGIN_C
@@ -26,6 +27,7 @@ typedef struct vxr_median_plan {
     int sample_size, channels;
     vxr_border border;
     uint32_t border_sample;
+    vxr_even even; /* never the default, and the lower if the count is always odd */
     vxr_median_keys keys;
 } vxr_median_plan;
 
@@ -49,8 +51,9 @@ vxr_status vxr_median_plan_make(vxr_median_plan *plan, vxr_format format,
 
 vxr_status vxr_median_cpu(vxr_job *job, const vxr_median_work *work);
 
-/* The first returns false, having done nothing, if it has no network for the window. */
+/* The first two return false, having done nothing, if they have no network for the window. */
 bool vxr_median_network_cuda(const vxr_job *job, const vxr_median_work *work);
+bool vxr_median_padded_cuda(const vxr_job *job, const vxr_median_work *work);
 vxr_status vxr_median_rank_cuda(vxr_job *job, const vxr_median_work *work);
 
 VXR_INLINE vxr_median_pair vxr_median_pair_at(const vxr_median_work *work, int index)
@@ -82,10 +85,29 @@ VXR_INLINE uint32_t vxr_median_sample(vxr_median_keys keys, uint32_t key)
     return keys.skips_zeros && key == 0 ? 0 : turned ^ turn;
 }
 
-/* Which of a window's sorted keys is the median, when the first `zeros` are left out. */
-VXR_INLINE int vxr_median_rank(int samples, int zeros)
+/* Which of a window's sorted keys is the lower or the upper of its middle two, when the first
+ * `zeros` are left out. */
+VXR_INLINE int vxr_median_rank(int samples, int zeros, bool upper)
 {
-    return VXR_MIN((samples + zeros) / 2, samples - 1);
+    return VXR_MIN((samples + zeros - 1 + upper) / 2, samples - 1);
+}
+
+/* The key of the mean of two keys' samples. Its NaNs are chosen, since processors make their own
+ * differently. */
+VXR_INLINE uint32_t vxr_median_mean(vxr_median_keys keys, uint32_t lower, uint32_t upper)
+{
+    const uint32_t a = vxr_median_sample(keys, lower), b = vxr_median_sample(keys, upper);
+    if (!keys.mantissa) {
+        const int64_t sum = (int64_t)(a ^ keys.sign) + (b ^ keys.sign) - 2 * (int64_t)keys.sign;
+        return vxr_median_key(keys, (uint32_t)(sum / 2 + keys.sign) ^ keys.sign);
+    }
+    const uint32_t infinity = 0x7f800000, quiet_nan = 0x7fc00000;
+    if ((b & ~keys.sign) > infinity)
+        return upper;
+    if (a == (infinity | keys.sign) && b == infinity)
+        return vxr_median_key(keys, quiet_nan);
+    const double sum = (double)vxr_float_of(a) + vxr_float_of(b);
+    return vxr_median_key(keys, vxr_bits_of((float)(sum / 2)));
 }
 
 /* The row or column, of `size`, that stands at `at`; -1 for the constant. */

@@ -37,6 +37,7 @@ typedef struct planes {
 typedef struct layout {
     int bits, columns; /* of a key; in a word */
     int word_count;
+    bool skips_zeros;
     int offsets[MAX_WORDS];
     uint32_t masks[MAX_WORDS]; /* the window's samples in each word; 0 past word_count */
 } layout;
@@ -82,7 +83,9 @@ static int words_needed(const vxr_median_plan *plan)
 
 static layout lay_out(const vxr_median_plan *plan)
 {
-    layout l = {.bits = 8 * plan->sample_size, .word_count = words_needed(plan)};
+    layout l = {.bits = 8 * plan->sample_size,
+                .word_count = words_needed(plan),
+                .skips_zeros = plan->keys.skips_zeros};
     l.columns = VXR_DIVIDE_UP(plan->width, l.word_count);
     for (int i = 0; i < l.word_count; i++) {
         l.offsets[i] = i * l.columns;
@@ -118,8 +121,8 @@ static void pack_plane(planes *p, int plane, int width, int columns, int height)
 }
 
 /* `vectors` neighbouring vectors go together, since each alone is one long chain of results. */
-SPECIALISED void select_row(const planes *p, const layout *l, bool skips_zeros, uint32_t *out,
-                            int width, int word_count, int vectors)
+SPECIALISED void select_row(const planes *p, const layout *l, bool upper, uint32_t *out, int width,
+                            int word_count, int vectors)
 {
     for (int x = 0; x < width; x += vectors * LANES) {
         words masks[2][MAX_WORDS], medians[2];
@@ -129,12 +132,12 @@ SPECIALISED void select_row(const planes *p, const layout *l, bool skips_zeros, 
 #pragma GCC unroll 16
             for (int i = 0; i < word_count; i++) {
                 masks[v][i] = (words){0} + l->masks[i];
-                if (skips_zeros)
+                if (l->skips_zeros)
                     masks[v][i] &= *(const words *)&p->packed[VALID][x + v * LANES + l->offsets[i]];
                 valid += count_partly(masks[v][i]);
             }
             const counts samples = finish_count(valid);
-            above[v] = (samples - 1 - (samples == 0)) >> 1;
+            above[v] = (upper ? samples + (samples > 0) : samples) >> 1; /* true is -1 */
             medians[v] = (words){0};
         }
         for (int bit = l->bits - 1; bit >= 0; bit--) {
@@ -160,21 +163,20 @@ SPECIALISED void select_row(const planes *p, const layout *l, bool skips_zeros, 
     }
 }
 
-static void select_any_row(const planes *p, const layout *l, bool skips_zeros, uint32_t *out,
-                           int width)
+static void select_any_row(const planes *p, const layout *l, bool upper, uint32_t *out, int width)
 {
     if (l->word_count <= 1)
-        select_row(p, l, skips_zeros, out, width, 1, 2);
+        select_row(p, l, upper, out, width, 1, 2);
     else if (l->word_count <= 2)
-        select_row(p, l, skips_zeros, out, width, 2, 2);
+        select_row(p, l, upper, out, width, 2, 2);
     else if (l->word_count <= 4)
-        select_row(p, l, skips_zeros, out, width, 4, 2);
+        select_row(p, l, upper, out, width, 4, 2);
     else if (l->word_count <= 6)
-        select_row(p, l, skips_zeros, out, width, 6, 2);
+        select_row(p, l, upper, out, width, 6, 2);
     else if (l->word_count <= 8 || word_limit <= 8)
-        select_row(p, l, skips_zeros, out, width, 8, 2);
+        select_row(p, l, upper, out, width, 8, 2);
     else
-        select_row(p, l, skips_zeros, out, width, MAX_WORDS, 1);
+        select_row(p, l, upper, out, width, MAX_WORDS, 1);
 }
 
 static void run(const vxr_median_plan *plan, const vxr_median_tile *tile)
@@ -190,8 +192,15 @@ static void run(const vxr_median_plan *plan, const vxr_median_tile *tile)
             pack_plane(p, bit, width, l.columns, plan->height);
         if (plan->keys.skips_zeros)
             pack_plane(p, VALID, width, l.columns, plan->height);
-        select_any_row(p, &l, plan->keys.skips_zeros,
-                       vxr_pixels_row(&tile->medians, y - (plan->height - 1)), tile->medians.width);
+        uint32_t *out = vxr_pixels_row(&tile->medians, y - (plan->height - 1));
+        select_any_row(p, &l, plan->even == VXR_EVEN_UPPER, out, tile->medians.width);
+        if (plan->even == VXR_EVEN_MEAN) {
+            const vxr_median_keys keys = plan->keys;
+            uint32_t uppers[TILE_WIDTH];
+            select_any_row(p, &l, true, uppers, tile->medians.width);
+            for (int x = 0; x < tile->medians.width; x++)
+                out[x] = vxr_median_mean(keys, out[x], uppers[x]);
+        }
     }
 }
 

@@ -45,42 +45,6 @@ DEVICE uint32_t key_of(Entry entry)
 template <typename Entry>
 constexpr Entry NOWHERE = ~(Entry)0;
 
-template <int TILE, typename Sample, typename Entry>
-DEVICE void gather(const vxr_median_plan &plan, const vxr_pixels &source, int channel,
-                   vxr_rect footprint, Entry *entries)
-{
-    const int count = footprint.width * footprint.height;
-    const int step_y = THREADS<TILE> / footprint.width, step_x = THREADS<TILE> % footprint.width;
-    int y = threadIdx.x / footprint.width, x = threadIdx.x % footprint.width;
-    vxr_median_keys keys = plan.keys;
-    if (sizeof(Sample) < 4)
-        keys.mantissa = 0;
-
-    /* Several loads are under way before the first is needed. */
-    constexpr int AHEAD = 4;
-    for (int first = threadIdx.x; first < count; first += AHEAD * THREADS<TILE>) {
-        uint32_t samples[AHEAD], places[AHEAD];
-#pragma unroll
-        for (int i = 0; i < AHEAD; i++) {
-            samples[i] = y < footprint.height ? fetch<Sample>(plan, source, channel,
-                                                              footprint.x + x, footprint.y + y)
-                                              : 0;
-            places[i] = y << QUARTER<Entry> | x;
-            x += step_x;
-            y += step_y + (x >= footprint.width);
-            x -= x >= footprint.width ? footprint.width : 0;
-        }
-#pragma unroll
-        for (int i = 0; i < AHEAD; i++) {
-            const Entry key = keys.plain ? samples[i] : vxr_median_key(keys, samples[i]);
-            if (first + i * THREADS<TILE> < count)
-                entries[first + i * THREADS<TILE>] = key << 2 * QUARTER<Entry> | places[i];
-        }
-    }
-    if (count + (int)threadIdx.x < VXR_ROUND_UP(count, WARP))
-        entries[count + threadIdx.x] = NOWHERE<Entry>;
-}
-
 /* Turns each warp's count of each digit into the place where its first such entry goes. */
 template <int TILE>
 DEVICE void place_digits(tables<TILE> &t)
@@ -289,15 +253,19 @@ DEVICE void find_medians(tables<TILE> &t, const vxr_median_plan &plan, const Ent
 }
 
 template <int TILE, typename Sample, typename Entry>
-DEVICE void filter_tile(tables<TILE> &t, const vxr_median_plan &plan, const vxr_median_pair &pair,
-                        int channel, int left, int top, Entry *entries, Entry *spare)
+DEVICE void filter_tile(tables<TILE> &t, const vxr_median_plan &plan, const block_place &block,
+                        Entry *entries, Entry *spare)
 {
-    const int width = VXR_MIN(TILE, pair.target.width - left);
-    const int height = VXR_MIN(TILE, pair.target.height - top);
-    const vxr_rect footprint = {pair.x + left - plan.anchor_x, pair.y + top - plan.anchor_y,
-                                width + plan.width - 1, height + plan.height - 1};
-    const int chunks = VXR_DIVIDE_UP(footprint.width * footprint.height, WARP);
-    gather<TILE, Sample>(plan, pair.source, channel, footprint, entries);
+    const int width = VXR_MIN(TILE, block.pair.target.width - block.x);
+    const int height = VXR_MIN(TILE, block.pair.target.height - block.y);
+    const vxr_rect footprint = footprint_of(plan, block, width, height);
+    const int count = footprint.width * footprint.height, chunks = VXR_DIVIDE_UP(count, WARP);
+    gather<THREADS<TILE>, Sample>(
+        plan, block.pair.source, block.channel, footprint, [=](int index, int x, int y, Entry key) {
+            entries[index] = key << 2 * QUARTER<Entry> | (uint32_t)(y << QUARTER<Entry> | x);
+        });
+    if (count + (int)threadIdx.x < chunks * WARP)
+        entries[count + threadIdx.x] = NOWHERE<Entry>;
     __syncthreads();
     for (int byte = 0; byte < (int)sizeof(Sample); byte++) {
         sort_by_byte(t, entries, spare, chunks, byte);
@@ -307,28 +275,30 @@ DEVICE void filter_tile(tables<TILE> &t, const vxr_median_plan &plan, const vxr_
         entries = sorted;
     }
 
-    int zeros[OUTPUTS] = {0}, lower[OUTPUTS];
+    int zeros[OUTPUTS] = {0};
     if (plan.keys.skips_zeros)
         count_zeros(t, plan, entries, chunks, zeros);
     const int x = threadIdx.x % TILE, y = threadIdx.x / TILE * OUTPUTS;
-#pragma unroll
-    for (int i = 0; i < OUTPUTS; i++)
-        lower[i] =
-            x < width && y + i < height ? vxr_median_rank(plan.width * plan.height, zeros[i]) : -1;
     uint32_t medians[OUTPUTS] = {0};
-    find_medians(t, plan, entries, chunks, lower, medians);
+    find_by_rule<Sample>(plan, medians, [&](bool upper, uint32_t *found) {
+        int lower[OUTPUTS];
+#pragma unroll
+        for (int i = 0; i < OUTPUTS; i++)
+            lower[i] = x < width && y + i < height
+                           ? vxr_median_rank(plan.width * plan.height, zeros[i], upper)
+                           : -1;
+        find_medians(t, plan, entries, chunks, lower, found);
+    });
 #pragma unroll
     for (int i = 0; i < OUTPUTS; i++)
         if (x < width && y + i < height)
-            ((Sample *)vxr_pixels_row(&pair.target,
-                                      top + y + i))[(left + x) * plan.channels + channel] =
-                (Sample)vxr_median_sample(plan.keys, medians[i]);
+            put<Sample>(plan, block, x, y + i, medians[i]);
 }
 
 /* A block sorts between two lists of `capacity` entries: in shared memory after the tables, or
  * else in its part of `scratch`. */
 template <int TILE, typename Sample, typename Entry>
-static __global__ void __launch_bounds__(THREADS<TILE>)
+static __global__ void __launch_bounds__(THREADS<TILE>, 1024 / THREADS<TILE>)
     median_rank(const __grid_constant__ vxr_median_work work, int capacity, void *scratch)
 {
     extern __shared__ uint4 shared[];
@@ -339,12 +309,11 @@ static __global__ void __launch_bounds__(THREADS<TILE>)
     const int across = VXR_DIVIDE_UP(work.width, TILE) * channels;
     const int64_t each = (int64_t)across * VXR_DIVIDE_UP(work.height, TILE);
     for (int64_t index = blockIdx.x; index < each * work.count; index += gridDim.x) {
-        const vxr_median_pair pair = vxr_median_pair_at(&work, (int)(index / each));
-        const int column = (int)(index % each % across), top = (int)(index % each / across) * TILE;
-        const int left = column / channels * TILE;
-        if (left < pair.target.width && top < pair.target.height)
-            filter_tile<TILE, Sample>(t, work.plan, pair, column % channels, left, top, entries,
-                                      entries + capacity);
+        const int column = (int)(index % each % across), row = (int)(index % each / across);
+        const block_place block = {vxr_median_pair_at(&work, (int)(index / each)),
+                                   column % channels, column / channels * TILE, row * TILE};
+        if (block.x < block.pair.target.width && block.y < block.pair.target.height)
+            filter_tile<TILE, Sample>(t, work.plan, block, entries, entries + capacity);
     }
 }
 

@@ -118,8 +118,8 @@ static int find_bit(uint64_t word, int lower)
 
 /* Moves *limit, a multiple of 64 that has *below of the window's ranks under it, to the word that
  * holds the window's sample number `wanted`, and returns that sample's rank. */
-static int seek(const uint64_t *columns, const uint64_t *rows, int32_t *limit, int32_t *below,
-                int wanted)
+static inline int seek(const uint64_t *columns, const uint64_t *rows, int32_t *limit,
+                       int32_t *below, int wanted)
 {
     int word = *limit >> 6, lower = wanted - *below;
     while (lower < 0) {
@@ -163,9 +163,14 @@ static void run(const vxr_median_plan *plan, const vxr_median_tile *tile)
             continue;
         uint32_t *out = vxr_pixels_row(&tile->medians, y - (plan->height - 1));
         for (int x = 0; x < outputs; x++) {
-            const int rank = seek(r.in_columns + x * r.word_count, r.in_rows, &limits[x], &below[x],
-                                  vxr_median_rank(samples, zeros[x]));
-            out[x] = (uint32_t)(r.sorted[rank] >> 32);
+            const uint64_t *columns = r.in_columns + x * r.word_count;
+            const int wanted = vxr_median_rank(samples, zeros[x], plan->even == VXR_EVEN_UPPER);
+            out[x] = r.sorted[seek(columns, r.in_rows, &limits[x], &below[x], wanted)] >> 32;
+            if (plan->even == VXR_EVEN_MEAN) {
+                const int upper = seek(columns, r.in_rows, &limits[x], &below[x],
+                                       vxr_median_rank(samples, zeros[x], true));
+                out[x] = vxr_median_mean(plan->keys, out[x], r.sorted[upper] >> 32);
+            }
         }
     }
 }

@@ -105,7 +105,27 @@ static sample select_sample(entry *entries, int count, int wanted)
     return entries[wanted].sample;
 }
 
-/* What the window at (left, top) holds. */
+static sample median_of(entry *entries, int count, vxr_format type,
+                        const vxr_median_options *options)
+{
+    if (count == 0)
+        return (sample){.u32 = 0};
+    const bool leaves_out = options->ignore_zero || options->depth;
+    const vxr_even even = options->even ? options->even
+                          : leaves_out  ? VXR_EVEN_LOWER
+                                        : VXR_EVEN_MEAN;
+    if (count % 2 || even == VXR_EVEN_LOWER)
+        return select_sample(entries, count, (count - 1) / 2);
+    const sample upper = select_sample(entries, count, count / 2);
+    if (even == VXR_EVEN_UPPER || isnan(value_of(upper, type)))
+        return upper;
+    const sample lower = select_sample(entries, count, count / 2 - 1);
+    const double mean = (value_of(lower, type) + value_of(upper, type)) / 2;
+    const sample result = isnan(mean) ? (sample){.u32 = 0x7fc00000} : sample_of(mean, type);
+    return is_left_out(result, type, options) ? (sample){.u32 = 0} : result;
+}
+
+/* What the window holds. */
 static int collect(const vxr_pixels *image, int channel, vxr_rect window,
                    const vxr_median_options *options, entry *entries)
 {
@@ -145,7 +165,7 @@ vxr_pixels oracle_median(const vxr_pixels *image, vxr_rect region,
                 const vxr_rect window = {left + x, top + y, width, height};
                 const int count = collect(image, channel, window, options, entries);
                 const sample median =
-                    count ? select_sample(entries, count, count / 2) : (sample){.u32 = 0};
+                    median_of(entries, count, vxr_format_sample(image->format), options);
                 memcpy(address(&result, x, y, channel), &median,
                        vxr_format_size(vxr_format_sample(image->format)));
             }

@@ -30,6 +30,8 @@ static vxr_median_options random_options(uint64_t *state, vxr_format type, int w
         options.border_value = test_random_between(state, has_sign ? -255 : 0, 255);
     options.depth = ignore_zero && (type == VXR_U16 || type == VXR_F32) && test_random(state) % 2;
     options.ignore_zero = ignore_zero && !options.depth;
+    if (test_random(state) % 3 == 0)
+        options.even = test_random_between(state, VXR_EVEN_LOWER, VXR_EVEN_MEAN);
     return options;
 }
 
@@ -61,11 +63,11 @@ static float median_of(const float *values, int count, bool ignore_zero, bool de
 static void the_stated_rules_hold(void **unused)
 {
     (void)unused;
-    assert_true(median_of((const float[]){4, 1, 3, 2}, 4, false, false) == 3);
+    assert_true(median_of((const float[]){4, 1, 3, 2}, 4, false, false) == 2.5);
     assert_true(median_of((const float[]){-NAN, 1, INFINITY}, 3, false, false) == INFINITY);
     assert_true(isnan(median_of((const float[]){NAN, 1, -NAN}, 3, false, false)));
     assert_true(signbit(median_of((const float[]){0.0f, -0.0f, -1}, 3, false, false)));
-    assert_true(median_of((const float[]){NAN, 7, 0, -0.0f, 5}, 5, true, false) == 7);
+    assert_true(median_of((const float[]){NAN, 7, 0, -0.0f, 5}, 5, true, false) == 5);
     assert_true(median_of((const float[]){NAN, 0, NAN}, 3, true, false) == 0);
     assert_true(median_of((const float[]){-1, -2, 3}, 3, true, false) == -1);
     assert_true(median_of((const float[]){-1, -2, 3}, 3, false, true) == 3);
@@ -152,6 +154,7 @@ static void images_of_many_tiles_are_right(void **unused)
     check(&state, VXR_U16, 848, 100, 5, 5, true);
     check(&state, VXR_U16, 400, 270, 6, 4, true);
     check(&state, VXR_U16, 140, 70, 21, 21, false);
+    check(&state, VXR_S16, 300, 70, 1, 25, true);
     check(&state, VXR_U8, 2, 2200000 / (test_on_gpu() ? 1 : 1000), 3, 3, false);
 }
 

@@ -6,7 +6,7 @@
 #include "oracle.h"
 
 /* One window for each method. */
-static const int sides[] = {3, 5, 6, 19};
+static const int sides[] = {3, 4, 6, 19};
 
 static vxr_rect whole(const vxr_pixels *image)
 {
@@ -145,8 +145,8 @@ static void batches_of_mixed_sizes_are_right(void **unused)
     uint64_t state = 4;
     for (int round = 0; round < 12; round++) {
         const int count = counts[round % 3];
-        const vxr_median_options *options =
-            VXR_OPTIONS(vxr_median_options, .width = sides[round % 4], .ignore_zero = round % 2);
+        const vxr_median_options *options = VXR_OPTIONS(
+            vxr_median_options, .width = sides[round % 4], .ignore_zero = round / 4 % 2);
         vxr_pixels pixels[13], expected[13];
         for (int i = 0; i < count; i++) {
             pixels[i] =
@@ -212,6 +212,7 @@ static void impossible_options_are_refused_by_name(void **unused)
     assert_fails(CHECK(VXR_U8, .anchored = true, .anchor_x = 3), bad, "(3, 0)", "3x3");
     assert_fails(CHECK(VXR_U8, .anchored = true, .anchor_y = -1), bad, "(0, -1)");
     assert_fails(CHECK(VXR_U8, .anchor_y = 1), bad, "anchored");
+    assert_fails(CHECK(VXR_U8, .even = 4), bad, "even is 4");
     assert_fails(CHECK(VXR_U8, .border = 4), bad, "border is 4");
     assert_fails(CHECK(VXR_U8, .border_value = 9), bad, "VXR_BORDER_CONSTANT");
     assert_fails(CHECK(VXR_U8, .border = constant, .border_value = 256), bad, "256", "0 to 255");
