@@ -178,9 +178,11 @@ static vxr_status show_calibration(const cli *cli, const char *path, vxr_listene
         cli_fact_number(cli, "baseline",
                         hypot(hypot(right->matrix[0][3], right->matrix[1][3]), right->matrix[2][3]),
                         " m");
-        cli_facts_begin(cli, "right", false);
-        show_lens(cli, &found.stereo.right);
-        cli_facts_end();
+        for (int side = 0; side < 2; side++) {
+            cli_facts_begin(cli, side ? "right" : "left", false);
+            show_lens(cli, side ? &found.stereo.right : &found.stereo.left);
+            cli_facts_end();
+        }
     }
     return VXR_OK;
 }

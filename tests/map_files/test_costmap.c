@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include <voxrig/io/image_file.h>
+#include <voxrig/map.h>
 
 #include "io/yaml/tree.h"
 #include "maps.h"
@@ -136,6 +137,36 @@ static void the_default_band_lies_between_floor_and_ceiling(void **state)
     }
 }
 
+static void add_scan(vxr_map *map, const float point[3])
+{
+    vxr_pose sensor = vxr_pose_identity();
+    sensor.matrix[0][3] = sensor.matrix[1][3] = sensor.matrix[2][3] = 0.05;
+    vxr_buffer points = {0};
+    assert_ok(vxr_buffer_create(&points, test_device(), float[3], 1, NULL));
+    assert_ok(vxr_buffer_upload(test_stream(), point, sizeof(float[3]), points));
+    assert_ok(vxr_map_add_points(test_stream(), map, points, &sensor, NULL));
+    assert_ok(vxr_buffer_release(&points));
+}
+
+static void rays_to_a_background_above_the_band_clear_it(void **state)
+{
+    (void)state;
+    static const float obstacle[3] = {1, 0, 0.5F}, background[3] = {3, 0, 1.5F};
+    vxr_map *map = NULL;
+    assert_ok(vxr_map_create(&map, test_device(), VXR_OPTIONS(vxr_map_options, .voxel = 0.1)));
+    for (int scan = 0; scan < 4; scan++) {
+        add_scan(map, scan ? background : obstacle);
+        vxr_snapshot *snapshot = NULL;
+        assert_ok(vxr_map_snapshot(test_stream(), map, &snapshot));
+        grid plan = make_grid(snapshot, VXR_UP_Z, 0.2, 1);
+        assert_int_equal(cell_at(&plan, 1.05, 0.05), scan < 3 ? OCCUPIED : FREE);
+        assert_int_equal(cell_at(&plan, 3.05, 0.05), UNKNOWN);
+        vxr_pixels_destroy(&plan.image);
+        vxr_snapshot_destroy(&snapshot);
+    }
+    vxr_map_destroy(&map);
+}
+
 static void doubtful_results_come_with_a_warning(void **state)
 {
     (void)state;
@@ -186,6 +217,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nav2_reads_back_every_column_for_every_up_axis),
         cmocka_unit_test(the_default_band_lies_between_floor_and_ceiling),
+        cmocka_unit_test(rays_to_a_background_above_the_band_clear_it),
         cmocka_unit_test(doubtful_results_come_with_a_warning),
         cmocka_unit_test(far_places_and_odd_names_survive),
     };
