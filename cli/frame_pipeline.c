@@ -357,7 +357,9 @@ int cli_filter_frames(cli *cli, const cli_frames *frames, const cli_filter *filt
                      .failed_at = UINT64_MAX};
 
     /* The reader and the writers take their arguments straight from the command line. */
-    vxr_status status = vxr_frame_reader_create(&self.reader, frames->input, &frames->raw);
+    vxr_frame_reader_options reading = frames->raw;
+    reading.listener = cli_listener(cli);
+    vxr_status status = vxr_frame_reader_create(&self.reader, frames->input, &reading);
     bool misused = status == VXR_ERROR_ARGUMENT;
     if (status == VXR_OK)
         status = prepare(&self);

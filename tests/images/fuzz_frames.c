@@ -64,6 +64,7 @@ void fuzz_make_seeds(void)
     fuzz_seed_text("YUV4MPEG2 W1 H1 C444alpha\nFRAME\nabcdYUV4MPEG2 W2");
     fuzz_seed_text("YUV4MPEG2 H2 W1 C422p10\nFRAME\n0123456789abFRAME\n01");
     fuzz_seed_text("YUV4MPEG2 W2 H1 Cmono16\nFRAME\nabcd");
+    fuzz_seed_text("YUV4MPEG2x W1 H1 Cmono\nFRAME\na");
     fuzz_seed("\1\2yuv420p10le\0abcdefgh", 22);
     fuzz_seed("\2\1u16c3\0abcdefgh", 16);
 }

@@ -181,6 +181,26 @@ static void a_jpeg_becomes_a_png_and_takes_no_neighbours_name(void **state)
         assert_true(test_file_exists(test_path("lossless/%s", names[i][1])));
 }
 
+static void images_in_a_row_are_not_dropped_in_silence(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"row.png", "row.jpg", "row.pgm", "row.npy"};
+    const vxr_frame_reader_options *options =
+        VXR_OPTIONS(vxr_frame_reader_options, .listener = {hear});
+    for (size_t i = 0; i < VXR_COUNT_OF(names); i++) {
+        const char *path = test_path("%s", names[i]);
+        for (int count = 1; count <= 2; count++) {
+            FILE *file = fopen(path, "ab");
+            assert_ok(
+                vxr_image_file_encode(path, &(vxr_pixels){(uint8_t[]){9}, 0, 1, 1, VXR_U8}, file));
+            fclose(file);
+            last_warning[0] = 0;
+            assert_ok(copy_frames(path, options, test_path("first.raw")));
+            assert_int_equal(strstr(last_warning, "several images") != NULL, count == 2);
+        }
+    }
+}
+
 enum {
     WIDE = 7,
     TALL = 300,
@@ -265,6 +285,7 @@ int main(void)
         cmocka_unit_test(whole_frames_outlive_a_failure),
         cmocka_unit_test(folders_go_in_natural_order_and_keep_their_names),
         cmocka_unit_test(a_jpeg_becomes_a_png_and_takes_no_neighbours_name),
+        cmocka_unit_test(images_in_a_row_are_not_dropped_in_silence),
         cmocka_unit_test(a_fifo_fills_pitched_pixels_and_can_be_stopped),
         cmocka_unit_test(running_out_of_memory_leaks_nothing),
     };

@@ -50,6 +50,8 @@ typedef struct vxr_frame_reader_options {
      * as "u16", or FFmpeg's name such as "gray16le", "rgb24" or "yuv420p". */
     int width, height;
     const char *layout;
+
+    vxr_listener listener;
 } vxr_frame_reader_options;
 
 /* "-" is stdin. The kind is told from the contents, so this waits for a pipe's first bytes. For raw

@@ -14,6 +14,7 @@ enum {
 
 struct vxr_frame_reader {
     vxr_frames_info info;
+    vxr_listener listener;
     char *path;
     vxr_feed feed;
     vxr_paths images; /* a folder's */
@@ -30,11 +31,18 @@ struct vxr_frame_reader {
 
 static vxr_status describe_image(vxr_frame_reader *self, const char *name, const vxr_bytes *file)
 {
-    vxr_pixels *shape = &self->info.shape.planes[0], first = {0};
-    VXR_TRY(vxr_image_file_decode(name, file->data, file->size, &first));
-    *shape = first;
+    vxr_decoding first = {file->data, file->size};
+    const vxr_status status = vxr_image_decode(name, &first);
+    vxr_pixels *shape = self->info.shape.planes;
+    *shape = first.pixels;
     shape->data = NULL;
-    vxr_pixels_destroy(&first);
+    vxr_pixels_destroy(&first.pixels);
+    VXR_TRY(status);
+    if (first.has_more)
+        vxr_warn(self->listener,
+                 "%s holds several images, and only the first is read; give frames as a folder, "
+                 "Y4M or raw",
+                 name);
     self->info.shape.plane_count = 1;
     self->info.bits = 8 * (int)vxr_sample_size(shape->format);
     self->info.extension = vxr_image_extension(file->data, file->size);
@@ -176,6 +184,7 @@ vxr_status vxr_frame_reader_create(vxr_frame_reader **reader, const char *path,
         return VXR_ERROR_MEMORY;
     pthread_mutex_init(&self->lock, NULL);
     self->info.struct_size = sizeof self->info;
+    self->listener = chosen.listener;
     self->path = vxr_strdup(path);
     const vxr_status status = self->path ? open_any(self, &chosen) : VXR_ERROR_MEMORY;
     if (status != VXR_OK)

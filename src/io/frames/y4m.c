@@ -50,6 +50,8 @@ vxr_status vxr_y4m_parse_header(char *line, vxr_short_text *colour, vxr_frames_i
         if ((unsigned char)*letter < ' ')
             return vxr_fail(VXR_ERROR_FORMAT, "the header holds the control character %d%s",
                             *letter, *letter == '\r' ? "; it was written in text mode" : "");
+    if (*line && *line != ' ')
+        return vxr_fail(VXR_ERROR_FORMAT, "no space follows " VXR_Y4M_SIGNATURE);
     uint64_t width = UINT64_MAX, height = UINT64_MAX;
     char *kept = line;
     for (tag item = first_tag(line); item.length; item = next_tag(item)) {

@@ -18,8 +18,14 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the codecs swap big-e
 typedef struct vxr_decoding {
     const uint8_t *bytes;
     size_t size;
-    vxr_pixels pixels; /* the caller's, or none until vxr_decoding_begin */
+    vxr_pixels pixels;   /* the caller's, or none until vxr_decoding_begin */
+    const uint8_t *rest; /* what follows the image, in a format that has an end */
+    bool has_more;       /* further images, which are not decoded */
 } vxr_decoding;
+
+/* Decodes in any format, and names the file in a failure. Pixels that it allocated are the
+ * caller's, after a failure too. */
+vxr_status vxr_image_decode(const char *name, vxr_decoding *decoding);
 
 /* The usual extension of a file that starts with these bytes, or NULL. */
 const char *vxr_image_extension(const uint8_t *bytes, size_t size);

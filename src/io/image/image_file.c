@@ -80,7 +80,7 @@ bool vxr_image_file_named(const char *path)
     return path && codec_of_name(path);
 }
 
-static vxr_status decode(const char *name, vxr_decoding *decoding)
+vxr_status vxr_image_decode(const char *name, vxr_decoding *decoding)
 {
     static const char lfs[] = "version https://git-lfs";
     if (decoding->size == 0)
@@ -92,7 +92,11 @@ static vxr_status decode(const char *name, vxr_decoding *decoding)
         return vxr_fail(VXR_ERROR_FORMAT, "%s is not a PNG, JPEG, TIFF, PGM, PPM, PFM or NPY image",
                         name);
     const vxr_status status = found->decode(decoding);
-    return status ? vxr_fail(status, "%s (%s): %s", name, found->name, vxr_message()) : VXR_OK;
+    if (status != VXR_OK)
+        return vxr_fail(status, "%s (%s): %s", name, found->name, vxr_message());
+    const uint8_t *rest = decoding->rest, *end = decoding->bytes + decoding->size;
+    decoding->has_more |= rest && codec_of_bytes(rest, (size_t)(end - rest)) == found;
+    return VXR_OK;
 }
 
 vxr_status vxr_image_file_decode(const char *name, const void *bytes, size_t size,
@@ -108,7 +112,7 @@ vxr_status vxr_image_file_decode(const char *name, const void *bytes, size_t siz
                         "destroy those first, or initialise it to {0}",
                         name);
     vxr_decoding decoding = {bytes, size};
-    const vxr_status status = decode(name, &decoding);
+    const vxr_status status = vxr_image_decode(name, &decoding);
     if (status == VXR_OK)
         *pixels = decoding.pixels;
     else
@@ -125,7 +129,7 @@ vxr_status vxr_image_file_decode_into(const char *name, const void *bytes, size_
         VXR_REQUIRE(bytes);
     vxr_decoding decoding = {bytes, size};
     VXR_TRY(vxr_read_pixels(&decoding.pixels, target));
-    return decode(name, &decoding);
+    return vxr_image_decode(name, &decoding);
 }
 
 vxr_status vxr_image_file_read(const char *path, vxr_pixels *pixels)

@@ -85,6 +85,7 @@ static vxr_status read_image(j_decompress_ptr jpeg, vxr_decoding *decoding)
         jpeg_read_scanlines(jpeg, &row, 1);
     }
     jpeg_finish_decompress(jpeg);
+    decoding->rest = jpeg->src->next_input_byte;
     return VXR_OK;
 }
 

@@ -163,9 +163,11 @@ vxr_status vxr_npy_decode(vxr_decoding *decoding)
     array file = {0};
     size_t start = 0;
     VXR_TRY(read_header(decoding, &file, &start));
+    const uint64_t end = start + file.width * file.height * file.channels * file.type->size;
     VXR_TRY(vxr_decoding_begin(decoding, file.width, file.height,
                                vxr_format_with_channels(file.type->sample, (int)file.channels),
-                               start + file.width * file.height * file.channels * file.type->size));
+                               end));
+    decoding->rest = decoding->bytes + end;
     for (int y = 0; y < decoding->pixels.height; y++)
         VXR_TRY(read_row(&file, decoding->bytes + start, (size_t)y,
                          vxr_pixels_row(&decoding->pixels, y)));

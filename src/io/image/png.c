@@ -97,6 +97,7 @@ vxr_status vxr_png_decode(vxr_decoding *decoding)
     png_infop info = png_create_info_struct(png);
     png_set_read_fn(png, &self, take_bytes);
     const vxr_status status = info ? try_reading(png, info, decoding) : VXR_ERROR_MEMORY;
+    decoding->rest = self.next;
     png_destroy_read_struct(&png, &info, NULL);
     return self.out_of_memory ? VXR_ERROR_MEMORY : status;
 }

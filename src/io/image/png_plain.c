@@ -43,12 +43,14 @@ static bool has_type(const chunk *piece, const char *type)
 }
 
 /* Joins the image data of the chunks from `offset` to the last. Gives its size, or 0. */
-static size_t gather(const vxr_decoding *file, size_t offset, uint8_t *packed)
+static size_t gather(vxr_decoding *file, size_t offset, uint8_t *packed)
 {
     size_t size = 0;
     for (chunk piece; take_chunk(file, &offset, &piece);) {
-        if (has_type(&piece, "IEND"))
+        if (has_type(&piece, "IEND")) {
+            file->rest = file->bytes + offset;
             return size;
+        }
         if (has_type(&piece, "IDAT")) {
             memcpy(packed + size, piece.data, piece.size);
             size += piece.size;

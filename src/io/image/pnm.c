@@ -64,6 +64,7 @@ static vxr_status begin_raster(vxr_decoding *decoding, cursor *text, uint64_t wi
     VXR_TRY(
         vxr_decoding_begin(decoding, width, height, format, decoding->size - left + gap + bytes));
     text->next += gap;
+    decoding->rest = text->next + bytes;
     return VXR_OK;
 }
 

@@ -234,6 +234,7 @@ static vxr_status read_image(session *self, TIFF *tiff, vxr_decoding *decoding)
     for (int plane = 0; whole && plane < file.planes; plane++)
         whole = read_tiles(tiff, &file, plane, tile, &decoding->pixels);
     vxr_free(tile);
+    decoding->has_more = !TIFFLastDirectory(tiff);
     return whole ? VXR_OK : failure(self);
 }
 
