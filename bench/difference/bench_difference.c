@@ -15,6 +15,7 @@ typedef enum mode {
     SUBTRACT,
     ABSOLUTE,
     RESIDUAL,
+    SIGNED_RESIDUAL, /* of u8 */
     MASK,
     MASK_WITH_SUMS,
 } mode;
@@ -61,6 +62,11 @@ static vxr_image make_image(vxr_device *device, const test_case *test, vxr_forma
     return image;
 }
 
+static vxr_format target_format(const test_case *test)
+{
+    return test->mode >= MASK ? VXR_U8 : test->mode == SIGNED_RESIDUAL ? VXR_S16 : test->format;
+}
+
 static void make_sets(rotation *all, vxr_device *device)
 {
     const test_case *test = &all->test;
@@ -70,8 +76,7 @@ static void make_sets(rotation *all, vxr_device *device)
     for (set *one = all->sets; one < all->sets + all->count; one++) {
         one->stream = stream;
         one->frame = make_image(device, test, test->format, VXR_MEMORY_DEVICE);
-        one->target =
-            make_image(device, test, test->mode >= MASK ? VXR_U8 : test->format, VXR_MEMORY_DEVICE);
+        one->target = make_image(device, test, target_format(test), VXR_MEMORY_DEVICE);
         if (one == all->sets)
             upload_noise(stream, one->frame, test, 2);
         else
@@ -125,7 +130,8 @@ static double bytes_moved(const test_case *test)
     const double following = test->follow == VXR_FOLLOW_AVERAGE ? size + 2 * sizeof(uint32_t)
                              : test->follow                     ? size
                                                                 : 0;
-    return (2 * size + (test->mode >= MASK ? 1 : size) + following) * test->width * test->height;
+    return (2 * size + (double)vxr_format_size(target_format(test)) + following) * test->width *
+           test->height;
 }
 
 static void time_on_device(vxr_device *device, const test_case *test, double copy_bandwidth)
@@ -217,8 +223,12 @@ int main(int argc, char **argv)
         {"absolute", ABSOLUTE, 7680, 4320, VXR_U8},
         {"absolute, depth", ABSOLUTE, 7680, 4320, VXR_U16, .depth = true},
         {"residual", RESIDUAL, 7680, 4320, VXR_U8},
+        {"signed residual", SIGNED_RESIDUAL, 7680, 4320, VXR_U8},
+        {"absolute", ABSOLUTE, 7680, 4320, VXR_F32},
         {"residual, previous", RESIDUAL, 7680, 4320, VXR_U16, VXR_FOLLOW_PREVIOUS},
         {"absolute, average", ABSOLUTE, 7680, 4320, VXR_U8, VXR_FOLLOW_AVERAGE},
+        {"absolute, average", ABSOLUTE, 7680, 4320, VXR_U16, VXR_FOLLOW_AVERAGE},
+        {"mask, count, average", MASK, 7680, 4320, VXR_U8, VXR_FOLLOW_AVERAGE},
         {"mask, count", MASK, 7680, 4320, VXR_U8},
         {"mask, count, sums", MASK_WITH_SUMS, 7680, 4320, VXR_U8},
         {"mask, count, depth", MASK, 7680, 4320, VXR_U16, .depth = true},

@@ -291,9 +291,9 @@ static vxr_status claim_blocks(call *now, const char *role, vxr_image image, vxr
                          .height = VXR_DIVIDE_UP(work->input.height, work->block),
                          .format = VXR_U32};
     VXR_TRY(vxr_claim_shaped(&now->job, role, image, VXR_WRITE, blocks, &blocks));
-    const vxr_pixels *others[] = {&work->input, &work->output, &work->block_counts};
+    const vxr_pixels others[] = {work->input, work->output, work->block_counts};
     for (size_t i = 0; i < VXR_COUNT_OF(others); i++)
-        if (others[i]->data && vxr_pixels_overlap(&blocks, others[i]))
+        if (others[i].data && vxr_pixels_overlap(&blocks, &others[i]))
             return vxr_fail(VXR_ERROR_ARGUMENT, "%s overlaps another image of the call", role);
     *pixels = blocks;
     return VXR_OK;

@@ -12,9 +12,10 @@ enum {
     TALLY_COUNT_BITS = 36, /* the tally counts changes below, and finished tiles above */
 };
 
-/* A thread's samples of any other comparison. */
-template <vxr_format SAMPLE>
-constexpr int run_length = SAMPLE == VXR_U8 ? 16 : 8;
+/* A thread's samples of any other comparison. Longer runs of a u32 average would leave a warp's
+ * accesses too far apart. */
+template <vxr_format SAMPLE, bool AVERAGES>
+constexpr int run_length = SAMPLE == VXR_U8 && !AVERAGES ? 16 : 8;
 
 template <vxr_format SAMPLE, bool AVERAGES, vxr_comparison COMPARISON, int N>
 static __device__ void compare_run(const vxr_difference_work &work, int x, int y)
@@ -36,7 +37,7 @@ template <vxr_format SAMPLE, bool AVERAGES, vxr_comparison COMPARISON>
 static __global__ void compare(const __grid_constant__ vxr_difference_work work, int row_samples,
                                unsigned row_runs, bool aligned)
 {
-    constexpr int N = run_length<SAMPLE>;
+    constexpr int N = run_length<SAMPLE, AVERAGES>;
     const unsigned index = blockIdx.x * THREADS + threadIdx.x;
     const int y = index / row_runs, x = index % row_runs * N;
     vxr_await_earlier_work();
@@ -206,7 +207,7 @@ static void launch_comparison(const vxr_job *job, const vxr_difference_work *wor
         kernels[VXR_COMPARE_WIDE_RESTORE] = compare<SAMPLE, AVERAGES, VXR_COMPARE_WIDE_RESTORE>;
     }
     const int row_samples = work->input.width * vxr_format_channels(work->input.format);
-    const unsigned row_runs = VXR_DIVIDE_UP(row_samples, run_length<SAMPLE>);
+    const unsigned row_runs = VXR_DIVIDE_UP(row_samples, (run_length<SAMPLE, AVERAGES>));
     const bool aligned =
         rows_aligned(&work->input, WIDEST_ACCESS) && rows_aligned(&work->output, WIDEST_ACCESS);
     vxr_launch_early(job, kernels[work->comparison],

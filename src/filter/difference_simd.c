@@ -95,14 +95,14 @@ SPECIALISED void take_piece(const vxr_difference_work *work, vxr_format sample, 
            y, count);
 }
 
-SPECIALISED void take_rows(const vxr_difference_work *work, vxr_format sample, int first, int end)
+SPECIALISED void take_rows(const vxr_difference_work *work, vxr_format sample, int first, int end,
+                           samples *results)
 {
     for (int y = first; y < end; y++) {
         for (int x = 0; x < work->input.width; x += PIECE) {
             const int width = VXR_MIN(PIECE, work->input.width - x);
-            samples results;
-            take_piece(work, sample, x, y, width, &results);
-            memcpy(pixel_at(&work->output, x, y), &results,
+            take_piece(work, sample, x, y, width, results);
+            memcpy(pixel_at(&work->output, x, y), results,
                    (size_t)width * vxr_format_size(work->output.format));
         }
     }
@@ -155,25 +155,24 @@ static void put_blocks(const vxr_difference_work *work, const columns *totals, i
 }
 
 SPECIALISED uint32_t mask_piece(const vxr_difference_work *work, vxr_format sample, int x, int top,
-                                int bottom)
+                                int bottom, samples *distances)
 {
     const int width = VXR_MIN(PIECE, work->input.width - x);
     const int channels = vxr_format_channels(work->input.format);
     columns totals = {0};
     for (int y = top; y < bottom; y++) {
-        samples distances;
         uint8_t unwanted[PIECE];
         uint8_t *mask = work->output.data ? pixel_at(&work->output, x, y) : unwanted;
-        compare(work, VXR_COMPARE_ABSOLUTE, sample, x, y, width * channels, &distances);
+        compare(work, VXR_COMPARE_ABSOLUTE, sample, x, y, width * channels, distances);
         follow(work, sample, pixel_at(&work->input, x, y), x, y, width * channels);
         if (channels == 1)
-            mark(work, sample, 1, &distances, width, mask, &totals);
+            mark(work, sample, 1, distances, width, mask, &totals);
         else if (channels == 2)
-            mark(work, sample, 2, &distances, width, mask, &totals);
+            mark(work, sample, 2, distances, width, mask, &totals);
         else if (channels == 3)
-            mark(work, sample, 3, &distances, width, mask, &totals);
+            mark(work, sample, 3, distances, width, mask, &totals);
         else
-            mark(work, sample, 4, &distances, width, mask, &totals);
+            mark(work, sample, 4, distances, width, mask, &totals);
     }
     if (work->block_counts.data || work->block_sums.data)
         put_blocks(work, &totals, x, top, width);
@@ -185,13 +184,15 @@ SPECIALISED uint32_t mask_piece(const vxr_difference_work *work, vxr_format samp
 
 SPECIALISED uint64_t run(const vxr_difference_work *work, vxr_format sample, int first, int end)
 {
+    samples piece = {0};
     uint64_t changed = 0;
     if (work->comparison != VXR_COMPARE_MASK)
-        take_rows(work, sample, first, end);
+        take_rows(work, sample, first, end, &piece);
     else
         for (int top = first; top < end; top += work->block)
             for (int x = 0; x < work->input.width; x += PIECE)
-                changed += mask_piece(work, sample, x, top, VXR_MIN(top + work->block, end));
+                changed +=
+                    mask_piece(work, sample, x, top, VXR_MIN(top + work->block, end), &piece);
     return changed;
 }
 

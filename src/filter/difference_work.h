@@ -72,7 +72,7 @@ VXR_INLINE uint32_t vxr_compare(const vxr_difference_work *work, vxr_comparison 
                                 vxr_format sample, uint32_t input, uint32_t reference)
 {
     const uint32_t half = work->largest / 2 + 1;
-    const bool blind = vxr_lacks_reading(sample, work->depth, input) |
+    const bool blind = (int)vxr_lacks_reading(sample, work->depth, input) |
                        vxr_lacks_reading(sample, work->depth, reference);
     switch (comparison) {
     case VXR_COMPARE_SUBTRACT:

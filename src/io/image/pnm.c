@@ -123,7 +123,7 @@ static vxr_status take_byte_order(cursor *text, bool *little_endian)
     bool has_digit = false, numeric = true;
     for (; word.next < word.end; word.next++) {
         has_digit |= is_digit(*word.next);
-        numeric &= is_digit(*word.next) || memchr("+-.,eE", *word.next, 6);
+        numeric &= is_digit(*word.next) || (*word.next && strchr("+-.,eE", *word.next));
     }
     return has_digit && numeric ? VXR_OK : vxr_fail(VXR_ERROR_FORMAT, "the scale is not a number");
 }
