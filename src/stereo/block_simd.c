@@ -19,12 +19,11 @@ ALWAYS_INLINE void slide_column(const vxr_cpu_work *work, vec *sums, int blocks,
     }
 }
 
-static void match_row(const vxr_cpu_work *work, const search_range *range, const vec *columns,
+static void match_row(const vxr_cpu_work *work, picker *picks, const vec *columns,
                       int y)
 {
-    const vxr_stereo_plan plan = work->plan;
     const ptrdiff_t vectors = work->padded / WIDE_LANES;
-    const int radius = plan.window / 2, last = plan.width - 1;
+    const int radius = work->plan.window / 2, last = work->plan.width - 1;
     vec sums[MAX_WIDE_VECTORS] = {0};
     for (int x = -radius - 1; x < radius; x++)
         for (int i = 0; i < vectors; i++)
@@ -34,12 +33,13 @@ static void match_row(const vxr_cpu_work *work, const search_range *range, const
     for (int x = 0; x <= last; x++) {
         const vec *entering = columns + VXR_MIN(x + radius, last) * vectors;
         const vec *leaving = columns + VXR_MAX(x - radius - 1, 0) * vectors;
-        lane_search search = lane_search_start();
+        vec *slot = picker_slot(picks);
+        lane_search search = picker_start();
         for (int i = 0; i < vectors; i++) {
             sums[i] += entering[i] - leaving[i];
-            lane_search_next(&search, range, i, sums[i]);
+            picker_add(picks, &search, slot, i, sums[i]);
         }
-        vxr_record(&plan, &work->matches, x, y, lane_search_end(&search, sums, plan.disparities));
+        picker_end(picks, &search, x, y);
     }
 }
 
@@ -48,8 +48,8 @@ static void match_band(void *data, int band, int worker)
     const vxr_cpu_work work = *(const vxr_cpu_work *)data;
     const int width = work.plan.width, bottom = work.plan.height - 1, radius = work.plan.window / 2;
     const int top = band * work.band, blocks = work.padded / BYTE_LANES;
-    search_range range;
-    search_range_init(&range, data);
+    picker picks;
+    picker_init(&picks, data);
 
     vec *columns = vxr_worker_scratch(&work, worker);
     memset(columns, 0, (size_t)width * 2 * blocks * sizeof *columns);
@@ -59,8 +59,9 @@ static void match_band(void *data, int band, int worker)
         for (int x = 0; x < width; x++)
             slide_column(&work, columns + (ptrdiff_t)x * 2 * blocks, blocks, x, entering, leaving);
         if (y >= top)
-            match_row(data, &range, columns, y);
+            match_row(data, &picks, columns, y);
     }
+    picker_flush(&picks);
 }
 
 /* Differences */

@@ -7,6 +7,7 @@
 enum {
     MAX_WIDE_VECTORS = VXR_MAX_DISPARITIES / WIDE_LANES,
     NO_SUM = INT16_MAX,
+    QUEUE = 32,
 };
 
 typedef struct candidates {
@@ -36,57 +37,102 @@ ALWAYS_INLINE vec candidate_costs(const candidates *of, int block)
                           of->descriptor[3] ^ vec_load(planes + 3 * of->pitch));
 }
 
-/* What a search needs to know of the range. */
-typedef struct search_range {
-    vec indices[MAX_WIDE_VECTORS];
-    vec absent[MAX_WIDE_VECTORS]; /* NO_SUM in the lanes that only pad the range */
-} search_range;
-
-static inline void search_range_init(search_range *range, const vxr_cpu_work *work)
-{
-    for (int index = 0; index < work->padded; index++) {
-        const int vector = index / WIDE_LANES, lane = index % WIDE_LANES;
-        range->indices[vector][lane] = (int16_t)index;
-        range->absent[vector][lane] = index < work->plan.disparities ? 0 : NO_SUM;
-    }
-}
-
 /* Each lane keeps its two lowest sums. The best index and its neighbours fall in different lanes,
  * so every lane's best rival is one of those two. */
 typedef struct lane_search {
     vec lowest, second, where;
 } lane_search;
 
-ALWAYS_INLINE lane_search lane_search_start(void)
+/* Ending a search takes three reductions and two divisions, each waiting for the last. So pixels
+ * queue here, and go through each of those steps together. */
+typedef struct picker {
+    vec indices[MAX_WIDE_VECTORS];
+    vec absent[MAX_WIDE_VECTORS];           /* NO_SUM in the lanes that only pad the range */
+    vec sums[QUEUE * MAX_WIDE_VECTORS];
+    lane_search searches[QUEUE];
+    int x[QUEUE], y[QUEUE];
+    int queued, vectors;
+    const vxr_cpu_work *work;
+} picker;
+
+static inline void picker_init(picker *queue, const vxr_cpu_work *work)
+{
+    queue->work = work;
+    queue->queued = 0;
+    queue->vectors = work->padded / WIDE_LANES;
+    for (int index = 0; index < work->padded; index++) {
+        const int vector = index / WIDE_LANES, lane = index % WIDE_LANES;
+        queue->indices[vector][lane] = (int16_t)index;
+        queue->absent[vector][lane] = index < work->plan.disparities ? 0 : NO_SUM;
+    }
+}
+
+ALWAYS_INLINE lane_search picker_start(void)
 {
     return (lane_search){vec_splat(NO_SUM, true), vec_splat(NO_SUM, true), vec_splat(0, true)};
 }
 
-ALWAYS_INLINE void lane_search_next(lane_search *search, const search_range *range, int vector,
-                                    vec sums)
+/* Where the next pixel's sums go. */
+ALWAYS_INLINE vec *picker_slot(picker *queue)
 {
-    sums = (sums & NO_SUM) | range->absent[vector];
-    search->where = vec_max(search->where, (sums < search->lowest) & range->indices[vector]);
+    return &queue->sums[queue->queued * queue->vectors];
+}
+
+/* In the padding, the sums may be anything. */
+ALWAYS_INLINE void picker_add(const picker *queue, lane_search *search, vec *slot, int vector,
+                              vec sums)
+{
+    sums = (sums & NO_SUM) | queue->absent[vector];
+    slot[vector] = sums;
+    search->where = vec_max(search->where, (sums < search->lowest) & queue->indices[vector]);
     search->second = vec_min(search->second, vec_max(search->lowest, sums), true);
     search->lowest = vec_min(search->lowest, sums, true);
 }
 
-/* `sums` are the vectors that the search was given. */
-ALWAYS_INLINE vxr_minimum lane_search_end(const lane_search *search, const vec *sums,
-                                          int disparities)
+ALWAYS_INLINE uint32_t or_no_cost(int sum)
 {
-    const int16_t cost = (int16_t)vec_lowest(search->lowest, true);
-    const int index = vec_lowest(search->where | ((search->lowest != cost) & NO_SUM), true);
-    const vec beside = (vec)((unsigned_vec)(search->where - (int16_t)(index - 1)) < 3);
-    const int rival = vec_lowest(vec_select(beside, search->second, search->lowest), true);
-    const int16_t *sum = (const int16_t *)sums + index;
-    return (vxr_minimum){
-        .index = index,
-        .cost = (uint32_t)cost,
-        .below = index > 0 ? (uint32_t)sum[-1] : VXR_NO_COST,
-        .above = index + 1 < disparities ? (uint32_t)sum[1] : VXR_NO_COST,
-        .rival = rival < NO_SUM ? (uint32_t)rival : VXR_NO_COST,
-    };
+    return sum < NO_SUM ? (uint32_t)sum : VXR_NO_COST;
+}
+
+static void picker_flush(picker *queue)
+{
+    const vxr_stereo_plan plan = queue->work->plan;
+    const vxr_matches matches = queue->work->matches;
+    const lane_search *searches = queue->searches;
+    const int count = queue->queued, padded = queue->vectors * WIDE_LANES;
+    int16_t cost[QUEUE], index[QUEUE], below[QUEUE], above[QUEUE], rival[QUEUE];
+    vxr_pick picks[QUEUE];
+
+    for (int i = 0; i < count; i++)
+        cost[i] = (int16_t)vec_lowest(searches[i].lowest, true);
+    for (int i = 0; i < count; i++)
+        index[i] = (int16_t)vec_lowest(
+            searches[i].where | ((searches[i].lowest != cost[i]) & NO_SUM), true);
+    for (int i = 0; i < count; i++) {
+        const vec distance = searches[i].where - index[i];
+        const vec beside = (distance > -2) & (distance < 2);
+        rival[i] = (int16_t)vec_lowest(vec_select(beside, searches[i].second, searches[i].lowest), true);
+        const int16_t *sum = (const int16_t *)queue->sums + i * padded + index[i];
+        below[i] = index[i] > 0 ? sum[-1] : NO_SUM;
+        above[i] = index[i] + 1 < padded ? sum[1] : NO_SUM;
+    }
+    for (int i = 0; i < count; i++)
+        picks[i] = vxr_judge(plan.uniqueness,
+                             (vxr_minimum){index[i], (uint32_t)cost[i], or_no_cost(below[i]),
+                                           or_no_cost(above[i]), or_no_cost(rival[i])});
+    for (int i = 0; i < count; i++)
+        vxr_record_pick(&plan, &matches, queue->x[i], queue->y[i],
+                        (vxr_minimum){index[i], (uint32_t)cost[i]}, picks[i]);
+    queue->queued = 0;
+}
+
+ALWAYS_INLINE void picker_end(picker *queue, const lane_search *search, int x, int y)
+{
+    queue->searches[queue->queued] = *search;
+    queue->x[queue->queued] = x;
+    queue->y[queue->queued] = y;
+    if (++queue->queued == QUEUE)
+        picker_flush(queue);
 }
 
 #endif

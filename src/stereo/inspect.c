@@ -105,9 +105,9 @@ static void thumbnail_span(const inspection *look, int *low, int *high)
         }
     *low = *high = 0;
     for (int bin = 0, seen = 0; bin < width; seen += counts[bin++]) {
-        if (total && seen <= total / 500)
+        if (total && seen <= total / 1000)
             *low = bin - width / 2;
-        if (seen < total - total / 500)
+        if (seen < total - total / 1000)
             *high = bin - width / 2;
     }
 }
@@ -117,7 +117,7 @@ static int choose_range(const inspection *look, vxr_stereo_survey *survey)
 {
     int low, high;
     thumbnail_span(look, &low, &high);
-    const int factor = look->coarse.factor, margin = (2 + (high - low) / 10) * factor;
+    const int factor = look->coarse.factor, margin = (3 + (high - low) / 4) * factor;
     const int end = high * factor + margin;
     int first = low * factor - margin;
 

@@ -16,6 +16,23 @@
 #endif
 #endif
 
+/* Keeps a value in its register. The compiler would work it out again at each use, or fold it into
+ * logic instructions, which share their unit with the minima. */
+VXR_DEVICE uint32_t held(uint32_t value)
+{
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
+/* base + index, as one multiply-add and not as a chain of 64-bit additions. */
+template <class T>
+VXR_DEVICE T *offset_by(T *base, uint32_t index, uint32_t stride = 1)
+{
+    asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(base) : "r"(index), "r"(stride * (uint32_t)sizeof(T)));
+    __builtin_assume(__isGlobal(base));
+    return base;
+}
+
 VXR_DEVICE uint32_t pair_of(uint32_t value)
 {
     return value * 0x10001;

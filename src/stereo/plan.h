@@ -36,7 +36,7 @@ typedef struct vxr_stereo_images {
 /* A left pixel's best match, before it is compared with other pixels'. */
 typedef struct __attribute__((aligned(4))) vxr_pick {
     int16_t level; /* the index in VXR_SUBPIXELS, or VXR_UNMATCHED */
-    uint8_t confidence;
+    uint16_t confidence;
 } vxr_pick;
 
 /* A right pixel's cheapest suitor among the left pixels' best matches: cost above, index below. */

@@ -19,9 +19,6 @@
 #define VXR_UNMATCHED (-1)
 #define VXR_NO_COST UINT32_MAX
 
-/* A pixel's own cost counts this many times in the sum of its paths. */
-#define VXR_OWN_WEIGHT 4
-
 /* Brightness */
 
 /* The colour samples of a u16 pixel, or-ed. Over both views, that shows how many bits are used. */
@@ -141,24 +138,23 @@ VXR_INLINE vxr_search vxr_search_next(vxr_search search, int index, uint32_t cos
     return search;
 }
 
-VXR_INLINE vxr_pick vxr_judge(const vxr_stereo_plan *plan, vxr_minimum best)
+/* Has no branches, so that a loop over pixels vectorises. */
+VXR_INLINE vxr_pick vxr_judge(int uniqueness, vxr_minimum best)
 {
-    vxr_pick pick = {(int16_t)(best.index * VXR_SUBPIXELS), 255};
-    if (best.below != VXR_NO_COST && best.above != VXR_NO_COST) {
-        /* Costs that count bits form a V, not a parabola. `below` is above `cost`. */
-        const float tilt = (float)((int32_t)best.below - (int32_t)best.above);
-        const float rise = (float)(int32_t)(VXR_MAX(best.below, best.above) - best.cost);
-        const int offset = (int)(tilt * (0.5f * VXR_SUBPIXELS) / rise);
-        pick.level = (int16_t)(pick.level + VXR_MAX(offset, 1 - VXR_SUBPIXELS / 2));
-    }
-    if (best.rival != VXR_NO_COST) {
-        const uint32_t lead = best.rival - best.cost;
-        pick.confidence =
-            (uint8_t)((float)(int32_t)lead * 255.f / (float)(int32_t)VXR_MAX(best.rival, 1U));
-        if ((int64_t)lead * 100 <= (int64_t)best.rival * plan->uniqueness &&
-            plan->uniqueness != VXR_STEREO_OFF)
-            pick.level = VXR_UNMATCHED;
-    }
+    /* Costs that count bits form a V, not a parabola. `below` is always above `cost`. */
+    const uint32_t steeper = VXR_MAX(best.below, best.above);
+    const int32_t tilt = (int32_t)(best.below - best.above) & -(int32_t)(steeper != VXR_NO_COST);
+    const float rise = (float)(int32_t)(steeper - best.cost);
+    const int offset = (int)((float)tilt * (0.5f * VXR_SUBPIXELS) / rise);
+    const int level = best.index * VXR_SUBPIXELS + VXR_MAX(offset, 1 - VXR_SUBPIXELS / 2);
+
+    const bool alone = best.rival == VXR_NO_COST;
+    const uint32_t rival = alone ? 1 : best.rival, lead = alone ? 1 : rival - best.cost;
+    const int confidence = (int)((float)(int32_t)lead * 255.f / (float)(int32_t)(rival + !rival));
+    const uint32_t percent = (uint32_t)uniqueness;
+    const uint32_t needed = rival / 100 * percent + rival % 100 * percent / 100;
+    const bool ambiguous = (lead <= needed) & !alone & (uniqueness != VXR_STEREO_OFF);
+    const vxr_pick pick = {(int16_t)(level | -(int)ambiguous), (uint16_t)confidence};
     return pick;
 }
 
@@ -168,11 +164,10 @@ VXR_INLINE int vxr_level_index(int level)
 }
 
 /* On the CPU, a row must belong to one thread. */
-VXR_INLINE void vxr_record(const vxr_stereo_plan *plan, const vxr_matches *matches, int x, int y,
-                           vxr_minimum best)
+VXR_INLINE void vxr_record_pick(const vxr_stereo_plan *plan, const vxr_matches *matches, int x, int y,
+                           vxr_minimum best, vxr_pick pick)
 {
     const int row = y * plan->width, right_x = x - plan->min_disparity - best.index;
-    vxr_pick pick = vxr_judge(plan, best);
     if (right_x >= 0 && right_x < plan->width) {
         const vxr_claim_key key = (vxr_claim_key)best.cost << 32 | (uint32_t)best.index;
         vxr_claim_key *claim = &matches->claims[row + right_x];
@@ -185,6 +180,12 @@ VXR_INLINE void vxr_record(const vxr_stereo_plan *plan, const vxr_matches *match
         pick.level = VXR_UNMATCHED;
     }
     matches->picks[row + x] = pick;
+}
+
+VXR_INLINE void vxr_record(const vxr_stereo_plan *plan, const vxr_matches *matches, int x, int y,
+                           vxr_minimum best)
+{
+    vxr_record_pick(plan, matches, x, y, best, vxr_judge(plan->uniqueness, best));
 }
 
 /* Refining */
@@ -253,7 +254,7 @@ VXR_INLINE uint8_t vxr_confidence(const vxr_stereo_plan *plan, const vxr_matches
 {
     if (level == VXR_UNMATCHED || vxr_checked_level(plan, matches, x, y) == VXR_UNMATCHED)
         return 0;
-    const uint8_t confidence = matches->picks[y * plan->width + x].confidence;
+    const uint8_t confidence = (uint8_t)matches->picks[y * plan->width + x].confidence;
     return confidence ? confidence : (uint8_t)1;
 }
 

@@ -10,16 +10,12 @@
 
 /* Word i of a lane holds index DEPTH * lane + i in its low half, and that plus 32 * DEPTH in its
  * high half. Indices beyond the range cost ABSENT more, which no path or sum can make up. */
-enum {
-    ABSENT = 0x1000,
-    ABSENT_SUM = VXR_OWN_WEIGHT * ABSENT,
-    EXCLUDED = 0x7bff
-};
-static_assert(VXR_OWN_WEIGHT * 32 + 8 * VXR_MAX_STEREO_PENALTY < ABSENT_SUM, "sums need more bits");
+enum { ABSENT = 0x800, EXCLUDED = 0x7fff };
+static_assert(32 + VXR_MAX_STEREO_PENALTY < ABSENT, "a path's total needs more bits");
 
-enum {
-    COLUMNS_A_BLOCK = 4
-};
+#ifndef COLUMNS_A_BLOCK
+#define COLUMNS_A_BLOCK 4
+#endif
 
 /* Pixels in a segment: what the registers hold. */
 static constexpr __host__ __device__ int segment_length(int depth)
@@ -160,16 +156,12 @@ VXR_DEVICE uint32_t chunk_min(uint4 chunk)
     return pair_min(pair_min3(chunk.x, chunk.y, chunk.z), chunk.w);
 }
 
-VXR_DEVICE uint32_t or_no_cost(uint32_t sum)
-{
-    return sum < ABSENT_SUM ? sum : VXR_NO_COST;
-}
-
 /* A team of neighbouring lanes searches each pixel, so that a whole segment shares the work that
  * is not per disparity. Spoils the sums. */
 template <int DEPTH, int TEAM>
-VXR_DEVICE vxr_minimum find_minimum(pixel_sums<DEPTH> *sums)
+VXR_DEVICE vxr_minimum find_minimum(pixel_sums<DEPTH> *sums, uint32_t paths)
 {
+    const auto or_no_cost = [paths](uint32_t sum) { return sum < paths * ABSENT ? sum : VXR_NO_COST; };
     const int member = threadIdx.x % TEAM, chunks = 8 * DEPTH;
     uint32_t key = ~0U; /* the cost above, and index / 4 below */
 #pragma unroll
@@ -215,10 +207,30 @@ VXR_DEVICE vxr_minimum find_minimum(pixel_sums<DEPTH> *sums)
     return best;
 }
 
+#ifndef STASH
+#define STASH 1
+#endif
+#ifndef PF
+#define PF 1
+#endif
+#ifndef ROWB
+#define ROWB 9
+#endif
+#ifndef COLB
+#define COLB 2
+#endif
+VXR_DEVICE void prefetch(const void *address)
+{
+    if (PF == 1)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+    if (PF == 2)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 /* threadIdx.y is the end that a warp starts from, and threadIdx.z its line in the block. */
 template <int DEPTH, bool WIDE, bool ROWS>
 static __global__ void __launch_bounds__(ROWS ? 64 : 64 * COLUMNS_A_BLOCK,
-                                         ROWS ? (DEPTH > 4 ? 8 : 9) : 2)
+                                         ROWS ? (DEPTH > 4 ? 8 : ROWB) : COLB)
     sweep_lines(const __grid_constant__ sweep_arguments sweep)
 {
     constexpr int SEGMENT = segment_length(DEPTH), TEAM = 32 / SEGMENT;
@@ -228,78 +240,102 @@ static __global__ void __launch_bounds__(ROWS ? 64 : 64 * COLUMNS_A_BLOCK,
     __shared__ pixel_sums<DEPTH> all_sums[ROWS ? 2 * SEGMENT : 1];
 
     /* A block's columns use the same copy of the right descriptors, and so share them in cache. */
-    const int lane = threadIdx.x, direction = threadIdx.y ? -1 : 1;
-    const int line =
-        ROWS ? blockIdx.x
-             : (blockIdx.x / COPIES * COLUMNS_A_BLOCK + threadIdx.z) * COPIES + blockIdx.x % COPIES;
+    const int lane = threadIdx.x, end = __shfl_sync(~0U, threadIdx.y, 0), direction = end ? -1 : 1;
+    const int slot = ROWS ? 0 : __shfl_sync(~0U, threadIdx.z, 0);
+    const int line = ROWS ? blockIdx.x
+                          : (blockIdx.x / COPIES * COLUMNS_A_BLOCK + slot) * COPIES +
+                                blockIdx.x % COPIES;
     const int segments = ROWS || line < sweep.plan.width ? sweep.segments : 0;
-    const int middle = (segments + threadIdx.y) / 2;
-    const int start = threadIdx.y ? segments * SEGMENT - 1 : 0;
-    itinerary *ahead = &itineraries[ROWS ? 0 : threadIdx.z][threadIdx.y];
-    pixel_sums<DEPTH> *sums = &all_sums[ROWS ? threadIdx.y * SEGMENT : 0];
+    const int middle = (segments + end) / 2;
+    const int start = end ? segments * SEGMENT - 1 : 0;
+    itinerary *ahead = &itineraries[slot][end];
+    pixel_sums<DEPTH> *sums = &all_sums[ROWS ? end * SEGMENT : 0];
     const uint32_t *right = sweep.descriptors.right + DEPTH * lane;
     memory *volume = (memory *)sweep.paths.volume + lane;
-    memory *checkpoint =
-        (memory *)sweep.paths.checkpoints + ((size_t)line * segments + start / SEGMENT) * 32 + lane;
+    memory *checkpoints = (memory *)sweep.paths.checkpoints + lane;
+    const uint32_t paths = WIDE ? sweep.plan.paths : 4;
+    uint32_t checkpoint = line * segments + start / SEGMENT;
 
     words<DEPTH> absent, totals = {};
 #pragma unroll
     for (int i = 0; i < DEPTH; i++)
-        absent.at[i] = (DEPTH * lane + i < sweep.plan.disparities ? 0 : ABSENT) |
-                       (DEPTH * (lane + 32) + i < sweep.plan.disparities ? 0 : ABSENT << 16);
+        absent.at[i] = held((DEPTH * lane + i < sweep.plan.disparities ? 0 : ABSENT) |
+                       (DEPTH * (lane + 32) + i < sweep.plan.disparities ? 0 : ABSENT << 16));
 
-    int segment = 0;
-    for (; segment < middle; segment++, checkpoint += 32 * direction) {
+    const auto enter = [&](int segment) {
         const int at = segment % TEAM * SEGMENT;
         if (at == 0)
             plan_ahead<DEPTH, ROWS>(ahead, sweep, line,
                                     start + direction * (segment * SEGMENT + lane), direction);
+        if (PF && ROWS && at == 0) {
+            prefetch(sweep.descriptors.right + ahead->candidates[lane] + (end ? 64 * DEPTH + 32 : -32));
+            prefetch(sweep.descriptors.left + ahead->pixel[lane] + 32 * direction);
+        }
+        if (PF && !ROWS) {
+            const uint32_t *next = sweep.descriptors.right + ahead->candidates[at + lane / TEAM] +
+                                   direction * SEGMENT * COPIES * sweep.descriptors.pitch;
+            if (slot * TEAM + lane % TEAM <= 2 * DEPTH)
+                prefetch(next + (slot * TEAM + lane % TEAM) * 32);
+            if (at == 0)
+                prefetch(sweep.descriptors.left + ahead->pixel[lane] + 32 * direction * sweep.plan.width);
+        }
+        return at;
+    };
+
+    int segment = 0;
+    for (; segment < middle; segment++, checkpoint += direction) {
+        const int at = enter(segment);
 #pragma unroll
         for (int k = 0; k < SEGMENT; k++) {
             const words<DEPTH> carried = carry(totals, ahead->p1[at + k], ahead->p2[at + k]);
             if (k == 0)
-                *checkpoint = pack<DEPTH, WIDE>(carried);
+                *offset_by(checkpoints, checkpoint, 32) = pack<DEPTH, WIDE>(carried);
             totals = carried + match_costs(ahead->descriptor[at + k],
-                                           right + ahead->candidates[at + k], absent);
+                                           offset_by(right, ahead->candidates[at + k]), absent);
         }
     }
     __syncthreads();
 
-    for (; segment < segments; segment++, checkpoint += 32 * direction) {
-        const int at = segment % TEAM * SEGMENT;
-        if (at == 0)
-            plan_ahead<DEPTH, ROWS>(ahead, sweep, line,
-                                    start + direction * (segment * SEGMENT + lane), direction);
-        const memory left_by_other = *checkpoint;
+    for (; segment < segments; segment++, checkpoint += direction) {
+        const int at = enter(segment);
+        const memory left_by_other = *offset_by(checkpoints, checkpoint, 32);
         memory earlier[SEGMENT] = {};
         if (ROWS || (WIDE && sweep.axis != VXR_AXIS_COLUMNS)) {
 #pragma unroll
             for (int k = 0; k < SEGMENT; k++)
                 if (ROWS || ahead->pixel[at + k] < (uint32_t)(sweep.plan.width * sweep.plan.height))
-                    earlier[k] = volume[(size_t)ahead->pixel[at + k] * 32];
+                    earlier[k] = *offset_by(volume, ahead->pixel[at + k], 32);
         }
 
         words<DEPTH> costs[SEGMENT], others[SEGMENT];
 #pragma unroll
         for (int k = 0; k < SEGMENT; k++) {
-            costs[k] =
-                match_costs(ahead->descriptor[at + k], right + ahead->candidates[at + k], absent);
+            costs[k] = match_costs(ahead->descriptor[at + k],
+                                   offset_by(right, ahead->candidates[at + k]), absent);
             others[k] = carry(totals, ahead->p1[at + k], ahead->p2[at + k]);
             totals = others[k] + costs[k];
+            if (ROWS) {
+#pragma unroll
+                for (int i = 0; i < DEPTH; i++)
+                    others[k].at[i] += paths * costs[k].at[i];
+                if (STASH && DEPTH >= 4)
+                    sums[k].of_lane[lane] = others[k];
+            } else if (!WIDE) {
+                earlier[k] = pack<DEPTH, WIDE>(others[k]);
+            } else {
+                earlier[k] = earlier[k] + pack<DEPTH, WIDE>(others[k]);
+            }
         }
+        if (STASH)
+            __syncwarp();
 
         words<DEPTH> carried = unpack<DEPTH, WIDE>(left_by_other);
 #pragma unroll
         for (int k = SEGMENT - 1; k >= 0; k--) {
             if (ROWS) {
-                words<DEPTH> sum = carried + others[k] + unpack<DEPTH, WIDE>(earlier[k]);
-#pragma unroll
-                for (int i = 0; i < DEPTH; i++)
-                    sum.at[i] += VXR_OWN_WEIGHT * costs[k].at[i];
-                sums[k].of_lane[lane] = sum;
+                sums[k].of_lane[lane] = carried + (STASH && DEPTH >= 4 ? sums[k].of_lane[lane] : others[k]) + unpack<DEPTH, WIDE>(earlier[k]);
             } else {
-                volume[(size_t)ahead->pixel[at + k] * 32] =
-                    pack<DEPTH, WIDE>(carried + others[k]) + earlier[k];
+                *offset_by(volume, ahead->pixel[at + k], 32) = pack<DEPTH, WIDE>(carried) + earlier[k];
             }
             if (k > 0)
                 carried = carry(carried + costs[k], ahead->p1[at + k], ahead->p2[at + k]);
@@ -307,7 +343,7 @@ static __global__ void __launch_bounds__(ROWS ? 64 : 64 * COLUMNS_A_BLOCK,
 
         if (ROWS) {
             __syncwarp();
-            const vxr_minimum best = find_minimum<DEPTH, TEAM>(&sums[lane / TEAM]);
+            const vxr_minimum best = find_minimum<DEPTH, TEAM>(&sums[lane / TEAM], paths);
             const int x = start + direction * (segment * SEGMENT + lane / TEAM);
             if (lane % TEAM == 0 && x < sweep.plan.width)
                 vxr_record(&sweep.plan, &sweep.matches, x, line, best);

@@ -34,8 +34,8 @@ typedef struct shape {
 typedef struct sweep {
     path paths[VXR_BUNDLE];
     vec absent[2]; /* or-ed into the last block's costs, so that no path takes the padding */
-    search_range range;
-    vxr_cpu_work work; /* a copy that the compiler knows no vector store to reach */
+    picker picks;
+    vxr_cpu_work work;
     int first, lines, length;
     vec *kept; /* for each stop, its costs and then what the way out carried to it */
     stop *stops;
@@ -135,27 +135,24 @@ ALWAYS_INLINE void walk_out(sweep *bundle, shape form)
     }
 }
 
-/* `both` is the sum of the row's two paths. */
-ALWAYS_INLINE void pick_winner(const sweep *bundle, int x, int y, const vec *costs, const vec *both,
+/* `both` is what the row's two paths carried. Every path's total also holds the costs. */
+ALWAYS_INLINE void pick_winner(sweep *bundle, int x, int y, const vec *costs, const vec *both,
                                shape form)
 {
     const vec *earlier = volume_at(bundle, x, y, form);
-    vec sums[MAX_WIDE_VECTORS];
-    lane_search search = lane_search_start();
-    for (int i = 0; i < vectors_of(form); i++) {
-        const vec own = form.wide ? (vec)((unsigned_vec)costs[i] * VXR_OWN_WEIGHT)
-                                  : (vec)((byte_vec)costs[i] * VXR_OWN_WEIGHT);
-        for (int half = 0; half < (form.wide ? 1 : 2); half++) {
-            const int at = form.wide ? i : 2 * i + half;
-            sums[at] = form.wide ? own + both[i] + earlier[i]
-                                 : vec_widen(own, half) + vec_widen(both[i], half) +
-                                       vec_widen(earlier[i], half);
-            lane_search_next(&search, &bundle->range, at, sums[at]);
-        }
+    const uint16_t paths = (uint16_t)bundle->work.plan.paths;
+    vec *slot = picker_slot(&bundle->picks);
+    lane_search search = picker_start();
+    for (int i = 0; form.wide && i < vectors_of(form); i++)
+        picker_add(&bundle->picks, &search, slot, i,
+                   (vec)((unsigned_vec)costs[i] * paths) + both[i] + earlier[i]);
+    for (int i = 0; !form.wide && i < vectors_of(form); i++) {
+        const vec own = (vec)((byte_vec)costs[i] * 4);
+        for (int half = 0; half < 2; half++)
+            picker_add(&bundle->picks, &search, slot, 2 * i + half,
+                       vec_widen(own, half) + vec_widen(both[i], half) + vec_widen(earlier[i], half));
     }
-    const vxr_stereo_plan *plan = &bundle->work.plan;
-    vxr_record(plan, &bundle->work.matches, x, y,
-               lane_search_end(&search, sums, plan->disparities));
+    picker_end(&bundle->picks, &search, x, y);
 }
 
 ALWAYS_INLINE void walk_back(sweep *bundle, shape form)
@@ -230,7 +227,7 @@ static void prepare(sweep *bundle, const vxr_cpu_work *work, int worker, int len
     bundle->length = length;
     bundle->kept = vxr_worker_scratch(work, worker);
     bundle->stops = (stop *)((char *)bundle->kept + kept_bytes(work, length));
-    search_range_init(&bundle->range, work);
+    picker_init(&bundle->picks, work);
 
     const int present = work->plan.disparities - (work->padded - BYTE_LANES);
     for (int lane = 0; lane < BYTE_LANES; lane++)
@@ -263,6 +260,7 @@ static void sweep_rows(void *data, int task, int worker)
     for (int line = 0; line < bundle.lines; line++)
         vxr_reset_claims(work, bundle.first + line);
     walk_any(&bundle, true);
+    picker_flush(&bundle.picks);
 }
 
 const vxr_sgm_kernels VXR_SIMD(vxr_sgm) = {BYTE_LANES, scratch_bytes, sweep_columns, sweep_rows};

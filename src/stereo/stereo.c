@@ -2,7 +2,7 @@
 #include "stereo/plan.h"
 
 enum {
-    DEFAULT_P1 = 20,
+    DEFAULT_P1 = 24,
     DEFAULT_P2 = 100,
     DEFAULT_WINDOW = 7,
     DEFAULT_UNIQUENESS = 5,
@@ -76,8 +76,8 @@ static vxr_status read_plan(vxr_stereo_plan *plan, const vxr_stereo_options *opt
         .min_disparity = given.min_disparity,
         .disparities = or_default(given.disparities, VXR_DEFAULT_DISPARITIES),
         .paths = or_default(given.paths, 4),
-        .p1 = or_default(given.p1, DEFAULT_P1),
-        .p2 = or_default(given.p2, DEFAULT_P2),
+        .p1 = or_default(given.p1, given.p2 > 0 ? VXR_MIN(DEFAULT_P1, given.p2) : DEFAULT_P1),
+        .p2 = or_default(given.p2, VXR_MAX(DEFAULT_P2, given.p1)),
         .window = or_default(given.window, DEFAULT_WINDOW),
         .uniqueness = or_default(given.uniqueness, DEFAULT_UNIQUENESS),
         .left_right = or_default(given.left_right, DEFAULT_LEFT_RIGHT),

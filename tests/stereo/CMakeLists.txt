@@ -1,1 +1,7 @@
-vxr_test(stereo_oracle SOURCES oracle.c scene.c)
+add_library(stereo_support STATIC oracle.c scene.c)
+target_link_libraries(stereo_support PUBLIC test_support)
+
+vxr_test(stereo LIBRARIES stereo_support)
+vxr_test(stereo_errors LIBRARIES stereo_support)
+vxr_test(stereo_inspect LIBRARIES stereo_support)
+vxr_test(stereo_oracle LIBRARIES stereo_support)

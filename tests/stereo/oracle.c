@@ -151,7 +151,7 @@ static grid path_sums(const grid *costs, const grid *brightness, const vxr_stere
     const grid sums = grid_create(costs->width, costs->height, costs->depth);
     EACH_PIXEL(sums)
     for (int d = 0; d < sums.depth; d++)
-        at(&sums, x, y)[d] = 4 * at(costs, x, y)[d];
+        at(&sums, x, y)[d] = options->paths * at(costs, x, y)[d];
     for (int dy = -1; dy <= 1; dy++)
         for (int dx = -1; dx <= 1; dx++)
             if ((dx || dy) && (options->paths == 8 || !dx || !dy))

@@ -113,7 +113,7 @@ void scene_destroy(scene *pair)
 
 vxr_stereo_options documented_defaults(void)
 {
-    return *VXR_OPTIONS(vxr_stereo_options, .disparities = 128, .paths = 4, .p1 = 20, .p2 = 100,
+    return *VXR_OPTIONS(vxr_stereo_options, .disparities = 128, .paths = 4, .p1 = 24, .p2 = 100,
                         .window = 7, .uniqueness = 5, .left_right = 1, .speckle = 100);
 }
 
@@ -135,4 +135,22 @@ oracle_result scene_match(vxr_stream *stream, const scene *pair, const vxr_stere
     for (int i = 0; i < 4; i++)
         test_guarded_release(&images[i]);
     return result;
+}
+
+static void note_warning(void *data, const char *warning)
+{
+    const char **warnings = data;
+    *warnings = test_format("%s%s\n", *warnings, warning);
+}
+
+vxr_stereo_survey scene_inspect(const scene *pair, const char **warnings)
+{
+    vxr_stream *stream = test_stream();
+    vxr_image left = test_upload(stream, &pair->left), right = test_upload(stream, &pair->right);
+    vxr_stereo_survey survey = VXR_SIZED(vxr_stereo_survey);
+    *warnings = "";
+    assert_ok(vxr_stereo_inspect(stream, left, right, (vxr_listener){note_warning, warnings}, &survey));
+    assert_ok(vxr_image_release(&left));
+    assert_ok(vxr_image_release(&right));
+    return survey;
 }

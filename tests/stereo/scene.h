@@ -25,6 +25,9 @@ vxr_stereo_options documented_defaults(void);
 
 oracle_result scene_match(vxr_stream *stream, const scene *pair, const vxr_stereo_options *options);
 
+/* `warnings` gets a line for each. */
+vxr_stereo_survey scene_inspect(const scene *pair, const char **warnings);
+
 /* Destroys `actual`. */
 #define assert_result_equal(actual, expected)                                                      \
     do {                                                                                           \
