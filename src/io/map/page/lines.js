@@ -4,7 +4,8 @@ const CAMERAS_ON_A_PATH = 6;
 const CAMERA_SIZE = 22; // CSS pixels
 
 const cssColour = colour => `rgb(${colour.join()})`;
-const lengthText = metres => metres >= 1 ? `${+metres.toPrecision(6)} m` : `${+(metres * 100).toPrecision(6)} cm`;
+const lengthText = metres =>
+  metres >= 1 ? `${+metres.toPrecision(6)} m` : `${+(metres * 100).toPrecision(6)} cm`;
 
 // Adds a line through the places, broken where it passes behind the eye.
 function trace(outline, view, places) {

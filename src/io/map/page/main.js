@@ -23,8 +23,8 @@ function fillPanel(scene, changed) {
     if (event?.target === top) bottom.value = Math.min(bottom.value, top.value - 1);
     top.value = Math.max(top.value, Number(bottom.value) + 1);
     bottom.value = Math.min(bottom.value, top.value - 1);
-    for (const slider of [top, bottom])
-      element(`${slider.id}-height`).textContent = `${scene.metresHigh(Number(slider.value)).toFixed(2)} m`;
+    for (const {id, value} of [top, bottom])
+      element(`${id}-height`).textContent = `${scene.metresHigh(Number(value)).toFixed(2)} m`;
     changed();
   };
   top.oninput = bottom.oninput = slide;
@@ -33,7 +33,8 @@ function fillPanel(scene, changed) {
 
   scene.paths.forEach((path, index) => {
     const label = document.createElement('label');
-    path.box = Object.assign(document.createElement('input'), {type: 'checkbox', checked: true, onchange: changed});
+    path.box = document.createElement('input');
+    Object.assign(path.box, {type: 'checkbox', checked: true, onchange: changed});
     path.box.style.accentColor = cssColour(path.colour);
     label.append(path.box, ` ${path.name || `Camera ${index + 1}`}`);
     element('paths').append(label);
@@ -48,7 +49,8 @@ class Viewer {
     this.orbit = new Orbit(scene, canvas, changed);
     element('reset').onclick = () => this.orbit.reset();
     element('plan').onclick = () => this.orbit.reset(Math.PI / 2);
-    const gl = canvas.getContext('webgl2', {antialias: false, depth: false, alpha: false, preserveDrawingBuffer: true});
+    const gl = canvas.getContext(
+      'webgl2', {antialias: false, depth: false, alpha: false, preserveDrawingBuffer: true});
     if (!gl) throw new Error('this browser has no WebGL 2, or it is switched off');
     this.renderer = new Renderer(gl, scene);
     canvas.addEventListener('webglcontextlost', event => event.preventDefault());
@@ -91,14 +93,18 @@ class Viewer {
     return view;
   }
 
+  get slow() {
+    return this.budget < 10 * FEWEST_VOXELS;
+  }
+
   // Fewer voxels are drawn larger, so that they still cover the surfaces.
   sketch() {
     const {scene, renderer} = this, started = performance.now();
     const count = Math.min(scene.count, Math.round(this.budget)), whole = count === scene.count;
-    const slow = this.budget < 10 * FEWEST_VOXELS;
-    const view = this.begin(slow ? 0.5 : 1, whole ? 1 : 1.2 * Math.sqrt(scene.count / count));
+    const side = whole ? 1 : 1.2 * Math.sqrt(scene.count / count);
+    const view = this.begin(this.slow ? 0.5 : 1, side);
     renderer.draw(0, count);
-    renderer.show(slow ? 0 : 6);
+    renderer.show(this.slow ? 0 : 6);
     renderer.wait();
     const spare = clamp(FRAME_MS / (performance.now() - started), 0.5, 1.5);
     this.budget = clamp(this.budget * spare, FEWEST_VOXELS, 4e6);
@@ -109,7 +115,8 @@ class Viewer {
   refine(first, most = Math.round(3 * this.budget)) {
     const {scene, renderer} = this;
     const count = Math.min(scene.count - first, most);
-    if (first === 0) this.begin(this.budget < 10 * FEWEST_VOXELS ? devicePixelRatio : Math.max(devicePixelRatio, 2), 1);
+    const sharpness = this.slow ? devicePixelRatio : Math.max(devicePixelRatio, 2);
+    if (first === 0) this.begin(sharpness, 1);
     renderer.draw(first, count);
     renderer.wait();
     if (first + count < scene.count) return this.next(() => this.refine(first + count));
@@ -121,6 +128,7 @@ class Viewer {
 try {
   new Viewer(loadScene(), element('map'));
 } catch (error) {
-  Object.assign(element('problem'), {hidden: false, textContent: `The map cannot be drawn: ${error.message}.`});
+  element('problem').textContent = `The map cannot be drawn: ${error.message}.`;
+  element('problem').hidden = false;
   document.body.dataset.state = 'failed';
 }

@@ -88,7 +88,8 @@ class Orbit {
 
   press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const step = {ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20]}[event.key];
+    const steps = {ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20]};
+    const step = steps[event.key];
     const factor = {'+': 0.8, '=': 0.8, '-': 1.25}[event.key];
     if (step && event.shiftKey) this.slide(...step);
     else if (step) this.turn(...step);

@@ -29,11 +29,13 @@ class Renderer {
       const shader = gl.createShader(type);
       gl.shaderSource(shader, element(`${name}-${stage}`).textContent);
       gl.compileShader(shader);
-      if (!gl.getShaderParameter(shader, gl.COMPILE_STATUS)) throw new Error(gl.getShaderInfoLog(shader));
+      if (!gl.getShaderParameter(shader, gl.COMPILE_STATUS))
+        throw new Error(gl.getShaderInfoLog(shader));
       gl.attachShader(program, shader);
     }
     gl.linkProgram(program);
-    if (!gl.getProgramParameter(program, gl.LINK_STATUS)) throw new Error(gl.getProgramInfoLog(program));
+    if (!gl.getProgramParameter(program, gl.LINK_STATUS))
+      throw new Error(gl.getProgramInfoLog(program));
     return program;
   }
 
@@ -51,7 +53,8 @@ class Renderer {
     if (width === this.width && height === this.height) return;
     Object.assign(this, {width, height});
     this.textures.forEach(texture => gl.deleteTexture(texture));
-    const layers = [[gl.RGBA8, gl.COLOR_ATTACHMENT0], [gl.DEPTH_COMPONENT32F, gl.DEPTH_ATTACHMENT]];
+    const layers =
+      [[gl.RGBA8, gl.COLOR_ATTACHMENT0], [gl.DEPTH_COMPONENT32F, gl.DEPTH_ATTACHMENT]];
     this.textures = layers.map(([format, attachment], slot) => {
       const texture = gl.createTexture();
       gl.activeTexture(gl.TEXTURE0 + slot);

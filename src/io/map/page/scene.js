@@ -53,12 +53,13 @@ function loadScene() {
   const east = unit(cross(scene.up, scene.towardEye));
   const axes = [east, cross(scene.up, east), scene.up];
   const extents = axes.map(axis => extentAlong(words, axis));
+  const middles = extents.map(([low, high]) => (low + high) / 2);
   return {
     ...scene,
     words,
     count: words.length / VOXEL_WORDS,
     heights: extents[2],
-    centre: axes.reduce((sum, axis, i) => moved(sum, axis, (extents[i][0] + extents[i][1]) / 2), [0, 0, 0]),
+    centre: axes.reduce((sum, axis, i) => moved(sum, axis, middles[i]), [0, 0, 0]),
     radius: Math.hypot(...extents.map(([low, high]) => high - low)) / 2 + 4,
     metresHigh: height => (height + dot(scene.origin, scene.up)) * scene.voxel,
   };

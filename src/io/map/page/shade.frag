@@ -1,5 +1,5 @@
 #version 300 es
-// Darkens hollows and the far side of edges: wherever a pixel lies behind the line between two others.
+// Darkens hollows and the far side of edges: a pixel behind the line between two others.
 precision highp float;
 
 uniform highp sampler2D colours, depths;
@@ -12,15 +12,16 @@ float rangeAt(vec2 place) {
 }
 
 void main() {
-  pixel = texelFetch(colours, ivec2(gl_FragCoord.xy), 0);
-  float range = rangeAt(gl_FragCoord.xy), hollow = 0.0;
+  vec2 place = gl_FragCoord.xy;
+  pixel = texelFetch(colours, ivec2(place), 0);
+  float range = rangeAt(place), hollow = 0.0;
   if (probes == 0 || range >= farthest) return;
   float scale = focal / range;
   for (int i = 0; i < probes; i++) {
     float part = float(i + 1) / float(probes), angle = 2.4 * float(i);
     float reach = 1.0 + max(4.0 * scale, focal / 80.0) * part * part;
     vec2 offset = reach * vec2(cos(angle), sin(angle));
-    vec2 nearer = range - vec2(rangeAt(gl_FragCoord.xy + offset), rangeAt(gl_FragCoord.xy - offset));
+    vec2 nearer = range - vec2(rangeAt(place + offset), rangeAt(place - offset));
     nearer = clamp(nearer / (2.5 * max(reach / scale, 1.0)), -1.0, 1.0);
     hollow += clamp(nearer.x + nearer.y - 0.1, 0.0, 1.0);
   }

@@ -16,8 +16,9 @@ void main() {
   fromEye = centre - eye;
   vec3 seen = fromEye * screenAxes;
   float height = dot(centre, up), range = length(fromEye), ahead = -seen.z;
-  bool fromBehind = cutaway * dot(normal, fromEye) > 0.1 * range;
-  if (height < slice.x || height > slice.y || fromBehind || ahead < 2.0 * halfSide) {
+  bool fromBehind = dot(normal, fromEye) > 0.1 * range;
+  if (height < slice.x || height > slice.y || (fromBehind && cutaway > 0.0) ||
+      ahead < 2.0 * halfSide) {
     gl_Position = vec4(2, 2, 2, 1);
     gl_PointSize = 1.0;
     return;
@@ -31,5 +32,5 @@ void main() {
   int below = min(int(level), 4);
   colour = mix(colours[below], colours[below + 1], level - float(below)) / 255.0;
   smoothness = 0.62 * dot(normal, normal);
-  smoothLight = dot(faceforward(normal, fromEye, normal), light);
+  smoothLight = dot(fromBehind ? -normal : normal, light);
 }
