@@ -18,6 +18,7 @@
 #include <voxrig/pose.h>
 #include <voxrig/random.h>
 #include <voxrig/rectify.h>
+#include <voxrig/rig.h>
 #include <voxrig/sim.h>
 #include <voxrig/status.h>
 #include <voxrig/stereo.h>

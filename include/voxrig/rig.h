@@ -1,0 +1,182 @@
+/* Cameras on any threads feeding one map; see docs/rig.md.
+ *
+ * Pushing a frame only queues it. The rig's own thread uploads and filters it on the camera's
+ * stream, and then adds it to the map, which may be queried all the while. */
+#ifndef VOXRIG_RIG_H
+#define VOXRIG_RIG_H
+
+#include <voxrig/depth_filter.h>
+#include <voxrig/difference.h>
+#include <voxrig/map.h>
+#include <voxrig/median.h>
+#include <voxrig/rectify.h>
+#include <voxrig/stereo.h>
+
+VXR_BEGIN_API
+
+typedef struct vxr_rig vxr_rig;
+
+typedef struct vxr_rig_options {
+    size_t struct_size;
+
+    /* Frames reach the map by time, and then in the order in which their cameras joined, so every
+     * run gives the same map. Each frame waits until no camera can bring an earlier one, and none
+     * is dropped. Join all cameras first, and add each pose before the frames that need it. */
+    bool replay;
+
+    /* In seconds, for vxr_rig_add_pose. */
+    double max_gap;      /* between two poses that may be interpolated; default 0.5 */
+    double pose_history; /* kept behind the newest pose; default 10, or in a replay all; or +Inf */
+    double pose_wait;    /* that a live frame waits for a pose later than itself; default 0.5 */
+
+    vxr_listener listener; /* kept, and called from any thread */
+} vxr_rig_options;
+
+/* The map belongs to `device`, and must outlive the rig. */
+vxr_status vxr_rig_create(vxr_rig **rig, vxr_device *device, vxr_map *map,
+                          const vxr_rig_options *options);
+
+/* Blocks until the queued frames are done with. Cameras that have not left go with the rig. */
+void vxr_rig_destroy(vxr_rig **rig);
+
+/* Where the rig's body was in the world. Frames get the pose interpolated to their time. */
+vxr_status vxr_rig_add_pose(vxr_rig *rig, double time, const vxr_pose *pose);
+
+/* Blocks until each frame pushed so far is in the map or counted as lost; in a replay they wait for
+ * no further frames. Returns the first failure of a frame since the last flush. */
+vxr_status vxr_rig_flush(vxr_rig *rig);
+
+/* Cameras */
+
+typedef struct vxr_rig_camera vxr_rig_camera;
+
+#define VXR_MAX_RIG_FILTERS 8
+#define VXR_MAX_RIG_QUEUE 256
+
+typedef enum vxr_rig_filter_kind {
+    VXR_RIG_MEDIAN = 1, /* with `depth` set */
+    VXR_RIG_CLEAN_UP,   /* with the camera's depth scale */
+} vxr_rig_filter_kind;
+
+/* One link of a chain: {VXR_RIG_MEDIAN, .median = VXR_OPTIONS(vxr_median_options, .width = 5)}. */
+typedef struct vxr_rig_filter {
+    vxr_rig_filter_kind kind;
+    union {
+        const vxr_median_options *median;
+        const vxr_depth_filter_options *clean_up;
+    };
+} vxr_rig_filter;
+
+typedef enum vxr_when_full {
+    VXR_FULL_BLOCK = 0,
+    VXR_FULL_DROP_OLDEST,
+} vxr_when_full;
+
+/* A frame on its way to the map. The images lie on the device and are lent for the tap's call:
+ * queue work on them, such as a copy, and neither change nor release them. Only the library makes
+ * these, so fields may be added at the end. */
+typedef struct vxr_rig_frame {
+    double time;
+    vxr_pose pose;            /* of `camera` */
+    const vxr_camera *camera; /* the lens of `depth`, after rectification and decimation */
+    vxr_image unfiltered;     /* as pushed; of a stereo pair, f32 metres */
+    vxr_image depth;          /* as the map gets it */
+    vxr_image change;         /* u8, 255 where `depth` has changed; empty unless asked for */
+} vxr_rig_frame;
+
+/* Runs on the rig's thread with the camera's stream, so it should not wait. Of this header it may
+ * only add poses and measure. If it fails, so does the frame. */
+typedef vxr_status vxr_rig_tap(void *data, vxr_stream *stream, const vxr_rig_frame *frame);
+
+typedef struct vxr_rig_camera_options {
+    size_t struct_size;
+    const char *name; /* for messages; default "camera N" */
+
+    /* One of these two, with its sizes, says what the camera is. */
+    const vxr_intrinsics *intrinsics;
+    const vxr_stereo_calibration *stereo;
+
+    vxr_format format;                  /* default u16 for depth, and u8 for a stereo pair */
+    vxr_format right_format;            /* default the left view's */
+    double depth_scale;                 /* metres a unit; default 0.001 for u16 and 1 for f32 */
+    const vxr_stereo_options *matching; /* for a stereo pair */
+
+    const vxr_pose *mounting; /* camera-to-body, of a pair its left camera; default the identity */
+    bool is_static;           /* the mounting is camera-to-world, and frames need no pose */
+
+    const vxr_rig_filter *filters; /* applied in this order */
+    int filter_count;
+    const vxr_ray_options *rays;
+
+    int queue; /* frames that may wait, for their turn or for their pose; default 4 */
+    vxr_when_full when_full;
+    int held; /* buffers that may be acquired at once; default 1 */
+
+    vxr_rig_tap *tap;
+    void *tap_data;
+    const vxr_difference_options *change; /* gives the tap a change mask; `depth` is set */
+    double change_threshold;              /* metres; default 0.05 */
+} vxr_rig_camera_options;
+
+/* Blocks while it takes all of the camera's memory and tries its options on a blank frame. */
+vxr_status vxr_rig_join(vxr_rig_camera **camera, vxr_rig *rig,
+                        const vxr_rig_camera_options *options);
+
+/* Empties *camera, and takes back its buffers. Blocks until its queued frames are done with, except
+ * in a replay, where they wait for their turn. */
+vxr_status vxr_rig_leave(vxr_rig_camera **camera);
+
+/* Frames
+ *
+ * `pose` is the body's at `time`, or NULL to take it from vxr_rig_add_pose. A frame that fails
+ * after it was queued is reported once, by the camera's next push or acquire, which then does
+ * nothing else. */
+
+/* Copy host pixels into the ring. They block while the queue is full, unless it drops. */
+vxr_status vxr_rig_push(vxr_rig_camera *camera, const vxr_pixels *depth, double time,
+                        const vxr_pose *pose);
+vxr_status vxr_rig_push_pair(vxr_rig_camera *camera, const vxr_pixels *left,
+                             const vxr_pixels *right, double time, const vxr_pose *pose);
+
+/* Pinned memory of the ring: the depth, or the left view and the right. Fill the pixels from the
+ * host, or the images by work queued on any stream. Only the library makes these. */
+typedef struct vxr_rig_buffer {
+    vxr_pixels pixels[2];
+    vxr_image images[2];
+} vxr_rig_buffer;
+
+/* The same without the copy. Acquiring blocks as pushing does. Submitting and discarding give the
+ * buffer back and empty *buffer, unless they fail. */
+vxr_status vxr_rig_acquire(vxr_rig_camera *camera, const vxr_rig_buffer **buffer);
+vxr_status vxr_rig_submit(vxr_rig_camera *camera, const vxr_rig_buffer **buffer, double time,
+                          const vxr_pose *pose);
+vxr_status vxr_rig_discard(vxr_rig_camera *camera, const vxr_rig_buffer **buffer);
+
+/* For a replay: promises that the camera brings no frame before `time`, which may be +Inf. A thread
+ * that feeds several cameras at different rates needs it, or it would wait for itself. */
+vxr_status vxr_rig_advance(vxr_rig_camera *camera, double time);
+
+/* Counts */
+
+typedef struct vxr_rig_stats {
+    size_t struct_size;
+    uint64_t pushed; /* always the sum of the next five */
+    uint64_t integrated;
+    uint64_t dropped; /* from a full queue */
+    uint64_t unposed; /* lost for want of a pose */
+    uint64_t failed;
+    uint64_t pending;
+    double rate; /* integrated frames a second, over the last second or two */
+
+    /* Seconds from the push until the device had the frame in the map, over all frames. The first
+     * two are rounded up by at most 3%. */
+    double latency_median, latency_p99, latency_max;
+} vxr_rig_stats;
+
+/* The rig's figures include the cameras that have left. */
+vxr_status vxr_rig_measure(vxr_rig *rig, vxr_rig_stats *stats);
+vxr_status vxr_rig_camera_measure(vxr_rig_camera *camera, vxr_rig_stats *stats);
+
+VXR_END_API
+
+#endif

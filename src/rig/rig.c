@@ -1,0 +1,173 @@
+#include "rig/rig.h"
+
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+
+#include "core/device.h"
+
+static vxr_status read_options(vxr_rig_options *options, const vxr_rig_options *given)
+{
+    VXR_TRY(VXR_READ_OPTIONS(options, given));
+    if (!(options->pose_wait >= 0) || isinf(options->pose_wait))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "pose_wait is %g; give a finite number of seconds",
+                        options->pose_wait);
+    if (options->pose_wait == 0)
+        options->pose_wait = 0.5;
+    if (options->pose_history == 0)
+        options->pose_history = options->replay ? INFINITY : 10;
+    return VXR_OK;
+}
+
+static vxr_status start_fuser(vxr_rig *rig)
+{
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    const int error = pthread_create(&rig->fuser, NULL, vxr_rig_fuse, rig);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error)
+        return vxr_fail(VXR_ERROR_DRIVER, "cannot start the rig's thread: %s", strerror(error));
+    return VXR_OK;
+}
+
+static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
+{
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&rig->news, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    pthread_cond_init(&rig->progress, NULL);
+    pthread_mutex_init(&rig->lock, NULL);
+    TAILQ_INIT(&rig->cameras);
+
+    VXR_TRY(read_options(&rig->options, given));
+    VXR_TRY(vxr_trajectory_create(&rig->poses, VXR_OPTIONS(vxr_trajectory_options,
+                                                           .max_gap = rig->options.max_gap,
+                                                           .history = rig->options.pose_history)));
+    VXR_TRY(vxr_stream_create(&rig->stream, rig->device));
+    return start_fuser(rig);
+}
+
+static void free_rig(vxr_rig *rig)
+{
+    vxr_stream_destroy(&rig->stream);
+    vxr_trajectory_destroy(&rig->poses);
+    pthread_cond_destroy(&rig->news);
+    pthread_cond_destroy(&rig->progress);
+    pthread_mutex_destroy(&rig->lock);
+    vxr_free(rig);
+}
+
+vxr_status vxr_rig_create(vxr_rig **rig, vxr_device *device, vxr_map *map,
+                          const vxr_rig_options *options)
+{
+    VXR_REQUIRE_EMPTY(rig);
+    VXR_REQUIRE(map);
+    vxr_rig *made = vxr_alloc(1, sizeof *made, "a rig");
+    if (!made)
+        return VXR_ERROR_MEMORY;
+    made->device = device;
+    made->map = map;
+    const vxr_status status = build(made, options);
+    if (status)
+        free_rig(made);
+    else
+        *rig = made;
+    return vxr_blame(__func__, status);
+}
+
+void vxr_rig_destroy(vxr_rig **handle)
+{
+    if (!handle || !*handle)
+        return;
+    vxr_rig *rig = *handle;
+    if (!vxr_device_inherited(rig->device)) {
+        pthread_mutex_lock(&rig->lock);
+        rig->is_closing = true;
+        rig->flushed = rig->serial;
+        vxr_rig_wake(rig);
+        pthread_mutex_unlock(&rig->lock);
+        pthread_join(rig->fuser, NULL);
+        free_rig(rig);
+    }
+    *handle = NULL;
+}
+
+void vxr_rig_wake(vxr_rig *rig)
+{
+    rig->has_news = true;
+    pthread_cond_signal(&rig->news);
+}
+
+vxr_status vxr_rig_may_wait(const vxr_rig *rig)
+{
+    if (vxr_device_inherited(rig->device))
+        return vxr_device_usable(rig->device);
+    if (pthread_equal(pthread_self(), rig->fuser))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "this is the rig's own thread, which would wait for "
+                                            "itself; do not call it from a tap or a listener");
+    return VXR_OK;
+}
+
+vxr_status vxr_failure_take(vxr_failure *failure)
+{
+    const vxr_status status = failure->status;
+    failure->status = VXR_OK;
+    return status ? vxr_fail(status, "%s", failure->message) : VXR_OK;
+}
+
+vxr_status vxr_rig_add_pose(vxr_rig *rig, double time, const vxr_pose *pose)
+{
+    VXR_REQUIRE(rig);
+    VXR_TRY(vxr_blame(__func__, vxr_trajectory_add(rig->poses, time, pose)));
+    pthread_mutex_lock(&rig->lock);
+    vxr_rig_wake(rig);
+    pthread_mutex_unlock(&rig->lock);
+    return VXR_OK;
+}
+
+static bool owes(const vxr_rig *rig, uint64_t serial)
+{
+    const vxr_rig_camera *camera;
+    TAILQ_FOREACH(camera, &rig->cameras, turn)
+        if (vxr_rig_camera_owes(camera, serial))
+            return true;
+    return false;
+}
+
+vxr_status vxr_rig_flush(vxr_rig *rig)
+{
+    VXR_REQUIRE(rig);
+    VXR_TRY(vxr_blame(__func__, vxr_rig_may_wait(rig)));
+    pthread_mutex_lock(&rig->lock);
+    const uint64_t last = rig->flushed = rig->serial;
+    vxr_rig_wake(rig);
+    while (owes(rig, last))
+        pthread_cond_wait(&rig->progress, &rig->lock);
+    const vxr_status status = vxr_failure_take(&rig->failure);
+    pthread_mutex_unlock(&rig->lock);
+    return status;
+}
+
+static vxr_status measure(vxr_rig *rig, const vxr_tally *tally, vxr_rig_stats *stats)
+{
+    pthread_mutex_lock(&rig->lock);
+    const vxr_rig_stats result = vxr_tally_read(tally, vxr_now());
+    pthread_mutex_unlock(&rig->lock);
+    return VXR_WRITE_RESULT(stats, &result);
+}
+
+vxr_status vxr_rig_measure(vxr_rig *rig, vxr_rig_stats *stats)
+{
+    VXR_REQUIRE(rig);
+    return vxr_blame(__func__, measure(rig, &rig->tally, stats));
+}
+
+vxr_status vxr_rig_camera_measure(vxr_rig_camera *camera, vxr_rig_stats *stats)
+{
+    VXR_REQUIRE(camera);
+    return vxr_blame(__func__, measure(camera->rig, &camera->tally, stats));
+}

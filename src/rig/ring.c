@@ -1,0 +1,303 @@
+/* The pushing side of a camera: its ring of pinned buffers, and its queue. */
+#include <math.h>
+#include <string.h>
+
+#include "core/claim.h"
+#include "rig/rig.h"
+
+static void set_pose(vxr_slot *slot, const vxr_pose *body)
+{
+    slot->frame.pose = vxr_pose_compose(body, &slot->camera->mounting);
+    slot->is_posed = true;
+}
+
+vxr_lookup vxr_slot_find_pose(vxr_slot *slot)
+{
+    if (slot->is_posed)
+        return VXR_LOOKUP_FOUND;
+    vxr_pose body;
+    const vxr_lookup lookup = vxr_trajectory_find(slot->camera->rig->poses, slot->frame.time, &body);
+    if (lookup == VXR_LOOKUP_FOUND)
+        set_pose(slot, &body);
+    return lookup;
+}
+
+vxr_slot *vxr_rig_dequeue(vxr_rig_camera *camera)
+{
+    vxr_slot *slot = TAILQ_FIRST(&camera->queue);
+    TAILQ_REMOVE(&camera->queue, slot, line);
+    camera->queued--;
+    pthread_cond_broadcast(&camera->has_room);
+    return slot;
+}
+
+static void free_slot(vxr_slot *slot)
+{
+    slot->state = VXR_SLOT_FREE;
+    pthread_cond_broadcast(&slot->camera->has_room);
+}
+
+void vxr_slot_end(vxr_slot *slot, vxr_fate fate)
+{
+    vxr_rig *rig = slot->camera->rig;
+    const double now = vxr_now();
+    vxr_tally_end(&slot->camera->tally, fate, slot->pushed_at, now);
+    vxr_tally_end(&rig->tally, fate, slot->pushed_at, now);
+    free_slot(slot);
+    if (slot->serial <= rig->flushed)
+        pthread_cond_broadcast(&rig->progress);
+}
+
+bool vxr_rig_camera_owes(const vxr_rig_camera *camera, uint64_t serial)
+{
+    for (int i = 0; i < camera->slot_count; i++)
+        if (camera->slots[i].state == VXR_SLOT_PENDING && camera->slots[i].serial <= serial)
+            return true;
+    return false;
+}
+
+static void drop_oldest(vxr_rig_camera *camera)
+{
+    vxr_slot *slot = vxr_rig_dequeue(camera);
+    const bool is_posed = vxr_slot_find_pose(slot) == VXR_LOOKUP_FOUND;
+    vxr_slot_end(slot, is_posed ? VXR_FATE_DROPPED : VXR_FATE_UNPOSED);
+}
+
+/* The lowest, so that a camera that keeps up stays in a few warm buffers. */
+static vxr_slot *first_free(vxr_rig_camera *camera)
+{
+    for (int i = 0; i < camera->slot_count; i++)
+        if (camera->slots[i].state == VXR_SLOT_FREE)
+            return &camera->slots[i];
+    return NULL;
+}
+
+static vxr_status wait_for_slot(vxr_rig_camera *camera, vxr_slot_state purpose, vxr_slot **slot)
+{
+    for (;;) {
+        VXR_TRY(vxr_failure_take(&camera->failure));
+        if (purpose == VXR_SLOT_LENT && camera->lent == camera->lent_limit)
+            return vxr_fail(VXR_ERROR_LIMIT,
+                            "%s: as many buffers are acquired as `held` allows, %d; submit or "
+                            "discard one first",
+                            camera->name, camera->lent);
+        if ((camera->drops || camera->queued < camera->queue_limit) && (*slot = first_free(camera)))
+            break;
+        if (camera->drops && camera->queued)
+            drop_oldest(camera);
+        else
+            pthread_cond_wait(&camera->has_room, &camera->rig->lock);
+    }
+    (*slot)->state = purpose;
+    camera->lent += purpose == VXR_SLOT_LENT;
+    return VXR_OK;
+}
+
+static void give_back(vxr_slot *slot)
+{
+    slot->camera->lent -= slot->state == VXR_SLOT_LENT;
+    free_slot(slot);
+}
+
+static vxr_status take(vxr_rig_camera *camera, vxr_slot_state purpose, vxr_slot **taken)
+{
+    vxr_rig *rig = camera->rig;
+    VXR_TRY(vxr_rig_may_wait(rig));
+    vxr_slot *slot = NULL;
+    pthread_mutex_lock(&rig->lock);
+    vxr_status status = wait_for_slot(camera, purpose, &slot);
+    pthread_mutex_unlock(&rig->lock);
+    VXR_TRY(status);
+
+    for (int view = 0; view < camera->stages.view_count && !status; view++)
+        status = vxr_image_host(slot->buffer.images[view], VXR_WRITE, &slot->buffer.pixels[view]);
+    if (status) {
+        pthread_mutex_lock(&rig->lock);
+        give_back(slot);
+        pthread_mutex_unlock(&rig->lock);
+    }
+    *taken = slot;
+    return status;
+}
+
+static vxr_status check_stamp(const vxr_rig_camera *camera, double time, const vxr_pose *pose)
+{
+    if (!isfinite(time))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s: the frame's time is %g; it must be finite",
+                        camera->name, time);
+    if (pose && camera->is_static)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is static, so its frames take no pose",
+                        camera->name);
+    return pose ? vxr_blame(camera->name, vxr_pose_check(pose)) : VXR_OK;
+}
+
+static vxr_status enqueue(vxr_slot *slot, double time, const vxr_pose *pose, double pushed_at)
+{
+    vxr_rig_camera *camera = slot->camera;
+    vxr_rig *rig = camera->rig;
+    if (rig->options.replay) {
+        if (time < camera->horizon)
+            return vxr_fail(VXR_ERROR_ARGUMENT,
+                            "%s: the frame's time, %.6f, lies before %.6f, which the camera had "
+                            "reached; in a replay, times must not fall",
+                            camera->name, time, camera->horizon);
+        camera->horizon = time;
+    }
+    slot->frame = (vxr_rig_frame){.time = time, .pose = camera->mounting};
+    slot->is_posed = camera->is_static;
+    if (pose)
+        set_pose(slot, pose);
+    else if (rig->options.replay)
+        vxr_slot_find_pose(slot); /* now or never, so that the threads' pace cannot matter */
+
+    if (camera->drops && camera->queued >= camera->queue_limit)
+        drop_oldest(camera);
+    camera->lent -= slot->state == VXR_SLOT_LENT;
+    slot->state = VXR_SLOT_PENDING;
+    slot->serial = ++rig->serial;
+    slot->pushed_at = pushed_at;
+    TAILQ_INSERT_TAIL(&camera->queue, slot, line);
+    camera->queued++;
+    vxr_tally_push(&camera->tally, pushed_at);
+    vxr_tally_push(&rig->tally, pushed_at);
+    vxr_rig_wake(rig);
+    return VXR_OK;
+}
+
+/* Acquiring */
+
+vxr_status vxr_rig_acquire(vxr_rig_camera *camera, const vxr_rig_buffer **buffer)
+{
+    VXR_REQUIRE(camera);
+    VXR_REQUIRE_EMPTY(buffer);
+    vxr_slot *slot;
+    VXR_TRY(take(camera, VXR_SLOT_LENT, &slot));
+    *buffer = &slot->buffer;
+    return VXR_OK;
+}
+
+static vxr_status find_lent(vxr_rig_camera *camera, const vxr_rig_buffer *buffer, vxr_slot **slot)
+{
+    for (*slot = camera->slots; *slot < camera->slots + camera->slot_count; ++*slot)
+        if (&(*slot)->buffer == buffer && (*slot)->state == VXR_SLOT_LENT)
+            return VXR_OK;
+    return vxr_fail(VXR_ERROR_HANDLE,
+                    "%s: the buffer was not acquired from this camera, or has been given back",
+                    camera->name);
+}
+
+vxr_status vxr_rig_submit(vxr_rig_camera *camera, const vxr_rig_buffer **buffer, double time,
+                          const vxr_pose *pose)
+{
+    VXR_REQUIRE(camera);
+    VXR_REQUIRE(buffer);
+    VXR_TRY(check_stamp(camera, time, pose));
+    const double now = vxr_now();
+    vxr_slot *slot;
+    pthread_mutex_lock(&camera->rig->lock);
+    vxr_status status = find_lent(camera, *buffer, &slot);
+    if (!status && !(status = enqueue(slot, time, pose, now)))
+        *buffer = NULL;
+    pthread_mutex_unlock(&camera->rig->lock);
+    return status;
+}
+
+vxr_status vxr_rig_discard(vxr_rig_camera *camera, const vxr_rig_buffer **buffer)
+{
+    VXR_REQUIRE(camera);
+    VXR_REQUIRE(buffer);
+    if (!*buffer)
+        return VXR_OK;
+    vxr_slot *slot;
+    pthread_mutex_lock(&camera->rig->lock);
+    const vxr_status status = find_lent(camera, *buffer, &slot);
+    if (!status) {
+        give_back(slot);
+        *buffer = NULL;
+    }
+    pthread_mutex_unlock(&camera->rig->lock);
+    return status;
+}
+
+/* Pushing */
+
+static vxr_status read_view(const vxr_stages *stages, int view, const vxr_pixels *given,
+                            vxr_pixels *pixels)
+{
+    VXR_TRY(vxr_read_pixels(pixels, given));
+    const vxr_pixels *shape = &stages->views[view];
+    if (pixels->width != shape->width || pixels->height != shape->height ||
+        pixels->format != shape->format)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "the frame is %dx%d %s, but the camera's are %dx%d %s",
+                        pixels->width, pixels->height, vxr_format_name(pixels->format),
+                        shape->width, shape->height, vxr_format_name(shape->format));
+    vxr_job job;
+    bool is_pinned;
+    vxr_job_begin(&job, "the frame", stages->stream);
+    return vxr_job_end(
+        &job, vxr_job_examine_host(&job, pixels->data, vxr_pixels_extent(pixels), &is_pinned));
+}
+
+static void copy_pixels(const vxr_pixels *source, const vxr_pixels *target)
+{
+    const size_t row = vxr_row_bytes(source);
+    if (source->pitch == row && target->pitch == row)
+        memcpy(target->data, source->data, vxr_pixels_extent(source));
+    else
+        for (int y = 0; y < source->height; y++)
+            memcpy(vxr_pixels_row(target, y), vxr_pixels_row(source, y), row);
+}
+
+static vxr_status push(vxr_rig_camera *camera, const vxr_pixels *const *given, int count,
+                       double time, const vxr_pose *pose)
+{
+    const double began = vxr_now();
+    if (count != camera->stages.view_count)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %s", camera->name,
+                        count == 1 ? "a stereo pair; use vxr_rig_push_pair"
+                                   : "a depth camera; use vxr_rig_push");
+    VXR_TRY(check_stamp(camera, time, pose));
+    vxr_pixels views[2];
+    for (int view = 0; view < count; view++)
+        VXR_TRY(vxr_blame(camera->name, read_view(&camera->stages, view, given[view], &views[view])));
+
+    vxr_slot *slot;
+    VXR_TRY(take(camera, VXR_SLOT_COPYING, &slot));
+    for (int view = 0; view < count; view++)
+        copy_pixels(&views[view], &slot->buffer.pixels[view]);
+    pthread_mutex_lock(&camera->rig->lock);
+    const vxr_status status = enqueue(slot, time, pose, began);
+    if (status)
+        give_back(slot);
+    pthread_mutex_unlock(&camera->rig->lock);
+    return status;
+}
+
+vxr_status vxr_rig_push(vxr_rig_camera *camera, const vxr_pixels *depth, double time,
+                        const vxr_pose *pose)
+{
+    VXR_REQUIRE(camera);
+    VXR_REQUIRE(depth);
+    return push(camera, &depth, 1, time, pose);
+}
+
+vxr_status vxr_rig_push_pair(vxr_rig_camera *camera, const vxr_pixels *left,
+                             const vxr_pixels *right, double time, const vxr_pose *pose)
+{
+    VXR_REQUIRE(camera);
+    VXR_REQUIRE(left);
+    VXR_REQUIRE(right);
+    return push(camera, (const vxr_pixels *[]){left, right}, 2, time, pose);
+}
+
+vxr_status vxr_rig_advance(vxr_rig_camera *camera, double time)
+{
+    VXR_REQUIRE(camera);
+    if (isnan(time))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s: the time is NaN", __func__);
+    pthread_mutex_lock(&camera->rig->lock);
+    camera->horizon = VXR_MAX(camera->horizon, time);
+    vxr_rig_wake(camera->rig);
+    pthread_mutex_unlock(&camera->rig->lock);
+    return VXR_OK;
+}
