@@ -280,11 +280,8 @@ static bool sleep_until(vxr_rig *rig, double time)
 {
     pthread_mutex_lock(&rig->lock);
     const bool goes_on = !rig->is_closing || !TAILQ_EMPTY(&rig->cameras);
-    if (goes_on && !rig->has_news) {
-        const double soon = fmin(time, vxr_now() + 3600);
-        const struct timespec until = {(time_t)soon, (long)((soon - floor(soon)) * 1e9)};
-        pthread_cond_timedwait(&rig->news, &rig->lock, &until);
-    }
+    if (goes_on && !rig->has_news)
+        vxr_cond_wait_until(&rig->news, &rig->lock, time);
     pthread_mutex_unlock(&rig->lock);
     return goes_on;
 }

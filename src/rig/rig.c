@@ -1,8 +1,6 @@
 #include "rig/rig.h"
 
 #include <math.h>
-#include <signal.h>
-#include <string.h>
 
 #include "core/device.h"
 
@@ -19,26 +17,9 @@ static vxr_status read_options(vxr_rig_options *options, const vxr_rig_options *
     return VXR_OK;
 }
 
-static vxr_status start_fuser(vxr_rig *rig)
-{
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    const int error = pthread_create(&rig->fuser, NULL, vxr_rig_fuse, rig);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error)
-        return vxr_fail(VXR_ERROR_DRIVER, "cannot start the rig's thread: %s", strerror(error));
-    return VXR_OK;
-}
-
 static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
 {
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&rig->news, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    vxr_cond_init_monotonic(&rig->news);
     pthread_cond_init(&rig->progress, NULL);
     pthread_mutex_init(&rig->lock, NULL);
     TAILQ_INIT(&rig->cameras);
@@ -48,7 +29,7 @@ static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
                                                            .max_gap = rig->options.max_gap,
                                                            .history = rig->options.pose_history)));
     VXR_TRY(vxr_stream_create(&rig->stream, rig->device));
-    return start_fuser(rig);
+    return vxr_thread_start(&rig->fuser, vxr_rig_fuse, rig);
 }
 
 static void free_rig(vxr_rig *rig)

@@ -8,15 +8,14 @@
 #ifndef VXR_RIG_RIG_H
 #define VXR_RIG_RIG_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
 
 #include <voxrig/trajectory.h>
 
-#include "core/common.h"
 #include "rig/stages.h"
 #include "rig/tally.h"
+#include "rig/threads.h"
 
 typedef enum vxr_slot_state {
     VXR_SLOT_FREE = 0,

@@ -1,0 +1,188 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "map_outputs.h"
+#include "recording_options.h"
+#include "rig_status.h"
+
+static const double look_every = 0.1;
+
+typedef struct session {
+    cli *cli;
+    cli_map_outputs outputs;
+    vxr_map_options overrides;
+    const char *resume;
+    double save_every, status_every, duration;
+
+    vxr_rig_player *player;
+    vxr_map *map;
+} session;
+
+static vxr_status make_map(session *s)
+{
+    vxr_map_options options = *vxr_rig_player_describe(s->player)->map;
+    if (s->overrides.voxel != 0)
+        options.voxel = s->overrides.voxel;
+    if (s->overrides.max_memory)
+        options.max_memory = s->overrides.max_memory;
+    if (!s->resume)
+        return vxr_map_create(&s->map, s->cli->device, &options);
+
+    vxr_snapshot *snapshot = NULL;
+    VXR_TRY(vxr_map_file_read(s->resume, &snapshot,
+                              VXR_OPTIONS(vxr_map_read_options, .listener = cli_listener(s->cli))));
+    const vxr_status status = vxr_map_restore(&s->map, s->cli->device, snapshot, &options);
+    vxr_snapshot_destroy(&snapshot);
+    return status;
+}
+
+static vxr_status save(session *s, cli_map_state state)
+{
+    vxr_snapshot *snapshot = NULL;
+    VXR_TRY(vxr_map_snapshot(s->cli->stream, s->map, &snapshot));
+    if (state != CLI_MAP_INTERIM) {
+        uint64_t occupied, free_voxels;
+        vxr_snapshot_count(snapshot, &occupied, &free_voxels);
+        cli_note(s->cli, "%" PRIu64 " occupied and %" PRIu64 " free voxels", occupied, free_voxels);
+        cli_report_count("occupied", occupied);
+        cli_report_count("free", free_voxels);
+    }
+    s->outputs.options.paths = vxr_rig_player_paths(s->player);
+    s->outputs.options.path_count = (size_t)vxr_rig_player_describe(s->player)->camera_count;
+    const vxr_status status = cli_map_outputs_write(s->cli, &s->outputs, snapshot, state);
+    vxr_snapshot_destroy(&snapshot);
+    return status;
+}
+
+/* Whether `period` seconds have passed since *last, which then becomes now. 0 is never. */
+static bool is_due(double *last, double period)
+{
+    if (period == 0 || cli_now() - *last < period)
+        return false;
+    *last = cli_now();
+    return true;
+}
+
+static void watch(session *s)
+{
+    double began = cli_now(), shown = began;
+    uint64_t saved_frames = 0;
+    for (double saved = began; !vxr_rig_player_wait(s->player, look_every);) {
+        if (cli_interrupted() || is_due(&began, s->duration))
+            vxr_rig_player_stop(s->player);
+        if (is_due(&shown, s->status_every))
+            cli_rig_table(s->cli, s->player, 0);
+        cli_rig_line(s->cli, s->player);
+
+        const uint64_t frames = cli_rig_totals(s->player).integrated;
+        if (frames > saved_frames && is_due(&saved, s->save_every)) {
+            if (save(s, CLI_MAP_INTERIM) != VXR_OK)
+                cli_warn(s->cli, "%s; the rig goes on", vxr_message());
+            saved_frames = frames;
+            saved = cli_now();
+        }
+    }
+}
+
+static vxr_status play(session *s)
+{
+    VXR_TRY(cli_open_device(s->cli));
+    VXR_TRY(make_map(s));
+    cli_catch_interrupts();
+    const double began = cli_now();
+    VXR_TRY(vxr_rig_player_start(s->player, s->cli->device, s->map));
+    const bool is_live = vxr_rig_player_describe(s->player)->is_live;
+    if (is_live)
+        cli_note(s->cli, "running until the cameras end; Ctrl-C stops and saves");
+    watch(s);
+
+    const vxr_status outcome = vxr_rig_player_finish(s->player);
+    char cause[2048];
+    snprintf(cause, sizeof cause, "%s", vxr_message());
+    const double seconds = cli_now() - began;
+    cli_rig_table(s->cli, s->player, seconds);
+    cli_rig_report(s->player, seconds);
+    cli_report_flag("interrupted", cli_interrupted());
+    if (cli_rig_totals(s->player).integrated == 0)
+        return outcome ? vxr_fail(outcome, "%s", cause)
+                       : vxr_fail(VXR_ERROR_FORMAT, "no frame reached the map, so none is written");
+
+    /* A replay can be run again, but what a live rig has seen is all that there will be. */
+    const vxr_status saved = save(s, outcome && !is_live ? CLI_MAP_PARTIAL : CLI_MAP_WHOLE);
+    if (outcome && saved)
+        cli_warn(s->cli, "%s", vxr_message());
+    return outcome ? vxr_fail(outcome, "%s", cause) : saved;
+}
+
+static int run(cli *cli)
+{
+    session s = {cli};
+    const char *input = NULL;
+    vxr_rig_player_options playing = VXR_SIZED(vxr_rig_player_options);
+    cli_recording recording;
+    const cli_option options[] = {
+        {"RIG", NULL, "a rig.yaml, or a bag whose --topic options make the rig", cli_text, &input,
+         true},
+        {.group = cli_map_outputs_options(&s.outputs, true)},
+        {"--save-every", "SECONDS", "also write the outputs while running", cli_positive,
+         &s.save_every},
+        {"--status-every", "SECONDS", "print each camera's rate, latency and drops", cli_positive,
+         &s.status_every},
+        {"--duration", "SECONDS", "stop and save after this long", cli_positive, &s.duration},
+        {"--resume", "MAP", "go on from a saved map", cli_text, &s.resume},
+        {"--voxel", "METRES", "in place of the file's (0.05)", cli_positive, &s.overrides.voxel},
+        {"--max-range", "METRES", "in place of the file's (5)", cli_positive, &playing.max_range},
+        {"--max-memory", "BYTES", "in place of the file's: a cap on the map, such as 512M",
+         cli_bytes, &s.overrides.max_memory},
+        {"--median", "K", "a KxK median for the cameras that have no filters", cli_natural,
+         &playing.median},
+        {.group = cli_recording_group(&recording)},
+        {0},
+    };
+    if (!cli_parse(cli, options) || !cli_map_outputs_check(cli, &s.outputs))
+        return cli->exit_status;
+    for (int i = 0; i < s.outputs.files.count; i++)
+        if (s.save_every != 0 && strcmp(s.outputs.files.items[i], "-") == 0)
+            return cli_wrong_usage(cli, "--save-every rewrites files, and stdout is none");
+    playing.recording = cli_recording_options(cli, &recording);
+
+    vxr_status status = vxr_rig_player_open(&s.player, input, &playing);
+    if (status == VXR_OK)
+        status = play(&s);
+    const int exit_status = cli_finish(cli, status);
+    vxr_rig_player_close(&s.player);
+    vxr_map_destroy(&s.map);
+    return exit_status;
+}
+
+const cli_command cli_command_rig = {
+    .name = "rig",
+    .summary = "make one map from several cameras, recorded or live",
+    .details = "A rig.yaml, with paths relative to itself (docs/rig.md has every key):\n"
+               "\n"
+               "  map: {voxel: 0.05, max_range: 5}\n"
+               "  poses: body.txt                 # a file or a FIFO: time x y z qx qy qz qw\n"
+               "  cameras:\n"
+               "    - name: front\n"
+               "      recording: front            # a folder of depth images, or a bag\n"
+               "      mounting: {position: [0.2, 0, 0.5], rpy: [0, 0.3, 0], axes: ros}\n"
+               "      filters: [median: 5]\n"
+               "    - name: rear\n"
+               "      left: rear/left             # a stereo pair's folders\n"
+               "      right: rear/right\n"
+               "      calibration: rear/calib.txt\n"
+               "    - name: side\n"
+               "      frames: side.fifo           # raw frames, live\n"
+               "      size: 848x480\n"
+               "      intrinsics: [425, 425, 424, 240]\n"
+               "      when_full: drop\n"
+               "\n"
+               "Recordings alone give the same map on every run and device. Ctrl-C saves.\n"
+               "\n"
+               "Examples:\n"
+               "  voxrig simulate -o room && voxrig rig room/rig.yaml -o room.html\n"
+               "  voxrig rig drive.mcap --topic /front/depth --topic /rear/depth -o drive.vxm\n",
+    .run = run,
+};

@@ -1,0 +1,104 @@
+#include "rig_status.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    LONGEST_NAME = 48
+};
+
+static vxr_rig_stats measure(vxr_rig_player *player, int camera, double seconds)
+{
+    vxr_rig_stats stats = VXR_SIZED(vxr_rig_stats);
+    vxr_rig_player_measure(player, camera, &stats);
+    if (seconds > 0)
+        stats.rate = (double)stats.integrated / seconds;
+    return stats;
+}
+
+vxr_rig_stats cli_rig_totals(vxr_rig_player *player)
+{
+    vxr_rig_stats sum = VXR_SIZED(vxr_rig_stats);
+    for (int i = 0; i < vxr_rig_player_describe(player)->camera_count; i++) {
+        const vxr_rig_stats stats = measure(player, i, 0);
+        sum.pushed += stats.pushed;
+        sum.integrated += stats.integrated;
+        sum.dropped += stats.dropped;
+        sum.unposed += stats.unposed;
+        sum.failed += stats.failed;
+        sum.pending += stats.pending;
+    }
+    return sum;
+}
+
+void cli_rig_line(const cli *cli, vxr_rig_player *player)
+{
+    const vxr_rig_player_info *info = vxr_rig_player_describe(player);
+    if (!info->is_live) {
+        cli_progress(cli, "frames", cli_rig_totals(player).pushed + vxr_rig_player_skipped(player),
+                     info->frames);
+        return;
+    }
+    char line[512] = "";
+    for (int i = 0; i < info->camera_count; i++) {
+        const vxr_rig_stats stats = measure(player, i, 0);
+        const size_t used = strlen(line);
+        snprintf(line + used, sizeof line - used, "%s%.24s %.0f/s %.1f ms %" PRIu64 " lost",
+                 i ? " | " : "", info->names[i], stats.rate, 1e3 * stats.latency_median,
+                 stats.dropped + stats.unposed + stats.failed);
+    }
+    for (char *c = line; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == 0x7F)
+            *c = '?';
+    cli_status_line(cli, line);
+}
+
+void cli_rig_table(const cli *cli, vxr_rig_player *player, double seconds)
+{
+    const vxr_rig_player_info *info = vxr_rig_player_describe(player);
+    int width = (int)strlen("camera");
+    for (int i = 0; i < info->camera_count; i++) {
+        const int length = (int)strnlen(info->names[i], LONGEST_NAME);
+        width = length > width ? length : width;
+    }
+    cli_note(cli, "%-*s %8s %8s %8s %8s %9s %9s", width, "camera", "mapped", "dropped", "no pose",
+             "a second", "median ms", "99% ms");
+    for (int i = 0; i < info->camera_count; i++) {
+        const vxr_rig_stats stats = measure(player, i, seconds);
+        cli_note(cli, "%-*.*s %8" PRIu64 " %8" PRIu64 " %8" PRIu64 " %8.1f %9.2f %9.2f", width,
+                 width, info->names[i], stats.integrated, stats.dropped, stats.unposed, stats.rate,
+                 1e3 * stats.latency_median, 1e3 * stats.latency_p99);
+    }
+}
+
+static void report_counts(const vxr_rig_stats *stats)
+{
+    cli_report_count("frames", stats->integrated);
+    cli_report_count("dropped", stats->dropped);
+    cli_report_count("unposed", stats->unposed);
+    cli_report_count("failed", stats->failed);
+}
+
+void cli_rig_report(vxr_rig_player *player, double seconds)
+{
+    const vxr_rig_player_info *info = vxr_rig_player_describe(player);
+    const vxr_rig_stats totals = cli_rig_totals(player);
+    cli_report_flag("live", info->is_live);
+    report_counts(&totals);
+    cli_report_count("skipped", vxr_rig_player_skipped(player));
+    cli_report_number("seconds", seconds);
+    cli_report_array("cameras");
+    for (int i = 0; i < info->camera_count; i++) {
+        const vxr_rig_stats stats = measure(player, i, seconds);
+        cli_report_object(NULL);
+        cli_report_text("name", info->names[i]);
+        report_counts(&stats);
+        cli_report_number("rate", stats.rate);
+        cli_report_number("latency_median_ms", 1e3 * stats.latency_median);
+        cli_report_number("latency_p99_ms", 1e3 * stats.latency_p99);
+        cli_report_number("latency_max_ms", 1e3 * stats.latency_max);
+        cli_report_close();
+    }
+    cli_report_close();
+}
