@@ -211,9 +211,9 @@ static vxr_status read_keys(vxr_entry *entry)
         {"min_disparity", vxr_field_integer, &matching->min_disparity, -VXR_MAX_CAMERA_SIDE,
          VXR_MAX_CAMERA_SIDE},
         {"paths", vxr_field_integer, &matching->paths, 4, 8},
-        {"p1", vxr_field_integer, &matching->p1, 1, UINT16_MAX},
-        {"p2", vxr_field_integer, &matching->p2, 1, UINT16_MAX},
-        {"window", vxr_field_integer, &matching->window, 1, UINT8_MAX},
+        {"p1", vxr_field_integer, &matching->p1, 1, VXR_MAX_STEREO_PENALTY},
+        {"p2", vxr_field_integer, &matching->p2, 1, VXR_MAX_STEREO_PENALTY},
+        {"window", vxr_field_integer, &matching->window, 1, VXR_MAX_STEREO_WINDOW},
         {"uniqueness", vxr_field_or_off, &matching->uniqueness, 0, 100},
         {"left_right", vxr_field_or_off, &matching->left_right, 0, VXR_MAX_DISPARITIES},
         {"speckle", vxr_field_or_off, &matching->speckle, 0, INT32_MAX},
@@ -243,7 +243,7 @@ static vxr_status read_keys(vxr_entry *entry)
     VXR_TRY(vxr_fields_read(entry->node, fields));
     recording->axes = (vxr_axes)axes;
     matching->method = (vxr_stereo_method)method;
-    return VXR_OK;
+    return vxr_yaml_blame(entry->node, vxr_stereo_check(matching));
 }
 
 static vxr_status read_own_poses(vxr_plan *plan, vxr_entry *entry)
