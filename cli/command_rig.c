@@ -1,9 +1,7 @@
-#include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "map_outputs.h"
+#include "map_options.h"
 #include "recording_options.h"
 #include "rig_status.h"
 
@@ -12,48 +10,47 @@ static const double look_every = 0.1;
 typedef struct session {
     cli *cli;
     cli_map_outputs outputs;
-    vxr_map_options overrides;
-    const char *resume;
+    cli_map_options mapping;
     double save_every, status_every, duration;
 
     vxr_rig_player *player;
     vxr_map *map;
 } session;
 
-static vxr_status make_map(session *s)
+static void fill_gap(double *flag, double from_file)
 {
-    vxr_map_options options = *vxr_rig_player_describe(s->player)->map;
-    if (s->overrides.voxel != 0)
-        options.voxel = s->overrides.voxel;
-    if (s->overrides.max_memory)
-        options.max_memory = s->overrides.max_memory;
-    if (!s->resume)
-        return vxr_map_create(&s->map, s->cli->device, &options);
-
-    vxr_snapshot *snapshot = NULL;
-    VXR_TRY(vxr_map_file_read(s->resume, &snapshot,
-                              VXR_OPTIONS(vxr_map_read_options, .listener = cli_listener(s->cli))));
-    const vxr_status status = vxr_map_restore(&s->map, s->cli->device, snapshot, &options);
-    vxr_snapshot_destroy(&snapshot);
-    return status;
+    if (*flag == 0)
+        *flag = from_file;
 }
 
-static vxr_status save(session *s, cli_map_state state)
+static vxr_status make_map(session *s)
 {
-    vxr_snapshot *snapshot = NULL;
-    VXR_TRY(vxr_map_snapshot(s->cli->stream, s->map, &snapshot));
-    if (state != CLI_MAP_INTERIM) {
-        uint64_t occupied, free_voxels;
-        vxr_snapshot_count(snapshot, &occupied, &free_voxels);
-        cli_note(s->cli, "%" PRIu64 " occupied and %" PRIu64 " free voxels", occupied, free_voxels);
-        cli_report_count("occupied", occupied);
-        cli_report_count("free", free_voxels);
-    }
+    const vxr_map_options *file = vxr_rig_player_describe(s->player)->map;
+    vxr_map_options *flags = &s->mapping.map;
+    fill_gap(&flags->voxel, file->voxel);
+    fill_gap(&flags->hit, file->hit);
+    fill_gap(&flags->miss, file->miss);
+    fill_gap(&flags->lowest, file->lowest);
+    fill_gap(&flags->highest, file->highest);
+    if (!flags->max_memory)
+        flags->max_memory = file->max_memory;
+    return cli_map_open(s->cli, &s->mapping, &s->map);
+}
+
+static const cli_map_outputs *outputs_with_paths(session *s)
+{
     s->outputs.options.paths = vxr_rig_player_paths(s->player);
     s->outputs.options.path_count = (size_t)vxr_rig_player_describe(s->player)->camera_count;
-    const vxr_status status = cli_map_outputs_write(s->cli, &s->outputs, snapshot, state);
+    return &s->outputs;
+}
+
+static void save_for_now(session *s)
+{
+    vxr_snapshot *snapshot = NULL;
+    if (vxr_map_snapshot(s->cli->stream, s->map, &snapshot) ||
+        cli_map_outputs_write(s->cli, outputs_with_paths(s), snapshot, CLI_MAP_INTERIM))
+        cli_warn(s->cli, "%s; the rig goes on", vxr_message());
     vxr_snapshot_destroy(&snapshot);
-    return status;
 }
 
 /* Whether `period` seconds have passed since *last, which then becomes now. 0 is never. */
@@ -78,12 +75,27 @@ static void watch(session *s)
 
         const uint64_t frames = cli_rig_totals(s->player).integrated;
         if (frames > saved_frames && is_due(&saved, s->save_every)) {
-            if (save(s, CLI_MAP_INTERIM) != VXR_OK)
-                cli_warn(s->cli, "%s; the rig goes on", vxr_message());
+            save_for_now(s);
             saved_frames = frames;
             saved = cli_now();
         }
     }
+}
+
+static vxr_status conclude(session *s, vxr_status outcome)
+{
+    if (cli_rig_totals(s->player).integrated == 0)
+        return outcome ? outcome
+                       : vxr_fail(VXR_ERROR_FORMAT, "no frame reached the map, so none is written");
+    if (!outcome || !vxr_rig_player_describe(s->player)->is_live)
+        return cli_map_conclude(s->cli, s->map, outputs_with_paths(s), outcome);
+
+    /* A replay can be run again, but what a live rig has seen is all that there will be. */
+    char cause[2048];
+    snprintf(cause, sizeof cause, "%s", vxr_message());
+    if (cli_map_conclude(s->cli, s->map, outputs_with_paths(s), VXR_OK))
+        cli_warn(s->cli, "%s", vxr_message());
+    return vxr_fail(outcome, "%s", cause);
 }
 
 static vxr_status play(session *s)
@@ -93,27 +105,16 @@ static vxr_status play(session *s)
     cli_catch_interrupts();
     const double began = cli_now();
     VXR_TRY(vxr_rig_player_start(s->player, s->cli->device, s->map));
-    const bool is_live = vxr_rig_player_describe(s->player)->is_live;
-    if (is_live)
+    if (vxr_rig_player_describe(s->player)->is_live)
         cli_note(s->cli, "running until the cameras end; Ctrl-C stops and saves");
     watch(s);
 
     const vxr_status outcome = vxr_rig_player_finish(s->player);
-    char cause[2048];
-    snprintf(cause, sizeof cause, "%s", vxr_message());
     const double seconds = cli_now() - began;
     cli_rig_table(s->cli, s->player, seconds);
     cli_rig_report(s->player, seconds);
     cli_report_flag("interrupted", cli_interrupted());
-    if (cli_rig_totals(s->player).integrated == 0)
-        return outcome ? vxr_fail(outcome, "%s", cause)
-                       : vxr_fail(VXR_ERROR_FORMAT, "no frame reached the map, so none is written");
-
-    /* A replay can be run again, but what a live rig has seen is all that there will be. */
-    const vxr_status saved = save(s, outcome && !is_live ? CLI_MAP_PARTIAL : CLI_MAP_WHOLE);
-    if (outcome && saved)
-        cli_warn(s->cli, "%s", vxr_message());
-    return outcome ? vxr_fail(outcome, "%s", cause) : saved;
+    return conclude(s, outcome);
 }
 
 static int run(cli *cli)
@@ -131,11 +132,7 @@ static int run(cli *cli)
         {"--status-every", "SECONDS", "print each camera's rate, latency and drops", cli_positive,
          &s.status_every},
         {"--duration", "SECONDS", "stop and save after this long", cli_positive, &s.duration},
-        {"--resume", "MAP", "go on from a saved map", cli_text, &s.resume},
-        {"--voxel", "METRES", "in place of the file's (0.05)", cli_positive, &s.overrides.voxel},
-        {"--max-range", "METRES", "in place of the file's (5)", cli_positive, &playing.max_range},
-        {"--max-memory", "BYTES", "in place of the file's: a cap on the map, such as 512M",
-         cli_bytes, &s.overrides.max_memory},
+        {.group = cli_map_options_group(&s.mapping)},
         {"--median", "K", "a KxK median for the cameras that have no filters", cli_natural,
          &playing.median},
         {.group = cli_recording_group(&recording)},
@@ -146,6 +143,7 @@ static int run(cli *cli)
     for (int i = 0; i < s.outputs.files.count; i++)
         if (s.save_every != 0 && strcmp(s.outputs.files.items[i], "-") == 0)
             return cli_wrong_usage(cli, "--save-every rewrites files, and stdout is none");
+    playing.rays = &s.mapping.rays;
     playing.recording = cli_recording_options(cli, &recording);
 
     vxr_status status = vxr_rig_player_open(&s.player, input, &playing);
@@ -179,6 +177,8 @@ const cli_command cli_command_rig = {
                "      intrinsics: [425, 425, 424, 240]\n"
                "      when_full: drop\n"
                "\n"
+               "Options override the file's map settings. Those about a recording, from\n"
+               "--intrinsics on, are for a bag or a folder that is given in place of a file.\n"
                "Recordings alone give the same map on every run and device. Ctrl-C saves.\n"
                "\n"
                "Examples:\n"

@@ -64,12 +64,12 @@ static void bad_cameras_are_refused_by_name(void **unused)
     assert_refused("either", .intrinsics = lens, .stereo = &pair);
     assert_refused("fx", .intrinsics = &(vxr_intrinsics){32, 24});
     assert_refused("u8", .intrinsics = lens, .format = VXR_U8);
-    assert_refused("depth_scale", .intrinsics = lens, .depth_scale = -1);
+    assert_refused("depth scale", .intrinsics = lens, .depth_scale = -1);
     assert_refused("depth_scale", .stereo = &pair, .depth_scale = 1);
     assert_refused("f32", .stereo = &pair, .format = VXR_F32);
     assert_refused("paths", .stereo = &pair, .matching = VXR_OPTIONS(vxr_stereo_options, .paths = 5));
     assert_refused("stereo", .intrinsics = lens, .matching = &VXR_SIZED(vxr_stereo_options));
-    assert_refused("mounting", .intrinsics = lens, .mounting = &(vxr_pose){0});
+    assert_refused("mounting", .intrinsics = lens, .mounting = &(vxr_pose){{{0}}});
     assert_refused("999", .intrinsics = lens, .filters = &wide, .filter_count = 1);
     assert_refused("kind", .intrinsics = lens, .filters = &(vxr_rig_filter){0}, .filter_count = 1);
     assert_refused("NULL", .intrinsics = lens, .filter_count = 1);

@@ -14,8 +14,16 @@ typedef struct shot {
     double time;
 } shot;
 
-/* Walls at a few distances that clear one another, often enough to reach the clamps: the order
- * matters. The cameras run at different rates, and many of their times are equal. */
+/* One hit reaches the clamp, so a hit and a miss give another value than a miss and a hit. */
+static const vxr_map_options tight_clamps = {sizeof tight_clamps, .highest = 0.6};
+
+/* The body moves on every second, so that later frames cannot bury a mistake. */
+static vxr_pose body_at(double time)
+{
+    return pose_at(0, 2 * floor(time), 0);
+}
+
+/* Walls at a few distances clear one another. The cameras run at different rates, and many of their times are equal. */
 static void plan_shots(shot shots[CAMERAS][FRAMES])
 {
     uint64_t state = 7;
@@ -52,12 +60,13 @@ static vxr_snapshot *map_in_order(int (*order)(const void *, const void *))
     vxr_map *map = NULL;
     vxr_camera *camera = NULL;
     assert_ok(vxr_device_create(&device, "cpu", VXR_OPTIONS(vxr_device_options, .threads = 1)));
-    assert_ok(vxr_map_create(&map, device, NULL));
+    assert_ok(vxr_map_create(&map, device, &tight_clamps));
     assert_ok(vxr_camera_create(&camera, device, &small_lens, NULL));
     for (int i = 0; i < CAMERAS * FRAMES; i++) {
         vxr_pixels pixels = wall_pixels(&small_lens, shots[i].millimetres);
         vxr_image depth = test_upload(vxr_device_stream(device), &pixels);
-        const vxr_pose pose = pose_at(0.02 * shots[i].camera, 0, 0);
+        vxr_pose pose = body_at(shots[i].time);
+        pose.matrix[0][3] = 0.02 * shots[i].camera;
         assert_ok(vxr_map_add_depth(vxr_device_stream(device), map, camera, depth, &pose, NULL));
         assert_ok(vxr_image_release(&depth));
         vxr_pixels_destroy(&pixels);
@@ -71,10 +80,12 @@ static vxr_snapshot *map_in_order(int (*order)(const void *, const void *))
 
 static rigging make_replay(vxr_device *device, vxr_rig_camera *cameras[CAMERAS])
 {
-    rigging r = rigging_create(device, VXR_OPTIONS(vxr_rig_options, .replay = true));
+    rigging r = {device};
+    assert_ok(vxr_map_create(&r.map, device, &tight_clamps));
+    assert_ok(vxr_rig_create(&r.rig, device, r.map, VXR_OPTIONS(vxr_rig_options, .replay = true)));
     for (int i = 0; i < CAMERAS; i++) {
         const vxr_pose mounting = pose_at(0.02 * i, 0, 0);
-        cameras[i] = rigging_join(&r, .mounting = &mounting, .is_static = true, .queue = 1 + i,
+        cameras[i] = rigging_join(&r, .mounting = &mounting, .queue = 1 + i,
                                   .when_full = VXR_FULL_DROP_OLDEST);
     }
     return r;
@@ -101,6 +112,12 @@ static void the_order_matters_to_these_shots(void **unused)
     vxr_snapshot_destroy(&wrong);
 }
 
+static vxr_status push_shot(vxr_rig_camera *camera, const shot *s)
+{
+    const vxr_pose body = body_at(s->time);
+    return push_wall(camera, s->millimetres, s->time, &body);
+}
+
 typedef struct feeder {
     pthread_t thread;
     vxr_rig_camera *camera;
@@ -115,7 +132,7 @@ static void *feed_by_fits(void *data)
     for (int i = 0; i < FRAMES && !self->status; i++) {
         if (test_random_between(&self->state, 0, 5) == 0)
             sleep_for(0.001);
-        self->status = push_wall(self->camera, self->shots[i].millimetres, self->shots[i].time, NULL);
+        self->status = push_shot(self->camera, &self->shots[i]);
     }
     vxr_rig_leave(&self->camera);
     return NULL;
@@ -156,7 +173,7 @@ static void one_thread_feeds_all_by_advancing(void **unused)
     for (const shot *s = shots; s < shots + CAMERAS * FRAMES; s++) {
         for (int i = 0; i < CAMERAS; i++)
             assert_ok(vxr_rig_advance(cameras[i], s->time));
-        assert_ok(push_wall(cameras[s->camera], s->millimetres, s->time, NULL));
+        assert_ok(push_shot(cameras[s->camera], s));
     }
     for (int i = 0; i < CAMERAS; i++)
         assert_ok(vxr_rig_leave(&cameras[i]));

@@ -177,14 +177,14 @@ static void film(const vxr_sim *sim, vxr_rig_camera *camera, bool is_pair, doubl
 }
 
 typedef struct score {
-    size_t occupied;
+    size_t found;        /* voxels that are occupied both here and in the true map */
     double near_surface; /* share of the occupied voxels within 1.5 voxels of the truth */
     double in_air;       /* share of the free voxels that are not deep in a solid */
 } score;
 
-static score score_map(const vxr_sim *sim, const vxr_snapshot *map)
+static score score_map(const vxr_sim *sim, const vxr_snapshot *truth, const vxr_snapshot *map)
 {
-    size_t counts[2] = {0}, right[2] = {0};
+    size_t found = 0, counts[2] = {0}, right[2] = {0};
     for (const vxr_block *block = map->blocks; block < map->blocks + map->count; block++) {
         for (int i = 0; i < VXR_BLOCK_VOXELS; i++) {
             if (block->log_odds[i] == VXR_UNKNOWN)
@@ -194,16 +194,17 @@ static score score_map(const vxr_sim *sim, const vxr_snapshot *map)
                                       (at[2] + 0.5) * map->voxel};
             const double voxels = vxr_sim_distance(sim, 0, centre) / map->voxel;
             const bool occupied = block->log_odds[i] >= 0;
+            found += occupied && vxr_snapshot_voxel(truth, (vxr_voxel){at[0], at[1], at[2]}) >= 0;
             counts[occupied]++;
             right[occupied] += occupied ? fabs(voxels) <= 1.5 : voxels > -1;
         }
     }
-    return (score){counts[1], (double)right[1] / (double)counts[1],
+    return (score){found, (double)right[1] / (double)counts[1],
                    (double)right[0] / (double)counts[0]};
 }
 
-/* Each camera looks half way round, from opposite ends of the loop. */
-static score map_the_room(const vxr_sim *sim, bool with_depth, bool with_pair)
+/* The two cameras start from opposite ends of the loop, and so see different walls. */
+static score map_the_room(const vxr_sim *sim, const vxr_snapshot *truth, bool with_depth, bool with_pair)
 {
     const vxr_intrinsics *lens = vxr_sim_intrinsics(sim);
     const vxr_stereo_calibration pair = {*lens, *lens, pose_at(vxr_sim_baseline(sim), 0, 0)};
@@ -218,7 +219,7 @@ static score map_the_room(const vxr_sim *sim, bool with_depth, bool with_pair)
                                                                   .disparities = 64))),
     };
     const bool is_used[2] = {with_depth, with_pair};
-    for (int frame = 0; frame < 5; frame++) {
+    for (int frame = 0; frame < 3; frame++) {
         const double time = frame * VXR_SIM_TURN / 10;
         for (int i = 0; i < 2; i++) {
             assert_ok(vxr_rig_advance(cameras[i], time));
@@ -228,9 +229,9 @@ static score map_the_room(const vxr_sim *sim, bool with_depth, bool with_pair)
     }
     assert_ok(vxr_rig_flush(r.rig));
     vxr_snapshot *snapshot = snapshot_of(r.device, r.map);
-    const score result = score_map(sim, snapshot);
-    printf("%s%s: %zu occupied, %.2f%% of them near a surface; %.2f%% of the free in air\n",
-           with_depth ? " depth" : "", with_pair ? " stereo" : "", result.occupied,
+    const score result = score_map(sim, truth, snapshot);
+    printf("%s%s: %zu true voxels found; %.2f%% of the occupied near a surface; %.2f%% of the free in air\n",
+           with_depth ? " depth" : "", with_pair ? " stereo" : "", result.found,
            100 * result.near_surface, 100 * result.in_air);
     vxr_snapshot_destroy(&snapshot);
     rigging_destroy(&r);
@@ -243,12 +244,15 @@ static void a_stereo_pair_and_a_depth_camera_map_the_true_room(void **unused)
     vxr_sim *sim = NULL;
     assert_ok(vxr_sim_create(&sim, test_device(),
                              VXR_OPTIONS(vxr_sim_options, .cameras = 2, .still = true)));
-    const score depth = map_the_room(sim, true, false), pair = map_the_room(sim, false, true);
-    const score both = map_the_room(sim, true, true);
+    vxr_snapshot *truth = NULL;
+    assert_ok(vxr_sim_occupancy(sim, 0, 0.05, &truth));
+    const score depth = map_the_room(sim, truth, true, false), pair = map_the_room(sim, truth, false, true);
+    const score both = map_the_room(sim, truth, true, true);
     assert_true(depth.near_surface > 0.99 && depth.in_air > 0.999);
     assert_true(pair.near_surface > 0.9 && pair.in_air > 0.99);
     assert_true(both.near_surface > 0.95 && both.in_air > 0.99);
-    assert_true(both.occupied > depth.occupied * 5 / 4 && both.occupied > pair.occupied * 5 / 4);
+    assert_true(both.found > depth.found * 5 / 4 && both.found > pair.found * 5 / 4);
+    vxr_snapshot_destroy(&truth);
     vxr_sim_destroy(&sim);
 }
 

@@ -1,11 +1,11 @@
 #include "feed.h"
 
-vxr_status vxr_feed_open(vxr_feed *feed, vxr_entry *entry)
+vxr_status vxr_rig_feed_open(vxr_rig_feed *feed, vxr_rig_entry *entry)
 {
-    static const vxr_feed_kind *const kinds[] = {
-        [VXR_SOURCE_RECORDING] = &vxr_feed_recording,
-        [VXR_SOURCE_FOLDERS] = &vxr_feed_folders,
-        [VXR_SOURCE_FRAMES] = &vxr_feed_frames,
+    static const vxr_rig_feed_kind *const kinds[] = {
+        [VXR_SOURCE_RECORDING] = &vxr_rig_feed_recording,
+        [VXR_SOURCE_FOLDERS] = &vxr_rig_feed_folders,
+        [VXR_SOURCE_FRAMES] = &vxr_rig_feed_frames,
     };
     feed->kind = kinds[entry->source];
     feed->entry = entry;
@@ -13,7 +13,7 @@ vxr_status vxr_feed_open(vxr_feed *feed, vxr_entry *entry)
     return feed->kind->open(feed);
 }
 
-void vxr_feed_close(vxr_feed *feed)
+void vxr_rig_feed_close(vxr_rig_feed *feed)
 {
     vxr_recording_close(&feed->recording);
     vxr_trajectory_destroy(&feed->poses);
@@ -25,16 +25,16 @@ void vxr_feed_close(vxr_feed *feed)
     }
 }
 
-void vxr_feed_interrupt(vxr_feed *feed)
+void vxr_rig_feed_interrupt(vxr_rig_feed *feed)
 {
     for (int view = 0; view < 2; view++)
         if (feed->readers[view])
             vxr_frame_reader_stop(feed->readers[view]);
 }
 
-vxr_status vxr_feed_read_calibration(vxr_feed *feed)
+vxr_status vxr_rig_feed_read_calibration(vxr_rig_feed *feed)
 {
-    const vxr_entry *entry = feed->entry;
+    const vxr_rig_entry *entry = feed->entry;
     const vxr_calibration_options *options =
         VXR_OPTIONS(vxr_calibration_options, .listener = entry->recording.listener,
                     .baseline = entry->baseline);
@@ -46,9 +46,9 @@ vxr_status vxr_feed_read_calibration(vxr_feed *feed)
                          : vxr_calibration_read(entry->calibrations[0], &feed->calibration, options));
 }
 
-vxr_status vxr_feed_fit(vxr_feed *feed, const vxr_pixels *left, const vxr_pixels *right)
+vxr_status vxr_rig_feed_fit(vxr_rig_feed *feed, const vxr_pixels *left, const vxr_pixels *right)
 {
-    vxr_entry *entry = feed->entry;
+    vxr_rig_entry *entry = feed->entry;
     const vxr_listener listener = entry->recording.listener;
     vxr_calibration *calibration = &feed->calibration;
     feed->formats[0] = left->format;
@@ -67,10 +67,10 @@ vxr_status vxr_feed_fit(vxr_feed *feed, const vxr_pixels *left, const vxr_pixels
                                                      left->height, listener));
 }
 
-void vxr_feed_describe(const vxr_feed *feed, int camera, vxr_rig_camera_options *options)
+void vxr_rig_feed_describe(const vxr_rig_feed *feed, int camera, vxr_rig_camera_options *options)
 {
     (void)camera;
-    const vxr_entry *entry = feed->entry;
+    const vxr_rig_entry *entry = feed->entry;
     options->name = entry->path_nodes[0]->text;
     options->format = feed->formats[0];
     if (entry->is_stereo) {

@@ -10,21 +10,21 @@
 
 #include "plan.h"
 
-typedef struct vxr_feed vxr_feed;
+typedef struct vxr_rig_feed vxr_rig_feed;
 
-typedef struct vxr_feed_kind {
-    vxr_status (*open)(vxr_feed *feed);
+typedef struct vxr_rig_feed_kind {
+    vxr_status (*open)(vxr_rig_feed *feed);
     /* Fills in a camera's name, lens and format. */
-    void (*describe)(const vxr_feed *feed, int camera, vxr_rig_camera_options *options);
+    void (*describe)(const vxr_rig_feed *feed, int camera, vxr_rig_camera_options *options);
     /* Pushes the next frame, or passes over it, or sets *has_ended. */
-    vxr_status (*step)(vxr_feed *feed, bool *has_ended);
-} vxr_feed_kind;
+    vxr_status (*step)(vxr_rig_feed *feed, bool *has_ended);
+} vxr_rig_feed_kind;
 
-extern const vxr_feed_kind vxr_feed_recording, vxr_feed_folders, vxr_feed_frames;
+extern const vxr_rig_feed_kind vxr_rig_feed_recording, vxr_rig_feed_folders, vxr_rig_feed_frames;
 
-struct vxr_feed {
-    const vxr_feed_kind *kind;
-    vxr_entry *entry;
+struct vxr_rig_feed {
+    const vxr_rig_feed_kind *kind;
+    vxr_rig_entry *entry;
     int camera_count;
     uint64_t total; /* frames; 0 if unknown */
     vxr_rig_camera **cameras;
@@ -43,18 +43,18 @@ struct vxr_feed {
 };
 
 /* Fills a zeroed feed, which needs closing even if this fails. */
-vxr_status vxr_feed_open(vxr_feed *feed, vxr_entry *entry);
-void vxr_feed_close(vxr_feed *feed);
+vxr_status vxr_rig_feed_open(vxr_rig_feed *feed, vxr_rig_entry *entry);
+void vxr_rig_feed_close(vxr_rig_feed *feed);
 
 /* Wakes a step that waits for a pipe. Safe in a signal handler. */
-void vxr_feed_interrupt(vxr_feed *feed);
+void vxr_rig_feed_interrupt(vxr_rig_feed *feed);
 
 /* For the kinds that have no recording to ask */
 
-vxr_status vxr_feed_read_calibration(vxr_feed *feed);
+vxr_status vxr_rig_feed_read_calibration(vxr_rig_feed *feed);
 
 /* Fits the calibration to frames of this shape. `right` is NULL for depth. */
-vxr_status vxr_feed_fit(vxr_feed *feed, const vxr_pixels *left, const vxr_pixels *right);
-void vxr_feed_describe(const vxr_feed *feed, int camera, vxr_rig_camera_options *options);
+vxr_status vxr_rig_feed_fit(vxr_rig_feed *feed, const vxr_pixels *left, const vxr_pixels *right);
+void vxr_rig_feed_describe(const vxr_rig_feed *feed, int camera, vxr_rig_camera_options *options);
 
 #endif

@@ -8,9 +8,9 @@
 /* In seconds: two views further apart than this are no pair. */
 static const double same_time = 0.002;
 
-static vxr_status open_view(vxr_feed *feed, int view, vxr_pixels *first)
+static vxr_status open_view(vxr_rig_feed *feed, int view, vxr_pixels *first)
 {
-    const vxr_entry *entry = feed->entry;
+    const vxr_rig_entry *entry = feed->entry;
     const vxr_recording_options *options =
         view == 0 ? &entry->recording : VXR_OPTIONS(vxr_recording_options, .is_static = true);
     VXR_TRY(vxr_image_list_create(&feed->lists[view], entry->paths[view], options));
@@ -19,9 +19,9 @@ static vxr_status open_view(vxr_feed *feed, int view, vxr_pixels *first)
     return vxr_image_file_read(feed->lists[view]->images[0].path, first);
 }
 
-static vxr_status check_lists(const vxr_feed *feed)
+static vxr_status check_lists(const vxr_rig_feed *feed)
 {
-    const vxr_entry *entry = feed->entry;
+    const vxr_rig_entry *entry = feed->entry;
     const vxr_image_list *left = feed->lists[0], *right = feed->lists[1];
     if (!left->has_poses)
         return vxr_yaml_fail(entry->path_nodes[0],
@@ -34,19 +34,19 @@ static vxr_status check_lists(const vxr_feed *feed)
     return VXR_OK;
 }
 
-static vxr_status open_feed(vxr_feed *feed)
+static vxr_status open_feed(vxr_rig_feed *feed)
 {
-    VXR_TRY(vxr_feed_read_calibration(feed));
+    VXR_TRY(vxr_rig_feed_read_calibration(feed));
     for (int view = 0; view < 2; view++)
         VXR_TRY(vxr_yaml_blame(feed->entry->path_nodes[view],
                                open_view(feed, view, &feed->spares[view].planes[0])));
     VXR_TRY(check_lists(feed));
     feed->total = feed->lists[0]->count;
-    return vxr_feed_fit(feed, &feed->spares[0].planes[0], &feed->spares[1].planes[0]);
+    return vxr_rig_feed_fit(feed, &feed->spares[0].planes[0], &feed->spares[1].planes[0]);
 }
 
 /* By time if both folders have times, since either may have lost frames; otherwise by position. */
-static const vxr_listed_image *find_partner(vxr_feed *feed, size_t index)
+static const vxr_listed_image *find_partner(vxr_rig_feed *feed, size_t index)
 {
     const vxr_image_list *left = feed->lists[0], *right = feed->lists[1];
     if (!left->timed || !right->timed)
@@ -60,7 +60,7 @@ static const vxr_listed_image *find_partner(vxr_feed *feed, size_t index)
     return fabs(nearest->time - time) <= same_time ? nearest : NULL;
 }
 
-static vxr_status push_pair(vxr_feed *feed, const vxr_listed_image *left,
+static vxr_status push_pair(vxr_rig_feed *feed, const vxr_listed_image *left,
                             const vxr_listed_image *right, const vxr_rig_buffer **buffer)
 {
     VXR_TRY(vxr_rig_acquire(feed->cameras[0], buffer));
@@ -70,7 +70,7 @@ static vxr_status push_pair(vxr_feed *feed, const vxr_listed_image *left,
                           feed->entry->follows_rig ? NULL : &left->pose);
 }
 
-static vxr_status step(vxr_feed *feed, bool *has_ended)
+static vxr_status step(vxr_rig_feed *feed, bool *has_ended)
 {
     if ((*has_ended = feed->next == feed->total))
         return VXR_OK;
@@ -88,4 +88,4 @@ static vxr_status step(vxr_feed *feed, bool *has_ended)
     return status;
 }
 
-const vxr_feed_kind vxr_feed_folders = {open_feed, vxr_feed_describe, step};
+const vxr_rig_feed_kind vxr_rig_feed_folders = {open_feed, vxr_rig_feed_describe, step};

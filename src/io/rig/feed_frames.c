@@ -3,7 +3,7 @@
 
 #include "feed.h"
 
-static bool is_side_by_side(const vxr_entry *entry)
+static bool is_side_by_side(const vxr_rig_entry *entry)
 {
     return entry->is_stereo && !entry->paths[1];
 }
@@ -16,9 +16,9 @@ static vxr_pixels half_of(vxr_pixels whole, int view)
 }
 
 /* A pipe is always raw: to look at its first bytes would hold up the other cameras. */
-static vxr_status choose_layout(const vxr_feed *feed, vxr_frame_reader_options *options)
+static vxr_status choose_layout(const vxr_rig_feed *feed, vxr_frame_reader_options *options)
 {
-    const vxr_entry *entry = feed->entry;
+    const vxr_rig_entry *entry = feed->entry;
     *options = VXR_SIZED(vxr_frame_reader_options);
     if (!entry->is_live && !entry->format && !entry->size[0])
         return VXR_OK;
@@ -31,7 +31,7 @@ static vxr_status choose_layout(const vxr_feed *feed, vxr_frame_reader_options *
     return VXR_OK;
 }
 
-static vxr_status open_reader(vxr_feed *feed, int view, const vxr_frame_reader_options *options)
+static vxr_status open_reader(vxr_rig_feed *feed, int view, const vxr_frame_reader_options *options)
 {
     VXR_TRY(vxr_frame_reader_create(&feed->readers[view], feed->entry->paths[view], options));
     const vxr_frames_info *info = vxr_frame_reader_describe(feed->readers[view]);
@@ -45,11 +45,11 @@ static vxr_status open_reader(vxr_feed *feed, int view, const vxr_frame_reader_o
     return VXR_OK;
 }
 
-static vxr_status open_feed(vxr_feed *feed)
+static vxr_status open_feed(vxr_rig_feed *feed)
 {
-    const vxr_entry *entry = feed->entry;
+    const vxr_rig_entry *entry = feed->entry;
     vxr_frame_reader_options options;
-    VXR_TRY(vxr_feed_read_calibration(feed));
+    VXR_TRY(vxr_rig_feed_read_calibration(feed));
     VXR_TRY(choose_layout(feed, &options));
     for (int view = 0; view < 2 && entry->paths[view]; view++)
         VXR_TRY(vxr_yaml_blame(entry->path_nodes[view], open_reader(feed, view, &options)));
@@ -60,16 +60,16 @@ static vxr_status open_feed(vxr_feed *feed)
 
     const vxr_pixels *first = &feed->spares[0].planes[0];
     if (!is_side_by_side(entry))
-        return vxr_feed_fit(feed, first, entry->is_stereo ? &feed->spares[1].planes[0] : NULL);
+        return vxr_rig_feed_fit(feed, first, entry->is_stereo ? &feed->spares[1].planes[0] : NULL);
     if (first->width % 2)
         return vxr_yaml_fail(vxr_yaml_get(entry->node, "side_by_side"),
                              "side_by_side needs an even width, and the frames' is %d",
                              first->width);
     const vxr_pixels half = half_of(*first, 0);
-    return vxr_feed_fit(feed, &half, &half);
+    return vxr_rig_feed_fit(feed, &half, &half);
 }
 
-static double time_of(const vxr_entry *entry, uint64_t index)
+static double time_of(const vxr_rig_entry *entry, uint64_t index)
 {
     if (entry->rate != 0 || !entry->is_live)
         return entry->time_offset + (double)index / (entry->rate != 0 ? entry->rate : 1);
@@ -79,7 +79,7 @@ static double time_of(const vxr_entry *entry, uint64_t index)
 }
 
 /* Into the buffer, or else into the spare planes. */
-static vxr_status read_views(vxr_feed *feed, const vxr_rig_buffer *buffer, bool *has_ended)
+static vxr_status read_views(vxr_rig_feed *feed, const vxr_rig_buffer *buffer, bool *has_ended)
 {
     for (int view = 0; view < 2 && feed->readers[view] && !*has_ended; view++) {
         vxr_frame frame = feed->spares[view];
@@ -92,7 +92,7 @@ static vxr_status read_views(vxr_feed *feed, const vxr_rig_buffer *buffer, bool 
     return VXR_OK;
 }
 
-static vxr_status pass_on(vxr_feed *feed, const vxr_rig_buffer **buffer, bool *has_ended)
+static vxr_status pass_on(vxr_rig_feed *feed, const vxr_rig_buffer **buffer, bool *has_ended)
 {
     vxr_rig_camera *camera = feed->cameras[0];
     if (!is_side_by_side(feed->entry))
@@ -118,7 +118,7 @@ static vxr_status pass_on(vxr_feed *feed, const vxr_rig_buffer **buffer, bool *h
     return vxr_rig_push_pair(camera, &left, &right, time, pose);
 }
 
-static vxr_status step(vxr_feed *feed, bool *has_ended)
+static vxr_status step(vxr_rig_feed *feed, bool *has_ended)
 {
     const vxr_rig_buffer *buffer = NULL;
     const vxr_status status = pass_on(feed, &buffer, has_ended);
@@ -126,4 +126,4 @@ static vxr_status step(vxr_feed *feed, bool *has_ended)
     return status;
 }
 
-const vxr_feed_kind vxr_feed_frames = {open_feed, vxr_feed_describe, step};
+const vxr_rig_feed_kind vxr_rig_feed_frames = {open_feed, vxr_rig_feed_describe, step};

@@ -3,9 +3,9 @@
 
 #include "feed.h"
 
-static vxr_status open_recording(vxr_feed *feed)
+static vxr_status open_recording(vxr_rig_feed *feed)
 {
-    vxr_entry *entry = feed->entry;
+    vxr_rig_entry *entry = feed->entry;
     if (entry->calibration_count)
         entry->recording.calibration = entry->calibrations[0];
     VXR_TRY(vxr_recording_open(&feed->recording, entry->paths[0], &entry->recording));
@@ -27,12 +27,12 @@ static vxr_status open_recording(vxr_feed *feed)
     return VXR_OK;
 }
 
-static vxr_status open_feed(vxr_feed *feed)
+static vxr_status open_feed(vxr_rig_feed *feed)
 {
     return vxr_yaml_blame(feed->entry->path_nodes[0], open_recording(feed));
 }
 
-static void describe(const vxr_feed *feed, int camera, vxr_rig_camera_options *options)
+static void describe(const vxr_rig_feed *feed, int camera, vxr_rig_camera_options *options)
 {
     const vxr_sensor *sensor = vxr_recording_sensor(feed->recording, camera);
     options->name = sensor->name;
@@ -41,7 +41,7 @@ static void describe(const vxr_feed *feed, int camera, vxr_rig_camera_options *o
     options->depth_scale = sensor->depth_scale;
 }
 
-static vxr_status step(vxr_feed *feed, bool *has_ended)
+static vxr_status step(vxr_rig_feed *feed, bool *has_ended)
 {
     const vxr_recorded_frame *frame = NULL;
     VXR_TRY(vxr_recording_next(feed->recording, &frame));
@@ -59,4 +59,4 @@ static vxr_status step(vxr_feed *feed, bool *has_ended)
                         feed->entry->follows_rig ? NULL : &frame->pose);
 }
 
-const vxr_feed_kind vxr_feed_recording = {open_feed, describe, step};
+const vxr_rig_feed_kind vxr_rig_feed_recording = {open_feed, describe, step};

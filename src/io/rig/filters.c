@@ -1,14 +1,14 @@
 /* A camera's `filters`: a list whose items are a filter's name, or its name and its settings. */
 #include "plan.h"
 
-void vxr_chain_add_median(vxr_chain *chain, int width, int height)
+void vxr_filter_chain_add_median(vxr_filter_chain *chain, int width, int height)
 {
     vxr_median_options *median = &chain->medians[chain->count];
     *median = *VXR_OPTIONS(vxr_median_options, .width = width, .height = height);
     chain->links[chain->count++] = (vxr_rig_filter){VXR_RIG_MEDIAN, .median = median};
 }
 
-static vxr_depth_filter_options *add_clean_up(vxr_chain *chain)
+static vxr_depth_filter_options *add_clean_up(vxr_filter_chain *chain)
 {
     vxr_depth_filter_options *options = &chain->clean_ups[chain->count];
     *options = VXR_SIZED(vxr_depth_filter_options);
@@ -21,7 +21,7 @@ static vxr_status read_median(const vxr_yaml *node, const vxr_field *field)
     int size[2] = {0};
     VXR_TRY(vxr_field_size(
         node, &(vxr_field){field->key, .target = size, .high = VXR_MAX_MEDIAN_WINDOW}));
-    vxr_chain_add_median(field->target, size[0], size[1]);
+    vxr_filter_chain_add_median(field->target, size[0], size[1]);
     return VXR_OK;
 }
 
@@ -96,7 +96,7 @@ static vxr_status read_fill(const vxr_yaml *node, const vxr_field *field)
     return VXR_OK;
 }
 
-static vxr_status read_item(const vxr_yaml *item, vxr_chain *chain)
+static vxr_status read_item(const vxr_yaml *item, vxr_filter_chain *chain)
 {
     const vxr_field filters[] = {
         {"median", read_median, chain},     {"range", read_range, chain},

@@ -18,7 +18,7 @@ static bool is_pipe(const char *path)
 }
 
 /* Leaves *path alone if `node` is NULL. */
-static vxr_status read_path(vxr_plan *plan, const vxr_yaml *node, const char **path)
+static vxr_status read_path(vxr_rig_plan *plan, const vxr_yaml *node, const char **path)
 {
     const char *name = NULL;
     VXR_TRY(vxr_yaml_text(node, &name));
@@ -69,7 +69,7 @@ static vxr_status read_matrix(const vxr_yaml *node, vxr_pose *pose)
 
 static vxr_status read_mounting(const vxr_yaml *node, const vxr_field *field)
 {
-    vxr_entry *entry = field->target;
+    vxr_rig_entry *entry = field->target;
     entry->is_mounted = true;
     if (node->kind == VXR_YAML_LIST)
         return read_matrix(node, &entry->mounting);
@@ -98,7 +98,7 @@ static vxr_status read_mounting(const vxr_yaml *node, const vxr_field *field)
 
 /* Cameras */
 
-static vxr_status read_source(vxr_plan *plan, vxr_entry *entry)
+static vxr_status read_source(vxr_rig_plan *plan, vxr_rig_entry *entry)
 {
     const vxr_yaml *node = entry->node, *right = vxr_yaml_get(node, "right");
     const vxr_yaml *recording = vxr_yaml_get(node, "recording"), *left = vxr_yaml_get(node, "left");
@@ -129,7 +129,7 @@ static vxr_status read_source(vxr_plan *plan, vxr_entry *entry)
     return vxr_yaml_flag(frames ? vxr_yaml_get(node, "side_by_side") : NULL, &entry->is_stereo);
 }
 
-static vxr_status read_calibration(vxr_plan *plan, vxr_entry *entry)
+static vxr_status read_calibration(vxr_rig_plan *plan, vxr_rig_entry *entry)
 {
     const vxr_yaml *files = vxr_yaml_get(entry->node, "calibration");
     const vxr_yaml *numbers = vxr_yaml_get(entry->node, "intrinsics");
@@ -160,7 +160,7 @@ static vxr_status read_calibration(vxr_plan *plan, vxr_entry *entry)
 
 static vxr_status read_topics(const vxr_yaml *node, const vxr_field *field)
 {
-    vxr_entry *entry = field->target;
+    vxr_rig_entry *entry = field->target;
     const bool is_list = node->kind == VXR_YAML_LIST;
     const int count = is_list ? node->count : 1;
     if (count > VXR_MAX_RIG_TOPICS)
@@ -172,7 +172,7 @@ static vxr_status read_topics(const vxr_yaml *node, const vxr_field *field)
     return VXR_OK;
 }
 
-static vxr_status read_keys(vxr_entry *entry)
+static vxr_status read_keys(vxr_rig_entry *entry)
 {
     static const char *const policies[] = {"block", "drop", NULL};
     static const char *const methods[] = {"sgm", "block", NULL};
@@ -246,7 +246,7 @@ static vxr_status read_keys(vxr_entry *entry)
     return vxr_yaml_blame(entry->node, vxr_stereo_check(matching));
 }
 
-static vxr_status read_own_poses(vxr_plan *plan, vxr_entry *entry)
+static vxr_status read_own_poses(vxr_rig_plan *plan, vxr_rig_entry *entry)
 {
     vxr_recording_options *recording = &entry->recording;
     const vxr_yaml *poses = vxr_yaml_get(entry->node, "poses");
@@ -267,7 +267,7 @@ static vxr_status read_own_poses(vxr_plan *plan, vxr_entry *entry)
     return VXR_OK;
 }
 
-static vxr_status read_entry(vxr_plan *plan, const vxr_yaml *node, vxr_entry *entry)
+static vxr_status read_entry(vxr_rig_plan *plan, const vxr_yaml *node, vxr_rig_entry *entry)
 {
     if (node->kind != VXR_YAML_MAP)
         return vxr_yaml_fail(node, "each item of cameras is a map of keys, such as \"- recording: "
@@ -280,7 +280,7 @@ static vxr_status read_entry(vxr_plan *plan, const vxr_yaml *node, vxr_entry *en
     VXR_TRY(read_keys(entry));
     VXR_TRY(read_calibration(plan, entry));
     VXR_TRY(read_own_poses(plan, entry));
-    for (const vxr_entry *other = plan->entries; other < entry; other++)
+    for (const vxr_rig_entry *other = plan->entries; other < entry; other++)
         if (entry->name && other->name && strcmp(entry->name, other->name) == 0)
             return vxr_yaml_fail(vxr_yaml_get(node, "name"),
                                  "name \"%.80s\" is taken by the camera on line %d", entry->name,
@@ -292,7 +292,7 @@ static vxr_status read_entry(vxr_plan *plan, const vxr_yaml *node, vxr_entry *en
 
 static vxr_status read_map(const vxr_yaml *node, const vxr_field *field)
 {
-    vxr_plan *plan = field->target;
+    vxr_rig_plan *plan = field->target;
     const vxr_field fields[] = {
         {"voxel", vxr_field_positive, &plan->map.voxel},
         {"max_range", vxr_field_positive, &plan->rays.max_range},
@@ -307,7 +307,7 @@ static vxr_status read_map(const vxr_yaml *node, const vxr_field *field)
     return vxr_fields_read(node, fields);
 }
 
-static vxr_status begin(vxr_plan *plan, const char *path)
+static vxr_status begin(vxr_rig_plan *plan, const char *path)
 {
     plan->map = VXR_SIZED(vxr_map_options);
     plan->rays = VXR_SIZED(vxr_ray_options);
@@ -319,7 +319,7 @@ static vxr_status begin(vxr_plan *plan, const char *path)
     return VXR_OK;
 }
 
-static vxr_status make_entries(vxr_plan *plan, int count)
+static vxr_status make_entries(vxr_rig_plan *plan, int count)
 {
     if (!(plan->entries = vxr_alloc((size_t)count, sizeof *plan->entries, "a rig's cameras")))
         return VXR_ERROR_MEMORY;
@@ -327,7 +327,7 @@ static vxr_status make_entries(vxr_plan *plan, int count)
     return VXR_OK;
 }
 
-vxr_status vxr_plan_read(vxr_plan *plan, const char *path)
+vxr_status vxr_rig_plan_read(vxr_rig_plan *plan, const char *path)
 {
     VXR_TRY(begin(plan, path));
     VXR_TRY(vxr_yaml_read(&plan->tree, plan->path));
@@ -355,16 +355,16 @@ vxr_status vxr_plan_read(vxr_plan *plan, const char *path)
     return VXR_OK;
 }
 
-vxr_status vxr_plan_for_recording(vxr_plan *plan, const char *path,
+vxr_status vxr_rig_plan_for_recording(vxr_rig_plan *plan, const char *path,
                                   const vxr_recording_options *options)
 {
     VXR_TRY(begin(plan, path));
     VXR_TRY(make_entries(plan, 1));
-    plan->entries[0] = (vxr_entry){.paths = {plan->path}, .recording = *options, .rays = plan->rays};
+    plan->entries[0] = (vxr_rig_entry){.paths = {plan->path}, .recording = *options, .rays = plan->rays};
     return VXR_OK;
 }
 
-void vxr_plan_destroy(vxr_plan *plan)
+void vxr_rig_plan_destroy(vxr_rig_plan *plan)
 {
     vxr_free(plan->entries);
     vxr_paths_destroy(&plan->files);

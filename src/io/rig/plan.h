@@ -15,27 +15,27 @@ enum {
 };
 
 /* The links point into the struct, so it is never copied. */
-typedef struct vxr_chain {
+typedef struct vxr_filter_chain {
     int count;
     vxr_rig_filter links[VXR_MAX_RIG_FILTERS];
     vxr_median_options medians[VXR_MAX_RIG_FILTERS];
     vxr_depth_filter_options clean_ups[VXR_MAX_RIG_FILTERS];
-} vxr_chain;
+} vxr_filter_chain;
 
 vxr_field_reader vxr_field_chain;
-void vxr_chain_add_median(vxr_chain *chain, int width, int height);
+void vxr_filter_chain_add_median(vxr_filter_chain *chain, int width, int height);
 
-typedef enum vxr_source {
+typedef enum vxr_rig_source {
     VXR_SOURCE_RECORDING,
     VXR_SOURCE_FOLDERS, /* of a stereo pair's images */
     VXR_SOURCE_FRAMES,  /* one stream or two, in files or pipes */
-} vxr_source;
+} vxr_rig_source;
 
 /* One item under `cameras`. A bag's may stand for several cameras. */
-typedef struct vxr_entry {
+typedef struct vxr_rig_entry {
     const vxr_yaml *node; /* NULL if there is no file */
     const char *name;     /* may be NULL */
-    vxr_source source;
+    vxr_rig_source source;
     const char *paths[2]; /* the second only for `left` and `right` */
     const vxr_yaml *path_nodes[2];
     bool is_stereo, is_live, follows_rig;
@@ -55,12 +55,12 @@ typedef struct vxr_entry {
 
     bool is_mounted;
     vxr_pose mounting;
-    vxr_chain chain;
+    vxr_filter_chain chain;
     vxr_ray_options rays;
     int queue, when_full;
-} vxr_entry;
+} vxr_rig_entry;
 
-typedef struct vxr_plan {
+typedef struct vxr_rig_plan {
     char *path, *folder;
     vxr_yaml *tree;
     vxr_paths files; /* the names in the tree, joined to the folder */
@@ -72,14 +72,14 @@ typedef struct vxr_plan {
     const char *poses;
     bool has_live_poses;
     int entry_count;
-    vxr_entry *entries;
-} vxr_plan;
+    vxr_rig_entry *entries;
+} vxr_rig_plan;
 
 /* Both fill a zeroed plan, which needs destroying even if they fail. The second borrows the
  * options' texts. */
-vxr_status vxr_plan_read(vxr_plan *plan, const char *path);
-vxr_status vxr_plan_for_recording(vxr_plan *plan, const char *path,
+vxr_status vxr_rig_plan_read(vxr_rig_plan *plan, const char *path);
+vxr_status vxr_rig_plan_for_recording(vxr_rig_plan *plan, const char *path,
                                   const vxr_recording_options *options);
-void vxr_plan_destroy(vxr_plan *plan);
+void vxr_rig_plan_destroy(vxr_rig_plan *plan);
 
 #endif

@@ -15,7 +15,7 @@ static const double live_pose_history = 600;
 /* A thread that runs a feed, or without one follows the rig's poses. */
 typedef struct runner {
     vxr_rig_player *player;
-    vxr_feed *feed;
+    vxr_rig_feed *feed;
     const char *name;
     pthread_t thread;
     bool is_started;
@@ -25,9 +25,9 @@ typedef struct runner {
 
 struct vxr_rig_player {
     vxr_rig_player_info info;
-    vxr_plan plan;
+    vxr_rig_plan plan;
     vxr_rig_poses poses;
-    vxr_feed *feeds; /* one for each entry */
+    vxr_rig_feed *feeds; /* one for each entry */
     runner *runners; /* one for each feed, and a last one for poses */
 
     /* One for each camera. */
@@ -45,18 +45,18 @@ struct vxr_rig_player {
 
 /* Opening */
 
-static vxr_status read_plan(vxr_plan *plan, const char *path, const vxr_recording_options *given)
+static vxr_status read_plan(vxr_rig_plan *plan, const char *path, const vxr_recording_options *given)
 {
     if (vxr_recording_recognised(path)) {
         char *inside = vxr_path_join(path, "rig.yaml");
         if (!inside)
             return VXR_ERROR_MEMORY;
-        const vxr_status status = vxr_is_file(inside) ? vxr_plan_read(plan, inside)
-                                                      : vxr_plan_for_recording(plan, path, given);
+        const vxr_status status = vxr_is_file(inside) ? vxr_rig_plan_read(plan, inside)
+                                                      : vxr_rig_plan_for_recording(plan, path, given);
         vxr_free(inside);
         VXR_TRY(status);
     } else {
-        VXR_TRY(vxr_plan_read(plan, path));
+        VXR_TRY(vxr_rig_plan_read(plan, path));
     }
     const bool is_about_one =
         given->calibration || given->intrinsics || given->depth_scale != 0 || given->poses ||
@@ -74,26 +74,30 @@ static vxr_status read_plan(vxr_plan *plan, const char *path, const vxr_recordin
 static vxr_status open_feeds(vxr_rig_player *player, const vxr_rig_player_options *options,
                              const vxr_recording_options *shared)
 {
-    const vxr_plan *plan = &player->plan;
+    const vxr_rig_plan *plan = &player->plan;
     const size_t count = (size_t)plan->entry_count;
     if (!(player->feeds = vxr_alloc(count, sizeof *player->feeds, "a rig's sources")) ||
         !(player->runners = vxr_alloc(count + 1, sizeof *player->runners, "a rig's threads")))
         return VXR_ERROR_MEMORY;
 
+    vxr_ray_options rays;
+    VXR_TRY(VXR_READ_OPTIONS(&rays, options->rays));
     bool knows_total = true;
     for (size_t i = 0; i < count; i++) {
-        vxr_entry *entry = &plan->entries[i];
+        vxr_rig_entry *entry = &plan->entries[i];
         entry->recording.listener = shared->listener;
         entry->recording.progress = shared->progress;
         /* Each recording decodes ahead on threads of its own. */
         entry->recording.threads = shared->threads || count < 3 ? shared->threads : 2;
-        if (options->max_range != 0)
-            entry->rays.max_range = options->max_range;
+        if (rays.max_range != 0)
+            entry->rays.max_range = rays.max_range;
+        if (rays.margin != 0)
+            entry->rays.margin = rays.margin;
         if (options->median && !vxr_yaml_get(entry->node, "filters"))
-            vxr_chain_add_median(&entry->chain, options->median, options->median);
+            vxr_filter_chain_add_median(&entry->chain, options->median, options->median);
 
-        vxr_feed *feed = &player->feeds[i];
-        VXR_TRY(vxr_feed_open(feed, entry));
+        vxr_rig_feed *feed = &player->feeds[i];
+        VXR_TRY(vxr_rig_feed_open(feed, entry));
         player->info.camera_count += feed->camera_count;
         player->info.is_live |= entry->is_live;
         player->info.frames += feed->total;
@@ -103,7 +107,7 @@ static vxr_status open_feeds(vxr_rig_player *player, const vxr_rig_player_option
     return VXR_OK;
 }
 
-static char *name_camera(const vxr_feed *feed, int camera)
+static char *name_camera(const vxr_rig_feed *feed, int camera)
 {
     vxr_rig_camera_options own = {0};
     feed->kind->describe(feed, camera, &own);
@@ -124,7 +128,7 @@ static vxr_status list_cameras(vxr_rig_player *player)
         !(player->paths = vxr_alloc(count, sizeof *player->paths, "cameras' paths")))
         return VXR_ERROR_MEMORY;
     for (int i = 0, index = 0; i < player->plan.entry_count; i++) {
-        vxr_feed *feed = &player->feeds[i];
+        vxr_rig_feed *feed = &player->feeds[i];
         feed->cameras = &player->cameras[index];
         for (int camera = 0; camera < feed->camera_count; camera++)
             if (!(player->names[index++] = name_camera(feed, camera)))
@@ -143,7 +147,7 @@ static vxr_status build(vxr_rig_player *player, const char *path,
     VXR_TRY(VXR_READ_OPTIONS(&shared, options.recording));
     shared.struct_size = sizeof shared;
 
-    vxr_plan *plan = &player->plan;
+    vxr_rig_plan *plan = &player->plan;
     VXR_TRY(read_plan(plan, path, &shared));
     VXR_TRY(vxr_rig_poses_open(&player->poses, plan));
     player->info.map = &plan->map;
@@ -211,7 +215,7 @@ static void count_running(vxr_rig_player *player, int change)
     pthread_mutex_unlock(&player->lock);
 }
 
-static void end_feed(vxr_feed *feed)
+static void end_feed(vxr_rig_feed *feed)
 {
     for (int i = 0; i < feed->camera_count; i++)
         vxr_rig_advance(feed->cameras[i], INFINITY);
@@ -230,9 +234,9 @@ static void *run_feed(void *data)
     return NULL;
 }
 
-static vxr_status join_feed(vxr_rig_player *player, vxr_feed *feed)
+static vxr_status join_feed(vxr_rig_player *player, vxr_rig_feed *feed)
 {
-    const vxr_entry *entry = feed->entry;
+    const vxr_rig_entry *entry = feed->entry;
     for (int camera = 0; camera < feed->camera_count; camera++) {
         const ptrdiff_t index = feed->cameras + camera - player->cameras;
         vxr_rig_camera_options options = {
@@ -254,7 +258,7 @@ static vxr_status join_feed(vxr_rig_player *player, vxr_feed *feed)
     return VXR_OK;
 }
 
-static vxr_status launch(vxr_rig_player *player, int index, vxr_feed *feed)
+static vxr_status launch(vxr_rig_player *player, int index, vxr_rig_feed *feed)
 {
     runner *self = &player->runners[index];
     self->player = player;
@@ -319,7 +323,7 @@ void vxr_rig_player_stop(vxr_rig_player *player)
         return;
     player->is_stopping = true;
     for (int i = 0; player->feeds && i < player->plan.entry_count; i++)
-        vxr_feed_interrupt(&player->feeds[i]);
+        vxr_rig_feed_interrupt(&player->feeds[i]);
 }
 
 static void join_runner(runner *self)
@@ -358,7 +362,7 @@ void vxr_rig_player_close(vxr_rig_player **handle)
         join_runner(&player->runners[i]);
     vxr_rig_destroy(&player->rig);
     for (int i = 0; player->feeds && i < player->plan.entry_count; i++)
-        vxr_feed_close(&player->feeds[i]);
+        vxr_rig_feed_close(&player->feeds[i]);
     for (int i = 0; player->names && i < player->info.camera_count; i++)
         vxr_free(player->names[i]);
     vxr_free(player->names);
@@ -368,7 +372,7 @@ void vxr_rig_player_close(vxr_rig_player **handle)
     vxr_free(player->runners);
     vxr_free(player->feeds);
     vxr_rig_poses_close(&player->poses);
-    vxr_plan_destroy(&player->plan);
+    vxr_rig_plan_destroy(&player->plan);
     pthread_cond_destroy(&player->feed_ended);
     pthread_mutex_destroy(&player->lock);
     vxr_free(player);

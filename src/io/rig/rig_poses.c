@@ -20,7 +20,7 @@ static vxr_status open_pipe(vxr_rig_poses *poses, const char *path)
     return VXR_OK;
 }
 
-vxr_status vxr_rig_poses_open(vxr_rig_poses *poses, const vxr_plan *plan)
+vxr_status vxr_rig_poses_open(vxr_rig_poses *poses, const vxr_rig_plan *plan)
 {
     if (!plan->poses)
         return VXR_OK;

@@ -14,7 +14,7 @@ typedef struct vxr_rig_poses {
 } vxr_rig_poses;
 
 /* Fills a zeroed struct, which needs closing even if this fails. */
-vxr_status vxr_rig_poses_open(vxr_rig_poses *poses, const vxr_plan *plan);
+vxr_status vxr_rig_poses_open(vxr_rig_poses *poses, const vxr_rig_plan *plan);
 void vxr_rig_poses_close(vxr_rig_poses *poses);
 
 vxr_status vxr_rig_poses_add_all(const vxr_rig_poses *poses, vxr_rig *rig);
