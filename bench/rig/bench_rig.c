@@ -70,7 +70,8 @@ static void paced(crew *crew, int cameras, double rate, bool is_staggered, doubl
            stats.pushed, 1e3 * stats.latency_median, 1e3 * stats.latency_p99,
            1e3 * stats.latency_max);
     if (target > 0)
-        printf("   target %.0f ms: %s", 1e3 * target, stats.latency_p99 < target ? "met" : "MISSED");
+        printf("   target %.0f ms: %s", 1e3 * target,
+               stats.latency_p99 < target ? "met" : "MISSED");
     putchar('\n');
 }
 
@@ -100,7 +101,8 @@ static void filter(void *data, int round)
 static void integrate(void *data, int round)
 {
     const parts *p = data;
-    BENCH_OK(vxr_map_add_depth(p->stream, p->crew->map, p->camera, p->filtered[round % CREW_FOOTAGE],
+    BENCH_OK(vxr_map_add_depth(p->stream, p->crew->map, p->camera,
+                               p->filtered[round % CREW_FOOTAGE],
                                &p->crew->members[0].poses[round % CREW_FOOTAGE], NULL));
 }
 

@@ -24,7 +24,8 @@ static void *come_and_go(void *data)
     const bool is_hasty = member->index % 4 == 0;
     unsigned seed = (unsigned)member->index;
     while (!crew->is_stopping || !member->joins) {
-        vxr_rig_camera *camera = crew_join(member, is_hasty ? VXR_FULL_DROP_OLDEST : VXR_FULL_BLOCK);
+        vxr_rig_camera *camera =
+            crew_join(member, is_hasty ? VXR_FULL_DROP_OLDEST : VXR_FULL_BLOCK);
         if (member->joins == 1)
             crew_meet(member);
         const uint64_t stay = 1 + (uint64_t)rand_r(&seed) % (goal / crew->size / 20 + 1);

@@ -113,7 +113,7 @@ vxr_status vxr_rig_join(vxr_rig_camera **camera, vxr_rig *rig,
 static bool is_aboard(const vxr_rig *rig, uint64_t number)
 {
     const vxr_rig_camera *camera;
-    TAILQ_FOREACH(camera, &rig->cameras, turn)
+    TAILQ_FOREACH (camera, &rig->cameras, turn)
         if (camera->number == number)
             return true;
     return rig->being_freed == number + 1;

@@ -58,7 +58,7 @@ static bool has_posed_frame(fuser *f, vxr_rig_camera *camera, double now)
 static vxr_rig_camera *next_in_turn(fuser *f, double now)
 {
     vxr_rig_camera *camera;
-    TAILQ_FOREACH(camera, &f->rig->cameras, turn)
+    TAILQ_FOREACH (camera, &f->rig->cameras, turn)
         if (has_posed_frame(f, camera, now) && free_lane(camera) >= 0)
             break;
     return camera;
@@ -82,7 +82,7 @@ static vxr_rig_camera *next_in_time(fuser *f, double now)
 {
     vxr_rig_camera *camera, *first_ready = NULL, *first_awaited = NULL;
     bool is_flushing = false;
-    TAILQ_FOREACH(camera, &f->rig->cameras, turn) {
+    TAILQ_FOREACH (camera, &f->rig->cameras, turn) {
         const bool is_ready = has_posed_frame(f, camera, now);
         vxr_rig_camera **first = is_ready ? &first_ready : &first_awaited;
         if (is_earlier(camera, *first))
@@ -141,7 +141,7 @@ static void see_off(vxr_rig *rig, vxr_rig_camera *camera)
 static bool do_a_chore(vxr_rig *rig)
 {
     vxr_rig_camera *camera;
-    TAILQ_FOREACH(camera, &rig->cameras, turn) {
+    TAILQ_FOREACH (camera, &rig->cameras, turn) {
         if (camera->tally.fates[VXR_FATE_UNPOSED] && !camera->was_warned) {
             warn_of_lost_poses(rig, camera);
             return true;
@@ -228,7 +228,7 @@ static bool fuse_one(fuser *f)
         return false;
     f->pass++;
     vxr_slot *slot;
-    TAILQ_FOREACH(slot, &f->preparing, line) {
+    TAILQ_FOREACH (slot, &f->preparing, line) {
         if (slot->camera->unready_in != f->pass && vxr_fence_reached(slot->fence))
             break;
         if (f->rig->options.replay)

@@ -113,7 +113,7 @@ vxr_status vxr_rig_add_pose(vxr_rig *rig, double time, const vxr_pose *pose)
 static bool owes(const vxr_rig *rig, uint64_t serial)
 {
     const vxr_rig_camera *camera;
-    TAILQ_FOREACH(camera, &rig->cameras, turn)
+    TAILQ_FOREACH (camera, &rig->cameras, turn)
         if (vxr_rig_camera_owes(camera, serial))
             return true;
     return false;

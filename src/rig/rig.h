@@ -91,7 +91,7 @@ struct vxr_rig {
     pthread_cond_t news, progress;
     TAILQ_HEAD(, vxr_rig_camera) cameras; /* the longest unserved first */
     uint64_t serial;
-    uint64_t flushed; /* frames up to this serial wait for no others */
+    uint64_t flushed;     /* frames up to this serial wait for no others */
     uint64_t being_freed; /* the number of a camera that has just gone, plus 1; or 0 */
     bool is_closing;
     vxr_failure failure;

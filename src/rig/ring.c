@@ -16,7 +16,8 @@ vxr_lookup vxr_slot_find_pose(vxr_slot *slot)
     if (slot->is_posed)
         return VXR_LOOKUP_FOUND;
     vxr_pose body;
-    const vxr_lookup lookup = vxr_trajectory_find(slot->camera->rig->poses, slot->frame.time, &body);
+    const vxr_lookup lookup =
+        vxr_trajectory_find(slot->camera->rig->poses, slot->frame.time, &body);
     if (lookup == VXR_LOOKUP_FOUND)
         set_pose(slot, &body);
     return lookup;
@@ -259,7 +260,8 @@ static vxr_status push(vxr_rig_camera *camera, const vxr_pixels *const *given, i
     VXR_TRY(check_stamp(camera, time, pose));
     vxr_pixels views[2];
     for (int view = 0; view < count; view++)
-        VXR_TRY(vxr_blame(camera->name, read_view(&camera->stages, view, given[view], &views[view])));
+        VXR_TRY(
+            vxr_blame(camera->name, read_view(&camera->stages, view, given[view], &views[view])));
 
     vxr_slot *slot;
     VXR_TRY(take(camera, VXR_SLOT_COPYING, &slot));

@@ -88,9 +88,10 @@ static vxr_status add_link(vxr_stages *stages, const vxr_rig_filter *filter)
     else if (filter->kind == VXR_RIG_CLEAN_UP)
         VXR_TRY(add_clean_up(stages, &stages->links[index], filter->clean_up));
     else
-        return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "filter %d is of kind %d; the kinds are VXR_RIG_MEDIAN and VXR_RIG_CLEAN_UP",
-                        index, (int)filter->kind);
+        return vxr_fail(
+            VXR_ERROR_ARGUMENT,
+            "filter %d is of kind %d; the kinds are VXR_RIG_MEDIAN and VXR_RIG_CLEAN_UP", index,
+            (int)filter->kind);
     for (vxr_lane *lane = stages->lanes; lane < stages->lanes + VXR_LANES; lane++)
         VXR_TRY(
             make_image(stages, &lane->filtered[index], shape_of(&stages->lens, stages->format)));
@@ -120,7 +121,8 @@ vxr_status vxr_stages_create(vxr_stages *stages, vxr_device *device,
                              const vxr_rig_camera_options *options)
 {
     if (!options->intrinsics == !options->stereo)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "give either intrinsics, for a depth camera, or stereo");
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "give either intrinsics, for a depth camera, or stereo");
     if (options->filter_count < 0 || options->filter_count > VXR_MAX_RIG_FILTERS)
         return vxr_fail(VXR_ERROR_ARGUMENT, "filter_count is %d; a chain has up to %d filters",
                         options->filter_count, VXR_MAX_RIG_FILTERS);

@@ -12,7 +12,8 @@ vxr_status vxr_thread_start(pthread_t *thread, void *(*run)(void *data), void *d
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     const int error = pthread_create(thread, NULL, run, data);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error ? vxr_fail(VXR_ERROR_DRIVER, "cannot start a thread: %s", strerror(error)) : VXR_OK;
+    return error ? vxr_fail(VXR_ERROR_DRIVER, "cannot start a thread: %s", strerror(error))
+                 : VXR_OK;
 }
 
 void vxr_cond_init_monotonic(pthread_cond_t *condition)

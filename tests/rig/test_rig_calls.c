@@ -39,16 +39,17 @@ static void a_driver_holds_buffers_and_returns_them_in_any_order(void **unused)
     assert_ok(vxr_rig_flush(r.rig));
     assert_true(g.count == 2 && g.times[0] == 2 && g.times[1] == 0);
     vxr_snapshot *snapshot = snapshot_of(r.device, r.map);
-    assert_true(is_occupied(snapshot, 0.01, 0.01, 1.025) && is_occupied(snapshot, 0.03, 0.03, 3.025));
+    assert_true(is_occupied(snapshot, 0.01, 0.01, 1.025) &&
+                is_occupied(snapshot, 0.03, 0.03, 3.025));
     assert_false(is_occupied(snapshot, 0.02, 0.02, 2.025));
     vxr_snapshot_destroy(&snapshot);
     rigging_destroy(&r);
 }
 
 #define assert_refused(word, ...)                                                                  \
-    assert_fails(                                                                                  \
-        vxr_rig_join(&camera, r.rig, VXR_OPTIONS(vxr_rig_camera_options, .name = "odd", __VA_ARGS__)), \
-        VXR_ERROR_ARGUMENT, "odd", word)
+    assert_fails(vxr_rig_join(&camera, r.rig,                                                      \
+                              VXR_OPTIONS(vxr_rig_camera_options, .name = "odd", __VA_ARGS__)),    \
+                 VXR_ERROR_ARGUMENT, "odd", word)
 
 static void bad_cameras_are_refused_by_name(void **unused)
 {
@@ -67,7 +68,8 @@ static void bad_cameras_are_refused_by_name(void **unused)
     assert_refused("depth scale", .intrinsics = lens, .depth_scale = -1);
     assert_refused("depth_scale", .stereo = &pair, .depth_scale = 1);
     assert_refused("f32", .stereo = &pair, .format = VXR_F32);
-    assert_refused("paths", .stereo = &pair, .matching = VXR_OPTIONS(vxr_stereo_options, .paths = 5));
+    assert_refused("paths", .stereo = &pair,
+                   .matching = VXR_OPTIONS(vxr_stereo_options, .paths = 5));
     assert_refused("stereo", .intrinsics = lens, .matching = &VXR_SIZED(vxr_stereo_options));
     assert_refused("mounting", .intrinsics = lens, .mounting = &(vxr_pose){{{0}}});
     assert_refused("999", .intrinsics = lens, .filters = &wide, .filter_count = 1);
@@ -109,8 +111,9 @@ static void bad_frames_are_refused_and_not_counted(void **unused)
     vxr_rig *rig = NULL;
     assert_fails(vxr_rig_create(&rig, r.device, NULL, NULL), VXR_ERROR_ARGUMENT, "map");
     assert_fails(vxr_rig_create(&r.rig, r.device, r.map, NULL), VXR_ERROR_LEAK, "rig");
-    assert_fails(vxr_rig_create(&rig, r.device, r.map, VXR_OPTIONS(vxr_rig_options, .pose_wait = -1)),
-                 VXR_ERROR_ARGUMENT, "pose_wait");
+    assert_fails(
+        vxr_rig_create(&rig, r.device, r.map, VXR_OPTIONS(vxr_rig_options, .pose_wait = -1)),
+        VXR_ERROR_ARGUMENT, "pose_wait");
     rigging_destroy(&r);
 }
 
@@ -177,13 +180,15 @@ static vxr_status use_everything(vxr_rig *rig)
         {VXR_RIG_CLEAN_UP, .clean_up = VXR_OPTIONS(vxr_depth_filter_options, .temporal = true)},
     };
     vxr_rig_camera *depth = NULL, *stereo = NULL;
-    VXR_TRY(vxr_rig_join(&depth, rig,
-                         VXR_OPTIONS(vxr_rig_camera_options, .intrinsics = &small_lens, .queue = 1,
-                                     .filters = chain, .filter_count = 2, .tap = gate_tap,
-                                     .tap_data = &g, .change = &VXR_SIZED(vxr_difference_options))));
-    VXR_TRY(vxr_rig_join(&stereo, rig,
-                         VXR_OPTIONS(vxr_rig_camera_options, .stereo = &pair, .queue = 1,
-                                     .matching = VXR_OPTIONS(vxr_stereo_options, .disparities = 8))));
+    VXR_TRY(
+        vxr_rig_join(&depth, rig,
+                     VXR_OPTIONS(vxr_rig_camera_options, .intrinsics = &small_lens, .queue = 1,
+                                 .filters = chain, .filter_count = 2, .tap = gate_tap,
+                                 .tap_data = &g, .change = &VXR_SIZED(vxr_difference_options))));
+    VXR_TRY(
+        vxr_rig_join(&stereo, rig,
+                     VXR_OPTIONS(vxr_rig_camera_options, .stereo = &pair, .queue = 1,
+                                 .matching = VXR_OPTIONS(vxr_stereo_options, .disparities = 8))));
     const vxr_pose pose = pose_at(0, 0, 0);
     const vxr_pixels view = {gray, 0, 32, 24, VXR_U8};
     VXR_TRY(vxr_rig_add_pose(rig, 0, &pose));

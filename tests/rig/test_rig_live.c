@@ -146,7 +146,8 @@ static void a_full_map_is_reported_and_kept(void **unused)
 {
     (void)unused;
     rigging r = {test_device()};
-    assert_ok(vxr_map_create(&r.map, r.device, VXR_OPTIONS(vxr_map_options, .max_memory = 1 << 20)));
+    assert_ok(
+        vxr_map_create(&r.map, r.device, VXR_OPTIONS(vxr_map_options, .max_memory = 1 << 20)));
     assert_ok(vxr_rig_create(&r.rig, r.device, r.map, NULL));
     vxr_rig_camera *camera = rigging_join(&r, .name = "roving");
     vxr_status status = VXR_OK;
@@ -179,9 +180,10 @@ static vxr_status visit(visitor *self)
     const vxr_rig_filter median = {VXR_RIG_MEDIAN};
     const vxr_when_full when_full = (vxr_when_full)test_random_between(&self->state, 0, 1);
     vxr_rig_camera *camera = NULL;
-    VXR_TRY(vxr_rig_join(&camera, self->rig,
-                         VXR_OPTIONS(vxr_rig_camera_options, .intrinsics = &small_lens, .queue = 2,
-                                     .filters = &median, .filter_count = 1, .when_full = when_full)));
+    VXR_TRY(
+        vxr_rig_join(&camera, self->rig,
+                     VXR_OPTIONS(vxr_rig_camera_options, .intrinsics = &small_lens, .queue = 2,
+                                 .filters = &median, .filter_count = 1, .when_full = when_full)));
     for (int left = test_random_between(&self->state, 0, 12); left > 0; left--, self->pushed++) {
         const vxr_pose pose = pose_at(0, 0, 0);
         VXR_TRY(vxr_rig_add_pose(self->rig, 0, &pose));

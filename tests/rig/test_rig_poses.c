@@ -33,7 +33,8 @@ static void a_frame_waits_for_the_pose_after_it(void **unused)
     gate g = {0};
     rigging r = rigging_create(test_device(), VXR_OPTIONS(vxr_rig_options, .pose_wait = 1000));
     const vxr_pose mounting = pose_at(1, 0, 0);
-    vxr_rig_camera *camera = rigging_join(&r, .mounting = &mounting, .tap = gate_tap, .tap_data = &g);
+    vxr_rig_camera *camera =
+        rigging_join(&r, .mounting = &mounting, .tap = gate_tap, .tap_data = &g);
     add_pose(&r, 10, pose_at(0, 0, 0));
     assert_ok(push_wall(camera, 1025, 10.125, NULL));
     sleep_for(0.03);
@@ -56,8 +57,10 @@ static void a_frame_may_bring_its_own_pose(void **unused)
     (void)unused;
     gate g = {0};
     rigging r = rigging_create(test_device(), NULL);
-    const vxr_pose mounting = pose_at(1, 0, 0), body = {{{0, -1, 0, 0}, {1, 0, 0, 3}, {0, 0, 1, 0}}};
-    vxr_rig_camera *camera = rigging_join(&r, .mounting = &mounting, .tap = gate_tap, .tap_data = &g);
+    const vxr_pose mounting = pose_at(1, 0, 0),
+                   body = {{{0, -1, 0, 0}, {1, 0, 0, 3}, {0, 0, 1, 0}}};
+    vxr_rig_camera *camera =
+        rigging_join(&r, .mounting = &mounting, .tap = gate_tap, .tap_data = &g);
     add_pose(&r, 0, pose_at(9, 9, 9));
     assert_ok(push_wall(camera, 1000, 0, &body));
     assert_ok(vxr_rig_flush(r.rig));
@@ -71,9 +74,9 @@ static void frames_without_a_pose_are_counted_and_warned_of_once(void **unused)
     for (int replay = 0; replay < 2; replay++) {
         gate g = {0};
         warnings heard = {0};
-        rigging r = rigging_create(
-            test_device(), VXR_OPTIONS(vxr_rig_options, .replay = replay, .max_gap = 2,
-                                       .pose_wait = 0.02, .listener = {hear, &heard}));
+        rigging r = rigging_create(test_device(),
+                                   VXR_OPTIONS(vxr_rig_options, .replay = replay, .max_gap = 2,
+                                               .pose_wait = 0.02, .listener = {hear, &heard}));
         vxr_rig_camera *camera = rigging_join(&r, .name = "front", .tap = gate_tap, .tap_data = &g);
         add_pose(&r, 1, pose_at(0, 0, 0));
         add_pose(&r, 2, pose_at(0, 0, 0));

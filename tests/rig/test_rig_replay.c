@@ -23,7 +23,8 @@ static vxr_pose body_at(double time)
     return pose_at(0, 2 * floor(time), 0);
 }
 
-/* Walls at a few distances clear one another. The cameras run at different rates, and many of their times are equal. */
+/* Walls at a few distances clear one another. The cameras run at different rates, and many of their
+ * times are equal. */
 static void plan_shots(shot shots[CAMERAS][FRAMES])
 {
     uint64_t state = 7;
@@ -151,8 +152,8 @@ static void threads_at_any_pace_give_one_map(void **unused)
             feeder feeders[CAMERAS];
             for (int i = CAMERAS - 1; i >= 0; i--) {
                 feeders[i] = (feeder){.camera = cameras[i], .shots = shots[i], .state = seed++};
-                assert_int_equal(pthread_create(&feeders[i].thread, NULL, feed_by_fits, &feeders[i]),
-                                 0);
+                assert_int_equal(
+                    pthread_create(&feeders[i].thread, NULL, feed_by_fits, &feeders[i]), 0);
             }
             for (int i = 0; i < CAMERAS; i++) {
                 pthread_join(feeders[i].thread, NULL);
@@ -217,8 +218,13 @@ static vxr_intrinsics lens_of(int camera)
     };
     const int width = 80 + 7 * camera, height = 60 + camera;
     const double focal = 70.0 + 5 * camera;
-    return (vxr_intrinsics){width,       height,       focal, focal,
-                            width / 2.0, height / 2.0, lenses[camera / 2].model,
+    return (vxr_intrinsics){width,
+                            height,
+                            focal,
+                            focal,
+                            width / 2.0,
+                            height / 2.0,
+                            lenses[camera / 2].model,
                             {lenses[camera / 2].k1}};
 }
 

@@ -58,7 +58,9 @@ static vxr_pixels rough_wall(uint64_t *state)
     for (int i = 0; i < pixels.width * pixels.height; i++) {
         const int luck = test_random_between(state, 0, 9);
         ((uint16_t *)pixels.data)[i] =
-            (uint16_t)(luck == 0 ? 0 : luck == 1 ? 65535 : test_random_between(state, 9900, 10100));
+            (uint16_t)(luck == 0   ? 0
+                       : luck == 1 ? 65535
+                                   : test_random_between(state, 9900, 10100));
     }
     return pixels;
 }
@@ -95,8 +97,9 @@ static void a_chain_equals_its_filters_called_in_turn(void **unused)
     assert_ok(vxr_image_create(&half, r.device, 16, 12, VXR_U16, NULL));
     for (int i = 0; i < FRAMES; i++) {
         vxr_image whole = test_upload(stream, &frames[i]);
-        assert_ok(vxr_median(stream, whole, whole,
-                             VXR_OPTIONS(vxr_median_options, .width = 5, .height = 3, .depth = true)));
+        assert_ok(
+            vxr_median(stream, whole, whole,
+                       VXR_OPTIONS(vxr_median_options, .width = 5, .height = 3, .depth = true)));
         assert_ok(vxr_depth_filter_apply(stream, filter, whole, half));
         assert_ok(vxr_median(stream, half, half, VXR_OPTIONS(vxr_median_options, .depth = true)));
         vxr_pixels expected = test_download(stream, half);
@@ -118,9 +121,9 @@ static void the_change_mask_shows_what_moved_by_metres(void **unused)
     (void)unused;
     copies kept = {0};
     rigging r = rigging_create(test_device(), NULL);
-    vxr_rig_camera *camera = rigging_join(&r, .is_static = true, .depth_scale = 0.0001,
-                                          .change = &VXR_SIZED(vxr_difference_options),
-                                          .change_threshold = 0.1, .tap = copy_all, .tap_data = &kept);
+    vxr_rig_camera *camera = rigging_join(
+        &r, .is_static = true, .depth_scale = 0.0001, .change = &VXR_SIZED(vxr_difference_options),
+        .change_threshold = 0.1, .tap = copy_all, .tap_data = &kept);
     vxr_pixels frame = wall_pixels(&small_lens, 20000), expected = {0};
     assert_ok(vxr_rig_push(camera, &frame, 0, NULL));
     uint16_t *values = frame.data;
@@ -189,7 +192,8 @@ static score score_map(const vxr_sim *sim, const vxr_snapshot *truth, const vxr_
         for (int i = 0; i < VXR_BLOCK_VOXELS; i++) {
             if (block->log_odds[i] == VXR_UNKNOWN)
                 continue;
-            const int at[3] = {8 * block->x + i % 8, 8 * block->y + i / 8 % 8, 8 * block->z + i / 64};
+            const int at[3] = {8 * block->x + i % 8, 8 * block->y + i / 8 % 8,
+                               8 * block->z + i / 64};
             const double centre[3] = {(at[0] + 0.5) * map->voxel, (at[1] + 0.5) * map->voxel,
                                       (at[2] + 0.5) * map->voxel};
             const double voxels = vxr_sim_distance(sim, 0, centre) / map->voxel;
@@ -204,7 +208,8 @@ static score score_map(const vxr_sim *sim, const vxr_snapshot *truth, const vxr_
 }
 
 /* The two cameras start from opposite ends of the loop, and so see different walls. */
-static score map_the_room(const vxr_sim *sim, const vxr_snapshot *truth, bool with_depth, bool with_pair)
+static score map_the_room(const vxr_sim *sim, const vxr_snapshot *truth, bool with_depth,
+                          bool with_pair)
 {
     const vxr_intrinsics *lens = vxr_sim_intrinsics(sim);
     const vxr_stereo_calibration pair = {*lens, *lens, pose_at(vxr_sim_baseline(sim), 0, 0)};
@@ -214,9 +219,9 @@ static score map_the_room(const vxr_sim *sim, const vxr_snapshot *truth, bool wi
     vxr_rig_camera *cameras[2] = {
         rigging_join_with(&r, VXR_OPTIONS(vxr_rig_camera_options, .intrinsics = lens,
                                           .filters = &median, .filter_count = 1)),
-        rigging_join_with(&r, VXR_OPTIONS(vxr_rig_camera_options, .stereo = &pair,
-                                          .matching = VXR_OPTIONS(vxr_stereo_options,
-                                                                  .disparities = 64))),
+        rigging_join_with(
+            &r, VXR_OPTIONS(vxr_rig_camera_options, .stereo = &pair,
+                            .matching = VXR_OPTIONS(vxr_stereo_options, .disparities = 64))),
     };
     const bool is_used[2] = {with_depth, with_pair};
     for (int frame = 0; frame < 3; frame++) {
@@ -230,7 +235,8 @@ static score map_the_room(const vxr_sim *sim, const vxr_snapshot *truth, bool wi
     assert_ok(vxr_rig_flush(r.rig));
     vxr_snapshot *snapshot = snapshot_of(r.device, r.map);
     const score result = score_map(sim, truth, snapshot);
-    printf("%s%s: %zu true voxels found; %.2f%% of the occupied near a surface; %.2f%% of the free in air\n",
+    printf("%s%s: %zu true voxels found; %.2f%% of the occupied near a surface; %.2f%% of the free "
+           "in air\n",
            with_depth ? " depth" : "", with_pair ? " stereo" : "", result.found,
            100 * result.near_surface, 100 * result.in_air);
     vxr_snapshot_destroy(&snapshot);
@@ -246,7 +252,8 @@ static void a_stereo_pair_and_a_depth_camera_map_the_true_room(void **unused)
                              VXR_OPTIONS(vxr_sim_options, .cameras = 2, .still = true)));
     vxr_snapshot *truth = NULL;
     assert_ok(vxr_sim_occupancy(sim, 0, 0.05, &truth));
-    const score depth = map_the_room(sim, truth, true, false), pair = map_the_room(sim, truth, false, true);
+    const score depth = map_the_room(sim, truth, true, false),
+                pair = map_the_room(sim, truth, false, true);
     const score both = map_the_room(sim, truth, true, true);
     assert_true(depth.near_surface > 0.99 && depth.in_air > 0.999);
     assert_true(pair.near_surface > 0.9 && pair.in_air > 0.99);
@@ -264,9 +271,10 @@ static void a_pair_is_placed_by_its_rectified_view(void **unused)
     const vxr_stereo_calibration pair = {lens, lens, pose_at(0.1, 0, 0.01)};
     gate g = {0};
     rigging r = rigging_create(test_device(), NULL);
-    vxr_rig_camera *camera = rigging_join_with(
-        &r, VXR_OPTIONS(vxr_rig_camera_options, .stereo = &pair, .format = VXR_U8C3,
-                        .right_format = VXR_U8, .is_static = true, .tap = gate_tap, .tap_data = &g));
+    vxr_rig_camera *camera =
+        rigging_join_with(&r, VXR_OPTIONS(vxr_rig_camera_options, .stereo = &pair,
+                                          .format = VXR_U8C3, .right_format = VXR_U8,
+                                          .is_static = true, .tap = gate_tap, .tap_data = &g));
     uint64_t state = 1;
     vxr_pixels left = test_random_pixels(&state, 64, 48, VXR_U8C3);
     vxr_pixels right = test_random_pixels(&state, 64, 48, VXR_U8);

@@ -41,9 +41,10 @@ vxr_status vxr_rig_feed_read_calibration(vxr_rig_feed *feed)
     feed->calibration = VXR_SIZED(vxr_calibration);
     return vxr_yaml_blame(
         entry->calibration_node,
-        entry->is_stereo ? vxr_calibration_read_stereo(entry->calibrations, entry->calibration_count,
-                                                       &feed->calibration, options)
-                         : vxr_calibration_read(entry->calibrations[0], &feed->calibration, options));
+        entry->is_stereo
+            ? vxr_calibration_read_stereo(entry->calibrations, entry->calibration_count,
+                                          &feed->calibration, options)
+            : vxr_calibration_read(entry->calibrations[0], &feed->calibration, options));
 }
 
 vxr_status vxr_rig_feed_fit(vxr_rig_feed *feed, const vxr_pixels *left, const vxr_pixels *right)
@@ -53,18 +54,18 @@ vxr_status vxr_rig_feed_fit(vxr_rig_feed *feed, const vxr_pixels *left, const vx
     vxr_calibration *calibration = &feed->calibration;
     feed->formats[0] = left->format;
     if (!right)
-        return vxr_yaml_blame(entry->calibration_node, vxr_intrinsics_fit(&calibration->intrinsics,
-                                                                          left->width, left->height,
-                                                                          listener));
+        return vxr_yaml_blame(
+            entry->calibration_node,
+            vxr_intrinsics_fit(&calibration->intrinsics, left->width, left->height, listener));
     if (left->width != right->width || left->height != right->height)
         return vxr_yaml_fail(entry->path_nodes[1], "right has %dx%d frames, but left has %dx%d",
                              right->width, right->height, left->width, left->height);
     feed->formats[1] = right->format;
     if (!entry->matching.disparities && !entry->matching.min_disparity)
         entry->matching.disparities = VXR_MIN(calibration->disparities, VXR_MAX_DISPARITIES);
-    return vxr_yaml_blame(entry->calibration_node,
-                          vxr_stereo_calibration_fit(&calibration->stereo, left->width,
-                                                     left->height, listener));
+    return vxr_yaml_blame(
+        entry->calibration_node,
+        vxr_stereo_calibration_fit(&calibration->stereo, left->width, left->height, listener));
 }
 
 void vxr_rig_feed_describe(const vxr_rig_feed *feed, int camera, vxr_rig_camera_options *options)

@@ -123,9 +123,10 @@ vxr_status vxr_field_size(const vxr_yaml *node, const vxr_field *field)
         if (is_good)
             ((int *)field->target)[i] = (int)side;
     }
-    return is_good ? VXR_OK
-                   : vxr_yaml_fail(node, "%s must be N, WxH or [W, H], in whole numbers from 1 to %g",
-                                   field->key, field->high);
+    return is_good
+               ? VXR_OK
+               : vxr_yaml_fail(node, "%s must be N, WxH or [W, H], in whole numbers from 1 to %g",
+                               field->key, field->high);
 }
 
 static int gather(const vxr_field *fields, const vxr_field **all, int count)

@@ -122,9 +122,9 @@ static vxr_status read_source(vxr_rig_plan *plan, vxr_rig_entry *entry)
             return vxr_yaml_blame(entry->path_nodes[i], vxr_file_failure("open", entry->paths[i]));
         entry->is_live |= !recording && entry->paths[i] && is_pipe(entry->paths[i]);
     }
-    entry->source = recording                               ? VXR_SOURCE_RECORDING
+    entry->source = recording                                ? VXR_SOURCE_RECORDING
                     : left && vxr_is_folder(entry->paths[0]) ? VXR_SOURCE_FOLDERS
-                                                            : VXR_SOURCE_FRAMES;
+                                                             : VXR_SOURCE_FRAMES;
     entry->is_stereo = left;
     return vxr_yaml_flag(frames ? vxr_yaml_get(node, "side_by_side") : NULL, &entry->is_stereo);
 }
@@ -203,7 +203,8 @@ static vxr_status read_keys(vxr_rig_entry *entry)
         [VXR_SOURCE_FOLDERS] = of_two_paths,
         [VXR_SOURCE_FRAMES] = of_streams,
     };
-    const vxr_field of_depth[] = {{"depth_scale", vxr_field_positive, &recording->depth_scale}, {0}};
+    const vxr_field of_depth[] = {{"depth_scale", vxr_field_positive, &recording->depth_scale},
+                                  {0}};
     const vxr_field of_stereo[] = {
         {"baseline", vxr_field_positive, &entry->baseline},
         {"method", vxr_field_word, &method, .words = methods},
@@ -254,7 +255,8 @@ static vxr_status read_own_poses(vxr_rig_plan *plan, vxr_rig_entry *entry)
     if (poses && recording->is_static)
         return vxr_yaml_fail(poses, "poses is given for a camera that is static");
     if (poses && is_pipe(recording->poses))
-        return vxr_yaml_fail(poses, "poses is a pipe; only the rig's poses, at the top, may be one");
+        return vxr_yaml_fail(poses,
+                             "poses is a pipe; only the rig's poses, at the top, may be one");
 
     entry->follows_rig = plan->poses && !poses && !recording->pose_topic && !recording->is_static;
     const bool has_own = poses || (entry->source != VXR_SOURCE_FRAMES && !entry->follows_rig);
@@ -356,11 +358,12 @@ vxr_status vxr_rig_plan_read(vxr_rig_plan *plan, const char *path)
 }
 
 vxr_status vxr_rig_plan_for_recording(vxr_rig_plan *plan, const char *path,
-                                  const vxr_recording_options *options)
+                                      const vxr_recording_options *options)
 {
     VXR_TRY(begin(plan, path));
     VXR_TRY(make_entries(plan, 1));
-    plan->entries[0] = (vxr_rig_entry){.paths = {plan->path}, .recording = *options, .rays = plan->rays};
+    plan->entries[0] =
+        (vxr_rig_entry){.paths = {plan->path}, .recording = *options, .rays = plan->rays};
     return VXR_OK;
 }
 

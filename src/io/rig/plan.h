@@ -79,7 +79,7 @@ typedef struct vxr_rig_plan {
  * options' texts. */
 vxr_status vxr_rig_plan_read(vxr_rig_plan *plan, const char *path);
 vxr_status vxr_rig_plan_for_recording(vxr_rig_plan *plan, const char *path,
-                                  const vxr_recording_options *options);
+                                      const vxr_recording_options *options);
 void vxr_rig_plan_destroy(vxr_rig_plan *plan);
 
 #endif

@@ -28,7 +28,7 @@ struct vxr_rig_player {
     vxr_rig_plan plan;
     vxr_rig_poses poses;
     vxr_rig_feed *feeds; /* one for each entry */
-    runner *runners; /* one for each feed, and a last one for poses */
+    runner *runners;     /* one for each feed, and a last one for poses */
 
     /* One for each camera. */
     char **names;
@@ -45,24 +45,26 @@ struct vxr_rig_player {
 
 /* Opening */
 
-static vxr_status read_plan(vxr_rig_plan *plan, const char *path, const vxr_recording_options *given)
+static vxr_status read_plan(vxr_rig_plan *plan, const char *path,
+                            const vxr_recording_options *given)
 {
     if (vxr_recording_recognised(path)) {
         char *inside = vxr_path_join(path, "rig.yaml");
         if (!inside)
             return VXR_ERROR_MEMORY;
-        const vxr_status status = vxr_is_file(inside) ? vxr_rig_plan_read(plan, inside)
-                                                      : vxr_rig_plan_for_recording(plan, path, given);
+        const vxr_status status = vxr_is_file(inside)
+                                      ? vxr_rig_plan_read(plan, inside)
+                                      : vxr_rig_plan_for_recording(plan, path, given);
         vxr_free(inside);
         VXR_TRY(status);
     } else {
         VXR_TRY(vxr_rig_plan_read(plan, path));
     }
-    const bool is_about_one =
-        given->calibration || given->intrinsics || given->depth_scale != 0 || given->poses ||
-        given->invert_poses || given->axes || given->is_static || given->max_gap != 0 ||
-        given->topic_count || given->info_topic || given->pose_topic || given->world_frame ||
-        given->body_frame;
+    const bool is_about_one = given->calibration || given->intrinsics || given->depth_scale != 0 ||
+                              given->poses || given->invert_poses || given->axes ||
+                              given->is_static || given->max_gap != 0 || given->topic_count ||
+                              given->info_topic || given->pose_topic || given->world_frame ||
+                              given->body_frame;
     if (plan->tree && is_about_one)
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "%s describes its own cameras; put their lenses, scales, poses and topics "
