@@ -58,8 +58,8 @@ static void bad_cameras_are_refused_by_name(void **unused)
     vxr_rig_camera *camera = NULL;
     const vxr_intrinsics *lens = &small_lens;
     const vxr_stereo_calibration pair = {small_lens, small_lens, pose_at(0.1, 0, 0)};
-    const vxr_rig_filter wide = {VXR_RIG_MEDIAN,
-                                 .median = VXR_OPTIONS(vxr_median_options, .width = 999)};
+    const vxr_rig_filter negative = {VXR_RIG_MEDIAN,
+                                     .median = VXR_OPTIONS(vxr_median_options, .width = -99)};
     const vxr_difference_options change = VXR_SIZED(vxr_difference_options);
     assert_refused("either", .queue = 1);
     assert_refused("either", .intrinsics = lens, .stereo = &pair);
@@ -72,10 +72,10 @@ static void bad_cameras_are_refused_by_name(void **unused)
                    .matching = VXR_OPTIONS(vxr_stereo_options, .paths = 5));
     assert_refused("stereo", .intrinsics = lens, .matching = &VXR_SIZED(vxr_stereo_options));
     assert_refused("mounting", .intrinsics = lens, .mounting = &(vxr_pose){{{0}}});
-    assert_refused("999", .intrinsics = lens, .filters = &wide, .filter_count = 1);
+    assert_refused("-99", .intrinsics = lens, .filters = &negative, .filter_count = 1);
     assert_refused("kind", .intrinsics = lens, .filters = &(vxr_rig_filter){0}, .filter_count = 1);
     assert_refused("NULL", .intrinsics = lens, .filter_count = 1);
-    assert_refused("filter_count", .intrinsics = lens, .filters = &wide, .filter_count = 9);
+    assert_refused("filter_count", .intrinsics = lens, .filters = &negative, .filter_count = 9);
     assert_refused("queue", .intrinsics = lens, .queue = -1);
     assert_refused("held", .intrinsics = lens, .held = 1000);
     assert_refused("when_full", .intrinsics = lens, .when_full = (vxr_when_full)7);
