@@ -163,6 +163,27 @@ static void camera_info_follows_the_conventions_of_ros(void **state)
                  "not calibrated", "--intrinsics");
 }
 
+/* RVL for 4x2: six empty pixels, and then 1 and 4. */
+static void runs_fill_pinned_rows_of_any_pitch(void **state)
+{
+    (void)state;
+    static const uint32_t rvl[] = {0, 0, 0, 4, 2, 0x62260000};
+    bag_writer bag = begin();
+    bag_compressed(&bag, (bag_stamp){"/depth", "", 5}, "16UC1; compressedDepth rvl", rvl,
+                   sizeof rvl);
+    bag_end(&bag);
+    vxr_recording *recording = NULL;
+    const vxr_recorded_frame *frame;
+    assert_ok(vxr_recording_open(&recording, bag.path,
+                                 OPTIONS(.calibration = "2,2,2,1", .is_static = true)));
+    assert_ok(vxr_recording_pin(recording, test_device()));
+    assert_ok(vxr_recording_next(recording, &frame));
+    vxr_pixels uploaded = test_download(test_stream(), frame->pinned);
+    assert_pixels_equal(&uploaded, (&(vxr_pixels){(uint16_t[8]){[6] = 1, 4}, 8, 4, 2, VXR_U16}));
+    vxr_pixels_destroy(&uploaded);
+    vxr_recording_close(&recording);
+}
+
 static void a_bad_message_is_named_by_bag_topic_and_time(void **state)
 {
     (void)state;
@@ -195,6 +216,7 @@ int main(void)
         cmocka_unit_test(eight_cameras_with_equal_stamps_make_a_rig),
         cmocka_unit_test(another_cameras_info_is_not_taken_unasked),
         cmocka_unit_test(camera_info_follows_the_conventions_of_ros),
+        cmocka_unit_test(runs_fill_pinned_rows_of_any_pitch),
         cmocka_unit_test(a_bad_message_is_named_by_bag_topic_and_time),
     };
     return test_main(tests);

@@ -118,6 +118,47 @@ static void frames_come_in_order_on_any_count_of_threads(void **state)
     }
 }
 
+/* Every upload is queued before any is looked at, while the ring of pinned images goes round. */
+static vxr_status upload_pinned(vxr_device *device, void *folder)
+{
+    enum {
+        COUNT = 12
+    };
+    vxr_recording *recording = NULL;
+    vxr_stream *stream = NULL;
+    vxr_image uploaded[COUNT] = {0};
+    const int threads = vxr_allocation_failure_pending() ? 1 : 2;
+    vxr_status status = vxr_stream_create(&stream, device);
+    status = status ? status : vxr_recording_open(&recording, folder, OPTIONS(.threads = threads));
+    status = status ? status : vxr_recording_pin(recording, device);
+    for (int i = 0; i < COUNT && !status; i++) {
+        const vxr_recorded_frame *frame;
+        status = vxr_recording_next(recording, &frame);
+        status = status ? status : vxr_image_create(&uploaded[i], device, 8, 6, VXR_U16, NULL);
+        status = status ? status : vxr_image_copy(stream, frame->pinned, uploaded[i]);
+    }
+    if (!status)
+        assert_fails(vxr_recording_pin(recording, device), VXR_ERROR_ARGUMENT, "before the first");
+    vxr_recording_close(&recording);
+    for (int i = 0; i < COUNT; i++) {
+        uint16_t samples[6][8];
+        const vxr_pixels pixels = {samples, 0, 8, 6, VXR_U16};
+        if (!status && !(status = vxr_image_download(stream, uploaded[i], &pixels)))
+            assert_int_equal(samples[0][0], 1000 + i);
+        vxr_image_release(&uploaded[i]);
+    }
+    vxr_stream_destroy(&stream);
+    return status;
+}
+
+static void pinned_frames_are_not_reused_before_their_upload(void **state)
+{
+    (void)state;
+    char *folder = (char *)write_7scenes("pinned", 12);
+    assert_ok(upload_pinned(test_device(), folder));
+    test_each_allocation_failing(upload_pinned, folder);
+}
+
 static void intrinsics_are_found_above_a_sequence(void **state)
 {
     (void)state;
@@ -316,6 +357,7 @@ int main(void)
         cmocka_unit_test(tum_poses_are_interpolated_and_frames_without_one_are_counted),
         cmocka_unit_test(what_is_missing_is_named_with_its_flag),
         cmocka_unit_test(frames_come_in_order_on_any_count_of_threads),
+        cmocka_unit_test(pinned_frames_are_not_reused_before_their_upload),
         cmocka_unit_test(intrinsics_are_found_above_a_sequence),
         cmocka_unit_test(a_bad_frame_is_named_and_the_next_one_follows),
         cmocka_unit_test(a_bad_pose_stops_the_run_before_it_starts_and_a_missing_one_is_counted),

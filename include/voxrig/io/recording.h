@@ -67,6 +67,7 @@ typedef struct vxr_recorded_frame {
     vxr_pixels depth;    /* u16 or f32 */
     const float *points; /* or x, y, z of each point, packed, in metres in the sensor's frame */
     size_t point_count;  /* may be 0 */
+    vxr_image pinned;    /* after vxr_recording_pin, the image that holds `depth`; borrowed */
 } vxr_recorded_frame;
 
 typedef struct vxr_recording vxr_recording;
@@ -85,6 +86,11 @@ uint64_t vxr_recording_total(const vxr_recording *recording);
 
 /* The frames passed over so far because they have no pose. */
 uint64_t vxr_recording_skipped(const vxr_recording *recording);
+
+/* Has depth decoded straight into the device's pinned memory, so that vxr_image_copy can upload it
+ * with no copy on the host. Work that is queued on frame->pinned before the next frame is asked for
+ * is safe. Call this before the first frame, and close the recording before the device. */
+vxr_status vxr_recording_pin(vxr_recording *recording, vxr_device *device);
 
 /* The next frame by time and then by sensor, or NULL at the end. It lasts until the next call.
  * After a failure, which names the frame, the next call goes on with the frame after it. */

@@ -182,19 +182,12 @@ static vxr_status decode(const vxr_source *base, vxr_pending *pending)
     vxr_recorded_frame *frame = &pending->frame;
     const vxr_bag_message message = {.encoding = stream->encoding,
                                      .data = {pending->message, pending->message_size}};
-    const bool is_cloud = stream->kind == VXR_MESSAGE_CLOUD;
-    const vxr_status status =
-        is_cloud ? vxr_message_points(&message, &pending->points, &pending->point_capacity,
-                                      &frame->point_count)
-                 : vxr_message_depth(&message, stream->kind, &pending->depth);
-    VXR_TRY(vxr_blame(frame->name, status));
-    if (is_cloud) {
-        frame->points = pending->points;
-        return VXR_OK;
-    }
-    frame->depth = pending->depth;
-    return vxr_depth_check(&frame->depth, frame->name, &base->sensors[frame->sensor],
-                           "the topic's first image");
+    if (stream->kind != VXR_MESSAGE_CLOUD)
+        return vxr_blame(frame->name, vxr_message_depth(&message, stream->kind, &frame->depth));
+    const vxr_status status = vxr_message_points(&message, &pending->points,
+                                                 &pending->point_capacity, &frame->point_count);
+    frame->points = pending->points;
+    return vxr_blame(frame->name, status);
 }
 
 static vxr_status choose(vxr_source *base)
@@ -239,6 +232,7 @@ static vxr_status describe(vxr_source *base, const vxr_survey *survey)
 {
     base->layout = survey->bag.layout;
     base->cut_off = survey->bag.cut_off;
+    base->first_name = "the topic's first image";
     base->timed = true;
     base->topics = vxr_alloc(survey->topic_count + 1, sizeof *base->topics, "topics");
     if (!base->topics)

@@ -18,7 +18,7 @@ static vxr_status provide(vxr_pixels *depth, uint32_t width, uint32_t height, vx
     if ((uint32_t)depth->width == width && (uint32_t)depth->height == height &&
         depth->format == format)
         return VXR_OK;
-    vxr_pixels_destroy(depth);
+    *depth = (vxr_pixels){0};
     return vxr_pixels_create(depth, (int)width, (int)height, format);
 }
 
@@ -112,6 +112,9 @@ static vxr_status read_rvl(vxr_span data, vxr_pixels *depth)
     if (count > MAX_RVL_PIXELS)
         return vxr_fail(VXR_ERROR_LIMIT, "the RVL image claims %ux%u pixels, and the limit is %d",
                         width, height, MAX_RVL_PIXELS);
+    /* Runs go on from row to row. */
+    if (depth->pitch != width * sizeof(uint16_t))
+        *depth = (vxr_pixels){0};
     VXR_TRY(provide(depth, width, height, VXR_U16));
     if (!expand_runs(&in, depth->data, count))
         return vxr_fail(VXR_ERROR_FORMAT, "the RVL image is damaged: its runs do not fill it");
@@ -126,7 +129,7 @@ static vxr_status read_picture(vxr_span data, vxr_pixels *depth)
                                   : VXR_ERROR_ARGUMENT;
     if (status != VXR_ERROR_ARGUMENT)
         return status;
-    vxr_pixels_destroy(depth);
+    *depth = (vxr_pixels){0};
     return vxr_image_file_decode(name, data.start, data.length, depth);
 }
 
@@ -139,10 +142,12 @@ static vxr_status undo_inverse(const vxr_pixels *coded, vxr_wire config, vxr_pix
         return vxr_fail(VXR_ERROR_FORMAT, "its picture is %s, and inverse depth is u16",
                         vxr_format_name(coded->format));
     VXR_TRY(provide(depth, (uint32_t)coded->width, (uint32_t)coded->height, VXR_F32));
-    const uint16_t *in = coded->data;
-    float *out = depth->data;
-    for (size_t i = 0; i < (size_t)depth->width * (size_t)depth->height; i++)
-        out[i] = in[i] ? a / ((float)in[i] - b) : NAN;
+    for (int y = 0; y < depth->height; y++) {
+        const uint16_t *in = vxr_pixels_row(coded, y);
+        float *out = vxr_pixels_row(depth, y);
+        for (int x = 0; x < depth->width; x++)
+            out[x] = in[x] ? a / ((float)in[x] - b) : NAN;
+    }
     return VXR_OK;
 }
 

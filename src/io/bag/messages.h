@@ -75,13 +75,14 @@ typedef vxr_status vxr_transform_taker(void *data, const vxr_transform *transfor
 vxr_status vxr_message_transforms(const vxr_bag_message *message, vxr_message_kind kind,
                                   vxr_transform_taker *take, void *data, bool *whole);
 
-/* Frames (depth_message.c, cloud_message.c). Memory that the outputs hold is used again. */
+/* Frames (depth_message.c, cloud_message.c) */
 
-/* An Image or CompressedImage as u16 or f32. */
+/* An Image or CompressedImage as u16 or f32. If *depth does not suit it, or is empty, it is
+ * replaced by new pixels and not freed; the new ones need freeing after a failure too. */
 vxr_status vxr_message_depth(const vxr_bag_message *message, vxr_message_kind kind,
                              vxr_pixels *depth);
 
-/* A PointCloud2 as packed x, y, z. The capacity counts points. */
+/* A PointCloud2 as packed x, y, z. The array grows; its capacity counts points. */
 vxr_status vxr_message_points(const vxr_bag_message *message, float **points, size_t *capacity,
                               size_t *count);
 

@@ -1,4 +1,6 @@
 /* Which images count as depth. */
+#include <string.h>
+
 #include "source.h"
 
 /* Whole numbers beyond 16 bits are further than any depth camera sees, and give no reading. */
@@ -38,15 +40,18 @@ vxr_status vxr_depth_adopt(vxr_pixels *pixels, const char *name, bool scale_give
     return VXR_OK;
 }
 
-vxr_status vxr_depth_check(const vxr_pixels *pixels, const char *name, const vxr_sensor *sensor,
-                           const char *first)
+vxr_status vxr_depth_copy(const vxr_pixels *pixels, const char *name, const vxr_pixels *target,
+                          const char *first)
 {
-    const int width = sensor->intrinsics.width, height = sensor->intrinsics.height;
-    if (pixels->width == width && pixels->height == height && pixels->format == sensor->format)
-        return VXR_OK;
-    return vxr_fail(VXR_ERROR_FORMAT,
-                    "%s is %dx%d %s, but %s is %dx%d %s; a camera's frames must all have one size "
-                    "and format",
-                    name, pixels->width, pixels->height, vxr_format_name(pixels->format), first,
-                    width, height, vxr_format_name(sensor->format));
+    if (pixels->width != target->width || pixels->height != target->height ||
+        pixels->format != target->format)
+        return vxr_fail(
+            VXR_ERROR_FORMAT,
+            "%s is %dx%d %s, but %s is %dx%d %s; a camera's frames must all have one size "
+            "and format",
+            name, pixels->width, pixels->height, vxr_format_name(pixels->format), first,
+            target->width, target->height, vxr_format_name(target->format));
+    for (int y = 0; y < target->height; y++)
+        memcpy(vxr_pixels_row(target, y), vxr_pixels_row(pixels, y), vxr_row_bytes(target));
+    return VXR_OK;
 }

@@ -118,23 +118,12 @@ static vxr_status plan(vxr_source *base, vxr_pending *pending)
 
 static vxr_status decode(const vxr_source *base, vxr_pending *pending)
 {
-    const folder_source *source = (const folder_source *)base;
-    const char *path = pending->frame.name;
-
-    /* The last frame's pixels serve again, unless this image turns out to differ. */
-    vxr_status status =
-        pending->depth.data ? vxr_image_file_read_into(path, &pending->depth) : VXR_ERROR_ARGUMENT;
-    if (status == VXR_ERROR_ARGUMENT) {
-        vxr_pixels_destroy(&pending->depth);
-        status = read_depth(source, path, &pending->depth);
-        if (status == VXR_OK)
-            status = vxr_depth_check(&pending->depth, path, base->sensors,
-                                     source->folder.images[0].path);
-        if (status != VXR_OK)
-            vxr_pixels_destroy(&pending->depth);
-    }
-    pending->frame.depth = pending->depth;
-    return status;
+    vxr_recorded_frame *frame = &pending->frame;
+    const vxr_status status = vxr_image_file_read_into(frame->name, &frame->depth);
+    if (status != VXR_ERROR_ARGUMENT)
+        return status;
+    frame->depth = (vxr_pixels){0};
+    return read_depth((const folder_source *)base, frame->name, &frame->depth);
 }
 
 static void destroy(vxr_source *base)
@@ -156,6 +145,7 @@ vxr_status vxr_folder_source_open(vxr_source **opened, const vxr_source *base)
     const vxr_folder *folder = &source->folder;
     VXR_TRY(vxr_folder_read(&source->folder, base->path));
     source->base.layout = layouts[folder->layout];
+    source->base.first_name = folder->images[0].path;
     source->base.timed = folder->timed;
     source->base.start = folder->images[0].time;
     source->base.end = folder->images[folder->count - 1].time;

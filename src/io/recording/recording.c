@@ -9,11 +9,12 @@
 
 struct vxr_recording {
     vxr_source *source;
+    vxr_device *device; /* whose pinned memory takes the depth, or NULL */
     vxr_ahead *ahead;
     vxr_doubts **doubts; /* one for each sensor; NULL for point clouds */
     uint64_t posed, skipped;
     char first_skipped[768]; /* its name, and why */
-    bool ended;
+    bool started, ended;
 };
 
 static size_t frame_bytes(const vxr_source *source, const vxr_pending *pending)
@@ -28,7 +29,7 @@ static size_t frame_bytes(const vxr_source *source, const vxr_pending *pending)
 
 static vxr_status plan_frame(void *data, void *item, size_t *bytes)
 {
-    vxr_source *source = data;
+    vxr_source *source = ((const vxr_recording *)data)->source;
     vxr_pending *pending = item;
     pending->frame = (vxr_recorded_frame){0};
     VXR_TRY(source->calls->plan(source, pending));
@@ -37,11 +38,48 @@ static vxr_status plan_frame(void *data, void *item, size_t *bytes)
     return VXR_OK;
 }
 
+/* For a pinned image this waits until the frame that it held before has been uploaded. */
+static vxr_status provide_pixels(vxr_device *device, const vxr_sensor *sensor, vxr_pending *pending,
+                                 vxr_pixels *pixels)
+{
+    const int width = sensor->intrinsics.width, height = sensor->intrinsics.height;
+    if (device) {
+        VXR_TRY(vxr_image_ensure(&pending->pinned, device, width, height, sensor->format,
+                                 VXR_OPTIONS(vxr_memory_options, .memory = VXR_MEMORY_PINNED,
+                                             .name = "a recording's frame")));
+        pending->frame.pinned = pending->pinned;
+        return vxr_image_host(pending->pinned, VXR_WRITE, pixels);
+    }
+    vxr_pixels *own = &pending->depth;
+    if (own->width != width || own->height != height || own->format != sensor->format) {
+        vxr_pixels_destroy(own);
+        VXR_TRY(vxr_pixels_create(own, width, height, sensor->format));
+    }
+    *pixels = *own;
+    return VXR_OK;
+}
+
 static vxr_status decode_frame(void *data, void *item)
 {
-    const vxr_source *source = data;
+    const vxr_recording *recording = data;
+    const vxr_source *source = recording->source;
     vxr_pending *pending = item;
-    return pending->lookup == VXR_LOOKUP_FOUND ? source->calls->decode(source, pending) : VXR_OK;
+    vxr_recorded_frame *frame = &pending->frame;
+    const vxr_sensor *sensor = &source->sensors[frame->sensor];
+    if (pending->lookup != VXR_LOOKUP_FOUND)
+        return VXR_OK;
+    if (sensor->kind == VXR_SENSOR_DEPTH)
+        VXR_TRY(provide_pixels(recording->device, sensor, pending, &frame->depth));
+
+    const vxr_pixels target = frame->depth;
+    vxr_status status = source->calls->decode(source, pending);
+    if (frame->depth.data != target.data) {
+        if (status == VXR_OK)
+            status = vxr_depth_copy(&frame->depth, frame->name, &target, source->first_name);
+        vxr_pixels_destroy(&frame->depth);
+        frame->depth = target;
+    }
+    return status;
 }
 
 static vxr_status start(vxr_recording *recording, const char *path,
@@ -59,7 +97,7 @@ static vxr_status start(vxr_recording *recording, const char *path,
         if (source->sensors[i].kind == VXR_SENSOR_DEPTH)
             VXR_TRY(vxr_doubts_create(&recording->doubts[i], source, &source->sensors[i]));
 
-    return vxr_ahead_create(&recording->ahead, &(vxr_ahead_job){.data = source,
+    return vxr_ahead_create(&recording->ahead, &(vxr_ahead_job){.data = recording,
                                                                 .item_size = sizeof(vxr_pending),
                                                                 .threads = source->options.threads,
                                                                 .plan = plan_frame,
@@ -118,6 +156,16 @@ uint64_t vxr_recording_skipped(const vxr_recording *recording)
     return recording ? recording->skipped : 0;
 }
 
+vxr_status vxr_recording_pin(vxr_recording *recording, vxr_device *device)
+{
+    VXR_REQUIRE(recording);
+    VXR_REQUIRE(device);
+    if (recording->started)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "vxr_recording_pin must come before the first frame");
+    recording->device = device;
+    return VXR_OK;
+}
+
 static void skip(vxr_recording *recording, const vxr_pending *pending)
 {
     static const char *const reasons[] = {
@@ -153,6 +201,7 @@ vxr_status vxr_recording_next(vxr_recording *recording, const vxr_recorded_frame
     VXR_REQUIRE(recording);
     VXR_REQUIRE(frame);
     *frame = NULL;
+    recording->started = true;
     while (!recording->ended) {
         void *item;
         const vxr_status status = vxr_ahead_next(recording->ahead, &item);

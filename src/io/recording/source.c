@@ -174,6 +174,7 @@ void vxr_pending_release(void *pending)
 {
     vxr_pending *old = pending;
     vxr_pixels_destroy(&old->depth);
+    vxr_image_release(&old->pinned);
     vxr_free(old->message);
     vxr_free(old->points);
     *old = (vxr_pending){0};

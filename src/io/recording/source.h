@@ -14,7 +14,8 @@ typedef struct vxr_pending {
     vxr_lookup lookup; /* of its pose */
     char name[512];
     vxr_pixels depth;
-    char *message; /* a bag's */
+    vxr_image pinned; /* in its place */
+    char *message;    /* a bag's */
     size_t message_size;
     float *points;
     size_t point_capacity;
@@ -33,7 +34,9 @@ typedef struct vxr_source_calls {
     vxr_status (*place)(vxr_source *source);
     /* Fills in the next frame but for its contents, or leaves pending->frame.name NULL. */
     vxr_status (*plan)(vxr_source *source, vxr_pending *pending);
-    /* Fills in the contents, on any thread. */
+    /* Fills in the contents, on any thread. Depth goes into frame.depth; an image that does not
+     * suit those pixels replaces them with new ones, which the caller frees, after a failure too.
+     */
     vxr_status (*decode)(const vxr_source *source, vxr_pending *pending);
     void (*destroy)(vxr_source *source);
 } vxr_source_calls;
@@ -46,6 +49,7 @@ struct vxr_source {
     bool poses_only; /* frames are planned, and never decoded */
 
     const char *layout;
+    const char *first_name; /* for messages: the frame that gave a sensor its size */
     bool timed, cut_off;
     double start, end;
     vxr_topic *topics;
@@ -94,8 +98,8 @@ vxr_status vxr_bag_in_folder(const char *folder, bool *found);
  * only if the user gave their scale. */
 vxr_status vxr_depth_adopt(vxr_pixels *pixels, const char *name, bool scale_given);
 
-/* Refuses a frame that differs from the sensor's first, which is called `first`. */
-vxr_status vxr_depth_check(const vxr_pixels *pixels, const char *name, const vxr_sensor *sensor,
-                           const char *first);
+/* Copies `pixels` if they have the size and format of `target`, which are those of `first`. */
+vxr_status vxr_depth_copy(const vxr_pixels *pixels, const char *name, const vxr_pixels *target,
+                          const char *first);
 
 #endif
