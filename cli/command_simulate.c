@@ -109,7 +109,9 @@ static vxr_status simulate(shoot *work, const char *truth)
     bool is_new;
     cli_catch_interrupts();
     VXR_TRY(cli_simulation_start(plan, &is_new));
-    vxr_status status = write_frames(work);
+    vxr_status status = truth ? vxr_map_file_check(truth) : VXR_OK;
+    if (status == VXR_OK)
+        status = write_frames(work);
     if (status == VXR_OK && truth)
         status = write_truth(plan, truth);
     VXR_TRY(cli_simulation_finish(plan, is_new, status));
@@ -153,7 +155,7 @@ static int check_plan(const cli *cli, const cli_simulation *plan, int pairs, con
 
 static int run(cli *cli)
 {
-    shoot work = {cli, {.cameras = 4, .frames = 40, .rate = 10}, VXR_SIZED(vxr_sim_depth_options)};
+    shoot work = {cli, {.cameras = 4, .frames = 40, .rate = 5}, VXR_SIZED(vxr_sim_depth_options)};
     cli_simulation *plan = &work.plan;
     vxr_sim_options scene = VXR_SIZED(vxr_sim_options);
     cli_extent size = {424, 240};
@@ -164,7 +166,7 @@ static int run(cli *cli)
         {"--cameras", "N", "how many, in all (4)", cli_natural, &plan->cameras},
         {"--stereo", "N", "how many of them are stereo pairs (one in four)", parse_pairs, &pairs},
         {"--frames", "N", "for each camera (40)", cli_natural, &plan->frames},
-        {"--rate", "HZ", "frames a second; a camera looks all round in 8 s (10)", cli_positive,
+        {"--rate", "HZ", "frames a second; a camera looks all round in 8 s (5)", cli_positive,
          &plan->rate},
         {"--size", "WxH", "of the images (424x240)", cli_size, &size},
         {"--seed", "S", "picks the noise (0)", cli_unsigned, &scene.seed},

@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #include <voxrig/io/output.h>
-
-#define NEAREST_SURFACE 0.75 /* metres of depth, in any camera's picture */
+#include <voxrig/stereo.h>
 
 static bool is_pair(const cli_simulation *plan, int camera)
 {
@@ -91,11 +90,13 @@ static void print_intrinsics(FILE *file, const cli_simulation *plan, int camera)
     fprintf(file, "%.9g 0 %.9g\n0 %.9g %.9g\n0 0 1\n", lens->fx, lens->cx, lens->fy, lens->cy);
 }
 
+/* Enough for the nearest surface. A picture that is taller than 424x240 sees farther down. */
 static int disparities(const cli_simulation *plan)
 {
-    const double most =
-        vxr_sim_intrinsics(plan->sim)->fx * vxr_sim_baseline(plan->sim) / NEAREST_SURFACE;
-    return (int)ceil(most / 16) * 16;
+    const vxr_intrinsics *lens = vxr_sim_intrinsics(plan->sim);
+    const double nearest = 424 * lens->height <= 240 * lens->width ? 0.7 : 0.5;
+    const double most = lens->fx * vxr_sim_baseline(plan->sim) / nearest;
+    return (int)fmin(ceil(most / 16) * 16, VXR_MAX_DISPARITIES);
 }
 
 static void print_calibration(FILE *file, const cli_simulation *plan, int camera)

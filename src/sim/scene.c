@@ -9,26 +9,20 @@ typedef struct piece {
     unsigned char gray;
 } piece;
 
-#define BOX(x0, x1, y0, y1, z0, z1, gray)                                                          \
-    {                                                                                              \
-        VXR_SHAPE_BOX, {x0, x1}, {y0, y1}, {z0, z1}, gray                                          \
-    }
-#define POLE(x, y, radius, z0, z1, gray)                                                           \
-    {                                                                                              \
-        VXR_SHAPE_CYLINDER, {x - radius, x + radius}, {y - radius, y + radius}, {z0, z1}, gray     \
-    }
-#define BALL(x, y, z, r, gray)                                                                     \
-    {                                                                                              \
-        VXR_SHAPE_BALL, {x - r, x + r}, {y - r, y + r}, {z - r, z + r}, gray                       \
-    }
-#define LEGS(x0, x1, y0, y1, radius, top)                                                          \
-    POLE(x0, y0, radius, 0, top, 80), POLE(x1, y0, radius, 0, top, 80),                            \
-        POLE(x0, y1, radius, 0, top, 80), POLE(x1, y1, radius, 0, top, 80)
-/* Its back is on the side of x that `side`, 1 or -1, gives. */
-#define CHAIR(x, y, side)                                                                          \
-    BOX(x - 20, x + 20, y - 20, y + 20, 40, 45, 120),                                              \
-        BOX(x + side * 19 - 1, x + side * 19 + 1, y - 20, y + 20, 45, 95, 120),                    \
-        LEGS(x - 18, x + 18, y - 18, y + 18, 2, 40)
+/* clang-format off */
+#define BOX(x0, x1, y0, y1, z0, z1, gray) {VXR_SHAPE_BOX, {x0, x1}, {y0, y1}, {z0, z1}, gray}
+#define POLE(x, y, r, z0, z1, gray) \
+    {VXR_SHAPE_CYLINDER, {x - r, x + r}, {y - r, y + r}, {z0, z1}, gray}
+#define BALL(x, y, z, r, gray) \
+    {VXR_SHAPE_BALL, {x - r, x + r}, {y - r, y + r}, {z - r, z + r}, gray}
+#define LEGS(x0, x1, y0, y1, r, top) \
+    POLE(x0, y0, r, 0, top, 80), POLE(x1, y0, r, 0, top, 80), \
+    POLE(x0, y1, r, 0, top, 80), POLE(x1, y1, r, 0, top, 80)
+#define CHAIR(x, y, back_x) \
+    BOX(x - 20, x + 20, y - 20, y + 20, 40, 45, 120), \
+    BOX(back_x, back_x + 5, y - 20, y + 20, 45, 95, 120), \
+    LEGS(x - 18, x + 18, y - 18, y + 18, 2, 40)
+/* clang-format on */
 
 static const piece room = BOX(-300, 300, -250, 250, 0, 260, 170);
 
@@ -59,10 +53,10 @@ static const piece furniture[] = {
     /* A dining table with four chairs. */
     BOX(120, 210, -90, 70, 70, 75, 190),
     LEGS(128, 202, -82, 62, 3, 70),
-    CHAIR(85, -45, -1),
-    CHAIR(85, 25, -1),
-    CHAIR(245, -45, 1),
-    CHAIR(245, 25, 1),
+    CHAIR(85, -45, 65),
+    CHAIR(85, 25, 65),
+    CHAIR(245, -45, 260),
+    CHAIR(245, 25, 260),
     /* An armchair. */
     BOX(-270, -200, 20, 80, 0, 45, 110),
     BOX(-290, -270, 5, 95, 0, 90, 100),
@@ -80,8 +74,8 @@ static const piece furniture[] = {
     BOX(110, 200, -250, -245, 0, 200, 110),
     POLE(255, -205, 18, 0, 4, 70),
     POLE(255, -205, 2, 4, 175, 70),
-    BOX(235, 275, -206, -204, 160, 162, 70),
-    BOX(254, 256, -225, -185, 160, 162, 70),
+    BOX(235, 275, -206, -204, 160, 163, 70),
+    BOX(254, 256, -225, -185, 160, 163, 70),
 };
 
 _Static_assert(VXR_COUNT_OF(furniture) <= VXR_MAX_SOLIDS, "a view has room for each piece");
