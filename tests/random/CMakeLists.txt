@@ -1,9 +1,10 @@
 add_library(test_draws STATIC draws.c)
 target_link_libraries(test_draws PUBLIC test_support)
 
-foreach(name random random_skip random_normal random_curand)
+foreach(name random random_skip random_normal random_curand random_command)
     vxr_test(${name} LIBRARIES test_draws)
 endforeach()
+vxr_fuzz(random_state)
 
 if(TARGET CUDA::curand)
     target_link_libraries(test_random_curand PRIVATE CUDA::curand)
