@@ -1,5 +1,7 @@
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "map_options.h"
 #include "recording_options.h"
@@ -117,6 +119,15 @@ static vxr_status play(session *s)
     return conclude(s, outcome);
 }
 
+static bool is_rig_file_of(const char *folder, const char *path)
+{
+    char inside[PATH_MAX];
+    struct stat one, other;
+    snprintf(inside, sizeof inside, "%s/rig.yaml", folder);
+    return !stat(inside, &one) && !stat(path, &other) && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
 static int run(cli *cli)
 {
     session s = {cli};
@@ -124,8 +135,8 @@ static int run(cli *cli)
     vxr_rig_player_options playing = VXR_SIZED(vxr_rig_player_options);
     cli_recording recording;
     const cli_option options[] = {
-        {"RIG", NULL, "a rig.yaml, or a bag whose --topic options make the rig", cli_text, &input,
-         true},
+        {"RIG", NULL, "a rig.yaml or its folder, or a bag whose topics make the rig", cli_text,
+         &input, true},
         {.group = cli_map_outputs_options(&s.outputs, true)},
         {"--save-every", "SECONDS", "also write the outputs while running", cli_positive,
          &s.save_every},
@@ -140,9 +151,14 @@ static int run(cli *cli)
     };
     if (!cli_parse(cli, options) || !cli_map_outputs_check(cli, &s.outputs))
         return cli->exit_status;
-    for (int i = 0; i < s.outputs.files.count; i++)
-        if (s.save_every != 0 && strcmp(s.outputs.files.items[i], "-") == 0)
+    for (int i = 0; i < s.outputs.files.count; i++) {
+        const char *output = s.outputs.files.items[i];
+        if (s.save_every != 0 && strcmp(output, "-") == 0)
             return cli_wrong_usage(cli, "--save-every rewrites files, and stdout is none");
+        if (is_rig_file_of(input, output))
+            return cli_wrong_usage(cli, "%s describes the rig, and a costmap would replace it",
+                                   output);
+    }
     playing.rays = &s.mapping.rays;
     playing.recording = cli_recording_options(cli, &recording);
 

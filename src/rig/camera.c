@@ -103,9 +103,9 @@ vxr_status vxr_rig_join(vxr_rig_camera **camera, vxr_rig *rig,
         vxr_rig_camera_free(made);
         return status;
     }
-    pthread_mutex_lock(&rig->lock);
+    vxr_rig_lock(rig);
     TAILQ_INSERT_TAIL(&rig->cameras, made, turn);
-    pthread_mutex_unlock(&rig->lock);
+    vxr_rig_unlock(rig);
     *camera = made;
     return VXR_OK;
 }
@@ -126,13 +126,13 @@ vxr_status vxr_rig_leave(vxr_rig_camera **camera)
     vxr_rig *rig = (*camera)->rig;
     const uint64_t number = (*camera)->number;
     VXR_TRY(vxr_blame(__func__, vxr_rig_may_wait(rig)));
-    pthread_mutex_lock(&rig->lock);
+    vxr_rig_lock(rig);
     (*camera)->is_leaving = true;
     (*camera)->horizon = INFINITY;
     *camera = NULL;
     vxr_rig_wake(rig);
     while (!rig->options.replay && is_aboard(rig, number))
         pthread_cond_wait(&rig->progress, &rig->lock);
-    pthread_mutex_unlock(&rig->lock);
+    vxr_rig_unlock(rig);
     return VXR_OK;
 }

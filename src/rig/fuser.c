@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/spin.h"
+#include "core/device.h"
 #include "rig/rig.h"
 
 /* Enough to keep the map's stream busy, and few enough that a query does not wait long. */
@@ -13,7 +13,7 @@ enum {
 
 /* In seconds: how long to poll a busy device, how long to nap between looks after that, and when to
  * ask whether it has died, which a fence does not tell. */
-static const double polling_time = 300e-6, nap_time = 100e-6, suspicious_time = 0.1;
+static const double polling_time = 500e-6, nap_time = 100e-6, suspicious_time = 0.1;
 
 typedef struct fuser {
     vxr_rig *rig;
@@ -114,7 +114,7 @@ static vxr_slot *choose(fuser *f)
 static void warn_of_lost_poses(vxr_rig *rig, vxr_rig_camera *camera)
 {
     camera->was_warned = true;
-    pthread_mutex_unlock(&rig->lock);
+    vxr_rig_unlock(rig);
     double first, last;
     if (vxr_trajectory_span(rig->poses, &first, &last))
         vxr_warn(rig->options.listener,
@@ -124,16 +124,16 @@ static void warn_of_lost_poses(vxr_rig *rig, vxr_rig_camera *camera)
     else
         vxr_warn(rig->options.listener, "%s loses frames, because the rig has had no pose yet",
                  camera->name);
-    pthread_mutex_lock(&rig->lock);
+    vxr_rig_lock(rig);
 }
 
 static void see_off(vxr_rig *rig, vxr_rig_camera *camera)
 {
     TAILQ_REMOVE(&rig->cameras, camera, turn);
     rig->being_freed = camera->number + 1;
-    pthread_mutex_unlock(&rig->lock);
+    vxr_rig_unlock(rig);
     vxr_rig_camera_free(camera);
-    pthread_mutex_lock(&rig->lock);
+    vxr_rig_lock(rig);
     rig->being_freed = 0;
     pthread_cond_broadcast(&rig->progress);
 }
@@ -170,14 +170,14 @@ static void finish(vxr_slot *slot, vxr_status status)
     vxr_rig_camera *camera = slot->camera;
     vxr_rig *rig = camera->rig;
     camera->lane_taken[slot->lane] = false;
-    pthread_mutex_lock(&rig->lock);
+    vxr_rig_lock(rig);
     if (status) {
         keep_failure(&camera->failure, status, slot);
         keep_failure(&rig->failure, status, slot);
     }
     vxr_slot_end(slot, status ? VXR_FATE_FAILED : VXR_FATE_INTEGRATED);
     rig->has_news = true;
-    pthread_mutex_unlock(&rig->lock);
+    vxr_rig_unlock(rig);
 }
 
 static vxr_status prepare(vxr_slot *slot)
@@ -204,16 +204,17 @@ static bool start_one(fuser *f)
     vxr_rig *rig = f->rig;
     if (!rig->has_news && vxr_now() < f->deadline)
         return false;
-    pthread_mutex_lock(&rig->lock);
+    vxr_rig_lock(rig);
     rig->has_news = false;
     vxr_slot *slot = choose(f);
     const bool did_something = do_a_chore(rig) || slot;
     if (did_something)
         rig->has_news = true; /* there may be more */
-    pthread_mutex_unlock(&rig->lock);
+    vxr_rig_unlock(rig);
 
     if (slot) {
         const vxr_status status = prepare(slot);
+        pthread_cond_broadcast(&slot->camera->has_room);
         if (status)
             finish(slot, status);
         else
@@ -278,12 +279,35 @@ static void fail_all_if_dead(fuser *f)
 /* False once there will never be anything to do again. */
 static bool sleep_until(vxr_rig *rig, double time)
 {
-    pthread_mutex_lock(&rig->lock);
+    vxr_rig_lock(rig);
     const bool goes_on = !rig->is_closing || !TAILQ_EMPTY(&rig->cameras);
     if (goes_on && !rig->has_news)
         vxr_cond_wait_until(&rig->news, &rig->lock, time);
-    pthread_mutex_unlock(&rig->lock);
+    vxr_rig_unlock(rig);
     return goes_on;
+}
+
+static void work(fuser *f)
+{
+    for (double active_at = 0;;) {
+        bool is_active = start_one(f);
+        is_active |= fuse_one(f);
+        is_active |= finish_fused(f);
+        const bool device_is_busy = !TAILQ_EMPTY(&f->preparing) || !TAILQ_EMPTY(&f->fusing);
+        const double now = vxr_now();
+        if (is_active) {
+            active_at = now;
+        } else if ((device_is_busy || f->rig->copying) && now - active_at < polling_time) {
+            vxr_pause();
+        } else if (device_is_busy && now - active_at > suspicious_time) {
+            fail_all_if_dead(f);
+            active_at = now;
+        } else if (!sleep_until(f->rig, device_is_busy ? now + nap_time : f->deadline)) {
+            return;
+        } else if (!device_is_busy) {
+            active_at = vxr_now();
+        }
+    }
 }
 
 void *vxr_rig_fuse(void *rig)
@@ -291,21 +315,11 @@ void *vxr_rig_fuse(void *rig)
     fuser f = {.rig = rig, .deadline = INFINITY};
     TAILQ_INIT(&f.preparing);
     TAILQ_INIT(&f.fusing);
-    for (double active_at = 0;;) {
-        bool is_active = start_one(&f);
-        is_active |= fuse_one(&f);
-        is_active |= finish_fused(&f);
-        const bool device_is_busy = !TAILQ_EMPTY(&f.preparing) || !TAILQ_EMPTY(&f.fusing);
-        const double now = vxr_now();
-        if (is_active) {
-            active_at = now;
-        } else if (device_is_busy && now - active_at < polling_time) {
-            vxr_pause();
-        } else if (device_is_busy && now - active_at > suspicious_time) {
-            fail_all_if_dead(&f);
-            active_at = now;
-        } else if (!sleep_until(rig, device_is_busy ? now + nap_time : f.deadline)) {
-            return NULL;
-        }
-    }
+    /* With the context current all along, no call has to switch to it. */
+    vxr_visit visit;
+    const bool has_entered = vxr_device_enter_anyway(f.rig->device, &visit);
+    work(&f);
+    if (has_entered)
+        f.rig->device->backend->leave(&visit);
+    return NULL;
 }

@@ -4,6 +4,10 @@
 
 #include "core/device.h"
 
+enum {
+    LOCK_TRIES = 500
+};
+
 static vxr_status read_options(vxr_rig_options *options, const vxr_rig_options *given)
 {
     VXR_TRY(VXR_READ_OPTIONS(options, given));
@@ -66,15 +70,31 @@ void vxr_rig_destroy(vxr_rig **handle)
         return;
     vxr_rig *rig = *handle;
     if (!vxr_device_inherited(rig->device)) {
-        pthread_mutex_lock(&rig->lock);
+        vxr_rig_lock(rig);
         rig->is_closing = true;
         rig->flushed = rig->serial;
         vxr_rig_wake(rig);
-        pthread_mutex_unlock(&rig->lock);
+        vxr_rig_unlock(rig);
         pthread_join(rig->fuser, NULL);
         free_rig(rig);
     }
     *handle = NULL;
+}
+
+/* The lock is held for far less time than a sleep and a waking would take. */
+void vxr_rig_lock(vxr_rig *rig)
+{
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+        if (pthread_mutex_trylock(&rig->lock) == 0)
+            return;
+        vxr_pause();
+    }
+    pthread_mutex_lock(&rig->lock);
+}
+
+void vxr_rig_unlock(vxr_rig *rig)
+{
+    pthread_mutex_unlock(&rig->lock);
 }
 
 void vxr_rig_wake(vxr_rig *rig)
@@ -104,9 +124,9 @@ vxr_status vxr_rig_add_pose(vxr_rig *rig, double time, const vxr_pose *pose)
 {
     VXR_REQUIRE(rig);
     VXR_TRY(vxr_blame(__func__, vxr_trajectory_add(rig->poses, time, pose)));
-    pthread_mutex_lock(&rig->lock);
+    vxr_rig_lock(rig);
     vxr_rig_wake(rig);
-    pthread_mutex_unlock(&rig->lock);
+    vxr_rig_unlock(rig);
     return VXR_OK;
 }
 
@@ -123,21 +143,21 @@ vxr_status vxr_rig_flush(vxr_rig *rig)
 {
     VXR_REQUIRE(rig);
     VXR_TRY(vxr_blame(__func__, vxr_rig_may_wait(rig)));
-    pthread_mutex_lock(&rig->lock);
+    vxr_rig_lock(rig);
     const uint64_t last = rig->flushed = rig->serial;
     vxr_rig_wake(rig);
     while (owes(rig, last))
         pthread_cond_wait(&rig->progress, &rig->lock);
     const vxr_status status = vxr_failure_take(&rig->failure);
-    pthread_mutex_unlock(&rig->lock);
+    vxr_rig_unlock(rig);
     return status;
 }
 
 static vxr_status measure(vxr_rig *rig, const vxr_tally *tally, vxr_rig_stats *stats)
 {
-    pthread_mutex_lock(&rig->lock);
+    vxr_rig_lock(rig);
     const vxr_rig_stats result = vxr_tally_read(tally, vxr_now());
-    pthread_mutex_unlock(&rig->lock);
+    vxr_rig_unlock(rig);
     return VXR_WRITE_RESULT(stats, &result);
 }
 

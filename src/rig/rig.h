@@ -85,6 +85,7 @@ struct vxr_rig {
     pthread_t fuser;
 
     _Atomic uint64_t joined;
+    atomic_int copying;   /* pushes that are about to queue a frame for a GPU */
     atomic_bool has_news; /* lets the fuser poll the device without taking the lock */
 
     pthread_mutex_t lock; /* for what follows; never held across work or a callback */
@@ -106,6 +107,9 @@ vxr_status vxr_rig_may_wait(const vxr_rig *rig);
 
 void vxr_rig_camera_free(vxr_rig_camera *camera);
 
+void vxr_rig_lock(vxr_rig *rig);
+void vxr_rig_unlock(vxr_rig *rig);
+
 /* The rest needs the lock. */
 
 void vxr_rig_wake(vxr_rig *rig);
@@ -113,7 +117,7 @@ void vxr_rig_wake(vxr_rig *rig);
 /* Gives the slot its pose, if the rig's poses reach that far. */
 vxr_lookup vxr_slot_find_pose(vxr_slot *slot);
 
-/* Takes the oldest frame off a queue that has one. */
+/* Takes the oldest frame off a queue that has one. The caller then signals has_room. */
 vxr_slot *vxr_rig_dequeue(vxr_rig_camera *camera);
 
 /* Counts a pending frame and frees its slot. */

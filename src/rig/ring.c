@@ -28,14 +28,20 @@ vxr_slot *vxr_rig_dequeue(vxr_rig_camera *camera)
     vxr_slot *slot = TAILQ_FIRST(&camera->queue);
     TAILQ_REMOVE(&camera->queue, slot, line);
     camera->queued--;
-    pthread_cond_broadcast(&camera->has_room);
     return slot;
+}
+
+static bool may_take(const vxr_rig_camera *camera)
+{
+    return camera->drops || camera->queued < camera->queue_limit;
 }
 
 static void free_slot(vxr_slot *slot)
 {
+    vxr_rig_camera *camera = slot->camera;
     slot->state = VXR_SLOT_FREE;
-    pthread_cond_broadcast(&slot->camera->has_room);
+    if (may_take(camera))
+        pthread_cond_broadcast(&camera->has_room);
 }
 
 void vxr_slot_end(vxr_slot *slot, vxr_fate fate)
@@ -82,7 +88,7 @@ static vxr_status wait_for_slot(vxr_rig_camera *camera, vxr_slot_state purpose, 
                             "%s: as many buffers are acquired as `held` allows, %d; submit or "
                             "discard one first",
                             camera->name, camera->lent);
-        if ((camera->drops || camera->queued < camera->queue_limit) && (*slot = first_free(camera)))
+        if (may_take(camera) && (*slot = first_free(camera)))
             break;
         if (camera->drops && camera->queued)
             drop_oldest(camera);
@@ -105,17 +111,17 @@ static vxr_status take(vxr_rig_camera *camera, vxr_slot_state purpose, vxr_slot 
     vxr_rig *rig = camera->rig;
     VXR_TRY(vxr_rig_may_wait(rig));
     vxr_slot *slot = NULL;
-    pthread_mutex_lock(&rig->lock);
+    vxr_rig_lock(rig);
     vxr_status status = wait_for_slot(camera, purpose, &slot);
-    pthread_mutex_unlock(&rig->lock);
+    vxr_rig_unlock(rig);
     VXR_TRY(status);
 
     for (int view = 0; view < camera->stages.view_count && !status; view++)
         status = vxr_image_host(slot->buffer.images[view], VXR_WRITE, &slot->buffer.pixels[view]);
     if (status) {
-        pthread_mutex_lock(&rig->lock);
+        vxr_rig_lock(rig);
         give_back(slot);
-        pthread_mutex_unlock(&rig->lock);
+        vxr_rig_unlock(rig);
     }
     *taken = slot;
     return status;
@@ -195,11 +201,11 @@ vxr_status vxr_rig_submit(vxr_rig_camera *camera, const vxr_rig_buffer **buffer,
     VXR_TRY(check_stamp(camera, time, pose));
     const double now = vxr_now();
     vxr_slot *slot;
-    pthread_mutex_lock(&camera->rig->lock);
+    vxr_rig_lock(camera->rig);
     vxr_status status = find_lent(camera, *buffer, &slot);
     if (!status && !(status = enqueue(slot, time, pose, now)))
         *buffer = NULL;
-    pthread_mutex_unlock(&camera->rig->lock);
+    vxr_rig_unlock(camera->rig);
     return status;
 }
 
@@ -210,13 +216,13 @@ vxr_status vxr_rig_discard(vxr_rig_camera *camera, const vxr_rig_buffer **buffer
     if (!*buffer)
         return VXR_OK;
     vxr_slot *slot;
-    pthread_mutex_lock(&camera->rig->lock);
+    vxr_rig_lock(camera->rig);
     const vxr_status status = find_lent(camera, *buffer, &slot);
     if (!status) {
         give_back(slot);
         *buffer = NULL;
     }
-    pthread_mutex_unlock(&camera->rig->lock);
+    vxr_rig_unlock(camera->rig);
     return status;
 }
 
@@ -265,13 +271,19 @@ static vxr_status push(vxr_rig_camera *camera, const vxr_pixels *const *given, i
 
     vxr_slot *slot;
     VXR_TRY(take(camera, VXR_SLOT_COPYING, &slot));
+    /* Waking the fuser takes about as long as the copy, so let the two overlap. */
+    vxr_rig *rig = camera->rig;
+    const bool is_for_gpu = vxr_device_describe(rig->device)->kind != VXR_DEVICE_CPU;
+    if (is_for_gpu && rig->copying++ == 0)
+        pthread_cond_signal(&rig->news);
     for (int view = 0; view < count; view++)
         copy_pixels(&views[view], &slot->buffer.pixels[view]);
-    pthread_mutex_lock(&camera->rig->lock);
+    vxr_rig_lock(rig);
     const vxr_status status = enqueue(slot, time, pose, began);
     if (status)
         give_back(slot);
-    pthread_mutex_unlock(&camera->rig->lock);
+    rig->copying -= is_for_gpu;
+    vxr_rig_unlock(rig);
     return status;
 }
 
@@ -297,9 +309,9 @@ vxr_status vxr_rig_advance(vxr_rig_camera *camera, double time)
     VXR_REQUIRE(camera);
     if (isnan(time))
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s: the time is NaN", __func__);
-    pthread_mutex_lock(&camera->rig->lock);
+    vxr_rig_lock(camera->rig);
     camera->horizon = VXR_MAX(camera->horizon, time);
     vxr_rig_wake(camera->rig);
-    pthread_mutex_unlock(&camera->rig->lock);
+    vxr_rig_unlock(camera->rig);
     return VXR_OK;
 }

@@ -53,6 +53,13 @@ vxr_pose pose_at(double x, double y, double z)
     return (vxr_pose){{{1, 0, 0, x}, {0, 1, 0, y}, {0, 0, 1, z}}};
 }
 
+void assert_pose_near(const vxr_pose *actual, vxr_pose expected)
+{
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 4; column++)
+            assert_float_equal(actual->matrix[row][column], expected.matrix[row][column], 1e-6);
+}
+
 vxr_rig_stats stats_of(vxr_rig_camera *camera)
 {
     vxr_rig_stats stats = VXR_SIZED(vxr_rig_stats);

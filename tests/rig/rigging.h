@@ -32,6 +32,7 @@ vxr_pixels wall_pixels(const vxr_intrinsics *lens, int value);
 vxr_status push_wall(vxr_rig_camera *camera, int millimetres, double time, const vxr_pose *pose);
 
 vxr_pose pose_at(double x, double y, double z);
+void assert_pose_near(const vxr_pose *actual, vxr_pose expected);
 vxr_rig_stats stats_of(vxr_rig_camera *camera);
 vxr_rig_stats totals_of(vxr_rig *rig);
 void sleep_for(double seconds);

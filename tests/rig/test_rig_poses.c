@@ -20,13 +20,6 @@ static void add_pose(const rigging *r, double time, vxr_pose pose)
     assert_ok(vxr_rig_add_pose(r->rig, time, &pose));
 }
 
-static void assert_pose_near(const vxr_pose *actual, vxr_pose expected)
-{
-    for (int row = 0; row < 3; row++)
-        for (int column = 0; column < 4; column++)
-            assert_float_equal(actual->matrix[row][column], expected.matrix[row][column], 1e-6);
-}
-
 static void a_frame_waits_for_the_pose_after_it(void **unused)
 {
     (void)unused;

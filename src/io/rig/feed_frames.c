@@ -31,6 +31,13 @@ static vxr_status choose_layout(const vxr_rig_feed *feed, vxr_frame_reader_optio
     return VXR_OK;
 }
 
+/* The reader refuses an argument only for its layout. */
+static const vxr_yaml *culprit(const vxr_rig_entry *entry, int view, vxr_status status)
+{
+    const bool is_layout = entry->format && status == VXR_ERROR_ARGUMENT;
+    return is_layout ? vxr_yaml_get(entry->node, "format") : entry->path_nodes[view];
+}
+
 static vxr_status open_reader(vxr_rig_feed *feed, int view, const vxr_frame_reader_options *options)
 {
     VXR_TRY(vxr_frame_reader_create(&feed->readers[view], feed->entry->paths[view], options));
@@ -41,6 +48,10 @@ static vxr_status open_reader(vxr_rig_feed *feed, int view, const vxr_frame_read
         const vxr_pixels *shape = &info->shape.planes[i];
         VXR_TRY(vxr_pixels_create(&spare->planes[i], shape->width, shape->height, shape->format));
     }
+    const vxr_format format = spare->planes[0].format;
+    if (!feed->entry->is_stereo && format != VXR_U16 && format != VXR_F32)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "the frames are %s, but depth is u16 or f32",
+                        vxr_format_name(format));
     feed->total = info->count;
     return VXR_OK;
 }
@@ -51,8 +62,10 @@ static vxr_status open_feed(vxr_rig_feed *feed)
     vxr_frame_reader_options options;
     VXR_TRY(vxr_rig_feed_read_calibration(feed));
     VXR_TRY(choose_layout(feed, &options));
-    for (int view = 0; view < 2 && entry->paths[view]; view++)
-        VXR_TRY(vxr_yaml_blame(entry->path_nodes[view], open_reader(feed, view, &options)));
+    for (int view = 0; view < 2 && entry->paths[view]; view++) {
+        const vxr_status status = open_reader(feed, view, &options);
+        VXR_TRY(vxr_yaml_blame(culprit(entry, view, status), status));
+    }
     if (entry->recording.poses)
         VXR_TRY(vxr_yaml_blame(
             vxr_yaml_get(entry->node, "poses"),

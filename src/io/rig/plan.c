@@ -87,6 +87,8 @@ static vxr_status read_mounting(const vxr_yaml *node, const vxr_field *field)
     const vxr_yaml *turn = vxr_yaml_get(node, "quaternion"), *angles = vxr_yaml_get(node, "rpy");
     if (turn && angles)
         return vxr_yaml_fail(angles, "rpy and quaternion both give the rotation; keep one");
+    if (fmax(fabs(rpy[0]), fmax(fabs(rpy[1]), fabs(rpy[2]))) > 2 * M_PI + 0.01)
+        return vxr_yaml_fail(angles, "rpy is in radians, and this is more than a full turn");
     if (angles)
         rpy_to_quaternion(rpy, quaternion);
     vxr_pose pose;
@@ -172,6 +174,18 @@ static vxr_status read_topics(const vxr_yaml *node, const vxr_field *field)
     return VXR_OK;
 }
 
+/* The keys whose values have gaps in their ranges, and then all of them together. */
+static vxr_status check_matching(const vxr_rig_entry *entry)
+{
+    const vxr_stereo_options *all = &entry->matching;
+    VXR_TRY(vxr_yaml_blame(vxr_yaml_get(entry->node, "paths"),
+                           vxr_stereo_check(VXR_OPTIONS(vxr_stereo_options, .paths = all->paths))));
+    VXR_TRY(
+        vxr_yaml_blame(vxr_yaml_get(entry->node, "window"),
+                       vxr_stereo_check(VXR_OPTIONS(vxr_stereo_options, .window = all->window))));
+    return vxr_yaml_blame(entry->node, vxr_stereo_check(all));
+}
+
 static vxr_status read_keys(vxr_rig_entry *entry)
 {
     static const char *const policies[] = {"block", "drop", NULL};
@@ -244,7 +258,7 @@ static vxr_status read_keys(vxr_rig_entry *entry)
     VXR_TRY(vxr_fields_read(entry->node, fields));
     recording->axes = (vxr_axes)axes;
     matching->method = (vxr_stereo_method)method;
-    return vxr_yaml_blame(entry->node, vxr_stereo_check(matching));
+    return check_matching(entry);
 }
 
 static vxr_status read_own_poses(vxr_rig_plan *plan, vxr_rig_entry *entry)
