@@ -72,7 +72,7 @@ void vxr_rig_feed_describe(const vxr_rig_feed *feed, int camera, vxr_rig_camera_
 {
     (void)camera;
     const vxr_rig_entry *entry = feed->entry;
-    options->name = entry->path_nodes[0]->text;
+    options->name = vxr_input_name(entry->path_nodes[0]->text);
     options->format = feed->formats[0];
     if (entry->is_stereo) {
         options->stereo = &feed->calibration.stereo;

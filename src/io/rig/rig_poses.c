@@ -88,7 +88,7 @@ static vxr_status take_bytes(lines *in, const char *bytes, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (bytes[i] == '\n')
             VXR_TRY(end_line(in));
-        else if (in->length < sizeof in->line)
+        else if (bytes[i] != '\r' && in->length < sizeof in->line)
             in->line[in->length++] = bytes[i];
     }
     return VXR_OK;
