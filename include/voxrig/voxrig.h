@@ -11,8 +11,8 @@
 #include <voxrig/image.h>
 #include <voxrig/image_array.h>
 #include <voxrig/kernel.h>
-#include <voxrig/median.h>
 #include <voxrig/map.h>
+#include <voxrig/median.h>
 #include <voxrig/memory.h>
 #include <voxrig/pixels.h>
 #include <voxrig/pose.h>

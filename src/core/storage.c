@@ -5,6 +5,11 @@
 
 #include "core/device.h"
 
+/* Once memory has changed streams, this many of its next uses are followed by a mark. */
+enum {
+    MARKED_USES = 8
+};
+
 typedef struct vxr_wrapping {
     atomic_int owners;
     void (*released)(void *data);
@@ -161,14 +166,23 @@ vxr_status vxr_storage_disown(vxr_storage *storage, const char *site)
 /* Ordering */
 
 /* The ticket of `use` that the claim must come after, or 0. */
-static uint64_t conflict(const vxr_use *use, const vxr_claim *claim)
+static uint64_t conflict(vxr_storage *storage, vxr_use *use, const vxr_claim *claim)
 {
     if (use->end <= claim->begin || claim->end <= use->begin)
         return 0;
     const bool writing = claim->access == VXR_WRITE;
-    if (writing ? use->views : use->writing_views)
-        return vxr_stream_ticket(use->stream);
-    return writing ? use->last : use->last_write;
+    uint64_t *last = writing ? &use->last : &use->last_write;
+    const bool open = writing ? use->views : use->writing_views;
+    const uint64_t ticket = open ? vxr_stream_ticket(use->stream) : *last;
+    if (!ticket)
+        return 0;
+    storage->marked_writes = MARKED_USES;
+    if (writing)
+        storage->marked_reads = MARKED_USES;
+    if (ticket > use->stream->completed)
+        return ticket;
+    *last = use->last_write = 0;
+    return 0;
 }
 
 vxr_status vxr_storage_await(const vxr_claim *claim, vxr_stream *stream)
@@ -178,11 +192,9 @@ vxr_status vxr_storage_await(const vxr_claim *claim, vxr_stream *stream)
         vxr_fence fence = {0};
         vxr_spin_lock(&storage->lock);
         for (; i < storage->use_count; i++) {
-            const vxr_use *use = &storage->uses[i];
-            const uint64_t ticket = use->stream == stream ? 0 : conflict(use, claim);
-            if (ticket > use->stream->completed) {
-                fence = (vxr_fence){use->stream, ticket};
-                storage->awaited |= claim->access == VXR_WRITE ? VXR_READ | VXR_WRITE : VXR_WRITE;
+            vxr_use *use = &storage->uses[i];
+            if (use->stream != stream && (fence.ticket = conflict(storage, use, claim))) {
+                fence.stream = use->stream;
                 break;
             }
         }
@@ -242,13 +254,13 @@ vxr_status vxr_storage_begin_use(vxr_claim *claim, vxr_stream *stream)
 
 /* Without a mark right after the work, a waiter would also wait for whatever came later, and a ring
  * of buffers would stop overlapping. */
-static bool note_ticket(const vxr_storage *storage, vxr_use *use, vxr_access access,
-                        uint64_t ticket)
+static bool note_ticket(vxr_storage *storage, vxr_use *use, vxr_access access, uint64_t ticket)
 {
     use->last = VXR_MAX(use->last, ticket);
     if (access == VXR_WRITE)
         use->last_write = VXR_MAX(use->last_write, ticket);
-    return storage->awaited & access;
+    uint8_t *marked = access == VXR_WRITE ? &storage->marked_writes : &storage->marked_reads;
+    return *marked && (*marked)--;
 }
 
 bool vxr_storage_end_use(const vxr_claim *claim, uint64_t ticket, bool as_view)

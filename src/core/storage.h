@@ -48,7 +48,7 @@ struct vxr_storage {
     atomic_int references;
 
     vxr_spin lock;
-    unsigned awaited; /* the kinds of access that others have had to wait for */
+    uint8_t marked_reads, marked_writes; /* how many more of each want a mark after them */
     int use_count, use_capacity;
     vxr_use *uses, first_uses[2];
 

@@ -83,6 +83,17 @@ void test_guarded_release(test_guarded *guarded);
 typedef vxr_status test_scenario(vxr_device *device, void *data);
 void test_each_allocation_failing(test_scenario *scenario, void *data);
 
+/* For such a scenario: a call that meets the failure notes it in `met`, and must work when it is
+ * made again. */
+#define TEST_SURVIVE(met, call)                                                                    \
+    do {                                                                                           \
+        const vxr_status first_try = (call);                                                       \
+        if (first_try) {                                                                           \
+            (met) = first_try;                                                                     \
+            assert_ok(call);                                                                       \
+        }                                                                                          \
+    } while (0)
+
 /* Files and the command (files.c). Returned text lasts until the program ends. */
 
 /* Whether VOXRIG_DATA exists. A program that needs it returns TEST_SKIPPED without. */

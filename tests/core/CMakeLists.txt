@@ -1,0 +1,17 @@
+add_library(test_core STATIC)
+vxr_sources(test_core late.c stray.c stray_cuda.cu)
+target_link_libraries(test_core PUBLIC test_support)
+target_compile_definitions(test_core PRIVATE VXR_CHECKED)
+
+foreach(name buffers images ordering pool camera_threads)
+    vxr_test(${name} LIBRARIES test_core)
+endforeach()
+foreach(name misuse_calls misuse_kernels)
+    vxr_test(${name} LIBRARIES test_core LABELS misuse)
+endforeach()
+
+if(VOXRIG_HAVE_CUDA)
+    vxr_find_npp()
+    vxr_test(cuda_interop LIBRARIES test_core $<TARGET_NAME_IF_EXISTS:vxr_npp> LABELS misuse)
+    target_include_directories(test_cuda_interop SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()

@@ -1,0 +1,272 @@
+#include "late.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/device.h"
+
+typedef struct task {
+    struct task *next;
+    enum {
+        COPY,
+        FILL,
+        CALL,
+        AFTER
+    } kind;
+    vxr_transfer transfer;
+    void *snapshot;
+    uint8_t byte;
+    void (*function)(void *data);
+    void *data;
+    vxr_queue *other;
+    uint64_t position;
+} task;
+
+struct CUstream_st {
+    task *first, *last;
+    uint64_t queued, done;
+    vxr_queue *next;
+};
+
+struct CUevent_st {
+    vxr_queue *queue;
+    uint64_t position;
+};
+
+typedef struct allocation {
+    struct allocation *next;
+    char *data;
+    size_t size;
+    vxr_memory memory;
+} allocation;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static vxr_queue *queues; /* never freed, since events may outlive them */
+static allocation *allocations;
+static late_counts counts;
+static atomic_bool faulty;
+
+#define LOCKED(statement)                                                                          \
+    do {                                                                                           \
+        pthread_mutex_lock(&lock);                                                                 \
+        statement;                                                                                 \
+        pthread_mutex_unlock(&lock);                                                               \
+    } while (0)
+
+static void *copy_of(const void *value, size_t size)
+{
+    void *copy = malloc(size);
+    if (!copy)
+        abort();
+    return memcpy(copy, value, size);
+}
+
+static void run_until(vxr_queue *queue, uint64_t position)
+{
+    while (queue && queue->done < position) {
+        task *next = queue->first;
+        if (next->kind == AFTER)
+            run_until(next->other, next->position);
+        else if (next->kind == CALL)
+            next->function(next->data);
+        else if (next->kind == FILL)
+            vxr_backend_cpu.fill(NULL, &next->transfer, next->byte);
+        else
+            vxr_backend_cpu.copy(NULL, &next->transfer);
+        queue->first = next->next;
+        queue->done++;
+        counts.pending--;
+        free(next->snapshot);
+        free(next);
+    }
+}
+
+static vxr_status append(vxr_queue *queue, task work)
+{
+    task *kept = copy_of(&work, sizeof work);
+    pthread_mutex_lock(&lock);
+    *(queue->first ? &queue->last->next : &queue->first) = kept;
+    queue->last = kept;
+    queue->queued++;
+    counts.pending++;
+    pthread_mutex_unlock(&lock);
+    return VXR_OK;
+}
+
+static vxr_status finish_wait(void)
+{
+    LOCKED(counts.host_waits++);
+    return faulty ? vxr_fail(VXR_ERROR_FAULT, "a staged fault") : VXR_OK;
+}
+
+static void remember(vxr_memory memory, void *data, size_t size)
+{
+    allocation *made = copy_of(&(allocation){NULL, data, size, memory}, sizeof *made);
+    LOCKED(made->next = allocations; allocations = made);
+}
+
+static void forget(const void *data)
+{
+    pthread_mutex_lock(&lock);
+    allocation **link = &allocations;
+    while ((*link)->data != data)
+        link = &(*link)->next;
+    allocation *gone = *link;
+    *link = gone->next;
+    pthread_mutex_unlock(&lock);
+    free(gone);
+}
+
+static vxr_status late_allocate(vxr_memory memory, size_t bytes, void **data)
+{
+    VXR_TRY(vxr_backend_cpu.allocate(memory, bytes, data));
+    remember(memory, *data, bytes);
+    return VXR_OK;
+}
+
+static void late_free(vxr_memory memory, void *data)
+{
+    forget(data);
+    vxr_backend_cpu.free(memory, data);
+}
+
+static vxr_status late_map(vxr_device *device, vxr_memory memory, size_t bytes,
+                           vxr_mapping *mapping)
+{
+    VXR_TRY(vxr_backend_cpu.map(device, memory, bytes, mapping));
+    remember(memory, mapping->data, mapping->size);
+    return VXR_OK;
+}
+
+static void late_unmap(vxr_memory memory, const vxr_mapping *mapping)
+{
+    forget(mapping->data);
+    vxr_backend_cpu.unmap(memory, mapping);
+}
+
+static vxr_location late_locate(const void *pointer)
+{
+    vxr_location location = {.memory = VXR_MEMORY_HOST, .reach = SIZE_MAX};
+    pthread_mutex_lock(&lock);
+    for (const allocation *each = allocations; each; each = each->next) {
+        const size_t offset = (uintptr_t)pointer - (uintptr_t)each->data;
+        if (offset < each->size)
+            location = (vxr_location){each->memory, 0, each->size - offset};
+    }
+    pthread_mutex_unlock(&lock);
+    return location;
+}
+
+static vxr_status late_queue_create(vxr_queue **out)
+{
+    vxr_queue *queue = *out = copy_of(&(vxr_queue){0}, sizeof *queue);
+    LOCKED(queue->next = queues; queues = queue);
+    return VXR_OK;
+}
+
+static vxr_status late_queue_wait(vxr_queue *queue)
+{
+    LOCKED(run_until(queue, queue->queued));
+    return finish_wait();
+}
+
+static bool late_queue_idle(vxr_queue *queue)
+{
+    bool idle;
+    LOCKED(idle = !queue->first);
+    return idle;
+}
+
+static vxr_status late_queue_after(vxr_queue *queue, vxr_event *event)
+{
+    vxr_event now;
+    LOCKED(now = *event);
+    return append(queue, (task){.kind = AFTER, .other = now.queue, .position = now.position});
+}
+
+static vxr_status late_event_create(vxr_event **event, bool timed)
+{
+    (void)timed;
+    *event = vxr_alloc(1, sizeof **event, "an event");
+    return *event ? VXR_OK : VXR_ERROR_MEMORY;
+}
+
+static vxr_status late_event_record(vxr_event *event, vxr_queue *queue)
+{
+    LOCKED(event->queue = queue; event->position = queue->queued; counts.records++);
+    return VXR_OK;
+}
+
+static vxr_status late_event_wait(vxr_event *event)
+{
+    LOCKED(run_until(event->queue, event->position));
+    return finish_wait();
+}
+
+static bool late_event_done(vxr_event *event)
+{
+    bool done;
+    LOCKED(done = event->queue->done >= event->position);
+    return done;
+}
+
+static vxr_status late_copy(vxr_queue *queue, const vxr_transfer *transfer)
+{
+    task work = {.kind = COPY, .transfer = *transfer};
+    if (late_locate(transfer->source).memory == VXR_MEMORY_HOST)
+        work.transfer.source = work.snapshot = copy_of(
+            transfer->source, (transfer->rows - 1) * transfer->source_pitch + transfer->row_bytes);
+    return append(queue, work);
+}
+
+static vxr_status late_fill(vxr_queue *queue, const vxr_transfer *transfer, uint8_t byte)
+{
+    return append(queue, (task){.kind = FILL, .transfer = *transfer, .byte = byte});
+}
+
+static vxr_status late_call(vxr_queue *queue, void (*function)(void *data), void *data)
+{
+    return append(queue, (task){.kind = CALL, .function = function, .data = data});
+}
+
+vxr_device *late_device(size_t max_memory, vxr_check check)
+{
+    static vxr_backend late;
+    if (!late.open) {
+        late = vxr_backend_cpu;
+        late.immediate = false;
+        late.allocate = late_allocate;
+        late.free = late_free;
+        late.map = late_map;
+        late.unmap = late_unmap;
+        late.locate = late_locate;
+        late.queue_create = late_queue_create;
+        late.queue_wait = late_queue_wait;
+        late.queue_idle = late_queue_idle;
+        late.queue_after = late_queue_after;
+        late.event_create = late_event_create;
+        late.event_record = late_event_record;
+        late.event_wait = late_event_wait;
+        late.event_done = late_event_done;
+        late.copy = late_copy;
+        late.fill = late_fill;
+        late.call = late_call;
+    }
+    vxr_device *device = NULL;
+    assert_ok(
+        vxr_device_open(&device, &late, VXR_DEVICE_CPU, 0,
+                        VXR_OPTIONS(vxr_device_options, .max_memory = max_memory, .check = check)));
+    return device;
+}
+
+late_counts late_count(void)
+{
+    late_counts now;
+    LOCKED(now = counts);
+    return now;
+}
+
+void late_set_faulty(bool now)
+{
+    faulty = now;
+}
