@@ -66,7 +66,7 @@ static int run(cli *cli)
 
 const cli_command cli_command_devices = {
     .name = "devices",
-    .summary = "List the CPU and the GPUs that voxrig can use",
+    .summary = "list the CPU and the GPUs that voxrig can use",
     .details = "With --device cuda it fails unless there is a GPU that works.",
     .run = run,
 };

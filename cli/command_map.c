@@ -256,7 +256,7 @@ static int run(cli *cli)
 
 const cli_command cli_command_map = {
     .name = "map",
-    .summary = "Turn a depth recording into a voxel map",
+    .summary = "turn a depth recording into a voxel map",
     .details = "After Ctrl-C, a bad frame or the memory cap, the map so far is saved beside each\n"
                "output, as NAME.partial.EXT, and the outputs themselves are left alone.\n\n"
                "Example: voxrig map kitchen/ --voxel 0.02 -o kitchen.bt -o kitchen.png",

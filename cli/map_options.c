@@ -50,7 +50,10 @@ vxr_status cli_map_open(cli *cli, const cli_map_options *options, vxr_map **map)
     if (!options->resume)
         return vxr_map_create(map, cli->device, &options->map);
     vxr_snapshot *saved = NULL;
-    VXR_TRY(vxr_map_file_read(options->resume, &saved, NULL));
+    VXR_TRY(
+        vxr_map_file_read(options->resume, &saved,
+                          VXR_OPTIONS(vxr_map_read_options, .max_memory = options->map.max_memory,
+                                      .listener = cli_listener(cli))));
     const vxr_status status = vxr_map_restore(map, cli->device, saved, &options->map);
     vxr_snapshot_destroy(&saved);
     return status ? vxr_fail(status, "cannot resume %s: %s", options->resume, vxr_message())

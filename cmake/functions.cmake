@@ -47,6 +47,7 @@ endfunction()
 function(vxr_bench name)
     cmake_parse_arguments(bench "" "" "SOURCES;LIBRARIES" ${ARGN})
     add_executable(bench_${name} bench_${name}.c)
+    add_dependencies(benchmarks bench_${name})
     vxr_sources(bench_${name} ${bench_SOURCES})
     target_link_libraries(bench_${name} PRIVATE bench_support ${bench_LIBRARIES})
     set_target_properties(bench_${name} PROPERTIES

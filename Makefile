@@ -1,0 +1,39 @@
+# The short way in. CMake does the building; pass it options with CMAKE_FLAGS.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+export VOXRIG_DATA ?= $(abspath ../shared/data)
+MAKEFLAGS += --no-print-directory
+
+build = cmake --build $(BUILD) --parallel $(JOBS)
+ctest = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(JOBS)
+
+.PHONY: all demo test test-gpu bench clean configure
+
+all: configure
+	@$(build) --target voxrig-cli
+
+configure:
+	@scripts/install-packages
+	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+
+demo: all
+	@$(BUILD)/voxrig demo -o $(BUILD)/demo.html -o $(BUILD)/demo.png
+
+test: configure
+	@$(build)
+	@VOXRIG_TEST_DEVICE=cpu VOXRIG_DEVICE=cpu $(ctest)
+
+test-gpu: all
+	@$(BUILD)/voxrig devices --device cuda
+	@$(build)
+	@VOXRIG_TEST_DEVICE=cuda VOXRIG_DEVICE=cuda $(ctest)
+
+bench: override CMAKE_FLAGS += -DVOXRIG_BENCH=ON
+bench: configure
+	@$(build) --target voxrig-cli benchmarks
+	@set -e; for program in $(BUILD)/bench/bench_*; do $$program; done
+	@set -e; for script in bench/*/bench_*.py; do python3 -B $$script $(BUILD); done
+
+clean:
+	rm -rf $(BUILD)

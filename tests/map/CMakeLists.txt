@@ -1,0 +1,16 @@
+add_library(test_scenes STATIC oracle.c scenes.c)
+target_link_libraries(test_scenes PUBLIC test_support)
+
+foreach(name map_rule map_cases map_api)
+    vxr_test(${name} LIBRARIES test_scenes)
+endforeach()
+vxr_test(map_command LIBRARIES voxrig-io)
+
+pkg_check_modules(OCTOMAP IMPORTED_TARGET octomap)
+if(OCTOMAP_FOUND AND NOT VOXRIG_FUZZ)
+    enable_language(CXX)
+    vxr_test(map_real SOURCES octomap_peer.cpp LIBRARIES voxrig-io PkgConfig::OCTOMAP)
+else()
+    add_test(NAME map_real COMMAND sh -c "echo OctoMap is not installed; exit 77")
+    set_tests_properties(map_real PROPERTIES SKIP_RETURN_CODE 77)
+endif()
