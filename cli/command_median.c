@@ -33,9 +33,10 @@ static vxr_status queue(void *options, vxr_stream *stream, int lane, int plane, 
 static int run(cli *cli)
 {
     static const char *const borders[] = {"replicate", "reflect", "constant", "mirror", NULL};
+    static const char *const evens[] = {"lower", "upper", "mean", NULL};
     cli_frames frames;
     cli_extent window = {0};
-    cli_choice border = {borders};
+    cli_choice border = {borders}, even = {evens, -1};
     vxr_median_options median = VXR_SIZED(vxr_median_options);
     const cli_option options[] = {
         {.group = cli_frames_options(&frames)},
@@ -50,6 +51,10 @@ static int run(cli *cli)
          &median.ignore_zero},
         {"--depth", NULL, "leave out all that means no reading: 65535 and negative floats too",
          cli_flag, &median.depth},
+        {"--even", "RULE",
+         "of two middle samples: mean, lower or upper (default mean, or lower if any may be left "
+         "out)",
+         cli_choose, &even},
         {0},
     };
     if (!cli_parse(cli, options))
@@ -58,6 +63,7 @@ static int run(cli *cli)
     median.width = window.width;
     median.height = window.height;
     median.border = (vxr_border)border.index;
+    median.even = (vxr_even)(VXR_EVEN_LOWER + even.index);
     if (median.border_value != 0 && median.border != VXR_BORDER_CONSTANT)
         return cli_wrong_usage(cli, "--border-value needs --border constant");
     /* What f32 cannot take, no format can; so that much is known before the input is opened. */

@@ -77,6 +77,7 @@ static void make_sets(rotation *all, vxr_device *device)
         one->stream = stream;
         one->frame = make_image(device, test, test->format, VXR_MEMORY_DEVICE);
         one->target = make_image(device, test, target_format(test), VXR_MEMORY_DEVICE);
+        BENCH_OK(vxr_image_fill(stream, one->target, 0)); /* or its page faults would be timed */
         if (one == all->sets)
             upload_noise(stream, one->frame, test, 2);
         else

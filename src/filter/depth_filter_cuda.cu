@@ -1,6 +1,6 @@
 /* A launch for each stage and a thread for each pixel. A camera's planes stay in the L2 cache. */
-#include "filter/depth_stages.h"
 #include "core/early_launch.cuh"
+#include "filter/depth_stages.h"
 
 enum {
     WARP = 32,

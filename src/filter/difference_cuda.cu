@@ -1,7 +1,7 @@
 /* One launch a frame, which reads and writes each byte once. A thread moves runs of samples as wide
  * words, or sample by sample at an image's edge and where a caller's rows are not aligned. */
-#include "filter/difference_words.cuh"
 #include "core/early_launch.cuh"
+#include "filter/difference_words.cuh"
 
 enum {
     THREADS = 256,
@@ -98,9 +98,10 @@ static __device__ void mask_rows(const vxr_difference_work &work, int x, int y, 
         const run<1, WIDTH> mask = mark<SAMPLE, CHANNELS>(
             work, compare_runs<SAMPLE, VXR_COMPARE_ABSOLUTE, SIZE>(work, frame[r], reference[r]),
             patch);
+        /* Before the store, so that the average's load need not wait for the frame's. */
+        follow<SAMPLE, AVERAGES>(work, frame[r], reference[r], x * CHANNELS, y + r);
         if (work.output.data)
             run_at<1, WIDTH>(work.output, x, y + r) = mask;
-        follow<SAMPLE, AVERAGES>(work, frame[r], reference[r], x * CHANNELS, y + r);
     }
 }
 

@@ -76,7 +76,7 @@ VXR_INLINE uint32_t vxr_compare(const vxr_difference_work *work, vxr_comparison 
                        vxr_lacks_reading(sample, work->depth, reference);
     switch (comparison) {
     case VXR_COMPARE_SUBTRACT:
-        return blind ? 0 : vxr_excess(sample, input, reference);
+        return vxr_excess(sample, input, reference) & vxr_mask(!blind);
     case VXR_COMPARE_RESIDUAL:
         return (input - reference + half) & work->largest;
     case VXR_COMPARE_WIDE_RESIDUAL:

@@ -154,7 +154,9 @@ static void median_passes_its_options_on(void **state)
     test_write_file(test_path("row.raw"), (uint16_t[]){5, 0, 0, 9, 7}, 10);
     const char *median = "voxrig median - --raw 5x1:gray16le --size 3x1 -o - < row.raw";
     assert_memory_equal(done(test_shell("%s --ignore-zero", median)).out,
-                        ((uint16_t[]){5, 5, 9, 9, 7}), 10);
+                        ((uint16_t[]){5, 5, 9, 7, 7}), 10);
+    assert_memory_equal(done(test_shell("%s --depth --even mean", median)).out,
+                        ((uint16_t[]){5, 5, 9, 8, 7}), 10);
     assert_memory_equal(
         done(test_shell("%s --border constant --border-value 300 --anchor 0,0", median)).out,
         ((uint16_t[]){0, 0, 7, 9, 300}), 10);

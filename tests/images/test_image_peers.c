@@ -173,12 +173,29 @@ static void tiffs_in_strips_tiles_and_planes(void **state)
     }
 }
 
+static void a_tiny_tiff_cannot_ask_for_a_huge_tile(void **state)
+{
+    (void)state;
+    const char *path = test_path("tile.tif");
+    TIFF *tiff = TIFFOpen(path, "w");
+    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, 1);
+    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, 1);
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8);
+    TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_LZW);
+    TIFFSetField(tiff, TIFFTAG_TILEWIDTH, 32768);
+    TIFFSetField(tiff, TIFFTAG_TILELENGTH, 32768);
+    TIFFWriteRawTile(tiff, 0, (char[]){0}, 1);
+    TIFFClose(tiff);
+    assert_fails(vxr_image_file_read(path, &(vxr_pixels){0}), VXR_ERROR_LIMIT, "32768x32768");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_png_filter_at_every_pixel_size),
         cmocka_unit_test(palettes_become_colour_and_low_depths_keep_their_values),
         cmocka_unit_test(tiffs_in_strips_tiles_and_planes),
+        cmocka_unit_test(a_tiny_tiff_cannot_ask_for_a_huge_tile),
     };
     return test_main(tests);
 }

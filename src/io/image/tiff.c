@@ -5,6 +5,11 @@
 
 #include "io/image/codec.h"
 
+enum {
+    LARGEST_TILE = 2048, /* a side, unless the image is larger */
+    TILE_STEP = 16,      /* to which sides are rounded up */
+};
+
 typedef struct session {
     const uint8_t *bytes;
     uint8_t *written; /* the same as `bytes` while writing */
@@ -172,6 +177,10 @@ static vxr_status read_layout(TIFF *tiff, layout *file)
     file->tile_width = file->tiled ? long_field(tiff, TIFFTAG_TILEWIDTH, 0) : file->width;
     file->tile_height =
         file->tiled ? long_field(tiff, TIFFTAG_TILELENGTH, 0) : VXR_MIN(rows, file->height);
+    if (file->tile_width > VXR_MAX(file->width, LARGEST_TILE) + TILE_STEP ||
+        file->tile_height > VXR_MAX(file->height, LARGEST_TILE) + TILE_STEP)
+        return vxr_fail(VXR_ERROR_LIMIT, "its tiles of %ux%u are larger than the image and than %d",
+                        file->tile_width, file->tile_height, LARGEST_TILE);
     return vxr_check_file_shape(file->tile_width, file->tile_height, file->format);
 }
 
