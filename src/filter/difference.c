@@ -180,7 +180,7 @@ static vxr_status take_reference(call *now, const vxr_pixels *source)
     VXR_TRY(vxr_job_copy_pixels(&now->job, source, &work->reference));
     if (work->average.data) {
         /* At the full rate, one step takes the average to the frame. */
-        VXR_TRY(vxr_job_fill(&now->job, work->average.data, 0, vxr_pixels_extent(&work->average)));
+        VXR_TRY(vxr_image_fill(now->job.stream, now->self->average, 0));
         run(&now->job, &(vxr_difference_work){.comparison = VXR_COMPARE_MASK,
                                               .input = *source,
                                               .reference = work->reference,
