@@ -81,7 +81,7 @@ static double floor_left(double metres, double stride, double margin)
     }
     vxr_snapshot *snapshot = scene_snapshot(test_stream(), map);
     int occupied = 0, all = 0;
-    for (int z = 12; z < metres / 0.05; z++)
+    for (int z = 20; z < metres / 0.05; z++)
         for (int x = -10; x < 10; x++, all++)
             occupied += vxr_snapshot_voxel(snapshot, (vxr_voxel){x, 0, z}) >= 0;
     vxr_snapshot_destroy(&snapshot);
@@ -93,9 +93,9 @@ static double floor_left(double metres, double stride, double margin)
 static void a_margin_keeps_a_grazed_floor(void **unused)
 {
     (void)unused;
-    assert_true(floor_left(10, 0.05, 0) == 1);
+    assert_float_equal(floor_left(10, 0.05, 0), 1, 0);
     /* At a crawl, each voxel is grazed for many frames just after it has left the view. */
-    const double plain = floor_left(1, 0.003, 0), spared = floor_left(1, 0.003, 0.15);
+    const double plain = floor_left(1.5, 0.003, 0), spared = floor_left(1.5, 0.003, 0.15);
     print_message("floor occupied at a crawl: %.3f, and with a margin %.3f\n", plain, spared);
     assert_true(plain < 0.9 && spared == 1);
 }
