@@ -1,6 +1,5 @@
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include <voxrig/kernel.h>
 #include <voxrig/median.h>
@@ -20,7 +19,7 @@ typedef struct sensor {
 } sensor;
 
 typedef struct stage {
-    vxr_image pinned, depth, filtered;
+    vxr_image depth, filtered;
     vxr_buffer points;
     vxr_timer *timer;
     bool timing;
@@ -51,6 +50,7 @@ static vxr_status set_up(mapper *self)
 {
     cli *cli = self->cli;
     VXR_TRY(cli_open_device(cli));
+    VXR_TRY(vxr_recording_pin(self->recording, cli->device));
     VXR_TRY(cli_map_open(cli, &self->options, &self->map));
     VXR_TRY(vxr_stream_create(&self->uploads, cli->device));
     for (int i = 0; i < STAGES; i++)
@@ -78,7 +78,6 @@ static vxr_status set_up(mapper *self)
 static void tear_down(mapper *self)
 {
     for (stage *each = self->stages; each < self->stages + STAGES; each++) {
-        vxr_image_release(&each->pinned);
         vxr_image_release(&each->depth);
         vxr_image_release(&each->filtered);
         vxr_buffer_release(&each->points);
@@ -120,29 +119,13 @@ static vxr_status collect_time(mapper *self, stage *done)
     return VXR_OK;
 }
 
-static vxr_status upload_depth(mapper *self, stage *next, const vxr_pixels *depth)
-{
-    vxr_device *device = self->cli->device;
-    VXR_TRY(
-        vxr_image_ensure(&next->depth, device, depth->width, depth->height, depth->format, NULL));
-    if (vxr_device_describe(device)->kind == VXR_DEVICE_CPU)
-        return vxr_image_upload(self->uploads, depth, next->depth);
-
-    VXR_TRY(vxr_image_ensure(&next->pinned, device, depth->width, depth->height, depth->format,
-                             VXR_OPTIONS(vxr_memory_options, .memory = VXR_MEMORY_PINNED)));
-    vxr_pixels pinned;
-    VXR_TRY(vxr_image_host(next->pinned, VXR_WRITE, &pinned));
-    for (int y = 0; y < depth->height; y++)
-        memcpy(vxr_pixels_row(&pinned, y), vxr_pixels_row(depth, y),
-               (size_t)depth->width * vxr_format_size(depth->format));
-    return vxr_image_copy(self->uploads, next->pinned, next->depth);
-}
-
 static vxr_status add_depth(mapper *self, stage *next, const vxr_recorded_frame *frame)
 {
     vxr_stream *stream = self->cli->stream;
     const vxr_pixels *depth = &frame->depth;
-    VXR_TRY(upload_depth(self, next, depth));
+    VXR_TRY(vxr_image_ensure(&next->depth, self->cli->device, depth->width, depth->height,
+                             depth->format, NULL));
+    VXR_TRY(vxr_image_copy(self->uploads, frame->pinned, next->depth));
     if (self->median.width) {
         VXR_TRY(vxr_image_ensure(&next->filtered, self->cli->device, depth->width, depth->height,
                                  depth->format, NULL));
