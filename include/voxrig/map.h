@@ -13,6 +13,11 @@ VXR_BEGIN_API
 
 typedef struct vxr_map vxr_map;
 
+/* The voxels that hold any point from `low` to `high`, in metres. Infinities are allowed. */
+typedef struct vxr_box {
+    double low[3], high[3];
+} vxr_box;
+
 typedef struct vxr_map_options {
     size_t struct_size;
     double voxel;      /* edge in metres; default 0.05 */

@@ -12,10 +12,12 @@
 #include <voxrig/image_array.h>
 #include <voxrig/kernel.h>
 #include <voxrig/map.h>
+#include <voxrig/map_edit.h>
 #include <voxrig/median.h>
 #include <voxrig/memory.h>
 #include <voxrig/pixels.h>
 #include <voxrig/pose.h>
+#include <voxrig/query.h>
 #include <voxrig/random.h>
 #include <voxrig/rectify.h>
 #include <voxrig/rig.h>

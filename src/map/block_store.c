@@ -179,15 +179,15 @@ vxr_status vxr_block_store_settle(vxr_job *job, vxr_block_store *store)
 
 static uint32_t queued_frames(const vxr_block_store *store)
 {
-    return store->revision - store->known_revision;
+    return (uint32_t)(store->revision - store->known_revision);
 }
 
 static void read_progress(vxr_block_store *store)
 {
     const uint64_t progress = __atomic_load_n(store->progress, __ATOMIC_RELAXED);
-    const uint32_t revision = (uint32_t)(progress >> 32);
-    if (store->revision - revision < queued_frames(store)) {
-        store->known_revision = revision;
+    const uint32_t behind = (uint32_t)store->revision - (uint32_t)(progress >> 32);
+    if (behind < queued_frames(store)) {
+        store->known_revision = store->revision - behind;
         store->known_count = (uint32_t)progress;
     }
 }
@@ -213,7 +213,7 @@ vxr_status vxr_block_store_make_headroom(vxr_job *job, vxr_block_store *store, u
         VXR_CLAMP(WANTED_HEADROOM / most, FEWEST_QUEUED_FRAMES, VXR_MAX_QUEUED_FRAMES);
     VXR_TRY(await_fewer_than(job, store, frames));
     uint64_t needed = (uint64_t)store->known_count + most;
-    for (uint32_t revision = store->revision; revision != store->known_revision; revision--)
+    for (uint64_t revision = store->revision; revision != store->known_revision; revision--)
         needed += store->could_add[revision % VXR_MAX_QUEUED_FRAMES];
 
     *made = needed <= store->most_blocks;

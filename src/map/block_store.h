@@ -35,8 +35,9 @@ typedef struct vxr_block_store {
     vxr_buffer token;
     uint64_t *progress; /* in the token: a revision, and below it the count after that revision */
 
-    uint32_t revision;                         /* rises with each change */
-    uint32_t known_revision, known_count;      /* the latest pair that the host has */
+    uint64_t revision;       /* rises with each change; the device keeps the low 32 bits */
+    uint64_t known_revision; /* the latest of which the host has the count */
+    uint32_t known_count;
     uint32_t could_add[VXR_MAX_QUEUED_FRAMES]; /* by revision */
 } vxr_block_store;
 

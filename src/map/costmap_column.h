@@ -44,7 +44,7 @@ typedef struct vxr_band {
 
 VXR_INLINE int32_t vxr_layer_in_range(double layer)
 {
-    return (int32_t)fmax(fmin(layer, VXR_MAX_VOXEL_INDEX), -VXR_MAX_VOXEL_INDEX);
+    return (int32_t)fmax(fmin(layer, (double)VXR_MAX_VOXEL_INDEX), -(double)VXR_MAX_VOXEL_INDEX);
 }
 
 /* The layers whose centres lie between two heights, or if none does, the one that holds them. */

@@ -131,7 +131,7 @@ static vxr_status integrate(vxr_job *job, vxr_map *map, vxr_map_frame *frame, co
 {
     VXR_TRY(vxr_map_frame_plan(frame, map->voxel, pose, options));
     frame->rule = map->rule;
-    frame->revision = map->store.revision + 1;
+    frame->revision = (uint32_t)(map->store.revision + 1);
     frame->progress = map->store.progress;
     const vxr_frame_kernels *kernels = VXR_ON_GPU(job)
                                            ? &vxr_frame_kernels_cuda

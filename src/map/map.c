@@ -55,7 +55,7 @@ static vxr_status load(vxr_job *job, vxr_map *map, const vxr_snapshot *snapshot)
     vxr_block_store_changed(store, count);
     for (uint32_t i = 0; i < count; i++) {
         const vxr_block *block = &snapshot->blocks[i];
-        places[i] = (vxr_place){block->x, block->y, block->z, store->revision};
+        places[i] = (vxr_place){block->x, block->y, block->z, (uint32_t)store->revision};
     }
     vxr_job_copy(job, places, store->blocks.places, count * sizeof *places);
     vxr_free(places);
@@ -143,6 +143,7 @@ void vxr_map_destroy(vxr_map **map)
         return;
     vxr_block_store_finish(&(*map)->store);
     vxr_buffer_release(&(*map)->marks);
+    vxr_free((*map)->removals.list);
     pthread_mutex_destroy(&(*map)->lock);
     vxr_free(*map);
     *map = NULL;

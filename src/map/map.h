@@ -9,6 +9,21 @@
 
 VXR_BEGIN_C
 
+typedef struct vxr_removal {
+    vxr_voxel place;
+    uint64_t revision;
+} vxr_removal;
+
+/* The latest blocks to have been dropped, for those who follow the map's changes. */
+typedef struct vxr_removals {
+    vxr_removal *list;
+    size_t count, capacity;
+    uint64_t lost_until; /* the last revision of which some have left the list */
+} vxr_removals;
+
+vxr_status vxr_removals_reserve(vxr_removals *removals, size_t more);
+void vxr_removals_add(vxr_removals *removals, vxr_place place, uint64_t revision);
+
 struct vxr_map {
     vxr_device *device;
     double voxel;
@@ -17,6 +32,7 @@ struct vxr_map {
     pthread_mutex_t lock; /* for what follows */
     uint64_t frames;
     vxr_block_store store;
+    vxr_removals removals;
     vxr_buffer marks; /* see marks.h */
     char *mark_memory;
     uint32_t mark_slots;

@@ -63,6 +63,35 @@ vxr_map *scene_map(vxr_device *device, double voxel, size_t max_memory)
     return map;
 }
 
+vxr_snapshot *scene_random_snapshot(uint64_t *state, double voxel, int one_in)
+{
+    vxr_snapshot *snapshot = NULL;
+    assert_ok(vxr_snapshot_create(&snapshot, voxel, 64));
+    for (int i = 0; i < 64; i++) {
+        vxr_block *block = &snapshot->blocks[i];
+        block->x = i % 4 - 2;
+        block->y = i / 4 % 4 - 2;
+        block->z = i / 16 - 2;
+        if (test_random_between(state, 0, 2) == 0)
+            continue;
+        for (int cell = 0; cell < VXR_BLOCK_VOXELS; cell++) {
+            if (test_random_between(state, 1, one_in) == 1)
+                block->log_odds[cell] = (int16_t)test_random_between(state, 0, 14000);
+            else if (test_random_between(state, 0, 30))
+                block->log_odds[cell] = (int16_t)test_random_between(state, -8000, -1);
+        }
+    }
+    assert_ok(vxr_snapshot_tidy(snapshot));
+    return snapshot;
+}
+
+vxr_map *scene_restore(vxr_device *device, const vxr_snapshot *snapshot)
+{
+    vxr_map *map = NULL;
+    assert_ok(vxr_map_restore(&map, device, snapshot, NULL));
+    return map;
+}
+
 vxr_status scene_add(vxr_stream *stream, vxr_map *map, const vxr_intrinsics *lens, double scale,
                      const vxr_pixels *depth, const vxr_pose *pose, const vxr_ray_options *options)
 {

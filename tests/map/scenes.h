@@ -22,6 +22,11 @@ vxr_pixels scene_rough(uint64_t *state, const vxr_intrinsics *lens, double metre
 
 vxr_map *scene_map(vxr_device *device, double voxel, size_t max_memory);
 
+/* Blocks at about two thirds of the places from -2 to 1 on each axis, with random voxels of which
+ * one in `one_in` is occupied, and the rest are free or unknown. */
+vxr_snapshot *scene_random_snapshot(uint64_t *state, double voxel, int one_in);
+vxr_map *scene_restore(vxr_device *device, const vxr_snapshot *snapshot);
+
 /* Makes a camera, uploads and integrates. */
 vxr_status scene_add(vxr_stream *stream, vxr_map *map, const vxr_intrinsics *lens, double scale,
                      const vxr_pixels *depth, const vxr_pose *pose, const vxr_ray_options *options);
