@@ -64,21 +64,24 @@ vxr_status vxr_rig_create(vxr_rig **rig, vxr_device *device, vxr_map *map,
     return vxr_blame(__func__, status);
 }
 
-void vxr_rig_destroy(vxr_rig **handle)
+static void close_rig(vxr_rig *rig)
 {
-    if (!handle || !*handle)
+    vxr_rig_lock(rig);
+    rig->is_closing = true;
+    rig->flushed = rig->serial;
+    vxr_rig_wake(rig);
+    vxr_rig_unlock(rig);
+    pthread_join(rig->fuser, NULL);
+    free_rig(rig);
+}
+
+void vxr_rig_destroy(vxr_rig **rig)
+{
+    if (!rig || !*rig)
         return;
-    vxr_rig *rig = *handle;
-    if (!vxr_device_inherited(rig->device)) {
-        vxr_rig_lock(rig);
-        rig->is_closing = true;
-        rig->flushed = rig->serial;
-        vxr_rig_wake(rig);
-        vxr_rig_unlock(rig);
-        pthread_join(rig->fuser, NULL);
-        free_rig(rig);
-    }
-    *handle = NULL;
+    if (!vxr_device_inherited((*rig)->device))
+        close_rig(*rig);
+    *rig = NULL;
 }
 
 /* The lock is held for far less time than a sleep and a waking would take. */

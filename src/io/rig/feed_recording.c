@@ -1,5 +1,6 @@
 /* A folder of depth images, or a bag with a camera for each depth topic. */
 #include <math.h>
+#include <string.h>
 
 #include "feed.h"
 
@@ -29,7 +30,13 @@ static vxr_status open_recording(vxr_rig_feed *feed)
 
 static vxr_status open_feed(vxr_rig_feed *feed)
 {
-    return vxr_yaml_blame(feed->entry->path_nodes[0], open_recording(feed));
+    const vxr_status status = vxr_yaml_blame(feed->entry->path_nodes[0], open_recording(feed));
+    if (!status || !feed->entry->node || !strstr(vxr_message(), " --"))
+        return status;
+    return vxr_fail(status,
+                    "%s\nHere those options are the camera's keys: calibration, intrinsics, "
+                    "depth_scale, poses, static, topics and so on",
+                    vxr_message());
 }
 
 static void describe(const vxr_rig_feed *feed, int camera, vxr_rig_camera_options *options)

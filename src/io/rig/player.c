@@ -353,11 +353,8 @@ vxr_status vxr_rig_player_finish(vxr_rig_player *player)
     return flushed;
 }
 
-void vxr_rig_player_close(vxr_rig_player **handle)
+static void close_player(vxr_rig_player *player)
 {
-    if (!handle || !*handle)
-        return;
-    vxr_rig_player *player = *handle;
     vxr_rig_player_stop(player);
     player->has_ended = true;
     for (int i = 0; player->runners && i <= player->plan.entry_count; i++)
@@ -378,7 +375,14 @@ void vxr_rig_player_close(vxr_rig_player **handle)
     pthread_cond_destroy(&player->feed_ended);
     pthread_mutex_destroy(&player->lock);
     vxr_free(player);
-    *handle = NULL;
+}
+
+void vxr_rig_player_close(vxr_rig_player **player)
+{
+    if (!player || !*player)
+        return;
+    close_player(*player);
+    *player = NULL;
 }
 
 /* Looking on */
