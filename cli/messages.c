@@ -11,7 +11,7 @@ enum {
     BAR_WIDTH = 30
 };
 
-static bool bar_shown; /* guarded by stderr's lock */
+static _Atomic bool bar_shown; /* under stderr's lock, which ThreadSanitizer cannot see */
 
 void cli_progress_end(void)
 {
