@@ -1,5 +1,5 @@
 /* Cameras join and leave for a long time. Memory must stay flat, and every frame be accounted for.
- * A number among the arguments says how many frames to integrate. */
+ * A number among the arguments says how many frames to push. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,7 +82,7 @@ static bool soak(crew *crew)
            "pinned MiB", "resident MiB", "driver allocations");
     for (uint64_t look = 1; look <= LOOKS; look++) {
         vxr_rig_stats stats;
-        while ((stats = crew_measure(crew)).integrated < goal * look / LOOKS)
+        while ((stats = crew_measure(crew)).pushed < goal * look / LOOKS)
             crew_sleep_until(bench_now() + 0.01);
         now = measure(crew->device);
         warm = look <= WARMING_LOOKS ? now : warm;

@@ -29,6 +29,10 @@ typedef struct vxr_rig_options {
     double pose_history; /* kept behind the newest pose; default 10, or in a replay all; or +Inf */
     double pose_wait;    /* that a live frame waits for a pose later than itself; default 0.5 */
 
+    /* Forgetting, by the frames' times; both are off by default. See map_edit.h. */
+    double window;    /* metres to keep, along each axis, around the last second's cameras */
+    double half_life; /* seconds in which every log-odds halves */
+
     vxr_listener listener; /* kept, and called from any thread */
 } vxr_rig_options;
 

@@ -1,9 +1,10 @@
-/* The rig's thread. It never waits for the device: a frame goes to the map only once its own stream
- * has finished with it, so a slow camera's work never stands in front of another's. */
+/* The rig's thread. A frame goes to the map only once its own stream has finished with it,
+ * so a slow camera's work never stands in front of another's. */
 #include <math.h>
 #include <stdio.h>
 
 #include "core/device.h"
+#include "rig/forgetting.h"
 #include "rig/rig.h"
 
 /* Enough to keep the map's stream busy, and few enough that a query does not wait long. */
@@ -21,6 +22,7 @@ typedef struct fuser {
     int fusing_count;
     uint64_t pass;
     double deadline; /* when a frame will have waited long enough for its pose */
+    vxr_forgetting forgetting;
 } fuser;
 
 /* Choosing, under the lock */
@@ -189,9 +191,11 @@ static vxr_status prepare(vxr_slot *slot)
     return camera->tap ? camera->tap(camera->tap_data, stream, &slot->frame) : VXR_OK;
 }
 
-static vxr_status fuse(vxr_rig *rig, vxr_slot *slot)
+static vxr_status fuse(fuser *f, vxr_slot *slot)
 {
+    const vxr_rig *rig = f->rig;
     const vxr_rig_frame *frame = &slot->frame;
+    VXR_TRY(vxr_forget_before(rig->stream, rig->map, &f->forgetting, frame));
     VXR_TRY(vxr_map_add_depth(rig->stream, rig->map, frame->camera, frame->depth, &frame->pose,
                               &slot->camera->rays));
     return vxr_stream_fence(rig->stream, &slot->fence);
@@ -239,7 +243,7 @@ static bool fuse_one(fuser *f)
     if (!slot)
         return false;
     TAILQ_REMOVE(&f->preparing, slot, line);
-    const vxr_status status = fuse(f->rig, slot);
+    const vxr_status status = fuse(f, slot);
     if (status) {
         finish(slot, status);
     } else {
@@ -313,6 +317,7 @@ static void work(fuser *f)
 void *vxr_rig_fuse(void *rig)
 {
     fuser f = {.rig = rig, .deadline = INFINITY};
+    f.forgetting = (vxr_forgetting){f.rig->options.window, f.rig->options.half_life};
     TAILQ_INIT(&f.preparing);
     TAILQ_INIT(&f.fusing);
     /* With the context current all along, no call has to switch to it. */

@@ -8,12 +8,19 @@ enum {
     LOCK_TRIES = 500
 };
 
+static vxr_status check_amount(const char *name, double value)
+{
+    if (value >= 0 && isfinite(value))
+        return VXR_OK;
+    return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %g; give a finite number above 0", name, value);
+}
+
 static vxr_status read_options(vxr_rig_options *options, const vxr_rig_options *given)
 {
     VXR_TRY(VXR_READ_OPTIONS(options, given));
-    if (!(options->pose_wait >= 0) || isinf(options->pose_wait))
-        return vxr_fail(VXR_ERROR_ARGUMENT, "pose_wait is %g; give a finite number of seconds",
-                        options->pose_wait);
+    VXR_TRY(check_amount("pose_wait", options->pose_wait));
+    VXR_TRY(check_amount("window", options->window));
+    VXR_TRY(check_amount("half_life", options->half_life));
     if (options->pose_wait == 0)
         options->pose_wait = 0.5;
     if (options->pose_history == 0)

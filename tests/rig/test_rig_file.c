@@ -142,6 +142,7 @@ static void keys_land_in_their_options(void **unused)
     assert_ok(vxr_rig_plan_read(
         &plan,
         write_rig("map: {voxel: 0.1, max_range: 4, margin: 0.2, max_memory: 1.5M,\n"
+                  "      window: 12, half_life: 60,\n"
                   "      hit: 0.8, miss: 0.3, lowest: 0.2, highest: 0.9}\n"
                   "max_gap: 2\npose_wait: 3\n"
                   "cameras:\n"
@@ -155,6 +156,7 @@ static void keys_land_in_their_options(void **unused)
     assert_true(plan.map.voxel == 0.1 && plan.map.max_memory == 3 << 19 && plan.map.hit == 0.8);
     assert_true(plan.map.miss == 0.3 && plan.map.lowest == 0.2 && plan.map.highest == 0.9);
     assert_true(plan.rig.max_gap == 2 && plan.rig.pose_wait == 3);
+    assert_true(plan.rig.window == 12 && plan.rig.half_life == 60);
 
     const vxr_rig_entry *depth = &plan.entries[0], *pair = &plan.entries[1];
     assert_string_equal(depth->paths[0], test_path("rig/wall.raw"));

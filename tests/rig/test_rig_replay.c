@@ -205,6 +205,46 @@ static void a_frame_waits_for_a_silent_camera(void **unused)
     rigging_destroy(&r);
 }
 
+static void a_window_follows_the_cameras(void **unused)
+{
+    (void)unused;
+    rigging r =
+        rigging_create(test_device(), VXR_OPTIONS(vxr_rig_options, .replay = true, .window = 3));
+    const vxr_pose far_left = pose_at(0, 20, 0);
+    vxr_rig_camera *cameras[] = {rigging_join(&r, .mounting = NULL),
+                                 rigging_join(&r, .mounting = &far_left)};
+    for (int i = 0; i <= 40; i++) {
+        const vxr_pose body = pose_at(i, 0, 0);
+        assert_ok(push_wall(cameras[0], 1025, 0.5 * i, &body));
+        assert_ok(push_wall(cameras[1], 1025, 0.5 * i, &body));
+    }
+    assert_ok(vxr_rig_flush(r.rig));
+    /* The last second began at x = 38. */
+    vxr_snapshot *snapshot = snapshot_of(r.device, r.map);
+    for (int x = 0; x <= 40; x++) {
+        assert_int_equal(is_occupied(snapshot, x + 0.11, 0.01, 1.025), x >= 35);
+        assert_int_equal(is_occupied(snapshot, x + 0.11, 20.01, 1.025), x >= 35);
+    }
+    vxr_snapshot_destroy(&snapshot);
+    rigging_destroy(&r);
+}
+
+static void the_map_decays_by_the_frames_times(void **unused)
+{
+    (void)unused;
+    rigging r =
+        rigging_create(test_device(), VXR_OPTIONS(vxr_rig_options, .replay = true, .half_life = 8));
+    vxr_rig_camera *camera = rigging_join(&r, .is_static = true);
+    for (int i = 0; i <= 80; i++)
+        assert_ok(push_wall(camera, i == 0 ? 1025 : 0, 1000 + i / 10.0, NULL));
+    assert_ok(vxr_rig_flush(r.rig));
+    vxr_snapshot *snapshot = snapshot_of(r.device, r.map);
+    const int half = snapshot->rule.hit / 2;
+    assert_in_range(vxr_snapshot_voxel(snapshot, (vxr_voxel){0, 0, 20}), half - 16, half);
+    vxr_snapshot_destroy(&snapshot);
+    rigging_destroy(&r);
+}
+
 static vxr_intrinsics lens_of(int camera)
 {
     static const struct {
@@ -282,6 +322,8 @@ int main(void)
         cmocka_unit_test(threads_at_any_pace_give_one_map),
         cmocka_unit_test(one_thread_feeds_all_by_advancing),
         cmocka_unit_test(a_frame_waits_for_a_silent_camera),
+        cmocka_unit_test(a_window_follows_the_cameras),
+        cmocka_unit_test(the_map_decays_by_the_frames_times),
         cmocka_unit_test(eight_cameras_with_equal_times_keep_their_lenses_and_scales),
     };
     return test_main(tests);

@@ -314,6 +314,8 @@ static vxr_status read_map(const vxr_yaml *node, const vxr_field *field)
         {"max_range", vxr_field_positive, &plan->rays.max_range},
         {"margin", vxr_field_length, &plan->rays.margin},
         {"max_memory", vxr_field_bytes, &plan->map.max_memory},
+        {"window", vxr_field_positive, &plan->rig.window},
+        {"half_life", vxr_field_positive, &plan->rig.half_life},
         {"hit", vxr_field_positive, &plan->map.hit, 0.5, 0.999},
         {"miss", vxr_field_positive, &plan->map.miss, 0.001, 0.499},
         {"lowest", vxr_field_positive, &plan->map.lowest, 0.001, 0.499},
