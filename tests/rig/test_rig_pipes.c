@@ -153,6 +153,18 @@ static void a_pair_comes_in_two_pipes_or_side_by_side(void **unused)
     vxr_snapshot_destroy(&map);
 }
 
+static void video_is_not_taken_for_raw_frames(void **unused)
+{
+    (void)unused;
+    prepare("cameras: [{frames: '-', " LENS "}]\n");
+    const test_outcome outcome =
+        test_shell(SHELL "echo 'YUV4MPEG2 W32 H24 Cmono16' | cat - wall.raw | "
+                         "voxrig rig live.yaml -o live.vxm");
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.err, "-f rawvideo");
+    assert_false(test_file_exists(test_path("live.vxm")));
+}
+
 static void a_duration_ends_a_rig_that_hears_nothing(void **unused)
 {
     (void)unused;
@@ -172,6 +184,7 @@ int main(void)
         cmocka_unit_test(poses_come_down_a_pipe_of_their_own),
         cmocka_unit_test(frames_without_a_rate_go_by_the_wall_clock),
         cmocka_unit_test(a_pair_comes_in_two_pipes_or_side_by_side),
+        cmocka_unit_test(video_is_not_taken_for_raw_frames),
         cmocka_unit_test(a_duration_ends_a_rig_that_hears_nothing),
     };
     return test_main(tests);

@@ -1,4 +1,5 @@
 /* Frames without times, from a pipe or a file: depth, two views, or two views side by side. */
+#include <string.h>
 #include <time.h>
 
 #include "feed.h"
@@ -91,6 +92,12 @@ static double time_of(const vxr_rig_entry *entry, uint64_t index)
     return entry->time_offset + (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static bool starts_as_video(const vxr_pixels *pixels)
+{
+    static const char magic[] = "YUV4MPEG2";
+    return vxr_row_bytes(pixels) >= sizeof magic && !memcmp(pixels->data, magic, sizeof magic - 1);
+}
+
 /* Into the buffer, or else into the spare planes. */
 static vxr_status read_views(vxr_rig_feed *feed, const vxr_rig_buffer *buffer, bool *has_ended)
 {
@@ -101,6 +108,10 @@ static vxr_status read_views(vxr_rig_feed *feed, const vxr_rig_buffer *buffer, b
         bool got = false;
         VXR_TRY(vxr_frame_reader_read(feed->readers[view], &frame, &got));
         *has_ended = !got;
+        if (got && feed->next == 0 && starts_as_video(&frame.planes[0]))
+            return vxr_fail(VXR_ERROR_FORMAT,
+                            "%s holds Y4M where raw frames are expected; give ffmpeg -f rawvideo",
+                            vxr_input_name(feed->entry->paths[view]));
     }
     return VXR_OK;
 }

@@ -194,7 +194,7 @@ static void note_failure(runner *self, vxr_status status)
              is_named ? "" : ": ", vxr_message());
     if (status == VXR_ERROR_LIMIT || status == VXR_ERROR_MEMORY || status == VXR_ERROR_FAULT)
         vxr_rig_player_stop(player);
-    else if (player->info.is_live)
+    else if (player->info.is_live && (player->plan.entry_count > 1 || !self->feed))
         vxr_warn(player->plan.rig.listener, "%s; the rest of the rig goes on", self->message);
 }
 
