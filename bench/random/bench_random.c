@@ -170,6 +170,7 @@ static double time_image(work *w, int width, int height, int pad, uint64_t skip)
 
 static void show_layouts(work *w)
 {
+    BENCH_OK(vxr_random_seed(w->random, 1));
     printf("\n  2^28 words, call to finish, in us\n  %7s %18s %22s\n", "streams",
            "separate buffers", "rows of one allocation");
     for (int streams = 1; streams <= 8; streams *= 2) {
@@ -178,6 +179,8 @@ static void show_layouts(work *w)
     }
     bench_row("one packed 16384x16384 image", time_image(w, 1 << 14, 1 << 14, 0, 0), NULL, 0, 0);
     bench_row("the same with a pitch", time_image(w, 1 << 14, 1 << 14, 64, 0), NULL, 0, 0);
+    BENCH_OK(vxr_random_skip(w->random, 1));
+    bench_row("packed, from an odd position", time_image(w, 1 << 14, 1 << 14, 0, 0), NULL, 0, 0);
 }
 
 static void show_skips(work *w)

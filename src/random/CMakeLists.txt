@@ -17,7 +17,7 @@ add_library(random_tables OBJECT ${CMAKE_CURRENT_BINARY_DIR}/tables.c)
 target_include_directories(random_tables PRIVATE .. ../../include)
 
 vxr_sources(voxrig generator.c fill.c engine.c parameters.c polynomial.c twister_simd.c
-    twister_cuda.cu $<TARGET_OBJECTS:random_tables>)
+    draw_cuda.cu advance_cuda.cu $<TARGET_OBJECTS:random_tables>)
 
 # Normals call fmaf. Every processor with AVX2 has it as an instruction.
 if(TARGET twister_simd_avx2)

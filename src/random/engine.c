@@ -203,7 +203,7 @@ static vxr_status bring(vxr_job *job, vxr_engine *engine, vxr_place place, vxr_t
 }
 
 /* 192 blocks fill a large GPU unevenly, and 64 not at all. A segment is whole leaps of one size,
- * since a leap of any size costs about as much as 400 rounds. */
+ * since a leap of any size costs about as much as drawing 500 rounds. */
 static vxr_segments plan_segments(const vxr_job *job, const vxr_draw *draw, int sharing)
 {
     const size_t wanted =

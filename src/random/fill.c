@@ -68,19 +68,27 @@ static vxr_status claim_image(vxr_job *job, vxr_image target, const vxr_draw_opt
     return VXR_OK;
 }
 
-/* Ends the job. */
-static vxr_status draw_next(vxr_job *job, vxr_status status, vxr_random *random,
-                            const vxr_values *values)
+/* Fills the image, or the buffer if `image` is NULL. */
+static vxr_status fill_one(const char *operation, vxr_stream *stream, vxr_random *random,
+                           vxr_buffer buffer, const vxr_image *image,
+                           const vxr_draw_options *options)
 {
+    vxr_job job;
+    vxr_values values = {0};
+    pthread_mutex_lock(&random->lock);
+    vxr_job_begin(&job, operation, stream);
+    vxr_status status = image ? claim_image(&job, *image, options, &values)
+                              : claim_buffer(&job, buffer, options, &values);
     if (status == VXR_OK)
-        status = vxr_place_check_room(random->place, values->count);
-    if (status == VXR_OK && values->count)
-        status = vxr_engine_draw(job, &random->engine, random->place, values, 1);
-    status = vxr_job_end(job, status);
+        status = vxr_place_check_room(random->place, values.count);
+    if (status == VXR_OK && values.count)
+        status = vxr_engine_draw(&job, &random->engine, random->place, &values, 1);
+    status = vxr_job_end(&job, status);
     if (status == VXR_OK)
-        random->place.position += values->count;
+        random->place.position += values.count;
     else
-        random->engine.seeded = false;
+        random->engine.seeded = false; /* it may have moved */
+    pthread_mutex_unlock(&random->lock);
     return status;
 }
 
@@ -88,28 +96,14 @@ vxr_status vxr_random_fill(vxr_stream *stream, vxr_random *random, vxr_buffer ta
                            const vxr_draw_options *options)
 {
     VXR_REQUIRE(random);
-    vxr_job job;
-    vxr_values values = {0};
-    pthread_mutex_lock(&random->lock);
-    vxr_job_begin(&job, __func__, stream);
-    const vxr_status status =
-        draw_next(&job, claim_buffer(&job, target, options, &values), random, &values);
-    pthread_mutex_unlock(&random->lock);
-    return status;
+    return fill_one(__func__, stream, random, target, NULL, options);
 }
 
 vxr_status vxr_random_fill_image(vxr_stream *stream, vxr_random *random, vxr_image target,
                                  const vxr_draw_options *options)
 {
     VXR_REQUIRE(random);
-    vxr_job job;
-    vxr_values values = {0};
-    pthread_mutex_lock(&random->lock);
-    vxr_job_begin(&job, __func__, stream);
-    const vxr_status status =
-        draw_next(&job, claim_image(&job, target, options, &values), random, &values);
-    pthread_mutex_unlock(&random->lock);
-    return status;
+    return fill_one(__func__, stream, random, (vxr_buffer){0}, &target, options);
 }
 
 typedef struct set_fill {

@@ -9,17 +9,20 @@ enum {
     LIMBS = VXR_POLYNOMIAL_LIMBS,
     /* A product is held times t^PADDING, so that its quotient starts at limb LIMBS. */
     PADDING = 64 * LIMBS - VXR_TWISTER_BITS,
-    CHUNK = 4, /* limbs */
+    /* Limbs that are worked on at once. A lag that is at least as long allows the wide kind. */
+    NARROW = 4,
+    WIDE = 16,
+    PADDED_LIMBS = 2 * LIMBS + WIDE,
 };
 
-typedef uint64_t half_chunk __attribute__((vector_size(16)));
+typedef uint64_t limb_pair __attribute__((vector_size(16)));
 
 typedef struct division {
-    int lag_count;
-    uint16_t
-        lags[VXR_TWISTER_BITS]; /* how far each other term lies below the leading one; rising */
+    /* How far each other term of the modulus lies below the leading one, in rising order. */
+    uint16_t lags[VXR_TWISTER_BITS];
+    int lag_count, short_lags;
     uint64_t product[2 * LIMBS + 1];
-    uint64_t quotient[8][2 * LIMBS + CHUNK]; /* shifted down by 0 to 7, for loads at any bit */
+    uint64_t quotient[8][PADDED_LIMBS]; /* shifted down by 0 to 7, for loads at any bit */
 } division;
 
 /* Bit i goes to bit 2 i: over GF(2), that is squaring. */
@@ -40,35 +43,38 @@ static void note_quotient(division *work, int limb, uint64_t terms)
         work->quotient[shift][limb] = vxr_limb_at(&work->quotient[0][limb], (size_t)shift);
 }
 
-static void subtract_multiples(division *work, int limb, int first_lag, int end_lag)
+__attribute__((always_inline)) static inline void
+subtract_multiples(division *work, int limb, int limbs, int first_lag, int end_lag)
 {
-    half_chunk sum[2];
-    memcpy(sum, &work->product[limb], sizeof sum);
+    limb_pair sums[WIDE / 2] = {0};
     for (int i = first_lag; i < end_lag; i++) {
         const unsigned lag = work->lags[i];
         const char *terms = (const char *)&work->quotient[lag % 8][limb] + lag / 8;
-        half_chunk low, high;
-        memcpy(&low, terms, sizeof low);
-        memcpy(&high, terms + sizeof low, sizeof high);
-        sum[0] ^= low;
-        sum[1] ^= high;
+        for (int k = 0; k < limbs / 2; k++) {
+            limb_pair pair;
+            memcpy(&pair, terms + k * sizeof pair, sizeof pair);
+            sums[k] ^= pair;
+        }
     }
-    memcpy(&work->product[limb], sum, sizeof sum);
+    for (int k = 0; k < limbs; k++)
+        work->product[limb + k] ^= sums[k / 2][k % 2];
 }
 
 /* Leaves the remainder in the product's lower half. */
 static void divide(division *work)
 {
-    int first = 0, end = 0; /* the lags that reach from this chunk into the quotient */
-    for (int limb = 2 * LIMBS - CHUNK; limb >= 0; limb -= CHUNK) {
-        while (end < work->lag_count && 64 * limb + work->lags[end] < 128 * LIMBS)
+    int first = work->short_lags, end = first; /* the long lags that reach into the quotient */
+    for (int wide = 2 * LIMBS - WIDE; wide >= 0; wide -= WIDE) {
+        while (end < work->lag_count && 64 * wide + work->lags[end] < 128 * LIMBS)
             end++;
-        while (first < end && 64 * (limb + CHUNK) + work->lags[first] <= 64 * LIMBS)
+        while (first < end && 64 * (wide + WIDE) + work->lags[first] <= 64 * LIMBS)
             first++;
-        subtract_multiples(work, limb, first, end);
-        if (limb + CHUNK >= LIMBS)
-            for (int i = limb + CHUNK - 1; i >= limb; i--)
+        subtract_multiples(work, wide, WIDE, first, end);
+        for (int narrow = wide + WIDE - NARROW; narrow >= wide; narrow -= NARROW) {
+            subtract_multiples(work, narrow, NARROW, 0, work->short_lags);
+            for (int i = narrow + NARROW - 1; i >= narrow && i >= LIMBS - 1; i--)
                 note_quotient(work, i, i >= LIMBS ? work->product[i] : 0);
+        }
     }
 }
 
@@ -93,6 +99,8 @@ void vxr_polynomial_power(const vxr_polynomial *modulus, uint64_t exponent, vxr_
     for (int term = VXR_TWISTER_BITS - 1; term >= 0; term--) {
         work.lags[work.lag_count] = (uint16_t)(VXR_TWISTER_BITS - term);
         work.lag_count += (int)(modulus->limbs[term / 64] >> term % 64 & 1);
+        if (VXR_TWISTER_BITS - term < 64 * WIDE)
+            work.short_lags = work.lag_count;
     }
 
     int squarings = 0;

@@ -95,23 +95,14 @@ __attribute__((always_inline)) static inline void run_round(const recurrence *ru
 static void make_normals(const uint32_t *restrict words, uint32_t *restrict out, float mean,
                          float deviation)
 {
-    for (int i = 0; i < ROUND; i++)
+    uint32_t least_rank = UINT32_MAX;
+    for (int i = 0; i < ROUND; i++) {
         out[i] = vxr_bits_of(fmaf(vxr_normal_centre(words[i]), deviation, mean));
-
-    enum {
-        GROUP = 32
-    };
-    for (int first = 0; first < ROUND; first += GROUP) {
-        uint32_t tails = 0;
-        for (int i = 0; i < GROUP; i++)
-            tails += vxr_normal_is_tail(words[first + i]);
-        for (int i = first; tails; i++) {
-            if (vxr_normal_is_tail(words[i])) {
-                out[i] = vxr_bits_of(fmaf(vxr_normal_tail(words[i]), deviation, mean));
-                tails--;
-            }
-        }
+        least_rank = VXR_MIN(least_rank, vxr_tail_rank(words[i]));
     }
+    for (int i = 0; i < ROUND && least_rank < VXR_TAIL_RANKS; i++)
+        if (vxr_normal_is_tail(words[i]))
+            out[i] = vxr_bits_of(fmaf(vxr_normal_tail(words[i]), deviation, mean));
 }
 
 static inline void make_values(const recurrence *rule, uint32_t *x, const vxr_values *values,
@@ -156,6 +147,9 @@ static void draw_batch(const vxr_draw *draw, int index, size_t first_round)
     memcpy(x, twister->words, sizeof twister->words);
     for (size_t r = 0; r < BATCH && (r < finished || first < count); r++, first += stride) {
         const bool direct = values->width == values->count && first >= 0 && first + ROUND <= count;
+        if (direct && first + 2 * ROUND <= count) /* where the next twister will write */
+            for (int i = 0; i < ROUND; i += 16)
+                __builtin_prefetch(values->data + first + ROUND + i, 1, 2);
         make_values(&rule, x + r * ROUND, values, direct ? values->data + first : round);
         if (!direct)
             scatter(values, first, round);

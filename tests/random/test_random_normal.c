@@ -18,19 +18,24 @@ static double quantile_error(uint32_t word, double z)
     return fabs(below(upper ? -z : z) - wanted) / (exp(-z * z / 2) / sqrt(2 * M_PI));
 }
 
-#define TOLERANCE 6e-6
+#define TOLERANCE 4e-6
+
+static float normal_of(uint32_t word)
+{
+    return vxr_normal_is_tail(word) ? vxr_normal_tail(word) : vxr_normal_centre(word);
+}
 
 static void the_whole_range_is_accurate(void **state)
 {
     (void)state;
     double worst = 0;
     for (uint32_t word = 0; word < 1U << 31; word += 1 + word / 30000) {
-        worst = fmax(worst, quantile_error(word, vxr_normal_of(word)));
-        worst = fmax(worst, quantile_error(~word, vxr_normal_of(~word)));
+        worst = fmax(worst, quantile_error(word, normal_of(word)));
+        worst = fmax(worst, quantile_error(~word, normal_of(~word)));
     }
     print_message("largest error %.2g\n", worst);
     assert_true(worst < TOLERANCE);
-    assert_true(vxr_normal_of(0) < -6.33F && vxr_normal_of(UINT32_MAX) == -vxr_normal_of(0));
+    assert_true(normal_of(0) < -6.33F && normal_of(UINT32_MAX) == -normal_of(0));
 }
 
 static void every_device_gives_the_same_quantiles(void **state)
