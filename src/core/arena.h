@@ -12,8 +12,8 @@ typedef struct vxr_arena {
     size_t used;
 } vxr_arena;
 
-/* Sets *range to NULL if nothing fits. */
-vxr_status vxr_arena_take(vxr_arena *arena, size_t size, vxr_storage **range);
+/* Sets *out to NULL if nothing fits. */
+vxr_status vxr_arena_take(vxr_arena *arena, size_t size, vxr_storage **out);
 void vxr_arena_give_back(vxr_arena *arena, vxr_storage *range);
 
 vxr_status vxr_arena_grow(vxr_arena *arena, vxr_device *device, vxr_memory memory, size_t size);

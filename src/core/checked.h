@@ -44,7 +44,7 @@ static inline void vxr_checked_lend(vxr_storage *storage)
 }
 
 /* The rest runs inside a visit, with the work in question done. Damage is reported once. */
-vxr_status vxr_checked_take(vxr_storage **storage, vxr_device *device, vxr_memory memory,
+vxr_status vxr_checked_take(vxr_storage **out, vxr_device *device, vxr_memory memory,
                             const vxr_layout *layout);
 vxr_status vxr_checked_verify(vxr_storage *storage);
 vxr_status vxr_checked_verify_released(vxr_device *device); /* the latest, and only their starts */

@@ -24,8 +24,8 @@ struct vxr_device {
 };
 
 /* The way in for every back end, the tests' own included. */
-vxr_status vxr_device_open(vxr_device **device, const vxr_backend *backend, vxr_device_kind kind,
-                           int index, const vxr_device_options *options);
+vxr_status vxr_device_open(vxr_device **out, const vxr_backend *backend, vxr_device_kind kind,
+                           int index, const vxr_device_options *given);
 
 static inline bool vxr_device_checked(const vxr_device *device)
 {

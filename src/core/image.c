@@ -19,10 +19,14 @@ static vxr_status create(const char *site, const char *name, vxr_image *image, v
     if (vxr_device_checked(device))
         shape.pitch += VXR_CHECKED_ROW_PADDING;
 
-    vxr_object object = {vxr_origin_make(vxr_image_kind, options.name ? options.name : name, site)};
+    vxr_object object;
+    object.origin = vxr_origin_make(vxr_image_kind, options.name ? options.name : name, site);
+    object.borrowed = false;
     const vxr_layout layout = {row, shape.pitch, (size_t)shape.height, ROW_ALIGNMENT};
-    VXR_TRY(vxr_pool_take(&object.storage, device, options.memory, &layout, &object.origin));
-    shape.data = object.storage->data;
+    vxr_storage *storage;
+    VXR_TRY(vxr_pool_take(&storage, device, options.memory, &layout, &object.origin));
+    object.storage = storage;
+    shape.data = storage->data;
     object.pixels = object.whole = shape;
     object.x = object.y = 0;
     return vxr_handle_create(&image->id, &object);

@@ -187,7 +187,9 @@ static vxr_status take(vxr_pool *pool, size_t size, const vxr_layout *layout,
     vxr_storage *storage = cache_take(cache, size);
     if (!storage) {
         vxr_spin_unlock(&cache->lock);
-        VXR_TRY(take_slowly(pool, size, layout, &storage));
+        const vxr_status status = take_slowly(pool, size, layout, &storage);
+        if (!storage)
+            return status;
         vxr_spin_lock(&cache->lock);
     }
     hand_over(cache, storage, shard, origin);

@@ -69,7 +69,7 @@ vxr_storage *vxr_storage_alloc(vxr_device *device, vxr_memory memory);
 void vxr_storage_free(vxr_storage *storage);
 
 /* The caller's memory, with one owner. */
-vxr_status vxr_storage_wrap(vxr_storage **storage, vxr_device *device, void *data, size_t bytes,
+vxr_status vxr_storage_wrap(vxr_storage **out, vxr_device *device, void *data, size_t bytes,
                             const vxr_origin *origin);
 void vxr_storage_call_when_released(vxr_storage *storage, const vxr_wrap_options *options);
 

@@ -85,21 +85,21 @@ static vxr_status collect(vxr_job *job, vxr_map *map, uint64_t moment, vxr_map_c
 }
 
 vxr_status vxr_map_changes_since(vxr_stream *stream, vxr_map *map, uint64_t moment,
-                                 vxr_map_changes **out)
+                                 vxr_map_changes **changes)
 {
-    VXR_REQUIRE_EMPTY(out);
-    vxr_map_changes *changes = vxr_alloc(1, sizeof *changes, "a map's changes");
-    if (!changes)
+    VXR_REQUIRE_EMPTY(changes);
+    vxr_map_changes *made = vxr_alloc(1, sizeof *made, "a map's changes");
+    if (!made)
         return VXR_ERROR_MEMORY;
     vxr_job job;
     vxr_map_begin(&job, __func__, stream, map, VXR_READ);
     vxr_status status =
-        vxr_map_end(&job, map, job.status ? job.status : collect(&job, map, moment, changes));
+        vxr_map_end(&job, map, job.status ? job.status : collect(&job, map, moment, made));
     if (!status)
-        status = vxr_snapshot_tidy(changes->blocks);
+        status = vxr_snapshot_tidy(made->blocks);
     if (status)
-        vxr_map_changes_destroy(&changes);
-    *out = changes;
+        vxr_map_changes_destroy(&made);
+    *changes = made;
     return status;
 }
 

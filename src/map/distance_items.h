@@ -7,6 +7,7 @@
 #include <voxrig/query.h>
 
 #include "core/float_bits.h"
+#include "core/job.h"
 #include "core/simd.h"
 #include "map/lookup.h"
 
@@ -57,33 +58,15 @@ VXR_INLINE void vxr_distance_seed(const vxr_distance_work *work, size_t item)
     }
 }
 
-/* The GPU's sweep. An index that is clamped to the region only offers a worse value than its own
- * offset does. */
-VXR_INLINE void vxr_distance_sweep(const vxr_distance_work *work, size_t i)
+VXR_INLINE float vxr_distance_of(const vxr_distance_work *work, int32_t squared)
 {
-    const int side = vxr_region_side(&work->region, work->axis);
-    const int stride = (int)vxr_region_stride(&work->region, work->axis);
-    const int before = (int)((uint32_t)i / (uint32_t)stride % (uint32_t)side),
-              after = side - 1 - before;
-    const int32_t *here = work->from + i;
-    int32_t best = *here;
-    for (int first = 1; first * first < best && first <= VXR_MAX(before, after); first += 4) {
-        for (int k = first; k < first + 4; k++) {
-            const int32_t a = here[-VXR_MIN(k, before) * stride],
-                          b = here[VXR_MIN(k, after) * stride];
-            const int32_t offer = VXR_MIN(a, b) + k * k;
-            best = VXR_MIN(best, offer);
-        }
-    }
-    work->to[i] = best;
+    const float distance = sqrtf((float)squared) * work->voxel;
+    return squared < work->far && distance < work->max_distance ? distance : work->max_distance;
 }
 
 VXR_INLINE void vxr_distance_finish(const vxr_distance_work *work, size_t i)
 {
-    const int32_t squared = work->from[i];
-    const float distance = sqrtf((float)squared) * work->voxel;
-    work->distances[i] =
-        squared < work->far && distance < work->max_distance ? distance : work->max_distance;
+    work->distances[i] = vxr_distance_of(work, work->from[i]);
 }
 
 VXR_INLINE void vxr_distance_gradient(const vxr_distance_work *work, size_t i)
@@ -100,8 +83,15 @@ VXR_INLINE void vxr_distance_gradient(const vxr_distance_work *work, size_t i)
     }
 }
 
+VXR_BEGIN_C
+
+/* The GPU's sweep. The one along x, which is the last, gives the distances themselves. */
+void vxr_distance_sweep_cuda(const vxr_job *job, const vxr_distance_work *work);
+
 /* The CPU's sweep: a whole row along x at once, in vectors. */
 typedef void vxr_sweep_row_fn(const vxr_distance_work *work, size_t row);
 VXR_SIMD_DECLARE(vxr_sweep_row_fn, vxr_distance_sweep_row);
+
+VXR_END_C
 
 #endif

@@ -26,7 +26,7 @@ typedef struct vxr_map_frame {
 
 /* Sets the sweep, and the box of the marks (frame_plan.c). */
 vxr_status vxr_map_frame_plan(vxr_map_frame *frame, double voxel, const vxr_pose *pose,
-                              const vxr_ray_options *options);
+                              const vxr_ray_options *given);
 
 /* Each back end has three steps. Marking fills the marks. Counting adds to *fresh the marked blocks
  * that the map lacks. Applying updates the map and clears the marks. */

@@ -140,7 +140,7 @@ static __global__ void __launch_bounds__(THREADS) mark_kernel(const vxr_map_fram
     for (int i = threadIdx.x; i < tile.end_count; i += THREADS) {
         const vxr_end end = vxr_end_unpack(tile.ends[i]);
         if (!vxr_ray_to(&frame.sweep, end).hits ||
-            vxr_mark_hit(&frame.marks, frame.sweep.start, end.at))
+            vxr_mark_hit(&frame.marks, frame.sweep.start, end.at, false))
             tile.rays[atomicAdd(&tile.ray_count, 1)] = tile.ends[i];
     }
     __syncthreads();

@@ -1,10 +1,9 @@
 /* A frame into the map, on the CPU. */
-#include "map/frame.h"
+#include "map/frame_pixels.h"
 
 enum {
-    STRIP = 1024,     /* columns at a time */
     RECENT_BITS = 12, /* of the table of ends already seen */
-    LANES = 16,       /* crossings at a time */
+    CHUNK = 16,       /* crossings at a time */
     POINTS_A_TASK = 16384,
 };
 
@@ -18,29 +17,48 @@ typedef struct caster {
     uint64_t recent[1 << RECENT_BITS];
 } caster;
 
-static void miss_in_box(const caster *self, const vxr_run *run)
+/* Most voxels are marked already. Alone it is quicker to store regardless, but between threads each
+ * store would take the cache line from the others. */
+#define MARK(self, place)                                                                          \
+    do {                                                                                           \
+        if ((self)->alone || !LOAD(place))                                                         \
+            STORE(place, 1);                                                                       \
+    } while (0)
+
+static inline __attribute__((always_inline)) void miss_in_box(const caster *self,
+                                                              const vxr_run *run, int along)
 {
+    const vxr_sweep *sweep = &self->sweep;
     uint8_t *misses = self->marks.misses;
     uint32_t *keys = self->marks.keys;
-    for (int first = 0; first < run->count; first += LANES) {
-        uint32_t voxels[LANES];
+    /* A ray leaves each block but its last by one of every eighth crossing. */
+    const int leaving = (sweep->start[along] ^ ~run->backwards[along]) & 7;
+    for (int first = 0; first < run->count; first += CHUNK) {
+        const uint32_t last = (uint32_t)(run->count - 1 - first);
+        uint32_t voxels[CHUNK];
 #pragma GCC unroll 1
-        for (uint32_t i = 0; i < LANES; i++) {
-            const uint32_t k = VXR_MIN((uint32_t)first + i, (uint32_t)run->count - 1);
-            const int32_t x = vxr_run_voxel(&self->sweep, run, 0, k);
-            const int32_t y = vxr_run_voxel(&self->sweep, run, 1, k);
-            const int32_t z = vxr_run_voxel(&self->sweep, run, 2, k);
+        for (uint32_t i = 0; i < CHUNK; i++) {
+            const uint32_t k = (uint32_t)first + VXR_MIN(i, last);
+#define AT(axis)                                                                                   \
+    (axis == along ? vxr_run_coordinate(sweep, run, axis, (int32_t)k + 1)                          \
+                   : vxr_run_voxel(sweep, run, axis, k))
+            const int32_t x = AT(0), y = AT(1), z = AT(2);
+#undef AT
             voxels[i] = vxr_box_slot(&self->marks, x, y, z) * VXR_BLOCK_VOXELS +
                         (uint32_t)vxr_cell_of(x, y, z);
         }
-        /* Most voxels are marked already. Alone it is quicker to store regardless, but between
-         * threads each store would take the cache line from the others. */
-        for (int i = 0; i < LANES; i++) {
-            if (self->alone || !LOAD(&misses[voxels[i]])) {
+        __asm__("" : "+m"(voxels)); /* loads are cheaper than taking a vector apart */
+        if (self->alone) {
+#pragma GCC unroll 16
+            for (int i = 0; i < CHUNK; i++)
                 STORE(&misses[voxels[i]], 1);
-                STORE(&keys[voxels[i] / VXR_BLOCK_VOXELS], 1);
-            }
+        } else {
+            for (int i = 0; i < CHUNK; i++)
+                MARK(self, &misses[voxels[i]]);
         }
+        MARK(self, &keys[voxels[leaving] / VXR_BLOCK_VOXELS]);
+        MARK(self, &keys[voxels[leaving + 8] / VXR_BLOCK_VOXELS]);
+        MARK(self, &keys[voxels[CHUNK - 1] / VXR_BLOCK_VOXELS]);
     }
 }
 
@@ -56,108 +74,63 @@ static void miss_in_table(const caster *self, const vxr_run *run)
             slot = vxr_hashed_slot(&self->marks, last_key = key);
         if (slot == VXR_NO_SLOT)
             return;
-        uint8_t *miss = &self->marks.misses[(size_t)slot * VXR_BLOCK_VOXELS + vxr_cell_of(x, y, z)];
-        if (self->alone || !LOAD(miss))
-            STORE(miss, 1);
+        MARK(self, &self->marks.misses[(size_t)slot * VXR_BLOCK_VOXELS + vxr_cell_of(x, y, z)]);
     }
 }
 
-static void cast(caster *self, vxr_end end)
+static bool is_news(caster *self, uint64_t end)
 {
-    const uint64_t word = vxr_end_pack(end);
-    uint64_t *recent = &self->recent[vxr_end_hash(word, RECENT_BITS)];
-    if (*recent == word)
-        return;
-    *recent = word;
+    uint64_t *recent = &self->recent[vxr_end_hash(end, RECENT_BITS)];
+    const bool news = *recent != end;
+    *recent = end;
+    return news;
+}
 
+static void cast(const caster *self, vxr_end end)
+{
     const vxr_ray ray = vxr_ray_to(&self->sweep, end);
-    if (ray.hits && !vxr_mark_hit(&self->marks, self->sweep.start, end.at))
+    if (ray.hits && !vxr_mark_hit(&self->marks, self->sweep.start, end.at, self->alone))
         return;
     const double share = vxr_ray_share(&self->sweep, &ray);
+    vxr_run runs[3];
 #pragma GCC unroll 3
-    for (int axis = 0; axis < 3; axis++) {
-        const vxr_run run = vxr_run_along(&self->sweep, &ray, share, axis);
-        if (self->marks.hashed)
-            miss_in_table(self, &run);
-        else
-            miss_in_box(self, &run);
+    for (int axis = 0; axis < 3; axis++)
+        runs[axis] = vxr_run_along(&self->sweep, &ray, share, axis);
+    if (self->marks.hashed) {
+        for (int axis = 0; axis < 3; axis++)
+            miss_in_table(self, &runs[axis]);
+        return;
     }
+    miss_in_box(self, &runs[0], 0);
+    miss_in_box(self, &runs[1], 1);
+    miss_in_box(self, &runs[2], 2);
 }
 
-/* Entry 0 stands for the pixel left of the strip. */
-typedef struct row_ends {
-    int32_t x[1 + STRIP], y[1 + STRIP], z[1 + STRIP];
-} row_ends;
-
-static inline __attribute__((always_inline)) void
-find_ends(const vxr_sweep *restrict sweep, const float *restrict ray_x, const float *restrict ray_y,
-          bool pinhole, const float *restrict depth, int width, row_ends *restrict ends)
+/* Repeats are sifted out first, with no branch that the data could make hard to predict. */
+static void cast_row(caster *self, const row_ends *row)
 {
-    for (int i = 0; i < width; i++) {
-        const vxr_end end = vxr_end_of_pixel(sweep, ray_x[i], ray_y[pinhole ? 0 : i], depth[i]);
-        ends->x[i + 1] = end.at[0];
-        ends->y[i + 1] = end.at[1];
-        ends->z[i + 1] = end.at[2];
-    }
-}
-
-static void ends_of_row(const vxr_sweep *sweep, const vxr_depth_frame *image, int left, int y,
-                        int width, row_ends *ends)
-{
-    float converted[STRIP];
-    const float *depth = (const float *)vxr_pixels_row(&image->depth, y) + left;
-    if (image->depth.format == VXR_U16) {
-        const uint16_t *raw = (const uint16_t *)vxr_pixels_row(&image->depth, y) + left;
-        for (int i = 0; i < width; i++)
-            converted[i] = vxr_depth_of_u16(raw[i]);
-        depth = converted;
-    }
-    const size_t first = (size_t)y * (size_t)image->depth.width + (size_t)left;
-    if (image->pinhole)
-        find_ends(sweep, image->ray_x + left, image->ray_y + y, true, depth, width, ends);
-    else
-        find_ends(sweep, image->ray_x + first, image->ray_y + first, false, depth, width, ends);
-}
-
-static inline bool differ(const row_ends *a, int i, const row_ends *b, int j)
-{
-    return ((a->x[i] ^ b->x[j]) | (a->y[i] ^ b->y[j]) | (a->z[i] ^ b->z[j])) != 0;
-}
-
-/* Nine pixels in ten end in the same voxel as the one to their left or above. */
-static void cast_row(caster *self, const row_ends *row, const row_ends *above, int width)
-{
-    uint8_t fresh[STRIP + 64];
-    for (int i = 0; i < width; i++)
-        fresh[i] = (row->x[i + 1] != VXR_NO_END) & differ(row, i + 1, row, i) &
-                   differ(row, i + 1, above, i + 1);
-    memset(fresh + width, 0, 64);
-
-    for (int first = 0; first < width; first += 64) {
-        uint64_t bits = 0;
-        for (int part = 0; part < 64; part += 8) {
-            uint64_t bytes;
-            memcpy(&bytes, fresh + first + part, sizeof bytes);
-            bits |= (bytes * UINT64_C(0x0102040810204080)) >> 56 << part; /* a bit from each byte */
-        }
-        for (; bits; bits &= bits - 1) {
-            const int i = first + __builtin_ctzll(bits) + 1;
-            cast(self, (vxr_end){{row->x[i], row->y[i], row->z[i]}});
+    uint64_t news[STRIP];
+    int count = 0;
+    for (int word = 0; word < STRIP / 64; word++) {
+        for (uint64_t bits = row->fresh[word]; bits; bits &= bits - 1) {
+            const int x = word * 64 + __builtin_ctzll(bits);
+            news[count] = vxr_end_pack((vxr_end){{row->at[0][x], row->at[1][x], row->at[2][x]}});
+            count += is_news(self, news[count]);
         }
     }
+    for (int i = 0; i < count; i++)
+        cast(self, vxr_end_unpack(news[i]));
 }
 
 static void cast_rows(caster *self, const vxr_depth_frame *image, int top, int bottom)
 {
     row_ends rows[2];
     for (int left = 0; left < image->depth.width; left += STRIP) {
-        const int width = VXR_MIN(STRIP, image->depth.width - left);
-        memset(rows, 0, sizeof rows);
-        for (int i = 0; i <= width; i++)
-            rows[0].x[i] = rows[1].x[i] = VXR_NO_END;
+        row_ends_clear(&rows[0]);
+        row_ends_clear(&rows[1]);
         for (int y = top; y < bottom; y++) {
-            ends_of_row(&self->sweep, image, left, y, width, &rows[y & 1]);
-            cast_row(self, &rows[y & 1], &rows[~y & 1], width);
+            find_ends(&self->sweep, image, left, y, &rows[~y & 1], &rows[y & 1]);
+            cast_row(self, &rows[y & 1]);
         }
     }
 }
@@ -167,7 +140,7 @@ static void cast_points(caster *self, const vxr_span *points, size_t first, size
     for (size_t i = first; i < end; i++) {
         const void *point = (const char *)points->data + i * points->element_size;
         const vxr_end found = vxr_end_of_point(&self->sweep, point);
-        if (found.at[0] != VXR_NO_END)
+        if (found.at[0] != VXR_NO_END && is_news(self, vxr_end_pack(found)))
             cast(self, found);
     }
 }

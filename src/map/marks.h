@@ -65,8 +65,9 @@ VXR_INLINE uint32_t vxr_hashed_slot(const vxr_marks *marks, uint32_t key)
     return VXR_NO_SLOT;
 }
 
-/* True for the first to mark this end, which then casts its ray. */
-VXR_INLINE bool vxr_mark_hit(const vxr_marks *marks, const int32_t start[3], const int32_t end[3])
+/* True for the first to mark this end, which then casts its ray. `alone`: no other thread marks. */
+VXR_INLINE bool vxr_mark_hit(const vxr_marks *marks, const int32_t start[3], const int32_t end[3],
+                             bool alone)
 {
     const int32_t x = start[0] + end[0], y = start[1] + end[1], z = start[2] + end[2];
     const uint32_t slot = marks->hashed ? vxr_hashed_slot(marks, vxr_slot_key(x, y, z))
@@ -83,8 +84,12 @@ VXR_INLINE bool vxr_mark_hit(const vxr_marks *marks, const int32_t start[3], con
 #else
     if (!__atomic_load_n(&marks->keys[slot], __ATOMIC_RELAXED))
         __atomic_store_n(&marks->keys[slot], 1, __ATOMIC_RELAXED);
-    return !(__atomic_load_n(word, __ATOMIC_RELAXED) & bit) &&
-           !(__atomic_fetch_or(word, bit, __ATOMIC_RELAXED) & bit);
+    if (__atomic_load_n(word, __ATOMIC_RELAXED) & bit)
+        return false;
+    if (!alone)
+        return !(__atomic_fetch_or(word, bit, __ATOMIC_RELAXED) & bit);
+    *word |= bit; /* a locked one would wait for the last ray's stores */
+    return true;
 #endif
 }
 
@@ -104,7 +109,7 @@ VXR_INLINE int16_t vxr_updated(int16_t log_odds, bool hit, bool miss, vxr_map_ru
 {
     const int sum = (log_odds == VXR_UNKNOWN ? 0 : log_odds) + (hit ? rule.hit : rule.miss);
     const int low = VXR_MAX(sum, rule.lowest), clamped = VXR_MIN(low, rule.highest);
-    return (int16_t)(hit | miss ? clamped : log_odds);
+    return (int16_t)((hit | miss) ? clamped : log_odds);
 }
 
 #endif

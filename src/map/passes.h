@@ -18,7 +18,6 @@ VXR_BEGIN_C
     X(vxr_render_pixel, vxr_render_work, 256)                                                      \
     X(vxr_costmap_cell, vxr_costmap_work, 1024)                                                    \
     X(vxr_distance_seed, vxr_distance_work, 4096)                                                  \
-    X(vxr_distance_sweep, vxr_distance_work, 4096)                                                 \
     X(vxr_distance_finish, vxr_distance_work, 65536)                                               \
     X(vxr_distance_gradient, vxr_distance_work, 16384)                                             \
     X(vxr_forget_block, vxr_forget_work, 256)                                                      \

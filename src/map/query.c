@@ -58,16 +58,16 @@ vxr_status vxr_map_query_boxes(vxr_stream *stream, vxr_map *map, vxr_buffer boxe
 }
 
 vxr_status vxr_map_query_rays(vxr_stream *stream, vxr_map *map, vxr_buffer probes, vxr_buffer hits,
-                              const vxr_probe_options *given)
+                              const vxr_probe_options *options)
 {
-    vxr_probe_options options;
-    VXR_TRY(vxr_blame(__func__, VXR_READ_OPTIONS(&options, given)));
+    vxr_probe_options chosen;
+    VXR_TRY(vxr_blame(__func__, VXR_READ_OPTIONS(&chosen, options)));
     vxr_job job;
     vxr_map_begin(&job, __func__, stream, map, VXR_READ);
     const vxr_span asked = CLAIM_ARRAY(&job, probes, VXR_READ, vxr_probe, SIZE_MAX);
     vxr_batch_work work =
         batch_on(&job, map, asked, CLAIM_ARRAY(&job, hits, VXR_WRITE, vxr_probe_hit, asked.count));
-    work.stop_at_unknown = options.stop_at_unknown;
+    work.stop_at_unknown = chosen.stop_at_unknown;
     vxr_answer_ray_each(&job, &work, asked.count);
     return vxr_map_end(&job, map, VXR_OK);
 }
@@ -218,12 +218,12 @@ static vxr_status measure_distances(vxr_job *job, const vxr_map *map, const vxr_
         work.to = work.to == squares ? squares + count : squares;
         row_sweep sweep = {&work, VXR_SIMD_PICK(job->info->isa, vxr_distance_sweep_row)};
         if (VXR_ON_GPU(job))
-            vxr_distance_sweep_each(job, &work, count);
+            vxr_distance_sweep_cuda(job, &work);
         else
             vxr_job_parallel(job, region->size[2], sweep_layer, &sweep);
     }
     work.from = work.to;
-    vxr_distance_finish_each(job, &work, count);
+    vxr_distance_finish_each(job, &work, VXR_ON_GPU(job) ? 0 : count);
     vxr_distance_gradient_each(job, &work, work.gradients ? count : 0);
     return VXR_OK;
 }

@@ -188,7 +188,7 @@ VXR_INLINE void vxr_render_pixel(const vxr_render_work *work, size_t i)
     if (view->depth.format == VXR_F32)
         ((float *)row)[x] = depth;
     else
-        ((uint16_t *)row)[x] = seen && depth < UINT16_MAX - 1 ? (uint16_t)(depth + 0.5F) : 0;
+        ((uint16_t *)row)[x] = seen && depth < UINT16_MAX - 1 ? (uint16_t)lroundf(depth) : 0;
 }
 
 typedef struct vxr_costmap_work {

@@ -8,6 +8,7 @@
 #define VXR_MAP_RAY_H
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "core/common.h"
 #include "core/float_bits.h"
@@ -45,20 +46,22 @@ VXR_INLINE int32_t vxr_floor(float value)
 #endif
 }
 
-/* Masks stand for branches, so that a loop over pixels is vectorised. */
+/* The coordinate, in voxels, at depth z along the ray (x, y, 1); for floats or vectors of them. */
+#define VXR_END_COORDINATE(sweep, axis, x, y, z)                                                   \
+    (((sweep)->matrix[axis][0] * (x) +                                                             \
+      ((sweep)->matrix[axis][1] * (y) + (sweep)->matrix[axis][2])) *                               \
+         (z) +                                                                                     \
+     (sweep)->origin[axis])
+
+/* The CPU does the same to whole vectors, in frame_pixels.h. */
 VXR_INLINE vxr_end vxr_end_of_pixel(const vxr_sweep *sweep, float ray_x, float ray_y, float depth)
 {
-    const uint32_t bits = vxr_bits_of(depth);
-    const uint32_t reading = vxr_mask(bits - 1 < VXR_INFINITY_BITS) & vxr_finite_mask(ray_x);
-    const float z = vxr_choose(vxr_mask(bits <= sweep->farthest_bits), depth,
-                               vxr_bits_of(sweep->clearing_depth));
-    const float x = vxr_choose(reading, ray_x, 0), y = vxr_choose(reading, ray_y, 0);
-    vxr_end end;
-    for (int axis = 0; axis < 3; axis++) {
-        const float *row = sweep->matrix[axis];
-        end.at[axis] = vxr_floor((row[0] * x + (row[1] * y + row[2])) * z + sweep->origin[axis]);
-    }
-    end.at[0] = (int32_t)(((uint32_t)end.at[0] & reading) | ((uint32_t)VXR_NO_END & ~reading));
+    vxr_end end = {{VXR_NO_END, 0, 0}};
+    if (!(depth > 0) || !vxr_finite_mask(ray_x))
+        return end;
+    const float z = vxr_bits_of(depth) <= sweep->farthest_bits ? depth : sweep->clearing_depth;
+    for (int axis = 0; axis < 3; axis++)
+        end.at[axis] = vxr_floor(VXR_END_COORDINATE(sweep, axis, ray_x, ray_y, z));
     return end;
 }
 
@@ -138,7 +141,7 @@ VXR_INLINE double vxr_ray_share(const vxr_sweep *sweep, const vxr_ray *ray)
  * each axis. */
 typedef struct vxr_run {
     int count;
-    int32_t step[3];
+    int32_t backwards[3]; /* -1 or 0 */
     uint64_t first[3], slope[3];
 } vxr_run;
 
@@ -151,9 +154,9 @@ VXR_INLINE vxr_run vxr_run_along(const vxr_sweep *sweep, const vxr_ray *ray, dou
     double own_reach = 0, own_gap = 0, stop = 0;
     for (int axis = 0; axis < 3; axis++) {
         const double origin = sweep->sub_origin[axis];
-        run.step[axis] = ray->reach[axis] < 0 ? -1 : 1;
+        run.backwards[axis] = -(ray->reach[axis] < 0);
         reach[axis] = fabs(ray->reach[axis]);
-        gap[axis] = ray->reach[axis] < 0 ? origin : VXR_SUBVOXELS - origin;
+        gap[axis] = abs((VXR_SUBVOXELS & ~run.backwards[axis]) - sweep->sub_origin[axis]);
         if (axis == along) {
             own_reach = reach[axis];
             own_gap = gap[axis];
@@ -177,13 +180,20 @@ VXR_INLINE vxr_run vxr_run_along(const vxr_sweep *sweep, const vxr_ray *ray, dou
     return run;
 }
 
-/* One coordinate, among the marks, of the voxel that crossing k leaves. */
+/* One coordinate among the marks, from first + k * slope shifted down. */
+VXR_INLINE int32_t vxr_run_coordinate(const vxr_sweep *sweep, const vxr_run *run, int axis,
+                                      int32_t whole)
+{
+    /* The steps are below 0 only at the start, from a sensor on the edge of its voxel. */
+    const int32_t steps = VXR_MAX(whole, 1) - 1;
+    return sweep->start[axis] + ((steps ^ run->backwards[axis]) - run->backwards[axis]);
+}
+
+/* That coordinate of the voxel that crossing k leaves. */
 VXR_INLINE int32_t vxr_run_voxel(const vxr_sweep *sweep, const vxr_run *run, int axis, uint32_t k)
 {
-    const int32_t steps =
-        (int32_t)((run->first[axis] + k * run->slope[axis]) >> VXR_RUN_FRACTION_BITS) - 1;
-    /* Below 0 only at the start, from a sensor on the edge of its voxel. */
-    return sweep->start[axis] + run->step[axis] * VXR_MAX(steps, 0);
+    const uint64_t progress = run->first[axis] + k * run->slope[axis];
+    return vxr_run_coordinate(sweep, run, axis, (int32_t)(progress >> VXR_RUN_FRACTION_BITS));
 }
 
 #endif

@@ -42,23 +42,23 @@ vxr_status vxr_rule_from_probabilities(const double given[4], vxr_map_rule *rule
     return check_rule(*rule);
 }
 
-vxr_status vxr_snapshot_create(vxr_snapshot **out, double voxel, size_t count)
+vxr_status vxr_snapshot_create(vxr_snapshot **snapshot, double voxel, size_t count)
 {
-    VXR_REQUIRE_EMPTY(out);
+    VXR_REQUIRE_EMPTY(snapshot);
     VXR_TRY(vxr_check_voxel_size(voxel));
     vxr_map_rule rule;
     VXR_TRY(vxr_rule_from_probabilities((const double[4]){0}, &rule));
-    vxr_snapshot *snapshot = vxr_alloc(1, sizeof *snapshot, "a snapshot");
-    vxr_block *blocks = snapshot ? vxr_alloc(count, sizeof *blocks, "a map's blocks") : NULL;
+    vxr_snapshot *made = vxr_alloc(1, sizeof *made, "a snapshot");
+    vxr_block *blocks = made ? vxr_alloc(count, sizeof *blocks, "a map's blocks") : NULL;
     if (!blocks) {
-        vxr_free(snapshot);
+        vxr_free(made);
         return VXR_ERROR_MEMORY;
     }
     for (size_t i = 0; i < count; i++)
         for (int j = 0; j < VXR_BLOCK_VOXELS; j++)
             blocks[i].log_odds[j] = VXR_UNKNOWN;
-    *snapshot = (vxr_snapshot){.voxel = voxel, .rule = rule, .count = count, .blocks = blocks};
-    *out = snapshot;
+    *made = (vxr_snapshot){.voxel = voxel, .rule = rule, .count = count, .blocks = blocks};
+    *snapshot = made;
     return VXR_OK;
 }
 

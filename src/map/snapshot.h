@@ -34,7 +34,7 @@ vxr_voxel *vxr_list_block(const int16_t *log_odds, int32_t x, int32_t y, int32_t
 
 /* A list to fill in any order. Finishing sorts it and hands it to *out, or destroys it if `status`
  * or the sorting is a failure. */
-vxr_status vxr_voxels_create(vxr_voxels **list, size_t count);
+vxr_status vxr_voxels_create(vxr_voxels **out, size_t count);
 vxr_status vxr_voxels_finish(vxr_voxels *list, vxr_status status, vxr_voxels **out);
 
 VXR_END_C

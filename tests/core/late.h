@@ -16,6 +16,6 @@ typedef struct late_counts {
 late_counts late_count(void);
 
 /* While set, every wait reports a dead device. */
-void late_set_faulty(bool faulty);
+void late_set_faulty(bool now);
 
 #endif
