@@ -154,6 +154,9 @@ int main(int argc, char **argv)
         flat_out(&crew, 32, 20000);
         paced(&crew, 8, 90, true, 1e-3);
         paced(&crew, 8, 90, false, 1e-3);
+        puts("  with keep_awake:");
+        crew.options.keep_awake = true;
+        paced(&crew, 8, 90, false, 1e-3);
         crew_destroy(&crew);
         BENCH_OK(vxr_device_destroy(&device));
     }

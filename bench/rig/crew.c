@@ -31,7 +31,7 @@ static void *warm_up(void *data)
 
 void crew_create(crew *crew, vxr_device *device, int size)
 {
-    *crew = (struct crew){.device = device, .size = size};
+    *crew = (struct crew){.device = device, .options = VXR_SIZED(vxr_rig_options), .size = size};
     vxr_sim *sim = NULL;
     vxr_image depth = {0};
     BENCH_OK(vxr_sim_create(
@@ -60,7 +60,7 @@ void crew_destroy(crew *crew)
 
 void crew_start(crew *crew, int count, void *(*work)(void *member))
 {
-    BENCH_OK(vxr_rig_create(&crew->rig, crew->device, crew->map, NULL));
+    BENCH_OK(vxr_rig_create(&crew->rig, crew->device, crew->map, &crew->options));
     crew->working = count;
     crew->is_stopping = false;
     pthread_barrier_init(&crew->all_joined, NULL, (unsigned)count + 1);

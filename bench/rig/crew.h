@@ -30,6 +30,7 @@ struct crew {
     vxr_device *device;
     vxr_map *map;
     vxr_intrinsics lens;
+    vxr_rig_options options;
     int size;
     crew_member members[CREW_MOST];
 

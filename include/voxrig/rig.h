@@ -33,6 +33,10 @@ typedef struct vxr_rig_options {
     double window;    /* metres to keep, along each axis, around the last second's cameras */
     double half_life; /* seconds in which every log-odds halves */
 
+    /* On a GPU the rig's thread then never sleeps. It costs a core, and spares the first frame
+     * after a pause the slow start of a cold one. */
+    bool keep_awake;
+
     vxr_listener listener; /* kept, and called from any thread */
 } vxr_rig_options;
 

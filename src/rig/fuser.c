@@ -291,6 +291,13 @@ static bool sleep_until(vxr_rig *rig, double time)
     return goes_on;
 }
 
+static bool should_poll(const vxr_rig *rig, bool device_is_busy, double idle_time)
+{
+    if (rig->options.keep_awake && rig->is_on_gpu && !rig->is_closing)
+        return true;
+    return (device_is_busy || rig->copying) && idle_time < polling_time;
+}
+
 static void work(fuser *f)
 {
     for (double active_at = 0;;) {
@@ -301,11 +308,11 @@ static void work(fuser *f)
         const double now = vxr_now();
         if (is_active) {
             active_at = now;
-        } else if ((device_is_busy || f->rig->copying) && now - active_at < polling_time) {
-            vxr_pause();
         } else if (device_is_busy && now - active_at > suspicious_time) {
             fail_all_if_dead(f);
             active_at = now;
+        } else if (should_poll(f->rig, device_is_busy, now - active_at)) {
+            vxr_pause();
         } else if (!sleep_until(f->rig, device_is_busy ? now + nap_time : f->deadline)) {
             return;
         } else if (!device_is_busy) {

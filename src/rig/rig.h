@@ -59,6 +59,8 @@ struct vxr_rig_camera {
     vxr_rig_tap *tap;
     void *tap_data;
 
+    atomic_bool takes_host_memory; /* a push has shown so, and the driver is not asked again */
+
     /* The fuser's own. */
     vxr_stages stages;
     bool lane_taken[VXR_LANES];
@@ -79,6 +81,7 @@ struct vxr_rig {
     /* These never change. */
     vxr_device *device;
     vxr_map *map;
+    bool is_on_gpu;
     vxr_rig_options options;
     vxr_trajectory *poses;
     vxr_stream *stream; /* the map's work */
@@ -94,7 +97,7 @@ struct vxr_rig {
     uint64_t serial;
     uint64_t flushed;     /* frames up to this serial wait for no others */
     uint64_t being_freed; /* the number of a camera that has just gone, plus 1; or 0 */
-    bool is_closing;
+    atomic_bool is_closing;
     vxr_failure failure;
     vxr_tally tally;
 };

@@ -1,6 +1,9 @@
 /* The pushing side of a camera: its ring of pinned buffers, and its queue. */
 #include <math.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "core/claim.h"
 #include "rig/rig.h"
@@ -228,31 +231,48 @@ vxr_status vxr_rig_discard(vxr_rig_camera *camera, const vxr_rig_buffer **buffer
 
 /* Pushing */
 
-static vxr_status read_view(const vxr_stages *stages, int view, const vxr_pixels *given,
+static vxr_status read_view(const vxr_rig_camera *camera, int view, const vxr_pixels *given,
                             vxr_pixels *pixels)
 {
     VXR_TRY(vxr_read_pixels(pixels, given));
-    const vxr_pixels *shape = &stages->views[view];
+    const vxr_pixels *shape = &camera->stages.views[view];
     if (pixels->width != shape->width || pixels->height != shape->height ||
         pixels->format != shape->format)
         return vxr_fail(VXR_ERROR_ARGUMENT, "the frame is %dx%d %s, but the camera's are %dx%d %s",
                         pixels->width, pixels->height, vxr_format_name(pixels->format),
                         shape->width, shape->height, vxr_format_name(shape->format));
+    if (camera->takes_host_memory)
+        return VXR_OK;
     vxr_job job;
     bool is_pinned;
-    vxr_job_begin(&job, "the frame", stages->stream);
+    vxr_job_begin(&job, "the frame", camera->stages.stream);
     return vxr_job_end(
         &job, vxr_job_examine_host(&job, pixels->data, vxr_pixels_extent(pixels), &is_pinned));
 }
 
-static void copy_pixels(const vxr_pixels *source, const vxr_pixels *target)
+/* What only a GPU will read goes past the cache, which is faster. The ring's rows are aligned. */
+static void copy_bytes(char *target, const char *source, size_t bytes, bool is_for_gpu)
+{
+    size_t done = 0;
+#ifdef __SSE2__
+    for (; is_for_gpu && done + sizeof(__m128i) <= bytes; done += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(target + done),
+                         _mm_loadu_si128((const __m128i *)(source + done)));
+    _mm_sfence();
+#else
+    (void)is_for_gpu;
+#endif
+    memcpy(target + done, source + done, bytes - done);
+}
+
+static void copy_pixels(const vxr_pixels *source, const vxr_pixels *target, bool is_for_gpu)
 {
     const size_t row = vxr_row_bytes(source);
     if (source->pitch == row && target->pitch == row)
-        memcpy(target->data, source->data, vxr_pixels_extent(source));
+        copy_bytes(target->data, source->data, vxr_pixels_extent(source), is_for_gpu);
     else
         for (int y = 0; y < source->height; y++)
-            memcpy(vxr_pixels_row(target, y), vxr_pixels_row(source, y), row);
+            copy_bytes(vxr_pixels_row(target, y), vxr_pixels_row(source, y), row, is_for_gpu);
 }
 
 static vxr_status push(vxr_rig_camera *camera, const vxr_pixels *const *given, int count,
@@ -266,23 +286,22 @@ static vxr_status push(vxr_rig_camera *camera, const vxr_pixels *const *given, i
     VXR_TRY(check_stamp(camera, time, pose));
     vxr_pixels views[2];
     for (int view = 0; view < count; view++)
-        VXR_TRY(
-            vxr_blame(camera->name, read_view(&camera->stages, view, given[view], &views[view])));
+        VXR_TRY(vxr_blame(camera->name, read_view(camera, view, given[view], &views[view])));
+    camera->takes_host_memory = true;
 
     vxr_slot *slot;
     VXR_TRY(take(camera, VXR_SLOT_COPYING, &slot));
     /* Waking the fuser takes about as long as the copy, so let the two overlap. */
     vxr_rig *rig = camera->rig;
-    const bool is_for_gpu = vxr_device_describe(rig->device)->kind != VXR_DEVICE_CPU;
-    if (is_for_gpu && rig->copying++ == 0)
+    if (rig->is_on_gpu && rig->copying++ == 0)
         pthread_cond_signal(&rig->news);
     for (int view = 0; view < count; view++)
-        copy_pixels(&views[view], &slot->buffer.pixels[view]);
+        copy_pixels(&views[view], &slot->buffer.pixels[view], rig->is_on_gpu);
     vxr_rig_lock(rig);
     const vxr_status status = enqueue(slot, time, pose, began);
     if (status)
         give_back(slot);
-    rig->copying -= is_for_gpu;
+    rig->copying -= rig->is_on_gpu;
     vxr_rig_unlock(rig);
     return status;
 }

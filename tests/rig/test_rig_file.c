@@ -144,7 +144,7 @@ static void keys_land_in_their_options(void **unused)
         write_rig("map: {voxel: 0.1, max_range: 4, margin: 0.2, max_memory: 1.5M,\n"
                   "      window: 12, half_life: 60,\n"
                   "      hit: 0.8, miss: 0.3, lowest: 0.2, highest: 0.9}\n"
-                  "max_gap: 2\npose_wait: 3\n"
+                  "max_gap: 2\npose_wait: 3\nkeep_awake: true\n"
                   "cameras:\n"
                   "  - {" RAW ", rate: 30, queue: 9, when_full: drop, max_range: 7,\n"
                   "     filters: &chain [median: 5x3, range: [0.3, 6], decimate: 2, flying,\n"
@@ -155,7 +155,7 @@ static void keys_land_in_their_options(void **unused)
                   "     left_right: 2, whole_pixels: true}\n")));
     assert_true(plan.map.voxel == 0.1 && plan.map.max_memory == 3 << 19 && plan.map.hit == 0.8);
     assert_true(plan.map.miss == 0.3 && plan.map.lowest == 0.2 && plan.map.highest == 0.9);
-    assert_true(plan.rig.max_gap == 2 && plan.rig.pose_wait == 3);
+    assert_true(plan.rig.max_gap == 2 && plan.rig.pose_wait == 3 && plan.rig.keep_awake);
     assert_true(plan.rig.window == 12 && plan.rig.half_life == 60);
 
     const vxr_rig_entry *depth = &plan.entries[0], *pair = &plan.entries[1];

@@ -75,7 +75,7 @@ static void threads_may_share_a_camera(void **unused)
 {
     (void)unused;
     for (int drops = 0; drops < 2; drops++) {
-        rigging r = rigging_create(test_device(), NULL);
+        rigging r = rigging_create(test_device(), VXR_OPTIONS(vxr_rig_options, .keep_awake = true));
         vxr_rig_camera *camera =
             rigging_join(&r, .is_static = true, .queue = 1, .when_full = (vxr_when_full)drops);
         pthread_t threads[8];

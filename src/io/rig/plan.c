@@ -354,6 +354,7 @@ vxr_status vxr_rig_plan_read(vxr_rig_plan *plan, const char *path)
         {"poses"},
         {"max_gap", vxr_field_positive, &plan->rig.max_gap},
         {"pose_wait", vxr_field_positive, &plan->rig.pose_wait},
+        {"keep_awake", vxr_field_flag, &plan->rig.keep_awake},
         {"cameras"},
         {0},
     };
