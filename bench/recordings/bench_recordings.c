@@ -165,7 +165,7 @@ int main(int argc, char **argv)
         if (!device)
             continue;
         BENCH_OK(vxr_device_destroy(&device));
-        measure(voxrig, devices[i], (i ? 1500 : 200) * cores);
+        measure(voxrig, devices[i], (i ? 1200 : 200) * cores);
     }
 
     vxr_image_list_destroy(&kitchen);

@@ -93,7 +93,8 @@ void play_without_memory(const char *path, const vxr_recording_options *options)
 {
     request asked = {path, options ? *options : VXR_SIZED(vxr_recording_options)};
     asked.options.threads = 1;
-    test_each_allocation_failing(play_and_summarise, &asked);
+    if (!test_on_gpu()) /* it uses no device, and each fresh one is slow there */
+        test_each_allocation_failing(play_and_summarise, &asked);
 }
 
 void assert_near_at(double actual, double expected, const char *file, int line)

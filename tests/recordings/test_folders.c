@@ -156,7 +156,8 @@ static void pinned_frames_are_not_reused_before_their_upload(void **state)
     (void)state;
     char *folder = (char *)write_7scenes("pinned", 12);
     assert_ok(upload_pinned(test_device(), folder));
-    test_each_allocation_failing(upload_pinned, folder);
+    if (!test_on_gpu()) /* where hundreds of fresh devices take minutes */
+        test_each_allocation_failing(upload_pinned, folder);
 }
 
 static void intrinsics_are_found_above_a_sequence(void **state)
