@@ -114,7 +114,7 @@ static cost run_map(const char *voxrig, const char *device, const char *path)
     const double start = bench_now();
     pid_t child;
     int status;
-    struct rusage usage;
+    struct rusage usage = {0};
     require(posix_spawn(&child, voxrig, NULL, NULL, (char *const *)arguments, environ) == 0 &&
                 wait4(child, &status, 0, &usage) == child && status == 0,
             "run voxrig map");
