@@ -85,13 +85,6 @@ static int next_set(scene *s, int round)
     return s->turn++ % s->count;
 }
 
-static void copy(void *data, int round)
-{
-    scene *s = data;
-    const int set = next_set(s, round);
-    BENCH_OK(vxr_image_copy(s->stream, s->sources[set], s->targets[set]));
-}
-
 static void filter(void *data, int round)
 {
     scene *s = data;
@@ -120,8 +113,6 @@ static void run_trials(vxr_device *device, int width, int height, vxr_format for
     open_scene(&s, device, width, height, format);
     const int start =
         snprintf(what, sizeof what, "%dx%d %s ", width, height, vxr_format_name(format));
-    snprintf(what + start, sizeof what - start, "plain copy");
-    bench_row(what, bench_time(s.stream, copy, &s, budget), NULL, 0, 0);
     for (const trial *t = trials; t->width; t++) {
         s.options = *VXR_OPTIONS(vxr_median_options, .width = t->width, .height = t->height,
                                  .ignore_zero = t->ignore_zero);
@@ -147,6 +138,8 @@ static void run_trials(vxr_device *device, int width, int height, vxr_format for
 
 static void on_the_gpu(vxr_device *device)
 {
+    const double bandwidth = bench_copy_bandwidth(vxr_device_stream(device));
+    bench_row("7680x4320 u16 at copy bandwidth", 7680 * 4320 * 4 / bandwidth, NULL, 0, 0);
     run_trials(device, 7680, 4320, VXR_U16,
                TRIALS(SQUARE(3, 5), SQUARE(5, 6), SQUARE(7, 50), SQUARE(9, 50), DEPTH(5)));
     run_trials(device, 1920, 1080, VXR_U16,
@@ -157,10 +150,12 @@ static void on_the_gpu(vxr_device *device)
     run_trials(device, 848, 480, VXR_U16,
                TRIALS(SQUARE(3, 1), SQUARE(5, 1), SQUARE(7, 1), SQUARE(9, 1), SQUARE(15, 1),
                       SQUARE(31, 1), SQUARE(2, 1), {3, 1, false, 1}, DEPTH(3), DEPTH(5), DEPTH(7)));
-    static const vxr_format others[] = {VXR_U8, VXR_F32, VXR_U8C3, VXR_U8C4};
+    run_trials(device, 1920, 1080, VXR_U8, TRIALS(SQUARE(15, 1), SQUARE(31, 1)));
+    run_trials(device, 1920, 1080, VXR_F32, TRIALS(SQUARE(15, 1), SQUARE(31, 0)));
+    static const vxr_format others[] = {VXR_U8, VXR_F32, VXR_U8C3, VXR_U8C4, VXR_U16C3, VXR_F32C4};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         run_trials(device, 1920, 1080, others[i],
-                   TRIALS(SQUARE(3, 1), SQUARE(5, 1), SQUARE(9, 1), SQUARE(15, 1), {3, 1, false, 1},
+                   TRIALS(SQUARE(3, 1), SQUARE(5, 1), SQUARE(9, 1), SQUARE(2, 1), {3, 1, false, 1},
                           {3, 5, false, 1}));
 }
 

@@ -11,7 +11,7 @@ from statistics import median
 try:
     import cv2
     import numpy as np
-    from scipy import ndimage
+    from scipy import ndimage  # type: ignore[import-untyped, unused-ignore]
 except ImportError as missing:
     print(f"Median on one CPU thread: skipped, {missing.name} is not installed")
     sys.exit(0)

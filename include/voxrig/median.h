@@ -24,7 +24,7 @@ typedef enum vxr_even {
     VXR_EVEN_DEFAULT = 0, /* the mean, as in NPP; with ignore_zero or depth, the lower */
     VXR_EVEN_LOWER,       /* of the middle two */
     VXR_EVEN_UPPER,
-    VXR_EVEN_MEAN, /* of the middle two; an integer is rounded toward zero */
+    VXR_EVEN_MEAN, /* of two integers with an odd sum, the odd one moves toward zero first */
 } vxr_even;
 
 typedef struct vxr_median_options {

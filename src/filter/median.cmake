@@ -7,7 +7,7 @@ set(median_networks_cpu 3x3:1x4 5x5:1x8 7x7:1x8 9x9:1x4 3x3:1x4z 5x5:1x4z
 set(median_networks_cuda 3x3:4x4 5x5:4x4 7x7:4x2 9x9:4x2 3x3:4x2z 5x5:4x2z)
 
 # For any window of at most as many samples, on the GPU. In rising order.
-set(median_networks_padded 3x1:1x1 3x3:1x1 5x3:1x1 5x5:1x1)
+set(median_networks_padded 5x1:1x1n 3x3:1x1n 5x3:1x1n 5x5:1x1n)
 
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
     find_program(VOXRIG_HOST_CC NAMES cc gcc clang NO_CMAKE_FIND_ROOT_PATH REQUIRED)

@@ -3,10 +3,11 @@
  *     median_generator OUTPUT.h 5x5:4x2 5x5:4x2z ...
  *
  * Each argument is a window, then the tile of outputs that one network computes, then `z` if key 0
- * is to be left out. The windows of a tile overlap, so the samples common to all are sorted once.
- * The tile is then halved again and again: each half merges in the strip that its windows gain, and
- * drops what can no longer be a median. This is the hierarchical tiling of Sugy (2025), after
- * Adams (2021). Equal steps are made once, and steps that no output needs are not written. */
+ * is to be left out, or `n` to have the next key after each median as the output below it. The
+ * windows of a tile overlap, so the samples common to all are sorted once. The tile is then halved
+ * again and again: each half merges in the strip that its windows gain, and drops what can no
+ * longer be a median. This is the hierarchical tiling of Sugy (2025), after Adams (2021). Equal
+ * steps are made once, and steps that no output needs are not written. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,7 +58,7 @@ typedef struct rect {
 
 typedef struct shape {
     int width, height, tile_width, tile_height;
-    bool skips_zeros;
+    bool skips_zeros, gives_next;
     char name[24];
 } shape;
 
@@ -244,7 +245,7 @@ static void solve(network *net, rect tile, list candidates, int dropped)
     const shape *s = &net->shape;
     const int samples = s->width * s->height, seen = area(core(s, tile));
     const int median = (samples - 1) / 2, lowest = median - dropped - (samples - seen);
-    const int end = (s->skips_zeros ? samples : median + 1) - dropped;
+    const int end = (s->skips_zeros ? samples : median + 1 + s->gives_next) - dropped;
     const int first = lowest > 0 ? lowest : 0;
     candidates = slice(&candidates, first, end < candidates.count ? end : candidates.count, 1);
 
@@ -252,6 +253,8 @@ static void solve(network *net, rect tile, list candidates, int dropped)
         net->outputs[tile.y][tile.x] =
             s->skips_zeros ? pick_valid(net, &candidates, count_valid(net, core(s, tile)), 0, 8)
                            : candidates.steps[0];
+        if (s->gives_next)
+            net->outputs[1][tile.x] = candidates.steps[1];
         return;
     }
     const bool columns = tile.width >= tile.height;
@@ -312,7 +315,8 @@ static void write_network(FILE *out, const shape *s)
     net->shape = *s;
     const rect tile = {0, 0, s->tile_width, s->tile_height};
     solve(net, tile, sort(net, core(s, tile), tile.width >= tile.height), 0);
-    for (int i = 0; i < area(tile); i++)
+    const int outputs = area(tile) * (1 + s->gives_next);
+    for (int i = 0; i < outputs; i++)
         mark_needed(net, net->outputs[i / tile.width][i % tile.width]);
     mark_exchanges(net);
 
@@ -324,7 +328,7 @@ static void write_network(FILE *out, const shape *s)
             write_step(out, net, index);
             count++;
         }
-        for (int i = 0; i < area(tile); i++)
+        for (int i = 0; i < outputs; i++)
             if (net->outputs[i / tile.width][i % tile.width] == index)
                 fprintf(out, " \\\n    OUTPUT(%d, %d, v%d);", i % tile.width, i / tile.width,
                         index);
@@ -349,6 +353,8 @@ static shape read_shape(char *text)
     s.tile_width = read_number(&text, 'x', MAX_TILE);
     s.tile_height = read_number(&text, 0, MAX_TILE);
     s.skips_zeros = *text == 'z';
+    s.gives_next = *text == 'n';
+    require(!s.gives_next || s.tile_height == 1, "n needs a tile of one row");
     require(s.width * s.height > 1, "a window of one sample needs no network");
     snprintf(s.name, sizeof s.name, "%dx%d%s", s.width, s.height, s.skips_zeros ? "z" : "");
     return s;

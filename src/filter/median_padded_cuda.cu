@@ -2,7 +2,7 @@
  *
  * The spare inputs, and the samples that are left out, become the least and the greatest key in
  * turn, which leaves the median where it was. */
-#include "filter/median_cuda.h"
+#include "filter/median_kernels.cuh"
 #include "median_networks_padded.h"
 
 constexpr int MAX_SAMPLES = 25;
@@ -17,7 +17,7 @@ struct offsets {
 
 #define KEYS uint32_t
 #define INPUT(x, y) keys[(y)*WIDTH + (x)]
-#define OUTPUT(x, y, value) return (value)
+#define OUTPUT(x, y, value) middle[y] = (value)
 #define LESSER(a, b) min(a, b)
 #define GREATER(a, b) max(a, b)
 #define OTHER(a, b, lesser, serial) max(a, b)
@@ -26,28 +26,33 @@ struct offsets {
     struct padded_##name {                                                                         \
         static constexpr int WIDTH = window_width, INPUTS = window_width * window_height;          \
         static_assert(INPUTS % 2 && INPUTS <= MAX_SAMPLES, "not a size that can be padded");       \
-        DEVICE uint32_t run(const uint32_t *keys)                                                  \
+        DEVICE void run(const uint32_t *keys, uint32_t *middle)                                    \
         {                                                                                          \
             VXR_MEDIAN_STEPS_##name                                                                \
         }                                                                                          \
     };
 VXR_MEDIAN_NETWORKS(DEFINE_NETWORK)
 
-template <typename Network, bool SKIPS_ZEROS>
-DEVICE uint32_t select_median(const uint32_t *window, const offsets &offset, int samples,
-                              bool upper)
+template <typename Network, typename Sample, bool SKIPS_ZEROS>
+DEVICE uint32_t select_median(const vxr_median_plan &plan, const uint32_t *window,
+                              const offsets &offset)
 {
-    bool any_valid = !SKIPS_ZEROS;
-    uint32_t keys[Network::INPUTS], filler = upper ? ~0u : 0;
+    uint32_t keys[Network::INPUTS], middle[2], filler = 0;
 #pragma unroll
     for (int i = 0; i < Network::INPUTS; i++) {
         const uint32_t key = *(const uint32_t *)((const char *)window + offset.of[i]);
-        const bool spare = i >= samples || (SKIPS_ZEROS && key == 0);
+        const bool spare = i >= plan.width * plan.height || (SKIPS_ZEROS && key == 0);
         keys[i] = spare ? filler : key;
         filler = spare ? ~filler : filler;
-        any_valid |= !spare;
     }
-    return any_valid ? Network::run(keys) : 0;
+    Network::run(keys, middle);
+
+    /* An odd number of fillers leaves an even count, or else none at all. */
+    if (plan.even == VXR_EVEN_LOWER || !filler || (SKIPS_ZEROS && middle[0] == 0))
+        return middle[0];
+    return plan.even == VXR_EVEN_UPPER
+               ? middle[1]
+               : vxr_median_mean(keys_for<Sample>(plan.keys), middle[0], middle[1]);
 }
 
 template <typename Network, typename Sample>
@@ -57,6 +62,7 @@ static __global__ void __launch_bounds__(THREADS)
 {
     __shared__ uint32_t keys[MAX_FOOTPRINT];
     const vxr_median_plan &plan = work.plan;
+    vxr_await_earlier_work();
     const block_place block = place_block(work, start, COLUMNS, ROWS);
     const vxr_median_pair &pair = block.pair;
     if (block.x >= pair.target.width || block.y >= pair.target.height)
@@ -66,18 +72,15 @@ static __global__ void __launch_bounds__(THREADS)
                             [](int index, int, int, uint32_t key) { keys[index] = key; });
     __syncthreads();
 
-    const int x = threadIdx.x % COLUMNS, samples = plan.width * plan.height;
+    const int x = threadIdx.x % COLUMNS;
     const int rows = block.x + x < pair.target.width ? min(ROWS, pair.target.height - block.y) : 0;
 #pragma unroll 1
     for (int y = threadIdx.x / COLUMNS; y < rows; y += THREAD_ROWS) {
         const uint32_t *window = &keys[y * footprint.width + x];
-        uint32_t median[1] = {};
-        find_by_rule<Sample>(plan, median, [&](bool upper, uint32_t *found) {
-            *found = plan.keys.skips_zeros
-                         ? select_median<Network, true>(window, offset, samples, upper)
-                         : select_median<Network, false>(window, offset, samples, upper);
-        });
-        put<Sample>(plan, block, x, y, median[0]);
+        put<Sample>(plan, block, x, y,
+                    plan.keys.skips_zeros
+                        ? select_median<Network, Sample, true>(plan, window, offset)
+                        : select_median<Network, Sample, false>(plan, window, offset));
     }
 }
 
@@ -95,7 +98,7 @@ static bool launch(const vxr_job *job, const vxr_median_work *work)
                         : plan->sample_size == 2 ? median_padded<Network, uint16_t>
                                                  : median_padded<Network, uint32_t>;
     each_grid(work, COLUMNS, ROWS, [&](dim3 grid, grid_start start) {
-        kernel<<<grid, THREADS, 0, job->native>>>(*work, start, offset);
+        vxr_launch_early(job, kernel, grid, THREADS, *work, start, offset);
     });
     return true;
 }

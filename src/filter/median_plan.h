@@ -97,9 +97,13 @@ VXR_INLINE int vxr_median_rank(int samples, int zeros, bool upper)
 VXR_INLINE uint32_t vxr_median_mean(vxr_median_keys keys, uint32_t lower, uint32_t upper)
 {
     const uint32_t a = vxr_median_sample(keys, lower), b = vxr_median_sample(keys, upper);
+    if (!keys.sign)
+        return vxr_median_key(keys, (a & b) + (a ^ b) / 2);
     if (!keys.mantissa) {
-        const int64_t sum = (int64_t)(a ^ keys.sign) + (b ^ keys.sign) - 2 * (int64_t)keys.sign;
-        return vxr_median_key(keys, (uint32_t)(sum / 2 + keys.sign) ^ keys.sign);
+        const int64_t x = (int64_t)(a ^ keys.sign) - keys.sign,
+                      y = (int64_t)(b ^ keys.sign) - keys.sign;
+        const int64_t mean = x / 2 + y / 2 + (x % 2 + y % 2) / 2;
+        return vxr_median_key(keys, (uint32_t)(mean + keys.sign) ^ keys.sign);
     }
     const uint32_t infinity = 0x7f800000, quiet_nan = 0x7fc00000;
     if ((b & ~keys.sign) > infinity)

@@ -18,7 +18,7 @@ typedef int32_t counts __attribute__((vector_size(VXR_SIMD_BYTES)));
 
 enum {
     LANES = VXR_SIMD_BYTES / 4,
-    MAX_WORDS = 16,
+    MAX_WORDS = 20,
     MAX_WIDTH = 32, /* of a window */
     TILE_WIDTH = 192,
     TILE_HEIGHT = 128,
@@ -27,7 +27,7 @@ enum {
 };
 
 /* Past this many words a pixel, sorting the tile is quicker. */
-static const int word_limit = VXR_SIMD_BYTES == 64 ? 16 : VXR_SIMD_BYTES == 32 ? 8 : 4;
+static const int word_limit = VXR_SIMD_BYTES == 64 ? MAX_WORDS : VXR_SIMD_BYTES == 32 ? 8 : 4;
 
 typedef struct planes {
     uint32_t columns[VALID + 1][ROW]; /* one column a word, the newest row in bit 0 */
@@ -129,7 +129,7 @@ SPECIALISED void select_row(const planes *p, const layout *l, bool upper, uint32
         counts above[2]; /* how many of the masked samples sort after the median */
         for (int v = 0; v < vectors; v++) {
             words valid = {0};
-#pragma GCC unroll 16
+#pragma GCC unroll 20
             for (int i = 0; i < word_count; i++) {
                 masks[v][i] = (words){0} + l->masks[i];
                 if (l->skips_zeros)
@@ -145,7 +145,7 @@ SPECIALISED void select_row(const planes *p, const layout *l, bool upper, uint32
             for (int v = 0; v < vectors; v++) {
                 const uint32_t *plane = &p->packed[bit][x + v * LANES];
                 words set[MAX_WORDS], sum = {0};
-#pragma GCC unroll 16
+#pragma GCC unroll 20
                 for (int i = 0; i < word_count; i++) {
                     set[i] = masks[v][i] & *(const words *)(plane + l->offsets[i]);
                     sum += count_partly(set[i]);
@@ -153,7 +153,7 @@ SPECIALISED void select_row(const planes *p, const layout *l, bool upper, uint32
                 const counts ones = finish_count(sum), is_set = (above[v] - ones) >> 31;
                 above[v] -= ones & ~is_set;
                 medians[v] += medians[v] - (words)is_set;
-#pragma GCC unroll 16
+#pragma GCC unroll 20
                 for (int i = 0; i < word_count; i++)
                     masks[v][i] = set[i] ^ (masks[v][i] & ~(words)is_set);
             }
@@ -175,6 +175,8 @@ static void select_any_row(const planes *p, const layout *l, bool upper, uint32_
         select_row(p, l, upper, out, width, 6, 2);
     else if (l->word_count <= 8 || word_limit <= 8)
         select_row(p, l, upper, out, width, 8, 2);
+    else if (l->word_count <= 12)
+        select_row(p, l, upper, out, width, 12, 1);
     else
         select_row(p, l, upper, out, width, MAX_WORDS, 1);
 }

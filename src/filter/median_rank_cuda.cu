@@ -5,21 +5,18 @@
  * One AND and one population count then tell how many of the chunk lie in an output's window. */
 #include <type_traits>
 
-#include "filter/median_cuda.h"
+#include "filter/median_kernels.cuh"
 
-enum {
-    DIGITS = 256,
-    OUTPUTS = 4,       /* of a thread, one below another */
-    GROUP = 8,         /* chunks that are counted as one */
-    ROUND = 4 * GROUP, /* chunks whose masks are held at a time */
-    SMALL = 32,
-    LARGE = 64,             /* the sides of tiles */
-    SMALL_FOOTPRINT = 6600, /* beyond this many entries, the large tile is quicker */
-    MAX_SCRATCH = 256 << 20,
-};
+constexpr int DIGITS = 256;
+constexpr int OUTPUTS = 4;            /* of a thread, one below another */
+constexpr int GROUP = 8;              /* chunks that are counted as one */
+constexpr int ROUND = 4 * GROUP;      /* chunks whose masks are held at a time */
+constexpr int SMALL = 32, LARGE = 64; /* the sides of tiles */
+constexpr int SMALL_FOOTPRINT = 6600; /* beyond this many entries, the large tile is quicker */
+constexpr size_t MAX_SCRATCH = 256 << 20;
 
 template <int TILE>
-constexpr int THREADS = TILE *TILE / OUTPUTS;
+constexpr int THREADS = (TILE / OUTPUTS) * TILE;
 
 template <int TILE>
 struct __align__(16) tables
@@ -156,7 +153,7 @@ template <int TILE, typename Entry>
 DEVICE void fill_masks(tables<TILE> &t, const vxr_median_plan &plan, const Entry *entries,
                        int chunks, bool only_zeros)
 {
-    const int lane = threadIdx.x % WARP, end = VXR_MIN(VXR_ROUND_UP(chunks, GROUP), (int)ROUND);
+    const int lane = threadIdx.x % WARP, end = VXR_MIN(VXR_ROUND_UP(chunks, GROUP), ROUND);
     for (int chunk = threadIdx.x / WARP; chunk < end; chunk += THREADS<TILE> / WARP) {
         Entry entry = chunk < chunks ? entries[chunk * WARP + lane] : NOWHERE<Entry>;
         if (only_zeros && key_of(entry))
@@ -233,7 +230,7 @@ DEVICE void find_medians(tables<TILE> &t, const vxr_median_plan &plan, const Ent
         __syncthreads();
         int last[OUTPUTS] = {-1, -1, -1,
                              -1}; /* `lower` at the last group searched, and its chunk */
-        const int end = VXR_MIN(chunks - round, (int)ROUND);
+        const int end = VXR_MIN(chunks - round, ROUND);
         for (int group = 0; group < end && is_searching(); group += GROUP) {
             int counts[OUTPUTS] = {0};
             count_group(t, group, counts);
@@ -280,15 +277,22 @@ DEVICE void filter_tile(tables<TILE> &t, const vxr_median_plan &plan, const bloc
         count_zeros(t, plan, entries, chunks, zeros);
     const int x = threadIdx.x % TILE, y = threadIdx.x / TILE * OUTPUTS;
     uint32_t medians[OUTPUTS] = {0};
-    find_by_rule<Sample>(plan, medians, [&](bool upper, uint32_t *found) {
+#pragma unroll 1
+    for (int pass = 0; pass <= (plan.even == VXR_EVEN_MEAN); pass++) {
+        const bool upper = pass || plan.even == VXR_EVEN_UPPER;
         int lower[OUTPUTS];
+        uint32_t found[OUTPUTS] = {0};
 #pragma unroll
         for (int i = 0; i < OUTPUTS; i++)
             lower[i] = x < width && y + i < height
                            ? vxr_median_rank(plan.width * plan.height, zeros[i], upper)
                            : -1;
         find_medians(t, plan, entries, chunks, lower, found);
-    });
+#pragma unroll
+        for (int i = 0; i < OUTPUTS; i++)
+            medians[i] = pass ? vxr_median_mean(keys_for<Sample>(plan.keys), medians[i], found[i])
+                              : found[i];
+    }
 #pragma unroll
     for (int i = 0; i < OUTPUTS; i++)
         if (x < width && y + i < height)
@@ -354,7 +358,8 @@ static vxr_status choose_tile(vxr_job *job, const vxr_median_work *work)
     cudaDeviceGetAttribute(&shared_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin,
                            job->info->index);
 
-    /* Short entries need a place beyond the footprint for NOWHERE. */
+    /* A short entry has a byte for each coordinate, and 255 belongs to NOWHERE. */
+    static_assert(SMALL_FOOTPRINT / SMALL <= UINT8_MAX, "a small tile's entries must be short");
     using Short = std::conditional_t<sizeof(Sample) < 4, uint32_t, uint64_t>;
     const int longest = VXR_MAX(plan->width, plan->height),
               entries = footprint_entries(plan, SMALL);

@@ -26,21 +26,22 @@ typedef struct ranking {
     uint64_t *in_columns;          /* a set for each column of outputs */
     uint64_t *in_rows;             /* the set for the current row of outputs */
     int32_t *ranks;                /* by index */
-    size_t size;
 } ranking;
 
-static ranking divide_scratch(uint64_t *scratch, int width, int height, int tile_width)
+static size_t scratch_size(size_t samples, size_t outputs_across)
 {
-    const size_t count = (size_t)width * (size_t)height, words = VXR_DIVIDE_UP(count, 64);
-    const size_t sets = 2 * count, ranks = sets + (size_t)(tile_width + 1) * words;
-    ranking r = {width, height, (int)words, .size = 8 * ranks + 4 * (count + LANES)};
-    if (scratch) {
-        r.sorted = scratch;
-        r.spare = scratch + count;
-        r.in_rows = scratch + sets;
-        r.in_columns = r.in_rows + words;
-        r.ranks = (int32_t *)(scratch + ranks);
-    }
+    const size_t sets = (outputs_across + 1) * VXR_DIVIDE_UP(samples, 64);
+    return (2 * samples + sets) * sizeof(uint64_t) + (samples + LANES) * sizeof(int32_t);
+}
+
+static ranking divide_scratch(const vxr_median_tile *tile)
+{
+    const int samples = tile->keys.width * tile->keys.height;
+    ranking r = {tile->keys.width, tile->keys.height, VXR_DIVIDE_UP(samples, 64), tile->scratch};
+    r.spare = r.sorted + samples;
+    r.in_rows = r.spare + samples;
+    r.in_columns = r.in_rows + r.word_count;
+    r.ranks = (int32_t *)(r.in_columns + tile->medians.width * r.word_count);
     return r;
 }
 
@@ -136,7 +137,7 @@ static inline int seek(const uint64_t *columns, const uint64_t *rows, int32_t *l
 static void run(const vxr_median_plan *plan, const vxr_median_tile *tile)
 {
     const int outputs = tile->medians.width, samples = plan->width * plan->height;
-    ranking r = divide_scratch(tile->scratch, tile->keys.width, tile->keys.height, outputs);
+    ranking r = divide_scratch(tile);
     rank_keys(&r, &tile->keys, plan->sample_size);
     fill_column_sets(&r, plan->width);
     memset(r.in_rows, 0, (size_t)r.word_count * sizeof *r.in_rows);
@@ -184,8 +185,7 @@ static int tile_side(int window_side)
 bool VXR_SIMD(vxr_median_offer_rank)(const vxr_median_plan *plan, vxr_median_method *method)
 {
     const int width = tile_side(plan->width), height = tile_side(plan->height);
-    const ranking r =
-        divide_scratch(NULL, width + plan->width - 1, height + plan->height - 1, width);
-    *method = (vxr_median_method){run, VXR_U32, width, height, 1, 1, r.size};
+    const int samples = (width + plan->width - 1) * (height + plan->height - 1);
+    *method = (vxr_median_method){run, VXR_U32, width, height, 1, 1, scratch_size(samples, width)};
     return true;
 }

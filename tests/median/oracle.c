@@ -120,7 +120,11 @@ static sample median_of(entry *entries, int count, vxr_format type,
     if (even == VXR_EVEN_UPPER || isnan(value_of(upper, type)))
         return upper;
     const sample lower = select_sample(entries, count, count / 2 - 1);
-    const double mean = (value_of(lower, type) + value_of(upper, type)) / 2;
+    double pair[] = {value_of(lower, type), value_of(upper, type)};
+    if (type != VXR_F32 && fmod(pair[0] + pair[1], 2) != 0)
+        for (int i = 0; i < 2; i++)
+            pair[i] -= fmod(pair[i], 2);
+    const double mean = (pair[0] + pair[1]) / 2;
     const sample result = isnan(mean) ? (sample){.u32 = 0x7fc00000} : sample_of(mean, type);
     return is_left_out(result, type, options) ? (sample){.u32 = 0} : result;
 }

@@ -65,6 +65,8 @@ static void the_stated_rules_hold(void **unused)
     (void)unused;
     assert_true(median_of((const float[]){4, 1, 3, 2}, 4, false, false) == 2.5);
     assert_true(median_of((const float[]){-NAN, 1, INFINITY}, 3, false, false) == INFINITY);
+    assert_true(isnan(median_of((const float[]){-INFINITY, INFINITY}, 2, false, false)));
+    assert_true(median_of((const float[]){3e38f, 3e38f}, 2, false, false) == 3e38f);
     assert_true(isnan(median_of((const float[]){NAN, 1, -NAN}, 3, false, false)));
     assert_true(signbit(median_of((const float[]){0.0f, -0.0f, -1}, 3, false, false)));
     assert_true(median_of((const float[]){NAN, 7, 0, -0.0f, 5}, 5, true, false) == 5);
@@ -73,22 +75,44 @@ static void the_stated_rules_hold(void **unused)
     assert_true(median_of((const float[]){-1, -2, 3}, 3, false, true) == 3);
 }
 
+/* NPP too rounds the mean of -6380 and 881 down, and that of -1239 and 102 up. */
+static void even_counts_follow_their_rule(void **unused)
+{
+    (void)unused;
+    static const int16_t expected[][6] = {
+        [VXR_EVEN_DEFAULT] = {-6380, -2750, -179, -568, 1551, 17884},
+        [VXR_EVEN_LOWER] = {-6380, -6380, -1239, -1239, 102, 3001},
+        [VXR_EVEN_UPPER] = {-6380, 881, 881, 102, 3001, 32767},
+        [VXR_EVEN_MEAN] = {-6380, -2750, -179, -568, 1551, 17884},
+    };
+    const vxr_pixels row = {(int16_t[]){-6380, 881, -1239, 102, 3001, 32767}, 12, 6, 1, VXR_S16};
+    for (vxr_even even = 0; even <= VXR_EVEN_MEAN; even++) {
+        vxr_image image = test_upload(test_stream(), &row);
+        assert_ok(
+            vxr_median(test_stream(), image, image,
+                       VXR_OPTIONS(vxr_median_options, .width = 2, .height = 1, .even = even)));
+        assert_image_equals(test_stream(), image,
+                            &(vxr_pixels){(void *)expected[even], 12, 6, 1, VXR_S16});
+        assert_ok(vxr_image_release(&image));
+    }
+}
+
 static void each_border_gives_its_pattern(void **unused)
 {
     (void)unused;
     static const uint8_t expected[][4] = {
-        [VXR_BORDER_REPLICATE] = {10, 20, 30, 40},
-        [VXR_BORDER_REFLECT] = {20, 20, 30, 30},
-        [VXR_BORDER_CONSTANT] = {30, 30, 30, 40},
-        [VXR_BORDER_MIRROR] = {20, 20, 30, 30},
+        [VXR_BORDER_REPLICATE] = {10, 10, 10, 20},
+        [VXR_BORDER_REFLECT] = {20, 20, 20, 20},
+        [VXR_BORDER_CONSTANT] = {99, 99, 30, 30},
+        [VXR_BORDER_MIRROR] = {30, 20, 20, 20},
     };
     const vxr_pixels row = {(uint8_t[]){10, 20, 30, 40}, 4, 4, 1, VXR_U8};
     for (vxr_border border = 0; border <= VXR_BORDER_MIRROR; border++) {
         vxr_image image = test_upload(test_stream(), &row);
-        assert_ok(
-            vxr_median(test_stream(), image, image,
-                       VXR_OPTIONS(vxr_median_options, .width = 5, .height = 1, .border = border,
-                                   .border_value = border == VXR_BORDER_CONSTANT ? 99 : 0)));
+        assert_ok(vxr_median(test_stream(), image, image,
+                             VXR_OPTIONS(vxr_median_options, .width = 5, .height = 1,
+                                         .anchored = true, .anchor_x = 4, .border = border,
+                                         .border_value = border == VXR_BORDER_CONSTANT ? 99 : 0)));
         assert_image_equals(test_stream(), image,
                             &(vxr_pixels){(void *)expected[border], 4, 4, 1, VXR_U8});
         assert_ok(vxr_image_release(&image));
@@ -223,6 +247,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_stated_rules_hold),
+        cmocka_unit_test(even_counts_follow_their_rule),
         cmocka_unit_test(each_border_gives_its_pattern),
         cmocka_unit_test(small_squares_are_right_for_every_type),
         cmocka_unit_test(every_window_to_17x17_is_right),

@@ -26,9 +26,10 @@ static void compare(uint64_t *state, vxr_format format, const vxr_median_options
     vxr_pixels_destroy(&expected);
     vxr_pixels_destroy(&pixels);
     assert_ok(vxr_buffer_release(&scratch));
-    vxr_image *images[] = {&source, &parent, &ours, &theirs};
-    for (size_t i = 0; i < VXR_COUNT_OF(images); i++)
-        assert_ok(vxr_image_release(images[i]));
+    assert_ok(vxr_image_release(&source));
+    assert_ok(vxr_image_release(&parent));
+    assert_ok(vxr_image_release(&ours));
+    assert_ok(vxr_image_release(&theirs));
 }
 
 static void compare_formats(int width, int height, int anchor_x, int anchor_y)

@@ -1,7 +1,8 @@
 /* What the median's kernels share. */
-#ifndef VXR_FILTER_MEDIAN_CUDA_H
-#define VXR_FILTER_MEDIAN_CUDA_H
+#ifndef VXR_FILTER_MEDIAN_KERNELS_CUH
+#define VXR_FILTER_MEDIAN_KERNELS_CUH
 
+#include "core/early_launch.cuh"
 #include "filter/median_plan.h"
 
 #define DEVICE static __device__ __forceinline__
@@ -49,7 +50,7 @@ DEVICE uint32_t fetch(const vxr_median_plan &plan, const vxr_pixels &image, int 
         if (x < 0 || y < 0)
             return plan.border_sample;
     }
-    return __ldg((const Sample *)vxr_pixels_row(&image, y) + (x * plan.channels + channel));
+    return load_global((const Sample *)vxr_pixels_row(&image, y) + (x * plan.channels + channel));
 }
 
 /* Calls take(index, x, y, key) for each sample of the footprint, shared among the block's threads.
@@ -62,26 +63,40 @@ DEVICE void gather(const vxr_median_plan &plan, const vxr_pixels &source, int ch
     int y = threadIdx.x / footprint.width, x = threadIdx.x % footprint.width;
     const vxr_median_keys keys = keys_for<Sample>(plan.keys);
 
-    /* Several loads are under way before the first is needed. */
-    constexpr int AHEAD = 5;
-    for (int first = threadIdx.x; y < footprint.height; first += AHEAD * THREADS) {
-        uint32_t samples[AHEAD];
-        int2 at[AHEAD];
+    const auto gather_with = [&](auto read) {
+        /* Several loads are under way before the first is needed. */
+        constexpr int AHEAD = 5;
+        for (int first = threadIdx.x; y < footprint.height; first += AHEAD * THREADS) {
+            uint32_t samples[AHEAD];
+            int2 at[AHEAD];
 #pragma unroll
-        for (int i = 0; i < AHEAD; i++) {
-            at[i] = {x, y};
-            if (y < footprint.height)
-                samples[i] = fetch<Sample>(plan, source, channel, footprint.x + x, footprint.y + y);
-            x += step_x;
-            y += step_y + (x >= footprint.width);
-            x -= x >= footprint.width ? footprint.width : 0;
+            for (int i = 0; i < AHEAD; i++) {
+                at[i] = {x, y};
+                if (y < footprint.height)
+                    samples[i] = read();
+                x += step_x;
+                y += step_y + (x >= footprint.width);
+                x -= x >= footprint.width ? footprint.width : 0;
+            }
+#pragma unroll
+            for (int i = 0; i < AHEAD; i++)
+                if (at[i].y < footprint.height)
+                    take(first + i * THREADS, at[i].x, at[i].y,
+                         keys.plain ? samples[i] : vxr_median_key(keys, samples[i]));
         }
-#pragma unroll
-        for (int i = 0; i < AHEAD; i++)
-            if (at[i].y < footprint.height)
-                take(first + i * THREADS, at[i].x, at[i].y,
-                     keys.plain ? samples[i] : vxr_median_key(keys, samples[i]));
+    };
+    if (footprint.x < 0 || footprint.x + footprint.width > source.width || footprint.y < 0 ||
+        footprint.y + footprint.height > source.height) {
+        gather_with(
+            [&] { return fetch<Sample>(plan, source, channel, footprint.x + x, footprint.y + y); });
+        return;
     }
+    const Sample *corner = (const Sample *)vxr_pixels_row(&source, footprint.y) +
+                           (footprint.x * plan.channels + channel);
+    gather_with([&] {
+        return load_global((const Sample *)((const char *)corner + (uint32_t)y * source.pitch) +
+                           (uint32_t)(x * plan.channels));
+    });
 }
 
 /* Where a block works: its first output, in one channel of a pair. */
@@ -96,22 +111,6 @@ DEVICE vxr_rect footprint_of(const vxr_median_plan &plan, const block_place &blo
 {
     return {block.pair.x + block.x - plan.anchor_x, block.pair.y + block.y - plan.anchor_y,
             width + plan.width - 1, height + plan.height - 1};
-}
-
-/* Fills COUNT medians by the rule for even counts. find(upper, keys) gives the lower or the upper
- * of the middle two; the loop keeps it to one copy of its code. */
-template <typename Sample, int COUNT, typename Find>
-DEVICE void find_by_rule(const vxr_median_plan &plan, uint32_t (&medians)[COUNT], Find find)
-{
-#pragma unroll 1
-    for (int pass = 0; pass <= (plan.even == VXR_EVEN_MEAN); pass++) {
-        uint32_t found[COUNT] = {};
-        find(pass || plan.even == VXR_EVEN_UPPER, found);
-#pragma unroll
-        for (int i = 0; i < COUNT; i++)
-            medians[i] = pass ? vxr_median_mean(keys_for<Sample>(plan.keys), medians[i], found[i])
-                              : found[i];
-    }
 }
 
 /* Writes the block's output (x, y). */
