@@ -35,3 +35,8 @@ add_dependencies(voxrig median_networks)
 foreach(isa ${VOXRIG_ISAS})
     add_dependencies(median_network_simd_${isa} median_networks)
 endforeach()
+if(VOXRIG_SANITIZE)
+    # Thousands of unsigned vector steps: fully instrumented, they take minutes to compile.
+    set_source_files_properties(median_network_simd.c PROPERTIES
+        COMPILE_OPTIONS "-O1;-g0;-fno-sanitize=undefined")
+endif()
