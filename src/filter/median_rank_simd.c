@@ -100,7 +100,7 @@ static void count_below(int32_t *counts, const int32_t *limits, int outputs, con
         const lanes limit = *(const lanes *)(limits + x);
         lanes below = {0};
         for (int i = 0; i < window_width; i++)
-            below -= (*(const lanes *)(row + x + i) - limit) >> 31;
+            below -= *(const lanes *)(row + x + i) < limit;
         *(lanes *)(counts + x) += sign > 0 ? below : -below;
     }
 }
