@@ -68,6 +68,14 @@ typedef keys8 __attribute__((aligned(1), may_alias)) loose_keys;
 #define TO_KEYS(value) (converts ? (KEYS)(TURN((keys32)(value)) + offset) : (KEYS)(value))
 #define TO_SAMPLES(value) (converts ? (KEYS)TURN((keys32)(value)-offset) : (KEYS)(value))
 
+/* A strip touches too many short rows at once for the processor's own prefetcher, so it asks for
+ * the next strip as it goes. That may lie outside the image, which a prefetch ignores. */
+static inline void prefetch_rows(const char *at, size_t pitch, int first, int count)
+{
+    for (int row = first; row < first + count; row++)
+        __builtin_prefetch(at + row * pitch, 0, 2);
+}
+
 #define NETWORK_NAME(name, bits) NETWORK_JOIN(name, bits)
 #define NETWORK_JOIN(name, bits) network_##name##_##bits
 
@@ -84,6 +92,8 @@ typedef keys8 __attribute__((aligned(1), may_alias)) loose_keys;
             char *out = vxr_pixels_row(&tile->medians, y);                                         \
             const char *end = out + tile->medians.width * pixel;                                   \
             for (; out < end; in += VXR_SIMD_BYTES, out += VXR_SIMD_BYTES) {                       \
+                prefetch_rows(in, in_pitch, (tile_height) + (window_height)-1, tile_height);       \
+                prefetch_rows(out, out_pitch, tile_height, tile_height);                           \
                 VXR_MEDIAN_STEPS_##name                                                            \
             }                                                                                      \
         }                                                                                          \
