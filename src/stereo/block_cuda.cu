@@ -32,7 +32,7 @@ struct descriptor_column {
 
     __device__ uint32_t at(int y) const
     {
-        return __popc(left[y * width].descriptor ^ right[y * pitch]);
+        return __popc(__ldg(&left[y * width].descriptor) ^ __ldg(&right[y * pitch]));
     }
 };
 
@@ -49,17 +49,19 @@ struct image_column {
 
     __device__ uint32_t at(int y) const
     {
-        return *(const Sample *)(top + y * pitch);
+        return __ldg((const Sample *)(top + y * pitch));
     }
 };
 
-template <class Column>
-static __global__ void __launch_bounds__(THREADS)
+/* With a constant WINDOW, each cost is loaded once, and what is the same for every index stays in
+ * registers. 0 takes the plan's. */
+template <class Column, int WINDOW>
+static __global__ void __launch_bounds__(THREADS, 3)
     match_blocks(vxr_stereo_plan plan, vxr_gpu_descriptors descriptors, const vxr_image_view *costs,
                  vxr_matches matches, int tile_width, int tiles)
 {
     __shared__ uint32_t column_sums[2][TILE_HEIGHT][SUMS_PITCH];
-    const int radius = plan.window / 2, bottom = plan.height - 1;
+    const int radius = (WINDOW ? WINDOW : plan.window) / 2, bottom = plan.height - 1;
     const int left = blockIdx.x % tiles * tile_width, top = blockIdx.x / tiles * TILE_HEIGHT;
     const int x = min(max(left - radius + (int)threadIdx.x, 0), plan.width - 1);
     const int run_row = threadIdx.x / (THREADS / RUN), run = threadIdx.x % (THREADS / RUN) * RUN;
@@ -71,16 +73,17 @@ static __global__ void __launch_bounds__(THREADS)
 
     for (int index = 0; index < plan.disparities; index++) {
         const Column column(plan, descriptors, costs, x, index);
+        const auto cost_at = [&](int row) { return column.at(min(max(top + row, 0), bottom)); };
         uint32_t(*sums)[SUMS_PITCH] = column_sums[index % 2];
         uint32_t sum = 0, entering[TILE_HEIGHT], leaving[TILE_HEIGHT];
 #pragma unroll
         for (int row = 0; row < TILE_HEIGHT; row++) {
-            entering[row] = column.at(min(top + row + radius, bottom));
-            leaving[row] = column.at(min(max(top + row - radius, 0), bottom));
+            entering[row] = cost_at(row + radius);
+            leaving[row] = cost_at(row - radius);
         }
-#pragma unroll 2
-        for (int y = top - radius; y < top + radius; y++)
-            sum += column.at(min(max(y, 0), bottom));
+#pragma unroll(WINDOW ? WINDOW : 2)
+        for (int row = -radius; row < radius; row++)
+            sum += cost_at(row);
 #pragma unroll
         for (int row = 0; row < TILE_HEIGHT; row++) {
             sum += entering[row];
@@ -93,7 +96,7 @@ static __global__ void __launch_bounds__(THREADS)
             continue;
         const uint32_t *row = &sums[run_row][skewed(run)];
         sum = 0;
-#pragma unroll 2
+#pragma unroll(WINDOW ? WINDOW : 2)
         for (int i = 0; i < 2 * radius; i++)
             sum += row[skewed(i)];
 #pragma unroll
@@ -110,15 +113,25 @@ static __global__ void __launch_bounds__(THREADS)
             vxr_record(&plan, &matches, left + run + i, top + run_row, searches[i].best);
 }
 
+template <class Column>
+static auto specialised(int window)
+{
+    return window == 5   ? match_blocks<Column, 5>
+           : window == 7 ? match_blocks<Column, 7>
+           : window == 9 ? match_blocks<Column, 9>
+                         : match_blocks<Column, 0>;
+}
+
 void vxr_launch_block(const vxr_job *job, const vxr_stereo_plan *plan,
                       const vxr_stereo_images *images, const vxr_gpu_descriptors *descriptors,
                       const vxr_matches *matches)
 {
     const int tile_width = (THREADS - (plan->window - 1)) / RUN * RUN;
     const int tiles = VXR_DIVIDE_UP(plan->width, tile_width);
-    const auto kernel = !images->costs                  ? match_blocks<descriptor_column>
-                        : images->cost_format == VXR_U8 ? match_blocks<image_column<uint8_t>>
-                                                        : match_blocks<image_column<uint16_t>>;
+    auto kernel = specialised<descriptor_column>(plan->window);
+    if (images->costs)
+        kernel = images->cost_format == VXR_U8 ? specialised<image_column<uint8_t>>(plan->window)
+                                               : match_blocks<image_column<uint16_t>, 0>;
     kernel<<<tiles * VXR_DIVIDE_UP(plan->height, TILE_HEIGHT), THREADS, 0, job->native>>>(
         *plan, *descriptors, images->costs, *matches, tile_width, tiles);
 }

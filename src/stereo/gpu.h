@@ -18,6 +18,7 @@ typedef struct vxr_gpu_descriptors {
     uint32_t *used_bits;
     vxr_left_pixel *left;
     uint32_t *right;
+    uint32_t load_bytes; /* of `copies` entries */
     int copies, pitch; /* the pitch is in entries, from one copy to the next */
 } vxr_gpu_descriptors;
 
@@ -25,11 +26,23 @@ typedef struct vxr_gpu_descriptors {
 typedef struct vxr_gpu_paths {
     int depth;
     bool wide;             /* memory holds 16 bits a disparity, not 8 */
+    uint32_t pixel_bytes;
     uint32_t *volume;      /* the sum of the axes swept so far, with one spare pixel */
     uint32_t *checkpoints; /* one pixel for each segment of each line */
 } vxr_gpu_paths;
 
-vxr_gpu_paths vxr_gpu_paths_take(vxr_layout *layout, const vxr_stereo_plan *plan);
+/* Pixels in a segment: what the registers hold. */
+#define VXR_SEGMENT(depth) ((depth) <= 4 ? 8 : 4)
+
+/* Descriptors in one load, and so the copies of a right row. */
+#define VXR_COPIES(depth) ((depth) < 4 ? (depth) : 4)
+
+typedef struct vxr_gpu_sweep {
+    vxr_stereo_plan plan;
+    vxr_gpu_descriptors descriptors;
+    vxr_gpu_paths paths;
+    vxr_matches matches;
+} vxr_gpu_sweep;
 
 void vxr_launch_used_bits(const vxr_job *job, const vxr_pixels *view, uint32_t *used_bits);
 
@@ -37,9 +50,11 @@ void vxr_launch_used_bits(const vxr_job *job, const vxr_pixels *view, uint32_t *
 void vxr_launch_describe(const vxr_job *job, const vxr_stereo_plan *plan,
                          const vxr_stereo_images *images, const vxr_gpu_descriptors *descriptors,
                          vxr_claim_key *claims);
-void vxr_launch_sgm(const vxr_job *job, const vxr_stereo_plan *plan,
-                    const vxr_gpu_descriptors *descriptors, const vxr_gpu_paths *paths,
-                    const vxr_matches *matches);
+
+/* VXR_AXIS_COLUMNS starts the volume, and the diagonals add to it. */
+void vxr_launch_columns(const vxr_job *job, const vxr_gpu_sweep *sweep, vxr_axis axis);
+void vxr_launch_rows(const vxr_job *job, const vxr_gpu_sweep *sweep);
+
 void vxr_launch_differences(const vxr_job *job, const vxr_stereo_plan *plan,
                             const vxr_gpu_descriptors *descriptors, const vxr_image_view *costs);
 

@@ -117,13 +117,18 @@ static int choose_range(const inspection *look, vxr_stereo_survey *survey)
 {
     int low, high;
     thumbnail_span(look, &low, &high);
-    const int factor = look->coarse.factor, margin = (3 + (high - low) / 4) * factor;
-    const int end = high * factor + margin;
-    int first = low * factor - margin;
 
-    /* Start at infinity if there is room. Go below only where the patches do too. */
-    const bool negative = look->patches.across[look->patches.count / 20] < -look->fine.factor;
-    if (!negative && end > 0 && (first < 0 || end <= VXR_MAX_DISPARITIES))
+    /* Repeated patterns give stray negative matches. Cameras that turn inwards give many. */
+    const vxr_patch_matches *patches = &look->patches;
+    const bool some_negative = patches->across[patches->count / 20] < -look->fine.factor;
+    const bool many_negative = patches->across[patches->count / 3] < 0;
+    if (!many_negative && high > 0)
+        low = VXR_MAX(low, some_negative ? -high / 8 : 0);
+
+    const int factor = look->coarse.factor, margin = (3 + (high - low) / 3) * factor;
+    const int end = high * factor + margin;
+    int first = low * factor - (many_negative ? margin : 3 * factor);
+    if (end > 0 && (first < 0 ? !some_negative : end <= VXR_MAX_DISPARITIES))
         first = 0;
     survey->min_disparity = first;
     survey->disparities = VXR_MIN(VXR_ROUND_UP(end - first, RANGE_STEP), VXR_MAX_DISPARITIES);

@@ -24,11 +24,11 @@ VXR_DEVICE uint32_t held(uint32_t value)
     return value;
 }
 
-/* base + index, as one multiply-add and not as a chain of 64-bit additions. */
+/* With a stride that is not a constant, this is one multiply-add and leaves that unit alone too. */
 template <class T>
-VXR_DEVICE T *offset_by(T *base, uint32_t index, uint32_t stride = 1)
+VXR_DEVICE T *offset_by(T *base, uint32_t index, uint32_t stride)
 {
-    asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(base) : "r"(index), "r"(stride * (uint32_t)sizeof(T)));
+    asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(base) : "r"(index), "r"(stride));
     __builtin_assume(__isGlobal(base));
     return base;
 }
@@ -62,7 +62,9 @@ VXR_DEVICE uint32_t pair_min3(uint32_t a, uint32_t b, uint32_t c)
 VXR_DEVICE uint32_t pair_excess(uint32_t value, uint32_t floor, uint32_t cap)
 {
 #if VXR_PAIRS_ARCH >= 900
-    return __viaddmin_s16x2_relu(value, ~floor, cap);
+    uint32_t complement; /* as ~floor, it would first be moved out of its uniform register */
+    asm("mad.lo.s32 %0, %1, -1, -1;" : "=r"(complement) : "r"(floor));
+    return __viaddmin_s16x2_relu(value, complement, cap);
 #else
     const uint32_t capped = pair_min(value - floor, cap + pair_of(1));
     return capped - pair_min(capped, pair_of(1));

@@ -26,6 +26,15 @@ typedef struct vxr_stereo_plan {
     bool whole_pixels, fill_holes;
 } vxr_stereo_plan;
 
+/* Each axis carries two opposite paths along each of its lines. Besides the rows there are these,
+ * named by their step in x from one row to the next. A diagonal that leaves the image by one side
+ * comes back by the other, so all lines have the image's height. */
+typedef enum vxr_axis {
+    VXR_AXIS_DOWN_LEFT = -1,
+    VXR_AXIS_COLUMNS = 0,
+    VXR_AXIS_DOWN_RIGHT = 1,
+} vxr_axis;
+
 /* The images of one call. What it does not use has no data. */
 typedef struct vxr_stereo_images {
     vxr_pixels left, right, disparity, confidence;

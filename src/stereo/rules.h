@@ -90,15 +90,6 @@ VXR_INLINE vxr_link vxr_link_across(const vxr_stereo_plan *plan, unsigned contra
     return link;
 }
 
-/* Each axis carries two opposite paths along each of its lines. Columns and diagonals go from the
- * top row to the bottom one, and a diagonal that leaves by one side comes back by the other. */
-typedef enum vxr_axis {
-    VXR_AXIS_DOWN_LEFT = -1, /* the step in x from one row to the next */
-    VXR_AXIS_COLUMNS = 0,
-    VXR_AXIS_DOWN_RIGHT = 1,
-    VXR_AXIS_ROWS,
-} vxr_axis;
-
 /* Picking */
 
 /* The lowest of a pixel's costs; the first, if several are. */

@@ -96,7 +96,13 @@ ALWAYS_INLINE vec *volume_at(const sweep *bundle, int x, int y, shape form)
            (ptrdiff_t)(y * bundle->work.plan.width + x) * vectors_of(form);
 }
 
-/* The processor does not foresee steps from row to row. */
+/* The processor foresees neither steps from row to row nor the way back. */
+ALWAYS_INLINE void prefetch_vectors(const vec *first, int count)
+{
+    for (int i = 0; i < count; i += CACHE_LINE / (int)sizeof(vec))
+        __builtin_prefetch(first + i);
+}
+
 ALWAYS_INLINE void prefetch_descriptors(const vxr_cpu_work *work, int x, int y, shape form)
 {
     const candidates ahead = candidates_of(work, x, y);
@@ -168,8 +174,8 @@ ALWAYS_INLINE void walk_back(sweep *bundle, shape form)
             const int x = here->x, y = form.rows ? first + line : position;
             const vec *ahead =
                 volume_at(bundle, here[-soon * lines].x, form.rows ? y : y - soon, form);
-            for (int i = 0; i < vectors; i += CACHE_LINE / (int)sizeof(vec))
-                __builtin_prefetch(ahead + i);
+            prefetch_vectors(ahead, vectors);
+            prefetch_vectors(kept - soon * lines * 2 * vectors, 2 * vectors);
 
             vec both[MAX_WIDE_VECTORS];
             const vxr_link link = position + 1 < length ? here[lines].link : (vxr_link){0, 0};

@@ -1,16 +1,27 @@
 /* The matcher's memory and order of work on the GPU. */
 #include "stereo/gpu.h"
 
-typedef struct workspace {
-    vxr_gpu_descriptors descriptors;
-    vxr_gpu_paths paths;
-    vxr_matches matches;
-} workspace;
+static vxr_gpu_paths take_paths(vxr_layout *layout, const vxr_stereo_plan *plan)
+{
+    vxr_gpu_paths paths = {.depth = 1};
+    while (64 * paths.depth < plan->disparities)
+        paths.depth *= 2;
+    paths.wide = paths.depth == 1 || !vxr_paths_fit_bytes(plan);
+    paths.pixel_bytes = (paths.wide ? 128 : 64) * paths.depth;
 
-static workspace lay_out(vxr_layout *layout, const vxr_stereo_plan *plan,
+    const size_t width = plan->width, height = plan->height, segment = VXR_SEGMENT(paths.depth);
+    const size_t checkpoints =
+        VXR_MAX(width * VXR_DIVIDE_UP(height, segment), height * VXR_DIVIDE_UP(width, segment));
+    paths.checkpoints = vxr_layout_take(layout, checkpoints, paths.pixel_bytes);
+    vxr_layout_take(layout, segment, paths.pixel_bytes); /* read by the top row's padding */
+    paths.volume = vxr_layout_take(layout, width * height + 1, paths.pixel_bytes);
+    return paths;
+}
+
+static vxr_gpu_sweep lay_out(vxr_layout *layout, const vxr_stereo_plan *plan,
                          const vxr_stereo_images *images)
 {
-    workspace work = {0};
+    vxr_gpu_sweep work = {*plan};
     if (images->disparity.data)
         work.matches = vxr_matches_take(layout, plan);
     if (!images->left.data)
@@ -20,11 +31,12 @@ static workspace lay_out(vxr_layout *layout, const vxr_stereo_plan *plan,
     vxr_gpu_descriptors *descriptors = &work.descriptors;
     descriptors->copies = 1;
     if (plan->method == VXR_STEREO_SGM) {
-        work.paths = vxr_gpu_paths_take(layout, plan);
-        candidates = 64 * work.paths.depth;
-        descriptors->copies = VXR_MIN(work.paths.depth, 4);
+        work.paths = take_paths(layout, plan);
+        candidates = 64 * work.paths.depth + 16; /* a row's last segment reads on */
+        descriptors->copies = VXR_COPIES(work.paths.depth);
     }
     const size_t rows = (size_t)plan->height;
+    descriptors->load_bytes = descriptors->copies * sizeof(uint32_t);
     descriptors->pitch = VXR_ROUND_UP(plan->width + candidates, 32);
     descriptors->used_bits = vxr_layout_take(layout, 1, sizeof(uint32_t));
     descriptors->left = vxr_layout_take(layout, rows * plan->width, sizeof(vxr_left_pixel));
@@ -34,7 +46,7 @@ static workspace lay_out(vxr_layout *layout, const vxr_stereo_plan *plan,
 }
 
 static vxr_status describe(vxr_job *job, const vxr_stereo_plan *plan,
-                           const vxr_stereo_images *images, const workspace *work)
+                           const vxr_stereo_images *images, const vxr_gpu_sweep *work)
 {
     const bool deep_left = vxr_format_sample(images->left.format) == VXR_U16;
     const bool deep_right = vxr_format_sample(images->right.format) == VXR_U16;
@@ -49,13 +61,23 @@ static vxr_status describe(vxr_job *job, const vxr_stereo_plan *plan,
     return VXR_OK;
 }
 
+static void sweep(const vxr_job *job, const vxr_gpu_sweep *work)
+{
+    vxr_launch_columns(job, work, VXR_AXIS_COLUMNS);
+    if (work->plan.paths == 8) {
+        vxr_launch_columns(job, work, VXR_AXIS_DOWN_LEFT);
+        vxr_launch_columns(job, work, VXR_AXIS_DOWN_RIGHT);
+    }
+    vxr_launch_rows(job, work);
+}
+
 vxr_status vxr_stereo_cuda(vxr_job *job, const vxr_stereo_plan *plan,
                            const vxr_stereo_images *images)
 {
     vxr_layout layout = {0};
     lay_out(&layout, plan, images);
     VXR_TRY(vxr_layout_open(&layout, job, plan));
-    const workspace work = lay_out(&layout, plan, images);
+    const vxr_gpu_sweep work = lay_out(&layout, plan, images);
 
     if (images->left.data)
         VXR_TRY(describe(job, plan, images, &work));
@@ -68,7 +90,7 @@ vxr_status vxr_stereo_cuda(vxr_job *job, const vxr_stereo_plan *plan,
         return VXR_OK;
     }
     if (plan->method == VXR_STEREO_SGM)
-        vxr_launch_sgm(job, plan, &work.descriptors, &work.paths, &work.matches);
+        sweep(job, &work);
     else
         vxr_launch_block(job, plan, images, &work.descriptors, &work.matches);
     vxr_launch_refine(job, plan, &work.matches, images);

@@ -1,0 +1,221 @@
+/* The paths along rows, and the winners; see path.cuh. A row is counted in the entries of its
+ * mirrored right descriptors, from its right end. That way a segment's candidates are one aligned
+ * window, which slides by a word for each pixel. */
+#include "stereo/minimum.cuh"
+
+#ifndef ROWB
+#define ROWB 9
+#endif
+#ifndef SPLIT
+#define SPLIT 1
+#endif
+
+template <int DEPTH>
+struct row_memory {
+    /* The next 32 pixels in the warp's direction, worked out by one lane each. */
+    words<4> descriptors[8];
+    penalties links[32];
+    raw_minimum minima[32];
+    pixel_sums<DEPTH> sums[VXR_SEGMENT(DEPTH)];
+};
+
+template <int DEPTH, bool WIDE>
+struct row_walk {
+    static constexpr int SEGMENT = VXR_SEGMENT(DEPTH), TEAM = 32 / SEGMENT;
+    static constexpr int LOAD = VXR_COPIES(DEPTH), LOADS = VXR_DIVIDE_UP(DEPTH + SEGMENT - 1, LOAD);
+    using memory = stored<DEPTH, WIDE>;
+
+    const vxr_gpu_sweep &sweep;
+    row_memory<DEPTH> *own;
+    int segments;
+    words<DEPTH> absent, totals;
+    words<LOAD> low[LOADS], high[LOADS]; /* the window */
+
+    __device__ int place(int end, int segment) const
+    {
+        return end ? segments - 1 - segment : segment;
+    }
+
+    /* Negative in the padding. */
+    __device__ int x_of(int end, int step) const
+    {
+        return sweep.plan.width - 1 - (end ? segments * SEGMENT - 1 - step : step);
+    }
+
+    __device__ memory *checkpoint(int end, int segment) const
+    {
+        return offset_by((memory *)sweep.paths.checkpoints + threadIdx.x,
+                         blockIdx.x * segments + place(end, segment), sweep.paths.pixel_bytes);
+    }
+
+    __device__ void load_window(int end, int segment)
+    {
+        const words<LOAD> *first = (const words<LOAD> *)offset_by(
+            sweep.descriptors.right + DEPTH * threadIdx.x,
+            blockIdx.x * sweep.descriptors.pitch + place(end, segment) * (SEGMENT / LOAD), sweep.descriptors.load_bytes);
+#pragma unroll
+        for (int i = 0; i < LOADS; i++) {
+            low[i] = first[i];
+            high[i] = first[i + 32 * DEPTH / LOAD];
+        }
+    }
+
+    /* Returns where the segment starts in the itinerary. */
+    __device__ int enter(int end, int segment)
+    {
+        const int at = segment * SEGMENT % 32, width = sweep.plan.width, row = blockIdx.x * width;
+        if (at > 0)
+            return at;
+        const int x = x_of(end, segment * SEGMENT + threadIdx.x), from = end ? x - 1 : x + 1;
+        const int later = x + (end ? 32 : -32);
+        prefetch(sweep.descriptors.left + row + later);
+        prefetch(sweep.descriptors.right + blockIdx.x * LOAD * sweep.descriptors.pitch + width - later + (end ? 0 : 64 * DEPTH));
+        const vxr_left_pixel left = sweep.descriptors.left[row + min(max(x, 0), width - 1)];
+        const bool linked = min(x, from) >= 0 && max(x, from) < width;
+        const penalties link = penalties_at(sweep, left, linked ? row + from : -1);
+        __syncwarp();
+        own->descriptors[threadIdx.x / 4].at[threadIdx.x % 4] = left.descriptor;
+        own->links[threadIdx.x] = link;
+        __syncwarp();
+        return 0;
+    }
+
+    template <int END>
+    __device__ void slide(int at, words<DEPTH> *costs) const
+    {
+        const words<SEGMENT> left = *(const words<SEGMENT> *)&own->descriptors[(uint32_t)at / 4];
+#pragma unroll
+        for (int k = 0; k < SEGMENT; k++)
+#pragma unroll
+            for (int i = 0; i < DEPTH; i++) {
+                const int word = i + (END ? SEGMENT - 1 - k : k);
+                costs[k].at[i] = pair_cost(left.at[k], low[word / LOAD].at[word % LOAD],
+                                           high[word / LOAD].at[word % LOAD], absent.at[i]);
+            }
+    }
+
+    __device__ void match_costs(int end, int at, words<DEPTH> *costs) const
+    {
+        if (end)
+            slide<1>(at, costs);
+        else
+            slide<0>(at, costs);
+    }
+
+    __device__ __forceinline__ void leave_checkpoints(int end)
+    {
+        load_window(end, 0);
+        for (int segment = 0; segment < (segments + end) / 2; segment++) {
+            const int at = enter(end, segment);
+            words<DEPTH> costs[SEGMENT];
+            match_costs(end, at, costs);
+            load_window(end, min(segment + 1, segments - 1));
+#pragma unroll
+            for (int k = 0; k < SEGMENT; k++) {
+                const words<DEPTH> carried = carry(totals, (own->links + at)[k]);
+                if (k == 0)
+                    *checkpoint(end, segment) = pack<DEPTH, WIDE>(carried);
+                totals = carried + costs[k];
+            }
+        }
+    }
+
+    /* The padding of the top row reads the pixels before the volume. */
+    __device__ void load_sums(int end, int segment, memory *earlier, memory &left_by_other) const
+    {
+        const int pixel = blockIdx.x * sweep.plan.width + x_of(end, segment * SEGMENT);
+        const memory *first = (const memory *)sweep.paths.volume + (ptrdiff_t)pixel * 32 + threadIdx.x;
+#pragma unroll
+        for (int k = 0; k < SEGMENT; k++)
+            earlier[k] = first[32 * (end ? k : -k)];
+        left_by_other = *checkpoint(end, segment);
+#ifndef NOPF
+        prefetch(first + (end ? SEGMENT : 1 - 2 * SEGMENT) * 32 + (SEGMENT - 1) * threadIdx.x);
+#endif
+    }
+
+    /* Judges the itinerary's pixels in segments `first` to `last`. */
+    __device__ void record(int end, int first, int last, uint32_t paths) const
+    {
+        const int step = last / TEAM * 32 + threadIdx.x, x = x_of(end, step);
+        __syncwarp();
+        if (step >= first * SEGMENT && step < (last + 1) * SEGMENT && x >= 0)
+            vxr_record(&sweep.plan, &sweep.matches, x, blockIdx.x, decode(own->minima[threadIdx.x], paths));
+    }
+
+    __device__ __forceinline__ void pick_winners(int end)
+    {
+        const int middle = (segments + end) / 2, lane = threadIdx.x;
+        const uint32_t paths = WIDE ? sweep.plan.paths : 4;
+        memory earlier[SEGMENT], left_by_other;
+        if (middle < segments)
+            load_sums(end, middle, earlier, left_by_other);
+        for (int segment = middle; segment < segments; segment++) {
+            const int at = enter(end, segment);
+            const penalties *links = own->links + at;
+            words<DEPTH> costs[SEGMENT], sums[SEGMENT];
+            match_costs(end, at, costs);
+#pragma unroll
+            for (int k = 0; k < SEGMENT; k++) {
+                totals = carry(totals, links[k]) + costs[k];
+                sums[k] = totals + unpack<DEPTH, WIDE>(earlier[k]);
+#pragma unroll
+                for (int i = 0; i < DEPTH; i++)
+                    sums[k].at[i] += (paths - 2) * costs[k].at[i];
+            }
+            __syncwarp(); /* or the penalties stay in registers, which are short */
+            words<DEPTH> other = unpack<DEPTH, WIDE>(left_by_other) + costs[SEGMENT - 1];
+#pragma unroll
+            for (int k = SEGMENT - 1; k >= 0; k--) {
+                sums[k] = sums[k] + other;
+                if (k > 0)
+                    other = carry(other, links[k]) + costs[k - 1];
+            }
+#pragma unroll
+            for (int k = 0; k < SEGMENT; k++)
+                own->sums[k].of_lane[lane] = sums[k];
+
+            /* The next segment's loads fly during the search. */
+            const int next = min(segment + 1, segments - 1);
+            load_sums(end, next, earlier, left_by_other);
+            load_window(end, next);
+            __syncwarp();
+            const raw_minimum best = find_minimum<DEPTH, TEAM>(&own->sums[lane / TEAM]);
+            if (lane % TEAM == 0)
+                own->minima[at + lane / TEAM] = best;
+            if (at == 32 - SEGMENT || next == segment)
+                record(end, middle, segment, paths);
+            __syncwarp();
+        }
+    }
+};
+
+/* threadIdx.y is the end that a warp starts from. Nine blocks a multiprocessor hold 1080 rows on a
+ * large card at once. */
+template <int DEPTH, bool WIDE>
+static __global__ void __launch_bounds__(64, DEPTH > 4 || WIDE ? 6 : ROWB)
+    sweep_rows(const __grid_constant__ vxr_gpu_sweep sweep)
+{
+    __shared__ row_memory<DEPTH> memories[2];
+    const int end = uniform(threadIdx.y);
+    row_walk<DEPTH, WIDE> walk = {sweep, &memories[end], VXR_DIVIDE_UP(sweep.plan.width, VXR_SEGMENT(DEPTH)),
+                                  absent_costs<DEPTH>(sweep.plan.disparities)};
+    if (!(SPLIT & 1))
+        walk.leave_checkpoints(end);
+    else if (end)
+        walk.leave_checkpoints(1);
+    else
+        walk.leave_checkpoints(0);
+    __syncthreads();
+    if (!(SPLIT & 2))
+        walk.pick_winners(end);
+    else if (end)
+        walk.pick_winners(1);
+    else
+        walk.pick_winners(0);
+}
+
+void vxr_launch_rows(const vxr_job *job, const vxr_gpu_sweep *sweep)
+{
+    SPECIALISED(sweep_rows, sweep->paths)<<<sweep->plan.height, dim3(32, 2), 0, job->native>>>(*sweep);
+}

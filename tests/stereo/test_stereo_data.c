@@ -1,0 +1,173 @@
+/* Accuracy and surveys on public pairs with ground truth. */
+#include <math.h>
+#include <stdio.h>
+
+#include <voxrig/io/image_file.h>
+
+#include "scene.h"
+
+#define OLD(name) "middlebury_2001_2003/" name "/", "im2.png", "im6.png", "disp2.png"
+#define NEWER(name) "middlebury_2005_2006/" name "/", "view1.png", "view5.png", "disp1.png"
+#define V3(name) "middlebury_v3/trainingQ/" name "/", "im0.png", "im1.png", "disp0GT.pfm"
+#define KITTI(name) "kitti2012/training/", "image_0/" name, "image_1/" name, "disp_occ/" name
+
+static const struct pair_files {
+    const char *folder, *left, *right, *truth;
+    float scale;
+    int disparities;
+} files[] = {
+    {OLD("tsukuba"), 16, 64},  {OLD("venus"), 8, 64},     {OLD("teddy"), 4, 64},
+    {OLD("cones"), 4, 64},     {NEWER("Aloe"), 3, 128},   {NEWER("Reindeer"), 3, 128},
+    {V3("ArtL"), 1, 64},       {V3("Motorcycle"), 1, 64}, {KITTI("000070_10.png"), 256, 256},
+};
+
+enum { PAIRS = sizeof files / sizeof *files };
+
+static scene pairs[PAIRS];
+static vxr_pixels truths[PAIRS];
+
+static vxr_pixels read_image(const char *folder, const char *name)
+{
+    vxr_pixels image = {0};
+    assert_ok(vxr_image_file_read(test_data_path(test_format("%s%s", folder, name)), &image));
+    return image;
+}
+
+static const scene *pair_at(int i)
+{
+    if (!truths[i].data) {
+        pairs[i].left = read_image(files[i].folder, files[i].left);
+        pairs[i].right = read_image(files[i].folder, files[i].right);
+        truths[i] = read_image(files[i].folder, files[i].truth);
+    }
+    return &pairs[i];
+}
+
+/* NAN where it is unknown. */
+static float truth_at(int pair, int pixel)
+{
+    const vxr_pixels *truth = &truths[pair];
+    const float value =
+        truth->format == VXR_F32   ? ((const float *)truth->data)[pixel]
+        : truth->format == VXR_U16 ? ((const uint16_t *)truth->data)[pixel]
+                                   : ((const uint8_t *)truth->data)[pixel * vxr_format_size(truth->format)];
+    return value > 0 && isfinite(value) ? value / files[pair].scale : NAN;
+}
+
+/* Percentages of the pixels with ground truth, occluded ones included, as means over the pairs. */
+typedef struct score {
+    double bad2;     /* off by more than 2 pixels, with the holes filled */
+    double density;  /* matched */
+    double matched2; /* off by more than 2 pixels, among the matched */
+} score;
+
+static score score_with(vxr_stereo_method method)
+{
+    score mean = {0};
+    for (int i = 0; i < PAIRS; i++) {
+        vxr_stereo_options options = *VXR_OPTIONS(vxr_stereo_options, .method = method,
+                                                  .disparities = files[i].disparities);
+        oracle_result plain = scene_match(test_stream(), pair_at(i), &options);
+        options.fill_holes = true;
+        oracle_result filled = scene_match(test_stream(), pair_at(i), &options);
+        int known = 0, bad = 0, matched = 0, matched_bad = 0;
+        for (int pixel = 0; pixel < truths[i].width * truths[i].height; pixel++) {
+            const float truth = truth_at(i, pixel);
+            if (isnan(truth))
+                continue;
+            const bool wrong = fabsf(((const float *)filled.disparity.data)[pixel] - truth) > 2;
+            const bool found = isfinite(((const float *)plain.disparity.data)[pixel]);
+            known++;
+            bad += wrong;
+            matched += found;
+            matched_bad += found && wrong;
+        }
+        mean.bad2 += 100.0 * bad / known / PAIRS;
+        mean.density += 100.0 * matched / known / PAIRS;
+        mean.matched2 += 100.0 * matched_bad / matched / PAIRS;
+        oracle_result_destroy(&plain);
+        oracle_result_destroy(&filled);
+    }
+    printf("bad2 %.2f, density %.1f, matched2 %.2f\n", mean.bad2, mean.density, mean.matched2);
+    return mean;
+}
+
+static void semi_global_matching_is_accurate(void **unused)
+{
+    (void)unused;
+    const score mean = score_with(VXR_STEREO_SGM);
+    assert_true(mean.bad2 <= 6.5 && mean.density >= 80 && mean.matched2 <= 3);
+}
+
+static void block_matching_is_accurate(void **unused)
+{
+    (void)unused;
+    const score mean = score_with(VXR_STEREO_BLOCK);
+    assert_true(mean.bad2 <= 9 && mean.density >= 75);
+}
+
+static void a_real_pair_gives_the_oracles_bits(void **unused)
+{
+    (void)unused;
+    const scene *pair = pair_at(0);
+    vxr_stereo_options options = documented_defaults();
+    options.disparities = 20;
+    oracle_result expected = oracle_match(&pair->left, &pair->right, &options);
+    for (vxr_device *const *device = test_variants(); *device; device++)
+        assert_result_equal(scene_match(vxr_device_stream(*device), pair, &options), &expected);
+    oracle_result_destroy(&expected);
+}
+
+static void surveys_cover_the_truth_and_notice_a_swap(void **unused)
+{
+    (void)unused;
+    for (int i = 0; i < PAIRS; i++) {
+        const char *warnings;
+        const vxr_stereo_survey survey = scene_inspect(pair_at(i), &warnings);
+        float highest = 0;
+        for (int pixel = 0; pixel < truths[i].width * truths[i].height; pixel++)
+            highest = fmaxf(highest, truth_at(i, pixel));
+        assert_string_equal(warnings, "");
+        assert_int_equal(survey.min_disparity, 0);
+        assert_in_range(survey.disparities, (int)highest + 1, 1.5 * highest + 24);
+        assert_true(scene_inspect(&(scene){pairs[i].right, pairs[i].left}, &warnings).swapped);
+    }
+}
+
+static void surveys_notice_raw_pairs(void **unused)
+{
+    (void)unused;
+    static const char *const raw[][3] = {
+        {"euroc_pair/mav0/", "cam0/data/1403715273262142976.png", "cam1/data/1403715273262142976.png"},
+        {"opencv_stereo/", "left01.jpg", "right01.jpg"},
+        {"opencv_stereo/", "left02.jpg", "right02.jpg"},
+    };
+    for (size_t i = 0; i < sizeof raw / sizeof *raw; i++) {
+        scene pair = {read_image(raw[i][0], raw[i][1]), read_image(raw[i][0], raw[i][2])};
+        const char *warnings;
+        const vxr_stereo_survey survey = scene_inspect(&pair, &warnings);
+        assert_true(survey.unrectified && !survey.swapped);
+        assert_true(survey.row_error > 11 && survey.row_error < 14);
+        assert_true(survey.min_disparity > -64);
+        scene_destroy(&pair);
+    }
+}
+
+int main(void)
+{
+    if (!test_has_data())
+        return TEST_SKIPPED;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(semi_global_matching_is_accurate),
+        cmocka_unit_test(block_matching_is_accurate),
+        cmocka_unit_test(a_real_pair_gives_the_oracles_bits),
+        cmocka_unit_test(surveys_cover_the_truth_and_notice_a_swap),
+        cmocka_unit_test(surveys_notice_raw_pairs),
+    };
+    const int failures = test_main(tests);
+    for (int i = 0; i < PAIRS; i++) {
+        scene_destroy(&pairs[i]);
+        vxr_pixels_destroy(&truths[i]);
+    }
+    return failures;
+}
