@@ -12,8 +12,9 @@
 
 #include "bench.h"
 
-/* libSGM is in no package registry, so its figures are quoted, from an H200: commit e4c669b, 4 paths, sub-pixel,
- * left-right check, device to device, CUDA 13.0, the median of batches timed with events. */
+/* libSGM is in no package registry, so its figures are quoted, from an H200: commit e4c669b, 4
+ * paths, sub-pixel, left-right check, device to device, CUDA 13.0, the median of batches timed with
+ * events. */
 static const struct size {
     int width, height, disparities;
     double libsgm_seconds, libsgm_mib;

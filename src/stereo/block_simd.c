@@ -19,8 +19,7 @@ ALWAYS_INLINE void slide_column(const vxr_cpu_work *work, vec *sums, int blocks,
     }
 }
 
-static void match_row(const vxr_cpu_work *work, picker *picks, const vec *columns,
-                      int y)
+static void match_row(const vxr_cpu_work *work, picker *picks, const vec *columns, int y)
 {
     const ptrdiff_t vectors = work->padded / WIDE_LANES;
     const int radius = work->plan.window / 2, last = work->plan.width - 1;

@@ -47,7 +47,7 @@ typedef struct lane_search {
  * queue here, and go through each of those steps together. */
 typedef struct picker {
     vec indices[MAX_WIDE_VECTORS];
-    vec absent[MAX_WIDE_VECTORS];           /* NO_SUM in the lanes that only pad the range */
+    vec absent[MAX_WIDE_VECTORS]; /* NO_SUM in the lanes that only pad the range */
     vec sums[QUEUE * MAX_WIDE_VECTORS];
     lane_search searches[QUEUE];
     int x[QUEUE], y[QUEUE];
@@ -111,7 +111,8 @@ static void picker_flush(picker *queue)
     for (int i = 0; i < count; i++) {
         const vec distance = searches[i].where - index[i];
         const vec beside = (distance > -2) & (distance < 2);
-        rival[i] = (int16_t)vec_lowest(vec_select(beside, searches[i].second, searches[i].lowest), true);
+        rival[i] =
+            (int16_t)vec_lowest(vec_select(beside, searches[i].second, searches[i].lowest), true);
         const int16_t *sum = (const int16_t *)queue->sums + i * padded + index[i];
         below[i] = index[i] > 0 ? sum[-1] : NO_SUM;
         above[i] = index[i] + 1 < padded ? sum[1] : NO_SUM;

@@ -5,10 +5,13 @@
 #define LINES 4
 #endif
 #ifndef COLB
-#define COLB 2
+#define COLB 4
+#endif
+#ifndef CSEG
+#define CSEG VXR_COLUMN_SEGMENT
 #endif
 #ifndef LEADW
-#define LEADW 16
+#define LEADW 4
 #endif
 
 /* The next 32 pixels in a warp's direction, worked out by one lane each. */
@@ -31,8 +34,8 @@ struct candidate_words {
 
 template <int DEPTH, bool WIDE>
 struct column_walk {
-    static constexpr int SEGMENT = VXR_SEGMENT(DEPTH), COPIES = VXR_COPIES(DEPTH);
-    static constexpr int LEAD = VXR_MIN(LEADW / DEPTH, SEGMENT); /* steps from a load to its use */
+    static constexpr int SEGMENT = CSEG, COPIES = VXR_COPIES(DEPTH);
+    static constexpr int LEAD = VXR_CLAMP(LEADW / DEPTH, 1, SEGMENT); /* steps from a load to its use */
     using memory = stored<DEPTH, WIDE>;
 
     const vxr_gpu_sweep &sweep;
@@ -53,13 +56,15 @@ struct column_walk {
     {
         const int2 at = place(step);
         const uint32_t entry = sweep.plan.width - 1 - at.x, copy = entry % COPIES;
-        return (at.y * COPIES + copy) * ((uint32_t)sweep.descriptors.pitch / COPIES) + entry / COPIES;
+        return (at.y * COPIES + copy) * ((uint32_t)sweep.descriptors.pitch / COPIES) +
+               entry / COPIES;
     }
 
     __device__ candidate_words<DEPTH> load(uint32_t candidates) const
     {
-        const words<DEPTH> *first = (const words<DEPTH> *)offset_by(
-            sweep.descriptors.right + DEPTH * threadIdx.x, candidates, sweep.descriptors.load_bytes);
+        const words<DEPTH> *first =
+            (const words<DEPTH> *)offset_by(sweep.descriptors.right + DEPTH * threadIdx.x,
+                                            candidates, sweep.descriptors.load_bytes);
         return {first[0], first[32]};
     }
 
@@ -72,12 +77,10 @@ struct column_walk {
         const bool linked = real && from.x >= 0 && from.x < width && from.y >= 0 && from.y < height;
         const int2 later = place(step + 32);
         prefetch(sweep.descriptors.left + later.y * width + later.x);
-#ifndef NOPF
         const uint32_t *candidates = sweep.descriptors.right + COPIES * candidates_at(step + 32);
 #pragma unroll
         for (int i = 0; i <= 2 * DEPTH; i += LINES)
             prefetch(candidates + 32 * min(i + threadIdx.z, 2 * DEPTH));
-#endif
 
         const uint32_t pixel = here.y * width + here.x;
         const vxr_left_pixel left = sweep.descriptors.left[pixel];
@@ -95,8 +98,8 @@ struct column_walk {
         candidate_words<DEPTH> &candidates = loaded[k % LEAD];
 #pragma unroll
         for (int i = 0; i < DEPTH; i++)
-            costs.at[i] = pair_cost(step.descriptor, candidates.low.at[i],
-                                    candidates.high.at[i], absent.at[i]);
+            costs.at[i] = pair_cost(step.descriptor, candidates.low.at[i], candidates.high.at[i],
+                                    absent.at[i]);
         candidates = load(step.candidates);
         const words<DEPTH> carried = carry(totals, step.link);
         totals = carried + costs;
@@ -127,8 +130,10 @@ struct column_walk {
         if (WIDE && axis != VXR_AXIS_COLUMNS) {
 #pragma unroll
             for (int k = 0; k < SEGMENT; k++)
-                if (ahead->backward[at + k].pixel < (uint32_t)(sweep.plan.width * sweep.plan.height))
-                    sums[k] = *offset_by(volume, ahead->backward[at + k].pixel, sweep.paths.pixel_bytes);
+                if (ahead->backward[at + k].pixel <
+                    (uint32_t)(sweep.plan.width * sweep.plan.height))
+                    sums[k] =
+                        *offset_by(volume, ahead->backward[at + k].pixel, sweep.paths.pixel_bytes);
         }
 #pragma unroll
         for (int k = 0; k < SEGMENT; k++)
@@ -138,7 +143,8 @@ struct column_walk {
 #pragma unroll
         for (int k = SEGMENT - 1; k >= 0; k--) {
             const column_itinerary::backward_step step = (ahead->backward + at)[k];
-            *offset_by(volume, step.pixel, sweep.paths.pixel_bytes) = sums[k] + pack<DEPTH, WIDE>(carried);
+            *offset_by(volume, step.pixel, sweep.paths.pixel_bytes) =
+                sums[k] + pack<DEPTH, WIDE>(carried);
             if (k > 0)
                 carried = carry(carried + costs[k], step.link);
         }
@@ -147,29 +153,38 @@ struct column_walk {
 
 /* threadIdx.y is the end that a warp starts from, and threadIdx.z its line in the block. */
 template <int DEPTH, bool WIDE>
-static __global__ void __launch_bounds__(64 * LINES, COLB)
+static __global__ void __launch_bounds__(64 * LINES, DEPTH > 4 || (WIDE && DEPTH == 4) ? 2 : COLB)
     sweep_columns(const __grid_constant__ vxr_gpu_sweep sweep, vxr_axis axis)
 {
     using walker = column_walk<DEPTH, WIDE>;
     using memory = typename walker::memory;
     constexpr int SEGMENT = walker::SEGMENT, COPIES = walker::COPIES;
     __shared__ column_itinerary itineraries[LINES][2];
+#ifdef EARLY
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
 
-    /* A block's lines use the same copy of the right descriptors, and so share them in the cache. */
+    /* A block's lines use the same copy of the right descriptors, and so share them in the cache.
+     */
     const int end = uniform(threadIdx.y), slot = uniform(threadIdx.z), direction = end ? -1 : 1;
     const int line = (blockIdx.x / COPIES * LINES + slot) * COPIES + blockIdx.x % COPIES;
     const int segments = line < sweep.plan.width ? VXR_DIVIDE_UP(sweep.plan.height, SEGMENT) : 0;
     const int middle = (segments + end) / 2;
-    walker walk = {sweep, &itineraries[slot][end], WIDE ? axis : 0, min(line, sweep.plan.width - 1),
-                   end ? segments * SEGMENT - 1 : 0, direction,
+    walker walk = {sweep,
+                   &itineraries[slot][end],
+                   WIDE ? axis : 0,
+                   min(line, sweep.plan.width - 1),
+                   end ? segments * SEGMENT - 1 : 0,
+                   direction,
                    absent_costs<DEPTH>(sweep.plan.disparities)};
 #pragma unroll
     for (int k = 0; k < walker::LEAD; k++)
         walk.loaded[k] = walk.load(walk.candidates_at(k));
 
     const auto checkpoint = [&](int segment) {
-        return offset_by((memory *)sweep.paths.checkpoints + threadIdx.x,
-                         line * segments + (end ? segments - 1 - segment : segment), sweep.paths.pixel_bytes);
+        return offset_by((memory *)sweep.paths.column_checkpoints + threadIdx.x,
+                         line * segments + (end ? segments - 1 - segment : segment),
+                         sweep.paths.pixel_bytes);
     };
     for (int segment = 0; segment < middle; segment++)
         walk.leave_checkpoint(segment, checkpoint(segment));
@@ -188,5 +203,6 @@ void vxr_launch_columns(const vxr_job *job, const vxr_gpu_sweep *sweep, vxr_axis
 {
     const int copies = sweep->descriptors.copies;
     const int blocks = VXR_DIVIDE_UP(sweep->plan.width, LINES * copies) * copies;
-    SPECIALISED(sweep_columns, sweep->paths)<<<blocks, dim3(32, 2, LINES), 0, job->native>>>(*sweep, axis);
+    SPECIALISED(sweep_columns, sweep->paths)<<<blocks, dim3(32, 2, LINES), 0, job->native>>>(*sweep,
+                                                                                             axis);
 }

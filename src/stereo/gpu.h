@@ -19,20 +19,22 @@ typedef struct vxr_gpu_descriptors {
     vxr_left_pixel *left;
     uint32_t *right;
     uint32_t load_bytes; /* of `copies` entries */
-    int copies, pitch; /* the pitch is in entries, from one copy to the next */
+    int copies, pitch;   /* the pitch is in entries, from one copy to the next */
 } vxr_gpu_descriptors;
 
 /* A warp holds all of a pixel's disparities, two in each of a lane's `depth` words. */
 typedef struct vxr_gpu_paths {
     int depth;
-    bool wide;             /* memory holds 16 bits a disparity, not 8 */
+    bool wide; /* memory holds 16 bits a disparity, not 8 */
     uint32_t pixel_bytes;
     uint32_t *volume;      /* the sum of the axes swept so far, with one spare pixel */
-    uint32_t *checkpoints; /* one pixel for each segment of each line */
+    uint32_t *column_checkpoints, *row_checkpoints; /* one pixel for each segment of each line */
 } vxr_gpu_paths;
 
-/* Pixels in a segment: what the registers hold. */
-#define VXR_SEGMENT(depth) ((depth) <= 4 ? 8 : 4)
+/* Pixels in a segment: what the registers hold. There are columns enough to use more warps, so they
+ * do better with fewer registers each. */
+#define VXR_ROW_SEGMENT(depth) ((depth) <= 4 ? 8 : 4)
+#define VXR_COLUMN_SEGMENT 4
 
 /* Descriptors in one load, and so the copies of a right row. */
 #define VXR_COPIES(depth) ((depth) < 4 ? (depth) : 4)

@@ -4,7 +4,9 @@
 
 #include "stereo/path.cuh"
 
-enum { EXCLUDED = 0x7fff };
+enum {
+    EXCLUDED = 0x7fff
+};
 
 /* A vxr_minimum in which a sum that does not exist is merely large. */
 struct alignas(16) raw_minimum {
@@ -54,10 +56,12 @@ VXR_DEVICE raw_minimum find_minimum(pixel_sums<DEPTH> *sums)
     };
     const uint32_t first = (key & 0xffff) * 4;
     const uint16_t *four = &sum_at(first);
-    key = first + min(min(four[0] << 16, four[2] << 16 | 1), min(four[4] << 16 | 2, four[6] << 16 | 3));
+    key = first +
+          min(min(four[0] << 16, four[2] << 16 | 1), min(four[4] << 16 | 2, four[6] << 16 | 3));
     const uint32_t index = key & 0xffff;
     uint16_t &below = sum_at(max(index, 1U) - 1), &above = sum_at(min(index + 1, last));
-    raw_minimum best = {key, below | (index == 0 ? EXCLUDED : 0U), above | (index == last ? EXCLUDED : 0U), pair_of(EXCLUDED)};
+    raw_minimum best = {key, below | (index == 0 ? EXCLUDED : 0U),
+                        above | (index == last ? EXCLUDED : 0U), pair_of(EXCLUDED)};
 
     __syncwarp();
     if (member == 0)

@@ -1,9 +1,9 @@
 /* Semi-global matching with one volume, written once and read once.
  *
  * Two warps walk a line from its two ends. Up to the middle, each only leaves a checkpoint in every
- * segment of a few pixels. Beyond it, each rebuilds the other's path from the checkpoints, a segment
- * at a time and in registers, and so has both paths without either going through memory. Columns
- * write their sum to the volume; rows add theirs to it and pick the winner.
+ * segment of a few pixels. Beyond it, each rebuilds the other's path from the checkpoints, a
+ * segment at a time and in registers, and so has both paths without either going through memory.
+ * Columns write their sum to the volume; rows add theirs to it and pick the winner.
  *
  * Word i of a lane holds index DEPTH * lane + i in its low half, and that plus 32 * DEPTH in its
  * high half. */
@@ -15,7 +15,9 @@
 #include "stereo/rules.h"
 
 /* Indices beyond the range cost this much more, which no path can make up. */
-enum { ABSENT = 0x800 };
+enum {
+    ABSENT = 0x800
+};
 static_assert(32 + VXR_MAX_STEREO_PENALTY < ABSENT, "a path's total needs more bits");
 
 template <int DEPTH>
@@ -25,16 +27,14 @@ VXR_DEVICE words<DEPTH> absent_costs(int disparities)
 #pragma unroll
     for (int i = 0; i < DEPTH; i++) {
         const int low = DEPTH * threadIdx.x + i, high = low + 32 * DEPTH;
-        absent.at[i] = held((low < disparities ? 0 : ABSENT) | (high < disparities ? 0 : ABSENT << 16));
+        absent.at[i] =
+            held((low < disparities ? 0 : ABSENT) | (high < disparities ? 0 : ABSENT << 16));
     }
     return absent;
 }
 
 VXR_DEVICE uint32_t pair_cost(uint32_t descriptor, uint32_t low, uint32_t high, uint32_t absent)
 {
-#ifdef NOPAD
-    absent = 0;
-#endif
     return __popc(descriptor ^ high) * 0x10000 + absent + __popc(descriptor ^ low);
 }
 
@@ -70,6 +70,15 @@ VXR_DEVICE words<N> operator+(words<N> a, const words<N> &b)
 #pragma unroll
     for (int i = 0; i < N; i++)
         a.at[i] += b.at[i];
+    return a;
+}
+
+template <int N>
+VXR_DEVICE words<N> operator*(words<N> a, uint32_t factor)
+{
+#pragma unroll
+    for (int i = 0; i < N; i++)
+        a.at[i] *= factor;
     return a;
 }
 
@@ -126,10 +135,10 @@ VXR_DEVICE words<DEPTH> unpack(const stored<DEPTH, WIDE> &packed)
 }
 
 /* The kernel that was specialised for these paths. */
-#define SPECIALISED(kernel, paths) \
-    ((paths).depth == 1   ? kernel<1, true> \
-     : (paths).depth == 2 ? ((paths).wide ? kernel<2, true> : kernel<2, false>) \
-     : (paths).depth == 4 ? ((paths).wide ? kernel<4, true> : kernel<4, false>) \
+#define SPECIALISED(kernel, paths)                                                                 \
+    ((paths).depth == 1   ? kernel<1, true>                                                        \
+     : (paths).depth == 2 ? ((paths).wide ? kernel<2, true> : kernel<2, false>)                    \
+     : (paths).depth == 4 ? ((paths).wide ? kernel<4, true> : kernel<4, false>)                    \
                           : ((paths).wide ? kernel<8, true> : kernel<8, false>))
 
 #endif

@@ -1,6 +1,7 @@
 /* The paths along rows, and the winners; see path.cuh. A row is counted in the entries of its
  * mirrored right descriptors, from its right end. That way a segment's candidates are one aligned
  * window, which slides by a word for each pixel. */
+#include "core/early_launch.cuh"
 #include "stereo/minimum.cuh"
 
 #ifndef ROWB
@@ -16,12 +17,12 @@ struct row_memory {
     words<4> descriptors[8];
     penalties links[32];
     raw_minimum minima[32];
-    pixel_sums<DEPTH> sums[VXR_SEGMENT(DEPTH)];
+    pixel_sums<DEPTH> sums[VXR_ROW_SEGMENT(DEPTH)];
 };
 
 template <int DEPTH, bool WIDE>
 struct row_walk {
-    static constexpr int SEGMENT = VXR_SEGMENT(DEPTH), TEAM = 32 / SEGMENT;
+    static constexpr int SEGMENT = VXR_ROW_SEGMENT(DEPTH), TEAM = 32 / SEGMENT;
     static constexpr int LOAD = VXR_COPIES(DEPTH), LOADS = VXR_DIVIDE_UP(DEPTH + SEGMENT - 1, LOAD);
     using memory = stored<DEPTH, WIDE>;
 
@@ -44,7 +45,7 @@ struct row_walk {
 
     __device__ memory *checkpoint(int end, int segment) const
     {
-        return offset_by((memory *)sweep.paths.checkpoints + threadIdx.x,
+        return offset_by((memory *)sweep.paths.row_checkpoints + threadIdx.x,
                          blockIdx.x * segments + place(end, segment), sweep.paths.pixel_bytes);
     }
 
@@ -52,7 +53,8 @@ struct row_walk {
     {
         const words<LOAD> *first = (const words<LOAD> *)offset_by(
             sweep.descriptors.right + DEPTH * threadIdx.x,
-            blockIdx.x * sweep.descriptors.pitch + place(end, segment) * (SEGMENT / LOAD), sweep.descriptors.load_bytes);
+            blockIdx.x * sweep.descriptors.pitch + place(end, segment) * (SEGMENT / LOAD),
+            sweep.descriptors.load_bytes);
 #pragma unroll
         for (int i = 0; i < LOADS; i++) {
             low[i] = first[i];
@@ -69,7 +71,8 @@ struct row_walk {
         const int x = x_of(end, segment * SEGMENT + threadIdx.x), from = end ? x - 1 : x + 1;
         const int later = x + (end ? 32 : -32);
         prefetch(sweep.descriptors.left + row + later);
-        prefetch(sweep.descriptors.right + blockIdx.x * LOAD * sweep.descriptors.pitch + width - later + (end ? 0 : 64 * DEPTH));
+        prefetch(sweep.descriptors.right + blockIdx.x * LOAD * sweep.descriptors.pitch + width -
+                 later + (end ? 0 : 64 * DEPTH));
         const vxr_left_pixel left = sweep.descriptors.left[row + min(max(x, 0), width - 1)];
         const bool linked = min(x, from) >= 0 && max(x, from) < width;
         const penalties link = penalties_at(sweep, left, linked ? row + from : -1);
@@ -124,14 +127,13 @@ struct row_walk {
     __device__ void load_sums(int end, int segment, memory *earlier, memory &left_by_other) const
     {
         const int pixel = blockIdx.x * sweep.plan.width + x_of(end, segment * SEGMENT);
-        const memory *first = (const memory *)sweep.paths.volume + (ptrdiff_t)pixel * 32 + threadIdx.x;
+        const memory *first =
+            (const memory *)sweep.paths.volume + (ptrdiff_t)pixel * 32 + threadIdx.x;
 #pragma unroll
         for (int k = 0; k < SEGMENT; k++)
             earlier[k] = first[32 * (end ? k : -k)];
         left_by_other = *checkpoint(end, segment);
-#ifndef NOPF
         prefetch(first + (end ? SEGMENT : 1 - 2 * SEGMENT) * 32 + (SEGMENT - 1) * threadIdx.x);
-#endif
     }
 
     /* Judges the itinerary's pixels in segments `first` to `last`. */
@@ -140,7 +142,8 @@ struct row_walk {
         const int step = last / TEAM * 32 + threadIdx.x, x = x_of(end, step);
         __syncwarp();
         if (step >= first * SEGMENT && step < (last + 1) * SEGMENT && x >= 0)
-            vxr_record(&sweep.plan, &sweep.matches, x, blockIdx.x, decode(own->minima[threadIdx.x], paths));
+            vxr_record(&sweep.plan, &sweep.matches, x, blockIdx.x,
+                       decode(own->minima[threadIdx.x], paths));
     }
 
     __device__ __forceinline__ void pick_winners(int end)
@@ -155,6 +158,26 @@ struct row_walk {
             const penalties *links = own->links + at;
             words<DEPTH> costs[SEGMENT], sums[SEGMENT];
             match_costs(end, at, costs);
+#ifdef LATE
+            words<DEPTH> other = unpack<DEPTH, WIDE>(left_by_other) + costs[SEGMENT - 1];
+#pragma unroll
+            for (int k = 0, back = SEGMENT - 1; k < SEGMENT; k++, back--) {
+                totals = carry(totals, links[k]) + costs[k];
+                sums[k] = k < back ? totals : sums[k] + totals + costs[k] * (paths - 2);
+                sums[back] = k < back ? other : sums[back] + other + costs[back] * (paths - 2);
+                if (back > 0)
+                    other = carry(other, links[back]) + costs[back - 1];
+                if (k == SEGMENT / 2 - 1)
+                    __syncwarp();
+                if (k == SEGMENT * 5 / 8) {
+                    load_sums(end, segment, earlier, left_by_other);
+                    __syncwarp();
+                }
+            }
+#pragma unroll
+            for (int k = 0; k < SEGMENT; k++)
+                own->sums[k].of_lane[lane] = sums[k] + unpack<DEPTH, WIDE>(earlier[k]);
+#elif defined(APART)
 #pragma unroll
             for (int k = 0; k < SEGMENT; k++) {
                 totals = carry(totals, links[k]) + costs[k];
@@ -175,9 +198,37 @@ struct row_walk {
             for (int k = 0; k < SEGMENT; k++)
                 own->sums[k].of_lane[lane] = sums[k];
 
+#else
+            /* The two paths go step by step towards each other, so that each fills the other's
+             * waits. The first to reach a pixel starts its sum, and the second ends it. */
+            words<DEPTH> other = unpack<DEPTH, WIDE>(left_by_other) + costs[SEGMENT - 1];
+#pragma unroll
+            for (int k = 0, back = SEGMENT - 1; k < SEGMENT; k++, back--) {
+                totals = carry(totals, links[k]) + costs[k];
+                if (k < back) {
+                    sums[k] = totals + unpack<DEPTH, WIDE>(earlier[k]);
+                    sums[back] = other + unpack<DEPTH, WIDE>(earlier[back]);
+                } else {
+                    sums[k] = sums[k] + totals + costs[k] * (paths - 2);
+                    sums[back] = sums[back] + other + costs[back] * (paths - 2);
+                }
+                if (back > 0)
+                    other = carry(other, links[back]) + costs[back - 1];
+                if (k == SEGMENT / 2 - 1)
+                    __syncwarp(); /* or the penalties stay in registers, which are short */
+            }
+#pragma unroll
+            for (int k = 0; k < SEGMENT; k++)
+                own->sums[k].of_lane[lane] = sums[k];
+#endif
+
             /* The next segment's loads fly during the search. */
             const int next = min(segment + 1, segments - 1);
+#ifdef LATE
+ left_by_other = *checkpoint(end, next);
+#else
             load_sums(end, next, earlier, left_by_other);
+#endif
             load_window(end, next);
             __syncwarp();
             const raw_minimum best = find_minimum<DEPTH, TEAM>(&own->sums[lane / TEAM]);
@@ -198,7 +249,8 @@ static __global__ void __launch_bounds__(64, DEPTH > 4 || WIDE ? 6 : ROWB)
 {
     __shared__ row_memory<DEPTH> memories[2];
     const int end = uniform(threadIdx.y);
-    row_walk<DEPTH, WIDE> walk = {sweep, &memories[end], VXR_DIVIDE_UP(sweep.plan.width, VXR_SEGMENT(DEPTH)),
+    row_walk<DEPTH, WIDE> walk = {sweep, &memories[end],
+                                  VXR_DIVIDE_UP(sweep.plan.width, VXR_ROW_SEGMENT(DEPTH)),
                                   absent_costs<DEPTH>(sweep.plan.disparities)};
     if (!(SPLIT & 1))
         walk.leave_checkpoints(end);
@@ -206,6 +258,9 @@ static __global__ void __launch_bounds__(64, DEPTH > 4 || WIDE ? 6 : ROWB)
         walk.leave_checkpoints(1);
     else
         walk.leave_checkpoints(0);
+#ifdef EARLY
+    vxr_await_earlier_work();
+#endif
     __syncthreads();
     if (!(SPLIT & 2))
         walk.pick_winners(end);
@@ -217,5 +272,10 @@ static __global__ void __launch_bounds__(64, DEPTH > 4 || WIDE ? 6 : ROWB)
 
 void vxr_launch_rows(const vxr_job *job, const vxr_gpu_sweep *sweep)
 {
-    SPECIALISED(sweep_rows, sweep->paths)<<<sweep->plan.height, dim3(32, 2), 0, job->native>>>(*sweep);
+#ifdef EARLY
+    vxr_launch_early(job, SPECIALISED(sweep_rows, sweep->paths), sweep->plan.height, dim3(32, 2), *sweep);
+#else
+    SPECIALISED(sweep_rows,
+                sweep->paths)<<<sweep->plan.height, dim3(32, 2), 0, job->native>>>(*sweep);
+#endif
 }

@@ -155,8 +155,8 @@ VXR_INLINE int vxr_level_index(int level)
 }
 
 /* On the CPU, a row must belong to one thread. */
-VXR_INLINE void vxr_record_pick(const vxr_stereo_plan *plan, const vxr_matches *matches, int x, int y,
-                           vxr_minimum best, vxr_pick pick)
+VXR_INLINE void vxr_record_pick(const vxr_stereo_plan *plan, const vxr_matches *matches, int x,
+                                int y, vxr_minimum best, vxr_pick pick)
 {
     const int row = y * plan->width, right_x = x - plan->min_disparity - best.index;
     if (right_x >= 0 && right_x < plan->width) {

@@ -8,7 +8,7 @@
 #include "stereo/candidates.h"
 
 enum {
-    PREFETCH_STEPS = 4,
+    PREFETCH_STEPS = 6,
     CACHE_LINE = 64,
     ABSENT_WIDE_COST = 0x4000,
 };
@@ -90,10 +90,12 @@ ALWAYS_INLINE void match_costs(const sweep *bundle, int x, int y, vec *costs, sh
     }
 }
 
-ALWAYS_INLINE vec *volume_at(const sweep *bundle, int x, int y, shape form)
+/* The volume is cut into strips of a bundle's width, so that neither sweep meets a new page at
+ * every step. */
+ALWAYS_INLINE vec *volume_at(const sweep *bundle, unsigned x, int y, shape form)
 {
-    return (vec *)bundle->work.volume +
-           (ptrdiff_t)(y * bundle->work.plan.width + x) * vectors_of(form);
+    const size_t strip_row = (size_t)(x / VXR_BUNDLE) * bundle->work.plan.height + y;
+    return (vec *)bundle->work.volume + (strip_row * VXR_BUNDLE + x % VXR_BUNDLE) * vectors_of(form);
 }
 
 /* The processor foresees neither steps from row to row nor the way back. */
@@ -156,7 +158,8 @@ ALWAYS_INLINE void pick_winner(sweep *bundle, int x, int y, const vec *costs, co
         const vec own = (vec)((byte_vec)costs[i] * 4);
         for (int half = 0; half < 2; half++)
             picker_add(&bundle->picks, &search, slot, 2 * i + half,
-                       vec_widen(own, half) + vec_widen(both[i], half) + vec_widen(earlier[i], half));
+                       vec_widen(own, half) + vec_widen(both[i], half) +
+                           vec_widen(earlier[i], half));
     }
     picker_end(&bundle->picks, &search, x, y);
 }

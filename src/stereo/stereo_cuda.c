@@ -9,17 +9,16 @@ static vxr_gpu_paths take_paths(vxr_layout *layout, const vxr_stereo_plan *plan)
     paths.wide = paths.depth == 1 || !vxr_paths_fit_bytes(plan);
     paths.pixel_bytes = (paths.wide ? 128 : 64) * paths.depth;
 
-    const size_t width = plan->width, height = plan->height, segment = VXR_SEGMENT(paths.depth);
-    const size_t checkpoints =
-        VXR_MAX(width * VXR_DIVIDE_UP(height, segment), height * VXR_DIVIDE_UP(width, segment));
-    paths.checkpoints = vxr_layout_take(layout, checkpoints, paths.pixel_bytes);
+    const size_t width = plan->width, height = plan->height, segment = VXR_ROW_SEGMENT(paths.depth);
+    paths.column_checkpoints = vxr_layout_take(layout, width * VXR_DIVIDE_UP(height, VXR_COLUMN_SEGMENT), paths.pixel_bytes);
+    paths.row_checkpoints = vxr_layout_take(layout, height * VXR_DIVIDE_UP(width, segment), paths.pixel_bytes);
     vxr_layout_take(layout, segment, paths.pixel_bytes); /* read by the top row's padding */
     paths.volume = vxr_layout_take(layout, width * height + 1, paths.pixel_bytes);
     return paths;
 }
 
 static vxr_gpu_sweep lay_out(vxr_layout *layout, const vxr_stereo_plan *plan,
-                         const vxr_stereo_images *images)
+                             const vxr_stereo_images *images)
 {
     vxr_gpu_sweep work = {*plan};
     if (images->disparity.data)

@@ -17,7 +17,7 @@ vxr_pixels oracle_differences(const vxr_pixels *left, const vxr_pixels *right,
                               const vxr_stereo_options *options);
 
 /* From u8 or u16 cost images stacked in that way. */
-oracle_result oracle_select(const vxr_pixels *costs, const vxr_stereo_options *options);
+oracle_result oracle_select(const vxr_pixels *stack, const vxr_stereo_options *options);
 
 void oracle_result_destroy(oracle_result *result);
 

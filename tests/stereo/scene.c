@@ -149,7 +149,8 @@ vxr_stereo_survey scene_inspect(const scene *pair, const char **warnings)
     vxr_image left = test_upload(stream, &pair->left), right = test_upload(stream, &pair->right);
     vxr_stereo_survey survey = VXR_SIZED(vxr_stereo_survey);
     *warnings = "";
-    assert_ok(vxr_stereo_inspect(stream, left, right, (vxr_listener){note_warning, warnings}, &survey));
+    assert_ok(
+        vxr_stereo_inspect(stream, left, right, (vxr_listener){note_warning, warnings}, &survey));
     assert_ok(vxr_image_release(&left));
     assert_ok(vxr_image_release(&right));
     return survey;

@@ -157,8 +157,8 @@ static void uniqueness_works_at_its_extremes(void **unused)
     double unmatched[5];
     for (int i = 0; i < 5; i++) {
         uint64_t state = 7;
-        const vxr_stereo_options *options = VXR_OPTIONS(
-            vxr_stereo_options, .uniqueness = percents[i], .speckle = VXR_STEREO_OFF);
+        const vxr_stereo_options *options =
+            VXR_OPTIONS(vxr_stereo_options, .uniqueness = percents[i], .speckle = VXR_STEREO_OFF);
         oracle_result result = match(scene_of_boxes(&state, 150, 40, 0, 30), options);
         unmatched[i] = share_near(&result, 0, 150, INFINITY, 0);
         assert_true(i == 0 || unmatched[i] >= unmatched[i - 1]);
@@ -177,10 +177,9 @@ static void large_penalties_do_not_overflow(void **unused)
     (void)unused;
     uint64_t state = 8;
     for (int paths = 4; paths <= 8; paths += 4) {
-        oracle_result result =
-            match(scene_of_wall(&state, 900, 30, 11, 0),
-                  VXR_OPTIONS(vxr_stereo_options, .disparities = 40, .paths = paths, .p1 = 384,
-                              .p2 = 1536));
+        oracle_result result = match(scene_of_wall(&state, 900, 30, 11, 0),
+                                     VXR_OPTIONS(vxr_stereo_options, .disparities = 40,
+                                                 .paths = paths, .p1 = 384, .p2 = 1536));
         assert_true(share_near(&result, 16, 900, 11, 0.5f) > 0.99);
         oracle_result_destroy(&result);
     }

@@ -16,12 +16,14 @@ static const struct pair_files {
     float scale;
     int disparities;
 } files[] = {
-    {OLD("tsukuba"), 16, 64},  {OLD("venus"), 8, 64},     {OLD("teddy"), 4, 64},
-    {OLD("cones"), 4, 64},     {NEWER("Aloe"), 3, 128},   {NEWER("Reindeer"), 3, 128},
-    {V3("ArtL"), 1, 64},       {V3("Motorcycle"), 1, 64}, {KITTI("000070_10.png"), 256, 256},
+    {OLD("tsukuba"), 16, 64}, {OLD("venus"), 8, 64},     {OLD("teddy"), 4, 64},
+    {OLD("cones"), 4, 64},    {NEWER("Aloe"), 3, 128},   {NEWER("Reindeer"), 3, 128},
+    {V3("ArtL"), 1, 64},      {V3("Motorcycle"), 1, 64}, {KITTI("000070_10.png"), 256, 256},
 };
 
-enum { PAIRS = sizeof files / sizeof *files };
+enum {
+    PAIRS = sizeof files / sizeof *files
+};
 
 static scene pairs[PAIRS];
 static vxr_pixels truths[PAIRS];
@@ -48,9 +50,10 @@ static float truth_at(int pair, int pixel)
 {
     const vxr_pixels *truth = &truths[pair];
     const float value =
-        truth->format == VXR_F32   ? ((const float *)truth->data)[pixel]
-        : truth->format == VXR_U16 ? ((const uint16_t *)truth->data)[pixel]
-                                   : ((const uint8_t *)truth->data)[pixel * vxr_format_size(truth->format)];
+        truth->format == VXR_F32 ? ((const float *)truth->data)[pixel]
+        : truth->format == VXR_U16
+            ? ((const uint16_t *)truth->data)[pixel]
+            : ((const uint8_t *)truth->data)[pixel * vxr_format_size(truth->format)];
     return value > 0 && isfinite(value) ? value / files[pair].scale : NAN;
 }
 
@@ -65,8 +68,8 @@ static score score_with(vxr_stereo_method method)
 {
     score mean = {0};
     for (int i = 0; i < PAIRS; i++) {
-        vxr_stereo_options options = *VXR_OPTIONS(vxr_stereo_options, .method = method,
-                                                  .disparities = files[i].disparities);
+        vxr_stereo_options options =
+            *VXR_OPTIONS(vxr_stereo_options, .method = method, .disparities = files[i].disparities);
         oracle_result plain = scene_match(test_stream(), pair_at(i), &options);
         options.fill_holes = true;
         oracle_result filled = scene_match(test_stream(), pair_at(i), &options);
@@ -138,7 +141,8 @@ static void surveys_notice_raw_pairs(void **unused)
 {
     (void)unused;
     static const char *const raw[][3] = {
-        {"euroc_pair/mav0/", "cam0/data/1403715273262142976.png", "cam1/data/1403715273262142976.png"},
+        {"euroc_pair/mav0/", "cam0/data/1403715273262142976.png",
+         "cam1/data/1403715273262142976.png"},
         {"opencv_stereo/", "left01.jpg", "right01.jpg"},
         {"opencv_stereo/", "left02.jpg", "right02.jpg"},
     };

@@ -17,7 +17,8 @@ static vxr_stereo_survey inspect(scene pair)
 static void a_good_pair_gets_a_range_and_no_warning(void **unused)
 {
     (void)unused;
-    static const int cases[][3] = {{300, 200, 0}, {300, 200, 41}, {900, 120, 150}, {1700, 130, 333}};
+    static const int cases[][3] = {
+        {300, 200, 0}, {300, 200, 41}, {900, 120, 150}, {1700, 130, 333}};
     uint64_t state = 1;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         const int wall = cases[i][2];
