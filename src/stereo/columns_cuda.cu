@@ -35,7 +35,8 @@ struct candidate_words {
 template <int DEPTH, bool WIDE>
 struct column_walk {
     static constexpr int SEGMENT = CSEG, COPIES = VXR_COPIES(DEPTH);
-    static constexpr int LEAD = VXR_CLAMP(LEADW / DEPTH, 1, SEGMENT); /* steps from a load to its use */
+    static constexpr int LEAD =
+        VXR_CLAMP(LEADW / DEPTH, 1, SEGMENT); /* steps from a load to its use */
     using memory = stored<DEPTH, WIDE>;
 
     const vxr_gpu_sweep &sweep;

@@ -27,7 +27,7 @@ typedef struct vxr_gpu_paths {
     int depth;
     bool wide; /* memory holds 16 bits a disparity, not 8 */
     uint32_t pixel_bytes;
-    uint32_t *volume;      /* the sum of the axes swept so far, with one spare pixel */
+    uint32_t *volume; /* the sum of the axes swept so far, with one spare pixel */
     uint32_t *column_checkpoints, *row_checkpoints; /* one pixel for each segment of each line */
 } vxr_gpu_paths;
 

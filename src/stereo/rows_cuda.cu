@@ -225,7 +225,7 @@ struct row_walk {
             /* The next segment's loads fly during the search. */
             const int next = min(segment + 1, segments - 1);
 #ifdef LATE
- left_by_other = *checkpoint(end, next);
+            left_by_other = *checkpoint(end, next);
 #else
             load_sums(end, next, earlier, left_by_other);
 #endif
@@ -273,7 +273,8 @@ static __global__ void __launch_bounds__(64, DEPTH > 4 || WIDE ? 6 : ROWB)
 void vxr_launch_rows(const vxr_job *job, const vxr_gpu_sweep *sweep)
 {
 #ifdef EARLY
-    vxr_launch_early(job, SPECIALISED(sweep_rows, sweep->paths), sweep->plan.height, dim3(32, 2), *sweep);
+    vxr_launch_early(job, SPECIALISED(sweep_rows, sweep->paths), sweep->plan.height, dim3(32, 2),
+                     *sweep);
 #else
     SPECIALISED(sweep_rows,
                 sweep->paths)<<<sweep->plan.height, dim3(32, 2), 0, job->native>>>(*sweep);

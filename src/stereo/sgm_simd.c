@@ -95,7 +95,8 @@ ALWAYS_INLINE void match_costs(const sweep *bundle, int x, int y, vec *costs, sh
 ALWAYS_INLINE vec *volume_at(const sweep *bundle, unsigned x, int y, shape form)
 {
     const size_t strip_row = (size_t)(x / VXR_BUNDLE) * bundle->work.plan.height + y;
-    return (vec *)bundle->work.volume + (strip_row * VXR_BUNDLE + x % VXR_BUNDLE) * vectors_of(form);
+    return (vec *)bundle->work.volume +
+           (strip_row * VXR_BUNDLE + x % VXR_BUNDLE) * vectors_of(form);
 }
 
 /* The processor foresees neither steps from row to row nor the way back. */

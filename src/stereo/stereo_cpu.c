@@ -43,7 +43,8 @@ static void lay_out(vxr_layout *layout, vxr_cpu_work *work, int workers)
     work->right = vxr_layout_take(layout, 4 * rows, (size_t)work->plane_pitch);
     if (plan->method == VXR_STEREO_SGM)
         work->volume =
-            vxr_layout_take(layout, rows * VXR_ROUND_UP(plan->width, VXR_BUNDLE) * work->padded, vxr_paths_fit_bytes(plan) ? 1 : 2);
+            vxr_layout_take(layout, rows * VXR_ROUND_UP(plan->width, VXR_BUNDLE) * work->padded,
+                            vxr_paths_fit_bytes(plan) ? 1 : 2);
 }
 
 static void describe(const vxr_job *job, vxr_cpu_work *work)

@@ -10,8 +10,10 @@ static vxr_gpu_paths take_paths(vxr_layout *layout, const vxr_stereo_plan *plan)
     paths.pixel_bytes = (paths.wide ? 128 : 64) * paths.depth;
 
     const size_t width = plan->width, height = plan->height, segment = VXR_ROW_SEGMENT(paths.depth);
-    paths.column_checkpoints = vxr_layout_take(layout, width * VXR_DIVIDE_UP(height, VXR_COLUMN_SEGMENT), paths.pixel_bytes);
-    paths.row_checkpoints = vxr_layout_take(layout, height * VXR_DIVIDE_UP(width, segment), paths.pixel_bytes);
+    paths.column_checkpoints = vxr_layout_take(
+        layout, width * VXR_DIVIDE_UP(height, VXR_COLUMN_SEGMENT), paths.pixel_bytes);
+    paths.row_checkpoints =
+        vxr_layout_take(layout, height * VXR_DIVIDE_UP(width, segment), paths.pixel_bytes);
     vxr_layout_take(layout, segment, paths.pixel_bytes); /* read by the top row's padding */
     paths.volume = vxr_layout_take(layout, width * height + 1, paths.pixel_bytes);
     return paths;
