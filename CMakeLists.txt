@@ -4,6 +4,7 @@ project(voxrig VERSION 0.1.0 LANGUAGES C)
 option(VOXRIG_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(VOXRIG_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(VOXRIG_BENCH "Build the benchmarks" OFF)
+option(VOXRIG_PYTHON "Build the Python extension; pip does this" OFF)
 option(VOXRIG_WERROR "Treat warnings as errors" OFF)
 set(VOXRIG_SANITIZE "" CACHE STRING "Sanitizers: address,undefined or thread")
 
@@ -27,6 +28,9 @@ endif()
 
 vxr_add_subdirectories(src)
 add_subdirectory(cli)
+if(VOXRIG_PYTHON)
+    add_subdirectory(python)
+endif()
 
 if(VOXRIG_TESTS)
     enable_testing()
