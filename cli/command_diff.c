@@ -34,13 +34,13 @@ typedef struct diff {
 static vxr_status read_reference(const diff *self, vxr_frame *frame)
 {
     vxr_frame_reader *reader = NULL;
-    vxr_status status = vxr_frame_reader_create(&reader, self->reference, &self->frames.raw);
+    vxr_status status = vxr_frame_reader_open(&reader, self->reference, &self->frames.raw);
     if (status == VXR_ERROR_ARGUMENT)
-        status = vxr_frame_reader_create(&reader, self->reference, NULL);
+        status = vxr_frame_reader_open(&reader, self->reference, NULL);
     bool got = false;
     if (status == VXR_OK)
         status = vxr_frame_reader_read(reader, frame, &got);
-    vxr_frame_reader_destroy(&reader);
+    vxr_frame_reader_close(&reader);
     VXR_TRY(status);
     return got ? VXR_OK : vxr_fail(VXR_ERROR_FORMAT, "%s holds no frames", self->reference);
 }

@@ -38,7 +38,7 @@ static vxr_status show_map(const cli *cli, const char *path, const vxr_map_read_
     VXR_TRY(vxr_map_file_read(path, &map, options));
     uint64_t occupied, free_voxels;
     vxr_snapshot_count(map, &occupied, &free_voxels);
-    const char *format = vxr_map_file_format(path);
+    const char *format = vxr_map_file_kind(path);
     cli_fact_text(cli, "kind", "map");
     if (format)
         cli_fact_text(cli, "format", format);
@@ -125,7 +125,7 @@ static vxr_status show_image(const cli *cli, const char *path, const char *forma
 static vxr_status show_video(const cli *cli, const char *path)
 {
     vxr_frame_reader *reader = NULL;
-    VXR_TRY(vxr_frame_reader_create(&reader, path, NULL));
+    VXR_TRY(vxr_frame_reader_open(&reader, path, NULL));
     const vxr_frames_info *info = vxr_frame_reader_describe(reader);
     cli_fact_text(cli, "kind", "video");
     cli_fact_text(cli, "format", "Y4M");
@@ -134,7 +134,7 @@ static vxr_status show_video(const cli *cli, const char *path)
         cli_fact_text(cli, "colour", info->colour);
     if (info->count)
         cli_fact_count(cli, "frames", info->count);
-    vxr_frame_reader_destroy(&reader);
+    vxr_frame_reader_close(&reader);
     return VXR_OK;
 }
 
@@ -255,7 +255,7 @@ static bool named_as_map(const char *path)
 static vxr_status show(cli *cli, const char *path, cli_recording *recording,
                        const vxr_map_read_options *reading)
 {
-    if (!strcmp(path, "-") || vxr_map_file_format(path))
+    if (!strcmp(path, "-") || vxr_map_file_kind(path))
         return show_map(cli, path, reading);
     if (vxr_recording_recognised(path))
         return show_recording(cli, path, cli_recording_options(cli, recording));

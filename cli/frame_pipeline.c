@@ -359,7 +359,7 @@ int cli_filter_frames(cli *cli, const cli_frames *frames, const cli_filter *filt
     /* The reader and the writers take their arguments straight from the command line. */
     vxr_frame_reader_options reading = frames->raw;
     reading.listener = cli_listener(cli);
-    vxr_status status = vxr_frame_reader_create(&self.reader, frames->input, &reading);
+    vxr_status status = vxr_frame_reader_open(&self.reader, frames->input, &reading);
     bool misused = status == VXR_ERROR_ARGUMENT;
     if (status == VXR_OK)
         status = prepare(&self);
@@ -372,6 +372,6 @@ int cli_filter_frames(cli *cli, const cli_frames *frames, const cli_filter *filt
         status = filter_all(&self, frames->input);
     for (int i = 0; i < self.writer_count; i++)
         status = vxr_frame_writer_finish(&self.writers[i], status);
-    vxr_frame_reader_destroy(&self.reader);
+    vxr_frame_reader_close(&self.reader);
     return misused ? cli_wrong_usage(cli, "%s", vxr_message()) : cli_finish(cli, status);
 }

@@ -63,8 +63,8 @@ vxr_status cli_map_open(cli *cli, const cli_map_options *options, vxr_map **map)
 static vxr_status report_and_save(cli *cli, vxr_map *map, const cli_map_outputs *outputs,
                                   cli_map_state state)
 {
-    vxr_map_summary summary = VXR_SIZED(vxr_map_summary);
-    VXR_TRY(vxr_map_summarize(cli->stream, map, &summary));
+    vxr_map_stats summary = VXR_SIZED(vxr_map_stats);
+    VXR_TRY(vxr_map_measure(cli->stream, map, &summary));
     cli_report_number("voxel", summary.voxel);
     cli_report_count("occupied", summary.occupied);
     cli_report_count("free", summary.free);

@@ -106,8 +106,8 @@ static double time_octomap(double voxel)
 
 static void print_memory(const kitchen *scene)
 {
-    vxr_map_summary map = VXR_SIZED(vxr_map_summary);
-    BENCH_OK(vxr_map_summarize(scene->stream, scene->map, &map));
+    vxr_map_stats map = VXR_SIZED(vxr_map_stats);
+    BENCH_OK(vxr_map_measure(scene->stream, scene->map, &map));
     printf(
         "    %.2f bytes a voxel of %llu blocks, plus %.1f MiB of marks and %.1f MiB kept ready\n",
         (double)(map.memory - map.spare_memory) / VXR_BLOCK_VOXELS / (double)map.blocks,

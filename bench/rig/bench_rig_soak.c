@@ -67,9 +67,9 @@ static usage measure(vxr_device *device)
 
 static uint64_t frames_in(const crew *crew)
 {
-    vxr_map_summary summary = VXR_SIZED(vxr_map_summary);
-    BENCH_OK(vxr_map_summarize(vxr_device_stream(crew->device), crew->map, &summary));
-    return summary.frames;
+    vxr_map_stats stats = VXR_SIZED(vxr_map_stats);
+    BENCH_OK(vxr_map_measure(vxr_device_stream(crew->device), crew->map, &stats));
+    return stats.frames;
 }
 
 static bool soak(crew *crew)

@@ -1,7 +1,10 @@
 /* Conventions that every voxrig header shares.
  *
  * - vxr_THING_create(&thing, ...) fills a variable that holds nothing yet ({0} or NULL).
- *   vxr_THING_destroy(&thing) empties it again, and accepts an empty one.
+ *   vxr_THING_destroy(&thing) empties it again, and accepts an empty one. Buffers and images are
+ *   released instead; what reads files is opened and closed; what writes one is finished.
+ * - _describe gives facts that never change (an _info), and _measure figures that do (_stats).
+ *   _check refuses what the real call would, and does nothing else.
  * - Work takes (stream, [object,] inputs, outputs, options). It is queued on the stream and
  *   returns without waiting, unless its comment says that it blocks.
  * - Any thread may call. Only destroying an object must not overlap its other uses.
@@ -24,8 +27,11 @@
 #define VXR_END_C
 #endif
 
-#define VXR_BEGIN_API VXR_BEGIN_C _Pragma("GCC visibility push(default)")
-#define VXR_END_API _Pragma("GCC visibility pop") VXR_END_C
+#define VXR_PRAGMA(words) _Pragma(#words)
+#define VXR_BEGIN_API                                                                              \
+    VXR_BEGIN_C                                                                                    \
+    VXR_PRAGMA(GCC visibility push(default))
+#define VXR_END_API VXR_PRAGMA(GCC visibility pop) VXR_END_C
 
 #define VXR_PRINTF(at) __attribute__((format(printf, (at), (at) + 1)))
 

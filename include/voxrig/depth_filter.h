@@ -61,8 +61,7 @@ typedef struct vxr_depth_filter_options {
     vxr_persistence persistence;
     double temporal_alpha; /* default 0.4 */
     double temporal_delta; /* default 0.02 */
-    bool
-        stereo; /* the deltas hold at 1 m and grow with depth squared, as a stereo camera's noise */
+    bool stereo;           /* the deltas hold at 1 m, and grow with the square of depth */
 
     vxr_hole_fill fill;
     int fill_radius; /* how many pixels a reading may spread; default any number */
@@ -84,8 +83,7 @@ vxr_status vxr_depth_filter_apply(vxr_stream *stream, vxr_depth_filter *filter, 
 /* Forgets earlier frames, as after a jump in a recording. */
 vxr_status vxr_depth_filter_reset(vxr_stream *stream, vxr_depth_filter *filter);
 
-/* The intrinsics of decimated frames, their size included. 0 is as 1, and both may be one struct.
- */
+/* The intrinsics of decimated frames, with their size. 0 is as 1, and both may be one struct. */
 vxr_status vxr_intrinsics_decimate(const vxr_intrinsics *intrinsics, int decimation,
                                    vxr_intrinsics *decimated);
 

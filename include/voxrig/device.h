@@ -37,6 +37,7 @@ typedef struct vxr_device_options {
     vxr_check check;
 } vxr_device_options;
 
+/* Only the library makes these, so fields may be added at the end. */
 typedef struct vxr_device_info {
     vxr_device_kind kind;
     int index;      /* CUDA's ordinal */

@@ -57,17 +57,17 @@ vxr_status vxr_map_add_depth(vxr_stream *stream, vxr_map *map, const vxr_camera 
 vxr_status vxr_map_add_points(vxr_stream *stream, vxr_map *map, vxr_buffer points,
                               const vxr_pose *pose, const vxr_ray_options *options);
 
-typedef struct vxr_map_summary {
+typedef struct vxr_map_stats {
     size_t struct_size;
     double voxel;
     uint64_t frames, blocks, occupied, free;
     size_t memory;         /* bytes of blocks and index, spare ones included */
     size_t spare_memory;   /* the part of it that is held ready for queued frames */
     size_t working_memory; /* bytes of per-frame marks, which do not grow with the map */
-} vxr_map_summary;
+} vxr_map_stats;
 
 /* These three block. The caller owns what they make. */
-vxr_status vxr_map_summarize(vxr_stream *stream, vxr_map *map, vxr_map_summary *summary);
+vxr_status vxr_map_measure(vxr_stream *stream, vxr_map *map, vxr_map_stats *stats);
 vxr_status vxr_map_occupied(vxr_stream *stream, vxr_map *map, vxr_voxels **occupied);
 vxr_status vxr_map_snapshot(vxr_stream *stream, vxr_map *map, vxr_snapshot **snapshot);
 

@@ -14,7 +14,7 @@ VXR_BEGIN_API
 typedef struct vxr_sim vxr_sim;
 
 #define VXR_SIM_TURN 8.0
-#define VXR_SIM_MAX_CAMERAS 1024
+#define VXR_MAX_SIM_CAMERAS 1024
 
 typedef struct vxr_sim_options {
     size_t struct_size;

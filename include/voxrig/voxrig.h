@@ -1,4 +1,4 @@
-/* All of libvoxrig. Files and recordings are in libvoxrig-io, under <voxrig/io/>. */
+/* All of libvoxrig. Files and recordings are in libvoxrig-io: <voxrig/io.h>. */
 #ifndef VOXRIG_VOXRIG_H
 #define VOXRIG_VOXRIG_H
 
@@ -22,9 +22,11 @@
 #include <voxrig/rectify.h>
 #include <voxrig/rig.h>
 #include <voxrig/sim.h>
+#include <voxrig/snapshot.h>
 #include <voxrig/status.h>
 #include <voxrig/stereo.h>
 #include <voxrig/stream.h>
 #include <voxrig/trajectory.h>
+#include <voxrig/up.h>
 
 #endif

@@ -24,14 +24,14 @@ static vxr_status tally(vxr_job *job, vxr_block_store *store, uint64_t totals[TO
     return VXR_OK;
 }
 
-static vxr_status summarize(vxr_job *job, vxr_map *map, vxr_map_summary *summary)
+static vxr_status measure(vxr_job *job, vxr_map *map, vxr_map_stats *stats)
 {
     vxr_block_store *store = &map->store;
     uint64_t totals[TOTALS];
     VXR_TRY(tally(job, store, totals));
     const uint32_t unused = store->blocks.capacity - store->known_count;
     const uint32_t spare = VXR_MIN(unused, store->headroom + VXR_PAGE_BLOCKS);
-    const vxr_map_summary result = {
+    const vxr_map_stats result = {
         .voxel = map->voxel,
         .frames = map->frames,
         .blocks = store->known_count,
@@ -41,14 +41,14 @@ static vxr_status summarize(vxr_job *job, vxr_map *map, vxr_map_summary *summary
         .spare_memory = store->memory / store->blocks.capacity * spare,
         .working_memory = (size_t)map->mark_slots * VXR_SLOT_BYTES,
     };
-    return VXR_WRITE_RESULT(summary, &result);
+    return VXR_WRITE_RESULT(stats, &result);
 }
 
-vxr_status vxr_map_summarize(vxr_stream *stream, vxr_map *map, vxr_map_summary *summary)
+vxr_status vxr_map_measure(vxr_stream *stream, vxr_map *map, vxr_map_stats *stats)
 {
     vxr_job job;
     vxr_map_begin(&job, __func__, stream, map, VXR_READ);
-    return vxr_map_end(&job, map, job.status ? job.status : summarize(&job, map, summary));
+    return vxr_map_end(&job, map, job.status ? job.status : measure(&job, map, stats));
 }
 
 static vxr_status list_occupied(vxr_job *job, vxr_block_store *store, vxr_voxels **list)

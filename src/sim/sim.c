@@ -18,9 +18,9 @@ struct vxr_sim {
 
 static vxr_status check_options(const vxr_sim_options *options)
 {
-    if (options->cameras < 0 || options->cameras > VXR_SIM_MAX_CAMERAS)
+    if (options->cameras < 0 || options->cameras > VXR_MAX_SIM_CAMERAS)
         return vxr_fail(VXR_ERROR_ARGUMENT, "the simulator takes 1 to %d cameras, not %d",
-                        VXR_SIM_MAX_CAMERAS, options->cameras);
+                        VXR_MAX_SIM_CAMERAS, options->cameras);
     if (VXR_MIN(options->width, options->height) < 1 ||
         VXR_MAX(options->width, options->height) > LARGEST_SIDE)
         return vxr_fail(VXR_ERROR_ARGUMENT,

@@ -33,9 +33,9 @@ static void copy_and_read_again(vxr_frame_reader *reader)
     if (!fits_y4m)
         return;
     vxr_frame_reader *again = NULL;
-    fuzz_require(vxr_frame_reader_create(&again, copy, NULL) == VXR_OK);
+    fuzz_require(vxr_frame_reader_open(&again, copy, NULL) == VXR_OK);
     fuzz_require(read_all(again, NULL, &status) == count && status == VXR_OK);
-    vxr_frame_reader_destroy(&again);
+    vxr_frame_reader_close(&again);
     unlink(copy);
 }
 
@@ -52,9 +52,9 @@ void fuzz_input(const uint8_t *data, size_t size)
         options.layout = (const char *)data + 2;
     }
     vxr_frame_reader *reader = NULL;
-    if (vxr_frame_reader_create(&reader, fuzz_file("input", data, size), &options) == VXR_OK)
+    if (vxr_frame_reader_open(&reader, fuzz_file("input", data, size), &options) == VXR_OK)
         copy_and_read_again(reader);
-    vxr_frame_reader_destroy(&reader);
+    vxr_frame_reader_close(&reader);
 }
 
 void fuzz_make_seeds(void)

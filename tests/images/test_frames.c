@@ -26,7 +26,7 @@ static vxr_status copy_frames(const char *from, const vxr_frame_reader_options *
 {
     vxr_frame_reader *reader = NULL;
     vxr_frame_writer *writer = NULL;
-    VXR_TRY(vxr_frame_reader_create(&reader, from, raw));
+    VXR_TRY(vxr_frame_reader_open(&reader, from, raw));
     vxr_status status =
         vxr_frame_writer_create(&writer, to, vxr_frame_reader_describe(reader),
                                 VXR_OPTIONS(vxr_frame_writer_options, .listener = {hear}));
@@ -38,7 +38,7 @@ static vxr_status copy_frames(const char *from, const vxr_frame_reader_options *
     }
     vxr_frame_destroy(&frame);
     status = vxr_frame_writer_finish(&writer, status);
-    vxr_frame_reader_destroy(&reader);
+    vxr_frame_reader_close(&reader);
     return status;
 }
 
@@ -112,11 +112,10 @@ static void bad_headers_are_named(void **state)
 
     vxr_frame_reader *reader = NULL;
     const char *raw = file_of("some.raw", "abcd");
-    assert_fails(vxr_frame_reader_create(&reader, raw, RAW(2, 2, "p010")), VXR_ERROR_ARGUMENT,
+    assert_fails(vxr_frame_reader_open(&reader, raw, RAW(2, 2, "p010")), VXR_ERROR_ARGUMENT,
                  "p010");
-    assert_fails(vxr_frame_reader_create(&reader, raw, RAW(2, 0, "u8")), VXR_ERROR_ARGUMENT, "2x0");
-    assert_fails(vxr_frame_reader_create(&reader, raw, RAW(2, 2, "z16")), VXR_ERROR_FORMAT,
-                 "layout");
+    assert_fails(vxr_frame_reader_open(&reader, raw, RAW(2, 0, "u8")), VXR_ERROR_ARGUMENT, "2x0");
+    assert_fails(vxr_frame_reader_open(&reader, raw, RAW(2, 2, "z16")), VXR_ERROR_FORMAT, "layout");
 }
 
 static void whole_frames_outlive_a_failure(void **state)
@@ -234,7 +233,7 @@ static void a_fifo_fills_pitched_pixels_and_can_be_stopped(void **state)
     vxr_pixels sent = test_random_pixels(&random, WIDE, TALL, VXR_U8);
     camera source = {test_path("camera"), sent.data};
     assert_int_equal(mkfifo(source.path, 0600), 0);
-    assert_ok(vxr_frame_reader_create(&source.reader, source.path, RAW(WIDE, TALL, "u8")));
+    assert_ok(vxr_frame_reader_open(&source.reader, source.path, RAW(WIDE, TALL, "u8")));
     pthread_barrier_init(&source.frame_read, NULL, 2);
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, send_frames, &source), 0);
@@ -255,7 +254,7 @@ static void a_fifo_fills_pitched_pixels_and_can_be_stopped(void **state)
     assert_false(got);
     pthread_join(thread, NULL);
     close(source.file);
-    vxr_frame_reader_destroy(&source.reader);
+    vxr_frame_reader_close(&source.reader);
     vxr_pixels_destroy(&sent);
 }
 

@@ -115,11 +115,11 @@ vxr_snapshot *scene_snapshot(vxr_stream *stream, vxr_map *map)
     return snapshot;
 }
 
-vxr_map_summary scene_summary(vxr_stream *stream, vxr_map *map)
+vxr_map_stats scene_stats(vxr_stream *stream, vxr_map *map)
 {
-    vxr_map_summary summary = VXR_SIZED(vxr_map_summary);
-    assert_ok(vxr_map_summarize(stream, map, &summary));
-    return summary;
+    vxr_map_stats stats = VXR_SIZED(vxr_map_stats);
+    assert_ok(vxr_map_measure(stream, map, &stats));
+    return stats;
 }
 
 void scene_assert_same(vxr_stream *stream, vxr_map *map, const vxr_snapshot *expected)

@@ -32,7 +32,7 @@ vxr_status scene_add(vxr_stream *stream, vxr_map *map, const vxr_intrinsics *len
                      const vxr_pixels *depth, const vxr_pose *pose, const vxr_ray_options *options);
 
 vxr_snapshot *scene_snapshot(vxr_stream *stream, vxr_map *map);
-vxr_map_summary scene_summary(vxr_stream *stream, vxr_map *map);
+vxr_map_stats scene_stats(vxr_stream *stream, vxr_map *map);
 void scene_assert_same(vxr_stream *stream, vxr_map *map, const vxr_snapshot *expected);
 
 #endif

@@ -63,7 +63,7 @@ static void occupied_voxels_come_back_sorted(void **unused)
         expected += snapshot->blocks[i / VXR_BLOCK_VOXELS].log_odds[i % VXR_BLOCK_VOXELS] >= 0;
     assert_true(expected > 5000);
     assert_int_equal(occupied->count, expected);
-    assert_int_equal(scene_summary(test_stream(), self.map).occupied, expected);
+    assert_int_equal(scene_stats(test_stream(), self.map).occupied, expected);
     for (size_t i = 0; i < occupied->count; i++) {
         const vxr_voxel a = occupied->voxels[i ? i - 1 : 0], b = occupied->voxels[i];
         assert_true(vxr_snapshot_voxel(snapshot, b) >= 0);
@@ -107,7 +107,7 @@ static void bad_frames_are_refused_by_name(void **unused)
     assert_fails(vxr_map_add_points(test_stream(), self.map, floats, &good, NULL),
                  VXR_ERROR_ARGUMENT, "4 bytes", "float[3]");
     assert_ok(vxr_buffer_release(&floats));
-    assert_int_equal(scene_summary(test_stream(), self.map).frames, 0);
+    assert_int_equal(scene_stats(test_stream(), self.map).frames, 0);
     tear_down(&self);
 
     assert_fails(
@@ -141,9 +141,9 @@ static void *feed(void *data)
         const vxr_pose pose = scene_pose_at(20.0 * self->index, 0.1 * frame, 0);
         self->status =
             vxr_map_add_depth(stream, shared->map, shared->camera, shared->depth, &pose, NULL);
-        vxr_map_summary summary = VXR_SIZED(vxr_map_summary);
+        vxr_map_stats stats = VXR_SIZED(vxr_map_stats);
         if (frame == 10 && !self->status)
-            self->status = vxr_map_summarize(stream, shared->map, &summary);
+            self->status = vxr_map_measure(stream, shared->map, &stats);
     }
     vxr_stream_destroy(&stream);
     return NULL;

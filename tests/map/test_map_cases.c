@@ -24,9 +24,9 @@ static void nothing_in_range_clears_and_no_reading_keeps(void **unused)
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         vxr_map *map = scene_map(test_device(), 0.05, 0);
         add_walls(map, 1, 1);
-        const vxr_map_summary before = scene_summary(test_stream(), map);
+        const vxr_map_stats before = scene_stats(test_stream(), map);
         add_walls(map, cases[i].depth, 3);
-        const vxr_map_summary after = scene_summary(test_stream(), map);
+        const vxr_map_stats after = scene_stats(test_stream(), map);
         assert_true(before.occupied > 300);
         if (cases[i].clears) {
             /* Rays to other voxel centres may pass just inside the old wall's rim. */
@@ -58,9 +58,9 @@ static void wild_points_cast_no_enormous_ray(void **unused)
     vxr_map *map = scene_map(test_device(), 1, 0);
     const vxr_pose pose = scene_pose_at(0.5, 0.5, 0.5);
     assert_ok(vxr_map_add_points(test_stream(), map, scan, &pose, NULL));
-    const vxr_map_summary summary = scene_summary(test_stream(), map);
-    assert_int_equal(summary.occupied, 0);
-    assert_int_equal(summary.free, 5 + 4); /* two rays of five voxels from one start */
+    const vxr_map_stats stats = scene_stats(test_stream(), map);
+    assert_int_equal(stats.occupied, 0);
+    assert_int_equal(stats.free, 5 + 4); /* two rays of five voxels from one start */
     vxr_map_destroy(&map);
     assert_ok(vxr_buffer_release(&scan));
 }
@@ -173,7 +173,7 @@ static void the_cap_refuses_a_frame_and_harms_nothing(void **unused)
         assert_fails(scene_add(test_stream(), capped, &lens, 0, &far, &pose, NULL), VXR_ERROR_LIMIT,
                      "memory cap", "larger voxels");
         assert_ok(scene_add(test_stream(), capped, &lens, 0, &near, &pose, NULL));
-        assert_true(scene_summary(test_stream(), capped).memory <= cap);
+        assert_true(scene_stats(test_stream(), capped).memory <= cap);
 
         for (int i = 0; i < 2; i++)
             assert_ok(scene_add(test_stream(), plain, &lens, 0, &near, &pose, NULL));
@@ -197,14 +197,14 @@ static void a_corridor_costs_the_same_all_along(void **unused)
     vxr_pixels wall = scene_wall(&lens, 3.01F);
     vxr_image depth = test_upload(test_stream(), &wall);
     vxr_map *map = scene_map(test_device(), 0.0625, 0);
-    vxr_map_summary first = {0};
+    vxr_map_stats first = {0};
     for (int step = 0; step < 250; step++) {
         const vxr_pose pose = scene_pose_at(0, 0, 4.0 * step);
         assert_ok(vxr_map_add_depth(test_stream(), map, camera, depth, &pose, NULL));
         if (step == 0)
-            first = scene_summary(test_stream(), map);
+            first = scene_stats(test_stream(), map);
     }
-    const vxr_map_summary last = scene_summary(test_stream(), map);
+    const vxr_map_stats last = scene_stats(test_stream(), map);
     assert_int_equal(last.blocks, 250 * first.blocks);
     assert_int_equal(last.free, 250 * first.free);
     assert_int_equal(last.occupied, 250 * first.occupied);

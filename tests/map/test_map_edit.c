@@ -36,7 +36,7 @@ static void assert_map_is(vxr_map *map, const grid *expected)
     vxr_snapshot *snapshot = scene_snapshot(test_stream(), map);
     read_grid(snapshot, &actual);
     assert_memory_equal(&actual, expected, sizeof actual);
-    assert_int_equal(scene_summary(test_stream(), map).blocks, snapshot->count); /* none is empty */
+    assert_int_equal(scene_stats(test_stream(), map).blocks, snapshot->count); /* none is empty */
     vxr_snapshot_destroy(&snapshot);
 }
 
@@ -165,7 +165,7 @@ static void a_window_bounds_memory_and_changes_stay_local(void **unused)
         moment = changes->moment;
         vxr_map_changes_destroy(&changes);
     }
-    assert_int_equal(scene_summary(test_stream(), map).blocks, 2 * frame_blocks);
+    assert_int_equal(scene_stats(test_stream(), map).blocks, 2 * frame_blocks);
 
     vxr_map_changes *nothing = changes_since(map, moment), *long_ago = changes_since(map, early);
     assert_true(!nothing->whole && !nothing->blocks->count && !nothing->removed->count);
@@ -186,7 +186,7 @@ static void bad_edits_change_nothing(void **unused)
     vxr_map *small = scene_map(test_device(), VOXEL, 9000),
             *fine = scene_map(test_device(), 0.05, 0);
     assert_fails(vxr_map_merge(test_stream(), small, other), VXR_ERROR_LIMIT, "memory cap");
-    assert_int_equal(scene_summary(test_stream(), small).blocks, 0);
+    assert_int_equal(scene_stats(test_stream(), small).blocks, 0);
     assert_fails(vxr_map_merge(test_stream(), fine, other), VXR_ERROR_ARGUMENT, "0.125", "0.05");
     assert_fails(vxr_map_keep_box(test_stream(), fine, &(vxr_box){{0, NAN, 0}, {1, 1, 1}}),
                  VXR_ERROR_ARGUMENT, "along y");

@@ -413,7 +413,7 @@ static void a_query_sees_only_whole_frames(void **unused)
         sched_yield();
     }
     pthread_join(thread, NULL);
-    const vxr_map_summary all = scene_summary(test_stream(), map);
+    const vxr_map_stats all = scene_stats(test_stream(), map);
     for (int i = 0; i < 200; i++) {
         const uint64_t frames = seen[i].occupied / (all.occupied / LIVE_FRAMES);
         assert_int_equal(seen[i].occupied, frames * all.occupied / LIVE_FRAMES);

@@ -143,7 +143,7 @@ static vxr_status save_and_load(vxr_device *device, void *data)
     VXR_TRY(vxr_map_file_write(job->path, job->map, NULL));
     vxr_snapshot *read = NULL;
     const vxr_status status =
-        vxr_map_file_format(job->path) ? vxr_map_file_read(job->path, &read, NULL) : VXR_OK;
+        vxr_map_file_kind(job->path) ? vxr_map_file_read(job->path, &read, NULL) : VXR_OK;
     assert_true(status == VXR_OK || !read);
     vxr_snapshot_destroy(&read);
     return status;
@@ -211,7 +211,7 @@ static void bad_arguments_are_named(void **state)
     assert_fails(vxr_map_file_read("LICENSE", &read, NULL), VXR_ERROR_FORMAT, "LICENSE",
                  "not a map");
     assert_fails(vxr_map_file_decode("nothing", NULL, 0, &read, NULL), VXR_ERROR_FORMAT, "empty");
-    assert_null(vxr_map_file_format("LICENSE"));
+    assert_null(vxr_map_file_kind("LICENSE"));
     vxr_snapshot_destroy(&map);
 }
 

@@ -151,7 +151,7 @@ static void every_cut_is_noticed(void **state)
         size_t size;
         const char *path = test_save(test_format("whole.%s", extensions[format]), map, NULL);
         const char *whole = test_read_file(path, &size);
-        assert_string_equal(vxr_map_file_format(path), extensions[format]);
+        assert_string_equal(vxr_map_file_kind(path), extensions[format]);
         for (size_t length = strlen(BT); length < size; length++) {
             char *bytes = memcpy(malloc(length), whole, length);
             assert_fails(vxr_map_file_decode("cut", bytes, length, &read, NULL), VXR_ERROR_FORMAT,

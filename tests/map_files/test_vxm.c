@@ -60,7 +60,7 @@ static void version_1_is_read_and_written_as_ever(void **state)
     vxr_snapshot *expected = version_1_map(), *read = test_load(VERSION_1);
     assert_maps_equal(read, expected);
     assert_true(test_files_equal(test_save("again.VXM", expected, NULL), VERSION_1));
-    assert_string_equal(vxr_map_file_format(VERSION_1), "vxm");
+    assert_string_equal(vxr_map_file_kind(VERSION_1), "vxm");
     vxr_snapshot_destroy(&read);
     vxr_snapshot_destroy(&expected);
 }

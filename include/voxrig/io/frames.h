@@ -56,9 +56,9 @@ typedef struct vxr_frame_reader_options {
 
 /* "-" is stdin. The kind is told from the contents, so this waits for a pipe's first bytes. For raw
  * frames it does not wait, even for a FIFO's writer. */
-vxr_status vxr_frame_reader_create(vxr_frame_reader **reader, const char *path,
-                                   const vxr_frame_reader_options *options);
-void vxr_frame_reader_destroy(vxr_frame_reader **reader);
+vxr_status vxr_frame_reader_open(vxr_frame_reader **reader, const char *path,
+                                 const vxr_frame_reader_options *options);
+void vxr_frame_reader_close(vxr_frame_reader **reader);
 
 /* Belongs to the reader and never changes. */
 const vxr_frames_info *vxr_frame_reader_describe(const vxr_frame_reader *reader);

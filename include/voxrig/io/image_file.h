@@ -9,8 +9,8 @@
 VXR_BEGIN_API
 
 /* A file that claims more is refused with VXR_ERROR_LIMIT, before its pixels are allocated. */
-#define VXR_IMAGE_FILE_MAX_SIDE 1000000
-#define VXR_IMAGE_FILE_MAX_BYTES ((size_t)1 << 30)
+#define VXR_MAX_IMAGE_FILE_SIDE 1000000
+#define VXR_MAX_IMAGE_FILE_BYTES ((size_t)1 << 30)
 
 /* The format is told from the contents, and "-" is stdin. Samples keep their stored values, colour
  * is RGB or RGBA, and rows run from the top. Free the result with vxr_pixels_destroy. */

@@ -24,7 +24,7 @@ vxr_status vxr_map_file_decode(const char *name, const void *bytes, size_t size,
                                vxr_snapshot **snapshot, const vxr_map_read_options *options);
 
 /* "vxm", "bt" or "ot" (static strings) if a regular file starts as such a map does, else NULL. */
-const char *vxr_map_file_format(const char *path);
+const char *vxr_map_file_kind(const char *path);
 
 /* Where one camera was, in order of time. */
 typedef struct vxr_camera_path {

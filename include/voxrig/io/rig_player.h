@@ -13,8 +13,7 @@ typedef struct vxr_rig_player vxr_rig_player;
 
 typedef struct vxr_rig_player_options {
     size_t struct_size;
-    const vxr_ray_options
-        *rays;  /* what is not zero holds for every camera, whatever the file says */
+    const vxr_ray_options *rays; /* what is not zero overrides the file, for every camera */
     int median; /* the side of a median for the cameras that the file gives no filters */
 
     /* Its listener, progress and threads serve every recording. The rest is for a `path` that is

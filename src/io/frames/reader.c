@@ -172,8 +172,8 @@ static vxr_status open_any(vxr_frame_reader *self, const vxr_frame_reader_option
                     self->feed.name);
 }
 
-vxr_status vxr_frame_reader_create(vxr_frame_reader **reader, const char *path,
-                                   const vxr_frame_reader_options *options)
+vxr_status vxr_frame_reader_open(vxr_frame_reader **reader, const char *path,
+                                 const vxr_frame_reader_options *options)
 {
     VXR_REQUIRE_EMPTY(reader);
     VXR_REQUIRE(path);
@@ -188,12 +188,12 @@ vxr_status vxr_frame_reader_create(vxr_frame_reader **reader, const char *path,
     self->path = vxr_strdup(path);
     const vxr_status status = self->path ? open_any(self, &chosen) : VXR_ERROR_MEMORY;
     if (status != VXR_OK)
-        vxr_frame_reader_destroy(&self);
+        vxr_frame_reader_close(&self);
     *reader = self;
     return status;
 }
 
-void vxr_frame_reader_destroy(vxr_frame_reader **reader)
+void vxr_frame_reader_close(vxr_frame_reader **reader)
 {
     if (!reader || !*reader)
         return;

@@ -8,12 +8,12 @@ vxr_status vxr_check_file_shape(uint64_t width, uint64_t height, vxr_format form
     if (width == 0 || height == 0)
         return vxr_fail(VXR_ERROR_FORMAT, "its size, %" PRIu64 "x%" PRIu64 ", holds no pixels",
                         width, height);
-    if (width > VXR_IMAGE_FILE_MAX_SIDE || height > VXR_IMAGE_FILE_MAX_SIDE ||
-        width * height * vxr_format_size(format) > VXR_IMAGE_FILE_MAX_BYTES)
+    if (width > VXR_MAX_IMAGE_FILE_SIDE || height > VXR_MAX_IMAGE_FILE_SIDE ||
+        width * height * vxr_format_size(format) > VXR_MAX_IMAGE_FILE_BYTES)
         return vxr_fail(VXR_ERROR_LIMIT,
                         "%" PRIu64 "x%" PRIu64 " %s is over the limit of %d pixels a side and %s",
-                        width, height, vxr_format_name(format), VXR_IMAGE_FILE_MAX_SIDE,
-                        vxr_bytes_text(VXR_IMAGE_FILE_MAX_BYTES).text);
+                        width, height, vxr_format_name(format), VXR_MAX_IMAGE_FILE_SIDE,
+                        vxr_bytes_text(VXR_MAX_IMAGE_FILE_BYTES).text);
     return VXR_OK;
 }
 

@@ -10,7 +10,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the codecs swap big-endian samples");
 
 /* Room for the largest image as doubles. */
-#define VXR_LARGEST_IMAGE_FILE (2 * VXR_IMAGE_FILE_MAX_BYTES + (1 << 20))
+#define VXR_LARGEST_IMAGE_FILE (2 * VXR_MAX_IMAGE_FILE_BYTES + (1 << 20))
 
 /* Deflate turns one byte into no more than this many. */
 #define VXR_BEST_DEFLATE_RATIO 1032

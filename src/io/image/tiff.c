@@ -88,7 +88,7 @@ static TIFF *open_tiff(session *self, const char *mode)
         return NULL;
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, self);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_error, NULL);
-    TIFFOpenOptionsSetMaxSingleMemAlloc(options, 2 * VXR_IMAGE_FILE_MAX_BYTES);
+    TIFFOpenOptionsSetMaxSingleMemAlloc(options, 2 * VXR_MAX_IMAGE_FILE_BYTES);
     TIFF *tiff = TIFFClientOpenExt("the file", mode, self, read_bytes, write_bytes, seek,
                                    close_nothing, measure, NULL, NULL, options);
     TIFFOpenOptionsFree(options);

@@ -134,11 +134,11 @@ static vxr_status make_cells(const char *path, const vxr_snapshot *snapshot, vxr
     }
     const double width = 1.0 + plan->last_x - plan->first_x,
                  height = 1.0 + plan->last_y - plan->first_y;
-    if (width * height > MOST_CELLS || fmax(width, height) > VXR_IMAGE_FILE_MAX_SIDE)
+    if (width * height > MOST_CELLS || fmax(width, height) > VXR_MAX_IMAGE_FILE_SIDE)
         return vxr_fail(VXR_ERROR_LIMIT,
                         "%s would be %.0f by %.0f cells, and a costmap holds at most %d, with %d "
                         "on a side; use larger voxels",
-                        path, width, height, MOST_CELLS, VXR_IMAGE_FILE_MAX_SIDE);
+                        path, width, height, MOST_CELLS, VXR_MAX_IMAGE_FILE_SIDE);
     VXR_TRY(vxr_pixels_create(&plan->cells, (int)width, (int)height, VXR_U8));
     memset(plan->cells.data, VXR_CELL_UNKNOWN, plan->cells.pitch * (size_t)plan->cells.height);
     project(snapshot, plan);

@@ -47,7 +47,7 @@ static const map_format *format_of_bytes(const void *bytes, size_t size)
     return NULL;
 }
 
-const char *vxr_map_file_format(const char *path)
+const char *vxr_map_file_kind(const char *path)
 {
     FILE *file = path && vxr_is_file(path) ? fopen(path, "rbe") : NULL;
     if (!file)
@@ -118,7 +118,7 @@ vxr_status vxr_map_file_read(const char *path, vxr_snapshot **snapshot,
     vxr_map_read_options local;
     VXR_TRY(read_options(&local, options));
     /* A recording given by mistake may be very long, so its start alone must refuse it. */
-    if (vxr_is_file(path) && !access(path, R_OK) && !vxr_map_file_format(path))
+    if (vxr_is_file(path) && !access(path, R_OK) && !vxr_map_file_kind(path))
         return not_a_map(path);
 
     const size_t limit = VXR_CLAMP(local.max_memory, 1 << 16, SIZE_MAX / 8) * FILE_BYTES_PER_BYTE;

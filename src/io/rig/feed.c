@@ -19,7 +19,7 @@ void vxr_rig_feed_close(vxr_rig_feed *feed)
     vxr_trajectory_destroy(&feed->poses);
     for (int view = 0; view < 2; view++) {
         vxr_image_list_destroy(&feed->lists[view]);
-        vxr_frame_reader_destroy(&feed->readers[view]);
+        vxr_frame_reader_close(&feed->readers[view]);
         for (int plane = 0; plane < VXR_MAX_PLANES; plane++)
             vxr_pixels_destroy(&feed->spares[view].planes[plane]);
     }

@@ -41,7 +41,7 @@ static const vxr_yaml *culprit(const vxr_rig_entry *entry, int view, vxr_status 
 
 static vxr_status open_reader(vxr_rig_feed *feed, int view, const vxr_frame_reader_options *options)
 {
-    VXR_TRY(vxr_frame_reader_create(&feed->readers[view], feed->entry->paths[view], options));
+    VXR_TRY(vxr_frame_reader_open(&feed->readers[view], feed->entry->paths[view], options));
     const vxr_frames_info *info = vxr_frame_reader_describe(feed->readers[view]);
     vxr_frame *spare = &feed->spares[view];
     spare->plane_count = info->shape.plane_count;

@@ -1,0 +1,14 @@
+/* All of libvoxrig-io: files and recordings. */
+#ifndef VOXRIG_IO_H
+#define VOXRIG_IO_H
+
+#include <voxrig/io/calibration.h>
+#include <voxrig/io/cloud_file.h>
+#include <voxrig/io/frames.h>
+#include <voxrig/io/image_file.h>
+#include <voxrig/io/map_file.h>
+#include <voxrig/io/output.h>
+#include <voxrig/io/recording.h>
+#include <voxrig/io/rig_player.h>
+
+#endif
