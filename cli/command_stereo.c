@@ -130,7 +130,7 @@ static vxr_status make_views(const cli *cli, stereo_job *job)
 static vxr_status inspect(cli *cli, const stereo_job *job, vxr_stereo_survey *survey)
 {
     const vxr_image *views = job->result.views;
-    VXR_TRY(vxr_stereo_inspect(cli->stream, views[0], views[1], cli_listener(cli), survey));
+    VXR_TRY(vxr_stereo_inspect(cli->stream, views[0], views[1], survey, cli_listener(cli)));
     if (survey->unrectified && job->rectifier)
         cli_warn(cli, "that is after applying --calib: check that it is these cameras' and that "
                       "LEFT comes first, or add --rectified if the images are rectified already");

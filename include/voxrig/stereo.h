@@ -73,7 +73,7 @@ typedef struct vxr_stereo_survey {
  * looks swapped or unrectified. Runs on the host and blocks, so call it once, not for each frame.
  */
 vxr_status vxr_stereo_inspect(vxr_stream *stream, vxr_image left, vxr_image right,
-                              vxr_listener listener, vxr_stereo_survey *survey);
+                              vxr_stereo_survey *survey, vxr_listener listener);
 
 VXR_END_API
 

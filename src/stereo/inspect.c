@@ -184,7 +184,7 @@ static vxr_status survey_pair(vxr_job *job, const vxr_pixels views[2], inspectio
 }
 
 vxr_status vxr_stereo_inspect(vxr_stream *stream, vxr_image left, vxr_image right,
-                              vxr_listener listener, vxr_stereo_survey *survey)
+                              vxr_stereo_survey *survey, vxr_listener listener)
 {
     VXR_REQUIRE(survey);
     vxr_job job;

@@ -150,7 +150,7 @@ vxr_stereo_survey scene_inspect(const scene *pair, const char **warnings)
     vxr_stereo_survey survey = VXR_SIZED(vxr_stereo_survey);
     *warnings = "";
     assert_ok(
-        vxr_stereo_inspect(stream, left, right, (vxr_listener){note_warning, warnings}, &survey));
+        vxr_stereo_inspect(stream, left, right, &survey, (vxr_listener){note_warning, warnings}));
     assert_ok(vxr_image_release(&left));
     assert_ok(vxr_image_release(&right));
     return survey;

@@ -92,9 +92,9 @@ static void bad_images_are_named_and_outputs_kept(void **unused)
                                   VXR_OPTIONS(vxr_stereo_options, .paths = 2)),
                  VXR_ERROR_ARGUMENT, "paths is 2");
     vxr_stereo_survey survey = VXR_SIZED(vxr_stereo_survey);
-    assert_fails(vxr_stereo_inspect(stream, view, narrow, (vxr_listener){0}, &survey),
+    assert_fails(vxr_stereo_inspect(stream, view, narrow, &survey, (vxr_listener){0}),
                  VXR_ERROR_ARGUMENT, "40x30", "39x30");
-    assert_fails(vxr_stereo_inspect(stream, view, view, (vxr_listener){0}, NULL),
+    assert_fails(vxr_stereo_inspect(stream, view, view, NULL, (vxr_listener){0}),
                  VXR_ERROR_ARGUMENT, "survey");
     assert_untouched(stream, out);
     clear(&all);
@@ -191,7 +191,7 @@ static vxr_status use_every_call(vxr_stream *stream, const vxr_image images[3],
     VXR_TRY(vxr_stereo_match(stream, images[0], images[1], images[2], no_image, NULL));
     VXR_TRY(vxr_stereo_differences(stream, images[0], images[1], costs, NULL));
     VXR_TRY(vxr_stereo_select(stream, costs, images[2], no_image, NULL));
-    VXR_TRY(vxr_stereo_inspect(stream, images[0], images[1], (vxr_listener){0}, &survey));
+    VXR_TRY(vxr_stereo_inspect(stream, images[0], images[1], &survey, (vxr_listener){0}));
     assert_true(survey.conclusive);
     return VXR_OK;
 }
