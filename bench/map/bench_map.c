@@ -74,6 +74,22 @@ static void add_all(void *data, int round)
                                    &scene->poses[i], NULL));
 }
 
+/* As if eight cameras, far enough apart to see different things, had each sent a frame. */
+static void add_all_by_eights(void *data, int round)
+{
+    (void)round;
+    const kitchen *scene = data;
+    const int batches = scene->count / 8;
+    for (int batch = 0; batch < batches; batch++) {
+        vxr_posed_depth frames[8];
+        for (int camera = 0; camera < 8; camera++) {
+            const int i = camera * batches + batch;
+            frames[camera] = (vxr_posed_depth){scene->camera, scene->depths[i], scene->poses[i]};
+        }
+        BENCH_OK(vxr_map_add_depths(scene->stream, scene->map, frames, 8, NULL));
+    }
+}
+
 /* Each run starts from an empty map, so growing it is counted. By the host's clock. */
 static double time_fresh_maps(kitchen *scene, double voxel)
 {
@@ -142,10 +158,12 @@ static void run_on_gpu(vxr_device *device)
 {
     /* nvblox 0.0.5 on an H200, with its blocks already allocated; no package supplies it. */
     static const struct {
-        const char *fresh, *grown;
-        double voxel, nvblox, target;
-    } cases[] = {{"5 cm, from an empty map", "5 cm, blocks allocated", 0.05, 101e-6, 4},
-                 {"2 cm, from an empty map", "2 cm, blocks allocated", 0.02, 230e-6, 230.0 / 60}};
+        const char *fresh, *grown, *batched;
+        double voxel, nvblox, target, batched_target;
+    } cases[] = {{"5 cm, from an empty map", "5 cm, blocks allocated", "5 cm, eight at once", 0.05,
+                  101e-6, 4, 10.1},
+                 {"2 cm, from an empty map", "2 cm, blocks allocated", "2 cm, eight at once", 0.02,
+                  230e-6, 230.0 / 60, 0}};
     kitchen scene = load(device);
     double grown[2];
     for (int i = 0; i < 2; i++) {
@@ -153,6 +171,9 @@ static void run_on_gpu(vxr_device *device)
         grown[i] = bench_time(scene.stream, add_all, &scene, 0.1) / scene.count;
         bench_row(cases[i].grown, grown[i], "nvblox (quoted)", cases[i].nvblox, cases[i].target);
         print_memory(&scene);
+        const double batches = bench_time(scene.stream, add_all_by_eights, &scene, 0.1);
+        bench_row(cases[i].batched, batches / (scene.count - scene.count % 8), "nvblox (quoted)",
+                  cases[i].nvblox, cases[i].batched_target);
         bench_row("  the sorted occupied voxels",
                   bench_time(scene.stream, list_occupied, &scene, 0.02), NULL, 0, 0);
     }

@@ -51,9 +51,22 @@ typedef struct vxr_ray_options {
 vxr_status vxr_map_add_depth(vxr_stream *stream, vxr_map *map, const vxr_camera *camera,
                              vxr_image depth, const vxr_pose *pose, const vxr_ray_options *options);
 
-/* The same for a scan. Each element of `points` starts with float x, y, z in the sensor's frame,
- * and is a multiple of 4 bytes long. Points that are not finite, or are at the sensor, are passed
- * over. */
+typedef struct vxr_posed_depth {
+    const vxr_camera *camera;
+    vxr_image depth;
+    vxr_pose pose;
+    const vxr_ray_options *options; /* may be NULL */
+} vxr_posed_depth;
+
+/* Gives the map that vxr_map_add_depth gives for each frame in turn, but a GPU takes up to eight at
+ * once. A bad frame is refused before any is added. If memory runs out, the frames before that one
+ * stay in the map; `added`, which may be NULL, gets their number. */
+vxr_status vxr_map_add_depths(vxr_stream *stream, vxr_map *map, const vxr_posed_depth *frames,
+                              size_t count, size_t *added);
+
+/* Integrates a scan, like vxr_map_add_depth. Each element of `points` starts with float x, y, z in
+ * the sensor's frame, and is a multiple of 4 bytes long. Points that are not finite, or are at the
+ * sensor, are passed over. */
 vxr_status vxr_map_add_points(vxr_stream *stream, vxr_map *map, vxr_buffer points,
                               const vxr_pose *pose, const vxr_ray_options *options);
 

@@ -207,12 +207,14 @@ static vxr_status await_fewer_than(vxr_job *job, vxr_block_store *store, uint32_
 }
 
 vxr_status vxr_block_store_make_headroom(vxr_job *job, vxr_block_store *store, uint32_t most,
-                                         bool *made)
+                                         uint32_t batch, bool *made)
 {
-    const uint32_t frames =
-        VXR_CLAMP(WANTED_HEADROOM / most, FEWEST_QUEUED_FRAMES, VXR_MAX_QUEUED_FRAMES);
-    VXR_TRY(await_fewer_than(job, store, frames));
-    uint64_t needed = (uint64_t)store->known_count + most;
+    const uint32_t fewest = VXR_MAX(FEWEST_QUEUED_FRAMES, 2 * batch);
+    const uint32_t frames = VXR_CLAMP(WANTED_HEADROOM / most, fewest, VXR_MAX_QUEUED_FRAMES);
+    /* Only the next launch reports the last batch's end, so that is not waited for. */
+    VXR_TRY(await_fewer_than(job, store, VXR_MAX(frames - batch, store->last_batch) + 1));
+    store->last_batch = batch;
+    uint64_t needed = (uint64_t)store->known_count + batch * most;
     for (uint64_t revision = store->revision; revision != store->known_revision; revision--)
         needed += store->could_add[revision % VXR_MAX_QUEUED_FRAMES];
 

@@ -37,7 +37,7 @@ typedef struct vxr_block_store {
 
     uint64_t revision;       /* rises with each change; the device keeps the low 32 bits */
     uint64_t known_revision; /* the latest of which the host has the count */
-    uint32_t known_count;
+    uint32_t known_count, last_batch;
     uint32_t could_add[VXR_MAX_QUEUED_FRAMES]; /* by revision */
 } vxr_block_store;
 
@@ -53,9 +53,10 @@ vxr_status vxr_block_store_settle(vxr_job *job, vxr_block_store *store);
 vxr_status vxr_block_store_check(const vxr_block_store *store, uint64_t count);
 vxr_status vxr_block_store_reserve(vxr_job *job, vxr_block_store *store, uint64_t count);
 
-/* Tries to make room for a frame that adds at most `most` blocks, without waiting for the count. */
+/* Tries to make room for `batch` frames, at most half a queue, that each add at most `most` blocks,
+ * without waiting for the count. */
 vxr_status vxr_block_store_make_headroom(vxr_job *job, vxr_block_store *store, uint32_t most,
-                                         bool *made);
+                                         uint32_t batch, bool *made);
 
 /* After queueing a change that adds at most `most` blocks, or that leaves exactly `count`. */
 void vxr_block_store_queued(vxr_block_store *store, uint32_t most);

@@ -11,6 +11,10 @@
 
 VXR_BEGIN_C
 
+enum {
+    VXR_MAX_BATCH = 8 /* frames in one launch, whose arguments must fit 4 KiB */
+};
+
 typedef struct vxr_map_frame {
     vxr_depth_frame image; /* if image.depth.data is not NULL */
     vxr_span points;       /* otherwise */
@@ -28,6 +32,10 @@ typedef struct vxr_map_frame {
 vxr_status vxr_map_frame_plan(vxr_map_frame *frame, double voxel, const vxr_pose *pose,
                               const vxr_ray_options *given);
 
+/* Gives each frame's marks their own part of the map's memory for marks (marks.c). */
+vxr_status vxr_map_attach_marks(vxr_job *job, vxr_map *map, vxr_map_frame *frames, int count);
+vxr_status vxr_map_wipe_marks(vxr_job *job, const vxr_map *map);
+
 /* Each back end has three steps. Marking fills the marks. Counting adds to *fresh the marked blocks
  * that the map lacks. Applying updates the map and clears the marks. */
 typedef struct vxr_frame_kernels {
@@ -38,6 +46,10 @@ typedef struct vxr_frame_kernels {
 
 VXR_SIMD_DECLARE(const vxr_frame_kernels, vxr_frame_kernels_cpu);
 extern const vxr_frame_kernels vxr_frame_kernels_cuda;
+
+/* Marks and applies, in their order, frames whose marks are boxes and for which the map has room.
+ */
+void vxr_integrate_cuda(const vxr_job *job, const vxr_map_frame *frames, int count);
 
 VXR_END_C
 

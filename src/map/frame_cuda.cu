@@ -1,4 +1,4 @@
-/* A frame into the map, on the GPU, in two launches. */
+/* Frames into the map, on the GPU, in two launches. */
 #include "core/early_launch.cuh"
 #include "map/frame.h"
 #include "map/map.h"
@@ -14,6 +14,28 @@ enum {
 };
 
 static const unsigned whole_warp = 0xFFFFFFFF;
+
+/* Each frame has one row of the grid. A lone frame gets kernels of its own, with no indexing. */
+template <int MOST>
+struct batch {
+    vxr_map_frame frames[MOST];
+    int count;
+
+    __device__ int own() const
+    {
+        return MOST > 1 ? blockIdx.y : 0;
+    }
+};
+static_assert(sizeof(batch<VXR_MAX_BATCH>) <= 4096, "a kernel's arguments have 4 KiB");
+static_assert(2 * VXR_MAX_BATCH <= VXR_MAX_QUEUED_FRAMES, "one batch is queued while one runs");
+
+template <int MOST>
+static batch<MOST> batch_of(const vxr_map_frame *frames, int count)
+{
+    batch<MOST> all = {{}, count};
+    memcpy(all.frames, frames, count * sizeof *frames);
+    return all;
+}
 
 /* Marking. A thread block finds the distinct ends of its tile, then shares their rays out. */
 
@@ -108,16 +130,28 @@ static __device__ void cast(const vxr_map_frame &frame, const uint64_t *rays, in
     }
 }
 
-template <bool hashed>
-static __global__ void __launch_bounds__(THREADS) mark_kernel(const vxr_map_frame frame)
+static __host__ __device__ size_t tiles_of(const vxr_map_frame &frame)
 {
+    const vxr_pixels &depth = frame.image.depth;
+    return depth.data ? (size_t)VXR_DIVIDE_UP(depth.width, TILE_WIDTH) *
+                            VXR_DIVIDE_UP(depth.height, TILE_HEIGHT)
+                      : VXR_DIVIDE_UP(frame.points.count, TILE);
+}
+
+template <bool hashed, int MOST>
+static __global__ void __launch_bounds__(THREADS)
+    mark_kernel(const __grid_constant__ batch<MOST> all)
+{
+    const vxr_map_frame &frame = all.frames[all.own()];
     __shared__ tile_ends tile;
     for (int i = threadIdx.x; i < 1 << SEEN_BITS; i += THREADS)
         tile.seen[i] = 0;
     if (threadIdx.x == 0)
         tile.end_count = tile.ray_count = 0;
     vxr_await_earlier_work();
-    if (blockIdx.x == 0 && threadIdx.x == THREADS - 1)
+    if (MOST > 1 && blockIdx.x >= tiles_of(frame))
+        return;
+    if (blockIdx.x == 0 && all.own() == 0 && threadIdx.x == THREADS - 1)
         *(volatile uint64_t *)frame.progress =
             (uint64_t)(frame.revision - 1) << 32 | *frame.blocks.count;
 
@@ -148,14 +182,19 @@ static __global__ void __launch_bounds__(THREADS) mark_kernel(const vxr_map_fram
         cast<hashed>(frame, tile.rays, tile.ray_count);
 }
 
+template <bool hashed, int MOST>
+static void launch_mark(const vxr_job *job, const batch<MOST> &all)
+{
+    size_t tiles = 1;
+    for (int i = 0; i < all.count; i++)
+        tiles = VXR_MAX(tiles, tiles_of(all.frames[i]));
+    vxr_launch_early(job, mark_kernel<hashed, MOST>, dim3(tiles, all.count), THREADS, all);
+}
+
 static void mark(const vxr_job *job, const vxr_map_frame *frame)
 {
-    const vxr_pixels *depth = &frame->image.depth;
-    const size_t tiles = depth->data ? (size_t)VXR_DIVIDE_UP(depth->width, TILE_WIDTH) *
-                                           VXR_DIVIDE_UP(depth->height, TILE_HEIGHT)
-                                     : VXR_DIVIDE_UP(frame->points.count, TILE);
-    vxr_launch_early(job, frame->marks.hashed ? mark_kernel<true> : mark_kernel<false>,
-                     VXR_MAX(tiles, 1), THREADS, *frame);
+    (frame->marks.hashed ? launch_mark<true, 1> : launch_mark<false, 1>)(job,
+                                                                         batch_of<1>(frame, 1));
 }
 
 /* Counting */
@@ -179,31 +218,55 @@ static void count(const vxr_job *job, const vxr_map_frame *frame, uint32_t *fres
 
 /* Applying. A warp updates a block, and a lane 16 of its voxels. */
 
-static __device__ void update_block(const vxr_marks &marks, const vxr_blocks &blocks,
-                                    vxr_map_rule rule, uint32_t slot, vxr_place place)
-{
-    const int lane = threadIdx.x % 32;
-    uint4 *miss_place = (uint4 *)(marks.misses + (size_t)slot * VXR_BLOCK_VOXELS) + lane;
-    uint16_t *hit_place = (uint16_t *)(marks.hits + (size_t)slot * VXR_HIT_WORDS) + lane;
-    const union {
+typedef struct lane_marks {
+    union {
         uint4 vector;
         uint8_t at[16];
-    } misses = {*miss_place};
-    const unsigned hits = *hit_place;
+    } misses;
+    unsigned hits;
+} lane_marks;
 
+static __device__ lane_marks take_marks(const vxr_marks &marks, uint32_t slot)
+{
+    const int lane = threadIdx.x % 32;
+    uint4 *misses = (uint4 *)(marks.misses + (size_t)slot * VXR_BLOCK_VOXELS) + lane;
+    uint16_t *hits = (uint16_t *)(marks.hits + (size_t)slot * VXR_HIT_WORDS) + lane;
+    const lane_marks taken = {{*misses}, *hits};
+    *misses = make_uint4(0, 0, 0, 0);
+    *hits = 0;
+    if (lane == 0)
+        marks.keys[slot] = 0;
+    return taken;
+}
+
+/* `marking` has a bit for each frame that marks the block; `slot` is the warp's own frame's. */
+template <int MOST>
+static __device__ void update_block(const batch<MOST> &all, unsigned marking, uint32_t slot,
+                                    vxr_place place)
+{
+    const vxr_map_frame &first = all.frames[0];
+    lane_marks marks[MOST] = {};
+#pragma unroll
+    for (int i = 0; i < MOST; i++) {
+        const vxr_marks &box = all.frames[i].marks;
+        if (marking >> i & 1)
+            marks[i] = take_marks(box, MOST > 1 ? vxr_place_slot(&box, place) : slot);
+    }
+
+    const int lane = threadIdx.x % 32;
     uint32_t number = 0;
     bool fresh = false;
     if (lane == 0) {
-        number = vxr_block_find(&blocks, place);
+        place.revision = first.revision + 31 - __clz(marking);
+        number = vxr_block_find(&first.blocks, place);
         if ((fresh = number == VXR_NO_BLOCK))
-            number = vxr_block_add(&blocks, place);
+            number = vxr_block_add(&first.blocks, place);
         else
-            blocks.places[number].revision = place.revision;
-        marks.keys[slot] = 0;
+            first.blocks.places[number].revision = place.revision;
     }
     fresh = __any_sync(whole_warp, fresh);
     uint4 *voxel_place =
-        (uint4 *)vxr_block_voxels(&blocks, __shfl_sync(whole_warp, number, 0)) + 2 * lane;
+        (uint4 *)vxr_block_voxels(&first.blocks, __shfl_sync(whole_warp, number, 0)) + 2 * lane;
 
     const unsigned unknown = (uint16_t)VXR_UNKNOWN * 0x10001u;
     union {
@@ -214,44 +277,92 @@ static __device__ void update_block(const vxr_marks &marks, const vxr_blocks &bl
     for (int i = 0; i < 2; i++)
         voxels.vectors[i] = fresh ? make_uint4(unknown, unknown, unknown, unknown) : voxel_place[i];
 #pragma unroll
-    for (int i = 0; i < 16; i++)
-        voxels.at[i] = vxr_updated(voxels.at[i], hits >> i & 1, misses.at[i], rule);
+    for (int i = 0; i < MOST; i++) {
+        if (!(marking >> i & 1))
+            continue;
+#pragma unroll
+        for (int cell = 0; cell < 16; cell++)
+            voxels.at[cell] = vxr_updated(voxels.at[cell], marks[i].hits >> cell & 1,
+                                          marks[i].misses.at[cell], first.rule);
+    }
     voxel_place[0] = voxels.vectors[0];
     voxel_place[1] = voxels.vectors[1];
-    *miss_place = make_uint4(0, 0, 0, 0);
-    *hit_place = 0;
 }
 
-static __global__ void __launch_bounds__(THREADS)
-    apply_kernel(vxr_marks marks, vxr_blocks blocks, vxr_map_rule rule, uint32_t revision)
+/* A block belongs to the first frame whose box holds it, marked or not, so no two warps meet. */
+template <int MOST>
+static __device__ unsigned frames_marking(const batch<MOST> &all, vxr_place place)
 {
+    unsigned holding = 0;
+    uint32_t slots[MOST];
+#pragma unroll
+    for (int i = 0; i < MOST; i++) {
+        slots[i] = vxr_place_slot(&all.frames[i].marks, place); /* an unused box is empty */
+        holding |= (slots[i] != VXR_NO_SLOT) << i;
+    }
+    if (__ffs(holding) - 1 != all.own())
+        return 0;
+    unsigned marking = 0;
+#pragma unroll
+    for (int i = 0; i < MOST; i++)
+        marking |= (holding >> i & 1 ? all.frames[i].marks.keys[slots[i]] != 0 : 0) << i;
+    return marking;
+}
+
+template <int MOST>
+static __global__ void __launch_bounds__(THREADS)
+    apply_kernel(const __grid_constant__ batch<MOST> all)
+{
+    const vxr_marks &marks = all.frames[all.own()].marks;
     vxr_await_earlier_work();
     /* Marked slots come in clusters, so a warp's 32 lie far apart. */
     const uint32_t warps = gridDim.x * WARPS, warp = blockIdx.x * WARPS + threadIdx.x / 32;
     const uint32_t own = warp + threadIdx.x % 32 * warps;
-    const uint32_t key = own < marks.slots ? marks.keys[own] : 0;
-    for (unsigned marked = __ballot_sync(whole_warp, key); marked; marked &= marked - 1) {
-        const int lane = __ffs(marked) - 1;
-        const uint32_t slot = warp + lane * warps;
-        vxr_place place = vxr_slot_place(&marks, slot, __shfl_sync(whole_warp, key, lane));
-        place.revision = revision;
-        update_block(marks, blocks, rule, slot, place);
+    uint32_t found = 0; /* a lone frame's key, or the frames that mark the slot */
+    if (own < marks.slots)
+        found = MOST > 1 ? frames_marking(all, vxr_slot_place(&marks, own, 0)) : marks.keys[own];
+    for (unsigned lanes = __ballot_sync(whole_warp, found); lanes; lanes &= lanes - 1) {
+        const int lane = __ffs(lanes) - 1;
+        const uint32_t slot = warp + lane * warps, word = __shfl_sync(whole_warp, found, lane);
+        update_block(all, MOST > 1 ? word : 1, slot, vxr_slot_place(&marks, slot, word));
     }
+}
+
+template <int MOST>
+static void launch_apply(const vxr_job *job, const batch<MOST> &all)
+{
+    uint32_t slots = 0;
+    for (int i = 0; i < all.count; i++)
+        slots = VXR_MAX(slots, all.frames[i].marks.slots);
+    const uint32_t resident = job->info->multiprocessors * (MOST > 1 ? 1 : 4);
+    const uint32_t fewest = VXR_DIVIDE_UP(slots, THREADS), most = VXR_DIVIDE_UP(slots, WARPS);
+    vxr_launch_early(job, apply_kernel<MOST>, dim3(VXR_CLAMP(resident, fewest, most), all.count),
+                     THREADS, all);
 }
 
 static void apply(const vxr_job *job, const vxr_map_frame *frame)
 {
-    const uint32_t slots = frame->marks.slots, resident = job->info->multiprocessors * 4;
-    const uint32_t fewest = VXR_DIVIDE_UP(slots, THREADS), most = VXR_DIVIDE_UP(slots, WARPS);
-    vxr_launch_early(job, apply_kernel, VXR_CLAMP(resident, fewest, most), THREADS, frame->marks,
-                     frame->blocks, frame->rule, frame->revision);
+    launch_apply(job, batch_of<1>(frame, 1));
 }
 
 const vxr_frame_kernels vxr_frame_kernels_cuda = {mark, count, apply};
 
+template <int MOST>
+static void integrate(const vxr_job *job, const vxr_map_frame *frames, int count)
+{
+    const batch<MOST> all = batch_of<MOST>(frames, count);
+    launch_mark<false>(job, all);
+    launch_apply(job, all);
+}
+
+void vxr_integrate_cuda(const vxr_job *job, const vxr_map_frame *frames, int count)
+{
+    (count > 1 ? integrate<VXR_MAX_BATCH> : integrate<1>)(job, frames, count);
+}
+
 void vxr_frame_kernels_load_cuda(void)
 {
     cudaFuncAttributes unused;
-    cudaFuncGetAttributes(&unused, mark_kernel<false>);
-    cudaFuncGetAttributes(&unused, apply_kernel);
+    cudaFuncGetAttributes(&unused, mark_kernel<false, 1>);
+    cudaFuncGetAttributes(&unused, apply_kernel<1>);
 }

@@ -104,6 +104,17 @@ VXR_INLINE vxr_place vxr_slot_place(const vxr_marks *marks, uint32_t slot, uint3
     return place;
 }
 
+/* The slot of a block in a box, or VXR_NO_SLOT. */
+VXR_INLINE uint32_t vxr_place_slot(const vxr_marks *box, vxr_place place)
+{
+    const uint32_t width = (uint32_t)box->sides[0], height = (uint32_t)box->sides[1];
+    const uint32_t x = (uint32_t)(place.x - box->corner[0]),
+                   y = (uint32_t)(place.y - box->corner[1]);
+    const uint32_t z = (uint32_t)(place.z - box->corner[2]);
+    const bool inside = x < width && y < height && z < (uint32_t)box->sides[2];
+    return inside ? x + width * (y + height * z) : VXR_NO_SLOT;
+}
+
 /* A hit wins over a miss. */
 VXR_INLINE int16_t vxr_updated(int16_t log_odds, bool hit, bool miss, vxr_map_rule rule)
 {

@@ -213,6 +213,11 @@ static vxr_status use_a_map(vxr_device *device, void *data)
         TEST_SURVIVE(met,
                      vxr_map_add_depth(stream, self.map, self.camera, self.depth, &pose, rays));
     }
+    vxr_posed_depth batch[9];
+    for (int i = 0; i < 9; i++)
+        batch[i] = (vxr_posed_depth){self.camera, self.depth, scene_pose_at(0, i, 0)};
+    size_t added = 0;
+    TEST_SURVIVE(met, vxr_map_add_depths(stream, self.map, batch + added, 9 - added, &added));
     TEST_SURVIVE(met, vxr_map_snapshot(stream, self.map, &snapshot));
     TEST_SURVIVE(met, vxr_map_restore(&copy, device, snapshot, NULL));
     TEST_SURVIVE(met, vxr_map_occupied(stream, copy, &occupied));
