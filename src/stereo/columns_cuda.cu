@@ -1,18 +1,10 @@
 /* The paths along columns and diagonals; see path.cuh. */
+#include "core/early_launch.cuh"
 #include "stereo/path.cuh"
 
-#ifndef LINES
-#define LINES 4
-#endif
-#ifndef COLB
-#define COLB 4
-#endif
-#ifndef CSEG
-#define CSEG VXR_COLUMN_SEGMENT
-#endif
-#ifndef LEADW
-#define LEADW 4
-#endif
+enum {
+    LINES = 4 /* in a block */
+};
 
 /* The next 32 pixels in a warp's direction, worked out by one lane each. */
 struct column_itinerary {
@@ -34,9 +26,8 @@ struct candidate_words {
 
 template <int DEPTH, bool WIDE>
 struct column_walk {
-    static constexpr int SEGMENT = CSEG, COPIES = VXR_COPIES(DEPTH);
-    static constexpr int LEAD =
-        VXR_CLAMP(LEADW / DEPTH, 1, SEGMENT); /* steps from a load to its use */
+    static constexpr int SEGMENT = VXR_COLUMN_SEGMENT, COPIES = VXR_COPIES(DEPTH);
+    static constexpr int LEAD = VXR_MAX(4 / DEPTH, 1); /* steps from a load to its use */
     using memory = stored<DEPTH, WIDE>;
 
     const vxr_gpu_sweep &sweep;
@@ -154,19 +145,16 @@ struct column_walk {
 
 /* threadIdx.y is the end that a warp starts from, and threadIdx.z its line in the block. */
 template <int DEPTH, bool WIDE>
-static __global__ void __launch_bounds__(64 * LINES, DEPTH > 4 || (WIDE && DEPTH == 4) ? 2 : COLB)
+static __global__ void __launch_bounds__(64 * LINES, DEPTH > 4 || (WIDE && DEPTH == 4) ? 2 : 4)
     sweep_columns(const __grid_constant__ vxr_gpu_sweep sweep, vxr_axis axis)
 {
     using walker = column_walk<DEPTH, WIDE>;
     using memory = typename walker::memory;
     constexpr int SEGMENT = walker::SEGMENT, COPIES = walker::COPIES;
     __shared__ column_itinerary itineraries[LINES][2];
-#ifdef EARLY
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
+    vxr_await_earlier_work(); /* which also lets the rows start */
 
-    /* A block's lines use the same copy of the right descriptors, and so share them in the cache.
-     */
+    /* A block's lines use one copy of the right descriptors, and so share it in the cache. */
     const int end = uniform(threadIdx.y), slot = uniform(threadIdx.z), direction = end ? -1 : 1;
     const int line = (blockIdx.x / COPIES * LINES + slot) * COPIES + blockIdx.x % COPIES;
     const int segments = line < sweep.plan.width ? VXR_DIVIDE_UP(sweep.plan.height, SEGMENT) : 0;

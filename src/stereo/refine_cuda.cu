@@ -3,6 +3,7 @@
  * Islands are trees in which a parent always has the lower number. They are found within tiles and
  * then joined across the seams. Most are large enough within one tile: those all hang from LARGE,
  * and cost nothing more. */
+#include "core/early_launch.cuh"
 #include "stereo/gpu.h"
 #include "stereo/rules.h"
 
@@ -48,6 +49,7 @@ static __global__ void __launch_bounds__(TILE *WARPS)
     __shared__ int32_t parents[TILE * TILE], sizes[TILE * TILE];
     const int lane = threadIdx.x, first_row = threadIdx.y * ROWS_A_WARP;
     const int left = blockIdx.x % tiles * TILE, top = blockIdx.x / tiles * TILE, x = left + lane;
+    vxr_await_earlier_work();
 
     constexpr int LOADS = VXR_DIVIDE_UP(PITCH * PITCH, TILE * WARPS);
     int16_t loaded[LOADS];
@@ -125,6 +127,7 @@ static __global__ void __launch_bounds__(TILE *WARPS)
 /* One warp for a tile's top seam, and one for its left. */
 static __global__ void join_tiles(vxr_stereo_plan plan, vxr_matches matches, int tiles)
 {
+    vxr_await_earlier_work();
     const bool is_top = threadIdx.y == 0;
     const int x = blockIdx.x % tiles * TILE + (is_top ? threadIdx.x : 0);
     const int y = blockIdx.x / tiles * TILE + (is_top ? 0 : threadIdx.x);
@@ -138,6 +141,7 @@ static __global__ void join_tiles(vxr_stereo_plan plan, vxr_matches matches, int
 /* Adds the size of each tile's part of an island to the island's root. */
 static __global__ void measure_islands(vxr_matches matches, int pixels)
 {
+    vxr_await_earlier_work();
     const int at = blockIdx.x * blockDim.x + threadIdx.x;
     const int parent = at < pixels ? matches.parents[at] : LARGE;
     if (parent == LARGE || parent == at || matches.sizes[at] == 0)
@@ -151,6 +155,7 @@ static __global__ void measure_islands(vxr_matches matches, int pixels)
 static __global__ void write_outputs(vxr_stereo_plan plan, vxr_matches matches,
                                      vxr_pixels disparity, vxr_pixels confidence)
 {
+    vxr_await_earlier_work();
     const int at = blockIdx.x * blockDim.x + threadIdx.x, x = at % plan.width, y = at / plan.width;
     if (y >= plan.height)
         return;
@@ -169,6 +174,7 @@ static __global__ void write_outputs(vxr_stereo_plan plan, vxr_matches matches,
 /* A warp takes a row. The match that ends a hole fills it, so the row is read once. */
 static __global__ void fill_holes(vxr_pixels disparity)
 {
+    vxr_await_earlier_work();
     float *row = (float *)vxr_pixels_row(&disparity, blockIdx.x);
     const int lane = threadIdx.x;
     float last = INFINITY;
@@ -200,13 +206,13 @@ void vxr_launch_refine(const vxr_job *job, const vxr_stereo_plan *plan, const vx
     const int across = VXR_DIVIDE_UP(plan->width, TILE);
     const int tiles = across * VXR_DIVIDE_UP(plan->height, TILE);
     const int pixels = plan->width * plan->height, blocks = VXR_DIVIDE_UP(pixels, 256);
-    refine_tiles<<<tiles, dim3(TILE, WARPS), 0, job->native>>>(*plan, *matches, across);
+    vxr_launch_early(job, refine_tiles, tiles, dim3(TILE, WARPS), *plan, *matches, across);
     if (plan->speckle != VXR_STEREO_OFF) {
-        join_tiles<<<tiles, dim3(TILE, 2), 0, job->native>>>(*plan, *matches, across);
-        measure_islands<<<blocks, 256, 0, job->native>>>(*matches, pixels);
+        vxr_launch_early(job, join_tiles, tiles, dim3(TILE, 2), *plan, *matches, across);
+        vxr_launch_early(job, measure_islands, blocks, 256, *matches, pixels);
     }
-    write_outputs<<<blocks, 256, 0, job->native>>>(*plan, *matches, images->disparity,
-                                                   images->confidence);
+    vxr_launch_early(job, write_outputs, blocks, 256, *plan, *matches, images->disparity,
+                     images->confidence);
     if (plan->fill_holes)
-        fill_holes<<<plan->height, 32, 0, job->native>>>(images->disparity);
+        vxr_launch_early(job, fill_holes, plan->height, 32, images->disparity);
 }

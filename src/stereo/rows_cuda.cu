@@ -4,13 +4,6 @@
 #include "core/early_launch.cuh"
 #include "stereo/minimum.cuh"
 
-#ifndef ROWB
-#define ROWB 9
-#endif
-#ifndef SPLIT
-#define SPLIT 1
-#endif
-
 template <int DEPTH>
 struct row_memory {
     /* The next 32 pixels in the warp's direction, worked out by one lane each. */
@@ -124,7 +117,7 @@ struct row_walk {
     }
 
     /* The padding of the top row reads the pixels before the volume. */
-    __device__ void load_sums(int end, int segment, memory *earlier, memory &left_by_other) const
+    __device__ void load_sums(int end, int segment, memory *earlier) const
     {
         const int pixel = blockIdx.x * sweep.plan.width + x_of(end, segment * SEGMENT);
         const memory *first =
@@ -132,7 +125,6 @@ struct row_walk {
 #pragma unroll
         for (int k = 0; k < SEGMENT; k++)
             earlier[k] = first[32 * (end ? k : -k)];
-        left_by_other = *checkpoint(end, segment);
         prefetch(first + (end ? SEGMENT : 1 - 2 * SEGMENT) * 32 + (SEGMENT - 1) * threadIdx.x);
     }
 
@@ -150,15 +142,19 @@ struct row_walk {
     {
         const int middle = (segments + end) / 2, lane = threadIdx.x;
         const uint32_t paths = WIDE ? sweep.plan.paths : 4;
-        memory earlier[SEGMENT], left_by_other;
-        if (middle < segments)
-            load_sums(end, middle, earlier, left_by_other);
+        if (middle == segments)
+            return;
+        memory left_by_other = *checkpoint(end, middle);
         for (int segment = middle; segment < segments; segment++) {
             const int at = enter(end, segment);
             const penalties *links = own->links + at;
             words<DEPTH> costs[SEGMENT], sums[SEGMENT];
             match_costs(end, at, costs);
-#ifdef LATE
+
+            /* The two paths go step by step towards each other, so that each fills the other's
+             * waits. The first to reach a pixel starts its sum, and the second ends it. The
+             * barriers keep loads from moving up, where registers are short. */
+            memory earlier[SEGMENT];
             words<DEPTH> other = unpack<DEPTH, WIDE>(left_by_other) + costs[SEGMENT - 1];
 #pragma unroll
             for (int k = 0, back = SEGMENT - 1; k < SEGMENT; k++, back--) {
@@ -170,65 +166,17 @@ struct row_walk {
                 if (k == SEGMENT / 2 - 1)
                     __syncwarp();
                 if (k == SEGMENT * 5 / 8) {
-                    load_sums(end, segment, earlier, left_by_other);
+                    load_sums(end, segment, earlier);
                     __syncwarp();
                 }
             }
 #pragma unroll
             for (int k = 0; k < SEGMENT; k++)
                 own->sums[k].of_lane[lane] = sums[k] + unpack<DEPTH, WIDE>(earlier[k]);
-#elif defined(APART)
-#pragma unroll
-            for (int k = 0; k < SEGMENT; k++) {
-                totals = carry(totals, links[k]) + costs[k];
-                sums[k] = totals + unpack<DEPTH, WIDE>(earlier[k]);
-#pragma unroll
-                for (int i = 0; i < DEPTH; i++)
-                    sums[k].at[i] += (paths - 2) * costs[k].at[i];
-            }
-            __syncwarp(); /* or the penalties stay in registers, which are short */
-            words<DEPTH> other = unpack<DEPTH, WIDE>(left_by_other) + costs[SEGMENT - 1];
-#pragma unroll
-            for (int k = SEGMENT - 1; k >= 0; k--) {
-                sums[k] = sums[k] + other;
-                if (k > 0)
-                    other = carry(other, links[k]) + costs[k - 1];
-            }
-#pragma unroll
-            for (int k = 0; k < SEGMENT; k++)
-                own->sums[k].of_lane[lane] = sums[k];
-
-#else
-            /* The two paths go step by step towards each other, so that each fills the other's
-             * waits. The first to reach a pixel starts its sum, and the second ends it. */
-            words<DEPTH> other = unpack<DEPTH, WIDE>(left_by_other) + costs[SEGMENT - 1];
-#pragma unroll
-            for (int k = 0, back = SEGMENT - 1; k < SEGMENT; k++, back--) {
-                totals = carry(totals, links[k]) + costs[k];
-                if (k < back) {
-                    sums[k] = totals + unpack<DEPTH, WIDE>(earlier[k]);
-                    sums[back] = other + unpack<DEPTH, WIDE>(earlier[back]);
-                } else {
-                    sums[k] = sums[k] + totals + costs[k] * (paths - 2);
-                    sums[back] = sums[back] + other + costs[back] * (paths - 2);
-                }
-                if (back > 0)
-                    other = carry(other, links[back]) + costs[back - 1];
-                if (k == SEGMENT / 2 - 1)
-                    __syncwarp(); /* or the penalties stay in registers, which are short */
-            }
-#pragma unroll
-            for (int k = 0; k < SEGMENT; k++)
-                own->sums[k].of_lane[lane] = sums[k];
-#endif
 
             /* The next segment's loads fly during the search. */
             const int next = min(segment + 1, segments - 1);
-#ifdef LATE
             left_by_other = *checkpoint(end, next);
-#else
-            load_sums(end, next, earlier, left_by_other);
-#endif
             load_window(end, next);
             __syncwarp();
             const raw_minimum best = find_minimum<DEPTH, TEAM>(&own->sums[lane / TEAM]);
@@ -244,7 +192,7 @@ struct row_walk {
 /* threadIdx.y is the end that a warp starts from. Nine blocks a multiprocessor hold 1080 rows on a
  * large card at once. */
 template <int DEPTH, bool WIDE>
-static __global__ void __launch_bounds__(64, DEPTH > 4 || WIDE ? 6 : ROWB)
+static __global__ void __launch_bounds__(64, DEPTH > 4 || WIDE ? 6 : 9)
     sweep_rows(const __grid_constant__ vxr_gpu_sweep sweep)
 {
     __shared__ row_memory<DEPTH> memories[2];
@@ -252,31 +200,18 @@ static __global__ void __launch_bounds__(64, DEPTH > 4 || WIDE ? 6 : ROWB)
     row_walk<DEPTH, WIDE> walk = {sweep, &memories[end],
                                   VXR_DIVIDE_UP(sweep.plan.width, VXR_ROW_SEGMENT(DEPTH)),
                                   absent_costs<DEPTH>(sweep.plan.disparities)};
-    if (!(SPLIT & 1))
-        walk.leave_checkpoints(end);
-    else if (end)
+    /* The first half needs only the descriptors, so it may overlap the columns' last blocks. */
+    if (end)
         walk.leave_checkpoints(1);
     else
         walk.leave_checkpoints(0);
-#ifdef EARLY
     vxr_await_earlier_work();
-#endif
     __syncthreads();
-    if (!(SPLIT & 2))
-        walk.pick_winners(end);
-    else if (end)
-        walk.pick_winners(1);
-    else
-        walk.pick_winners(0);
+    walk.pick_winners(end);
 }
 
 void vxr_launch_rows(const vxr_job *job, const vxr_gpu_sweep *sweep)
 {
-#ifdef EARLY
     vxr_launch_early(job, SPECIALISED(sweep_rows, sweep->paths), sweep->plan.height, dim3(32, 2),
                      *sweep);
-#else
-    SPECIALISED(sweep_rows,
-                sweep->paths)<<<sweep->plan.height, dim3(32, 2), 0, job->native>>>(*sweep);
-#endif
 }
