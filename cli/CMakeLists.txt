@@ -11,3 +11,12 @@ target_include_directories(voxrig-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(voxrig-cli PRIVATE voxrig-io)
 set_target_properties(voxrig-cli PROPERTIES
     OUTPUT_NAME voxrig RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+    # Tests run the command from a shell, so a script takes its place.
+    set_target_properties(voxrig-cli PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+    file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/voxrig
+        CONTENT "#!/bin/sh\nexec '${emulator}' '$<TARGET_FILE:voxrig-cli>' \"$@\"\n"
+        FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endif()

@@ -1,23 +1,10 @@
-#include <stdio.h>
 #include <string.h>
 
 #include "internal.h"
 
-enum {
-    MAX_OPTIONS = 96,
-    HELP_COLUMN = 28,
-    HELP_WIDTH = 100
-};
-
-typedef struct table {
-    int count;
-    const cli_option *options[MAX_OPTIONS];
-    bool given[MAX_OPTIONS];
-} table;
-
-static void gather(table *table, const cli_option *options)
+static void gather(cli_table *table, const cli_option *options)
 {
-    for (; (options->name || options->group) && table->count < MAX_OPTIONS; options++) {
+    for (; (options->name || options->group) && table->count < CLI_MAX_OPTIONS; options++) {
         if (options->group)
             gather(table, options->group);
         else
@@ -25,68 +12,27 @@ static void gather(table *table, const cli_option *options)
     }
 }
 
-static bool is_operand(const cli_option *option)
-{
-    return option->name[0] != '-';
-}
-
-static void print_wrapped(const char *text, int column)
-{
-    while (*text) {
-        const int length = (int)strcspn(text, " ");
-        if (column + length >= HELP_WIDTH) {
-            putchar('\n');
-            column = 0;
-        }
-        column +=
-            printf("%*s%.*s", column < HELP_COLUMN ? HELP_COLUMN - column : 1, "", length, text);
-        text += length + (text[length] == ' ');
-    }
-    putchar('\n');
-}
-
-static void print_help(const cli_command *command, const table *table)
-{
-    printf("Usage: voxrig %s", command->name);
-    for (int i = 0; i < table->count; i++) {
-        const cli_option *option = table->options[i];
-        if (is_operand(option))
-            printf(option->required ? " %s" : " [%s]", option->name);
-        else if (option->required)
-            printf(" %s %s", option->name, option->value);
-    }
-    printf(" [OPTIONS]\n\n%s\n\n", command->summary);
-    for (int i = 0; i < table->count; i++) {
-        const cli_option *option = table->options[i];
-        const int column = printf("  %s %s", option->name, option->value ? option->value : "");
-        print_wrapped(option->help ? option->help : "", column);
-    }
-    if (command->details)
-        printf("\n%s%s", command->details,
-               command->details[strlen(command->details) - 1] == '\n' ? "" : "\n");
-}
-
-static int find_option(const table *table, const char *name, size_t length)
+int cli_find_option(const cli_table *table, const char *name, size_t length)
 {
     if (length == strlen("--output") && strncmp(name, "--output", length) == 0)
-        return find_option(table, "-o", 2);
+        return cli_find_option(table, "-o", 2);
     for (int i = 0; i < table->count; i++)
         if (strncmp(table->options[i]->name, name, length) == 0 && !table->options[i]->name[length])
             return i;
     return -1;
 }
 
-static int next_operand(const table *table)
+static int next_operand(const cli_table *table)
 {
     for (int i = 0; i < table->count; i++) {
         const cli_option *option = table->options[i];
-        if (is_operand(option) && (!table->given[i] || option->parse == cli_append))
+        if (cli_is_operand(option) && (!table->given[i] || option->parse == cli_append))
             return i;
     }
     return -1;
 }
 
-static int store(const cli *cli, table *table, int index, const char *value)
+static int store(const cli *cli, cli_table *table, int index, const char *value)
 {
     const cli_option *option = table->options[index];
     if (table->given[index] && option->value && option->parse != cli_append)
@@ -99,11 +45,11 @@ static int store(const cli *cli, table *table, int index, const char *value)
 }
 
 /* Takes the option at *position, and its value. */
-static int take_option(const cli *cli, table *table, int *position)
+static int take_option(const cli *cli, cli_table *table, int *position)
 {
     const char *word = cli->arguments[*position];
     const size_t length = strcspn(word, "=");
-    const int index = find_option(table, word, length);
+    const int index = cli_find_option(table, word, length);
     if (index < 0)
         return cli_wrong_usage(cli, "there is no option %.*s", (int)length, word);
     const cli_option *option = table->options[index];
@@ -117,7 +63,7 @@ static int take_option(const cli *cli, table *table, int *position)
     return store(cli, table, index, cli->arguments[*position]);
 }
 
-static int take_all(const cli *cli, table *table)
+static int take_all(const cli *cli, cli_table *table)
 {
     bool only_operands = false;
     for (int position = 0; position < cli->argument_count; position++) {
@@ -151,7 +97,7 @@ static bool writes_to_stdout(const cli_option *option)
     return false;
 }
 
-static int check_whole(const cli *cli, const table *table)
+static int check_whole(const cli *cli, const cli_table *table)
 {
     for (int i = 0; i < table->count; i++) {
         const cli_option *option = table->options[i];
@@ -164,7 +110,7 @@ static int check_whole(const cli *cli, const table *table)
     return CLI_DONE;
 }
 
-static const char *parse_device(const char *text, void *target)
+const char *cli_device(const char *text, void *target)
 {
     const bool numbered =
         strncmp(text, "cuda:", 5) == 0 && text[5] && !text[5 + strspn(text + 5, "0123456789")];
@@ -187,19 +133,21 @@ bool cli_parse(cli *cli, const cli_option *options)
     bool help = false;
     const cli_option common[] = {
         {"--device", "DEVICE", "auto, cpu, cuda or cuda:N (VOXRIG_DEVICE, or else auto)",
-         parse_device, &cli->device_name},
+         cli_device, &cli->device_name},
         {"--threads", "N", "CPU threads (all cores)", cli_natural, &cli->threads},
         {"--quiet", NULL, "print only warnings and errors", cli_flag, &cli->quiet},
         {"--json", NULL, "print the result as one JSON object on stdout", cli_flag, &cli->json},
         {"--help", NULL, "print this", cli_flag, &help},
         {0},
     };
-    table table = {0};
+    cli_table table = {0};
     gather(&table, options);
+    table.first_common = table.count;
     gather(&table, common);
-    if (has_word(cli, "--help") || has_word(cli, "-h")) {
-        print_help(cli->command, &table);
-        cli->exit_status = CLI_DONE;
+    if (!cli->show && (has_word(cli, "--help") || has_word(cli, "-h")))
+        cli->show = cli_show_help;
+    if (cli->show) {
+        cli->exit_status = cli->show(cli, &table);
         return false;
     }
     if (has_word(cli, "--json"))

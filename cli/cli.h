@@ -12,6 +12,7 @@ enum {
 };
 
 typedef struct cli cli;
+typedef struct cli_table cli_table;
 
 typedef struct cli_command {
     const char *name;
@@ -25,6 +26,9 @@ struct cli {
     int argument_count;
     char **arguments;
     int exit_status; /* what to return when cli_parse says no */
+
+    /* If set, cli_parse only passes it the options: for help, the man page or completion. */
+    int (*show)(const cli *cli, const cli_table *table);
 
     /* The options of every command. */
     const char *device_name;

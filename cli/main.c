@@ -11,7 +11,7 @@
 #define DECLARE(name) extern const cli_command cli_command_##name;
 CLI_COMMANDS(DECLARE)
 #define ADDRESS(name) &cli_command_##name,
-static const cli_command *const commands[] = {CLI_COMMANDS(ADDRESS) NULL};
+const cli_command *const cli_commands[] = {CLI_COMMANDS(ADDRESS) NULL};
 
 static atomic_bool interrupted;
 
@@ -45,19 +45,9 @@ vxr_status cli_open_device(cli *cli)
     return VXR_OK;
 }
 
-static void print_commands(FILE *file)
+const cli_command *cli_find_command(const char *name)
 {
-    fputs("voxrig turns camera frames into a voxel map, on an NVIDIA GPU or the CPU.\n\n"
-          "Usage: voxrig COMMAND [OPTIONS]\n\n",
-          file);
-    for (const cli_command *const *command = commands; *command; command++)
-        fprintf(file, "  %-10s %s\n", (*command)->name, (*command)->summary);
-    fputs("\n`voxrig COMMAND --help` tells more. `voxrig demo` needs no input.\n", file);
-}
-
-static const cli_command *find_command(const char *name)
-{
-    const cli_command *const *command = commands;
+    const cli_command *const *command = cli_commands;
     while (*command && strcmp((*command)->name, name) != 0)
         command++;
     return *command;
@@ -86,26 +76,30 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     if (argc < 2) {
-        print_commands(stderr);
+        cli_print_commands(stderr);
         return CLI_WRONG_USAGE;
     }
     if (strcmp(argv[1], "--version") == 0) {
         printf("voxrig %s\n", vxr_version());
         return CLI_DONE;
     }
+    if (strcmp(argv[1], "--man") == 0)
+        return cli_print_man_page();
+    if (strcmp(argv[1], "--complete") == 0)
+        return cli_complete(argc - 2, argv + 2);
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
         strcmp(argv[1], "help") == 0) {
-        const cli_command *topic = argc > 2 ? find_command(argv[2]) : NULL;
+        const cli_command *topic = argc > 2 ? cli_find_command(argv[2]) : NULL;
         if (topic)
             return run(topic, 1, (char *[]){"--help"});
-        print_commands(stdout);
+        cli_print_commands(stdout);
         return CLI_DONE;
     }
-    const cli_command *command = find_command(argv[1]);
+    const cli_command *command = cli_find_command(argv[1]);
     if (command)
         return run(command, argc - 2, argv + 2);
     fprintf(stderr, "voxrig: \"%s\" is no command%s\n\n", argv[1],
             argv[1][0] == '-' ? "; options go after the command" : "");
-    print_commands(stderr);
+    cli_print_commands(stderr);
     return CLI_WRONG_USAGE;
 }

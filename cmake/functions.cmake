@@ -1,6 +1,9 @@
-# Adds each folder under `parent` that has a CMakeLists.txt.
+# Adds each folder under `parent` that has a CMakeLists.txt, but for any that are named after it.
 function(vxr_add_subdirectories parent)
     file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
+    foreach(unwanted ${ARGN})
+        list(FILTER lists EXCLUDE REGEX "/${unwanted}/CMakeLists.txt$")
+    endforeach()
     foreach(list ${lists})
         get_filename_component(folder ${list} DIRECTORY)
         add_subdirectory(${folder})
@@ -40,6 +43,11 @@ function(vxr_test name)
     add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES
         SKIP_RETURN_CODE 77 TIMEOUT 600 LABELS "${folder};${test_LABELS}")
+    if(CMAKE_CROSSCOMPILING_EMULATOR)
+        list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+        set_tests_properties(${name} PROPERTIES
+            TIMEOUT 3600 ENVIRONMENT "VOXRIG_TEST_EMULATOR=${emulator}")
+    endif()
 endfunction()
 
 # vxr_bench(NAME [SOURCES ...] [LIBRARIES ...]) builds bench/bench_NAME from bench_NAME.c and

@@ -1,1 +1,1 @@
-vxr_bench(png LIBRARIES voxrig-io PkgConfig::IMAGE_CODECS)
+vxr_bench(png LIBRARIES voxrig-io PkgConfig::VOXRIG_FORMATS)

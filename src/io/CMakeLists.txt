@@ -1,4 +1,2 @@
-find_package(PkgConfig REQUIRED)
-
 vxr_sources(voxrig-io output.c)
 vxr_add_subdirectories(.)

@@ -185,7 +185,7 @@ static test_outcome run_child(const char *check, const char *scenario)
     /* Sanitizers would add their own report of the crash. */
     const test_outcome outcome =
         test_shell("ulimit -c 0; ASAN_OPTIONS=handle_segv=0 TSAN_OPTIONS=handle_segv=0 "
-                   "VOXRIG_CHECK=%s '%s' %s",
+                   "VOXRIG_CHECK=%s $VOXRIG_TEST_EMULATOR '%s' %s",
                    check, self, scenario);
     free(self);
     return outcome;

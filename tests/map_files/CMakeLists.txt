@@ -7,7 +7,7 @@ foreach(name costmap map_commands map_page map_picture map_saving octree_files r
 endforeach()
 
 vxr_fuzz(octree SOURCES fuzz_maps.c)
-vxr_fuzz(vxm SOURCES fuzz_maps.c LIBRARIES PkgConfig::DEFLATE)
+vxr_fuzz(vxm SOURCES fuzz_maps.c LIBRARIES PkgConfig::VOXRIG_FORMATS)
 
 pkg_check_modules(OCTOMAP IMPORTED_TARGET octomap)
 if(OCTOMAP_FOUND AND NOT VOXRIG_FUZZ)

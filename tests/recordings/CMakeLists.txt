@@ -1,6 +1,5 @@
-find_package(BZip2 REQUIRED)
 add_library(bag_writer STATIC bag_containers.c bag_messages.c)
-target_link_libraries(bag_writer PUBLIC voxrig-io PkgConfig::BAG_LIBRARIES BZip2::BZip2)
+target_link_libraries(bag_writer PUBLIC voxrig-io PkgConfig::VOXRIG_FORMATS)
 
 add_library(playback STATIC playback.c)
 target_link_libraries(playback PUBLIC test_support voxrig-io)
@@ -19,7 +18,7 @@ vxr_fuzz(text)
 find_program(PYTHON python3)
 if(PYTHON)
     add_test(NAME rosbags
-        COMMAND ${PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_rosbags.py $<TARGET_FILE:voxrig-cli>)
+        COMMAND ${PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_rosbags.py ${PROJECT_BINARY_DIR}/voxrig)
 else()
     add_test(NAME rosbags COMMAND sh -c "exit 77")
 endif()

@@ -1,0 +1,69 @@
+# The libraries. Sources are added to the static ones, whose objects the shared ones reuse.
+
+# voxrig::NAME is shared when installed. In a parent project it follows BUILD_SHARED_LIBS.
+function(vxr_library target name)
+    add_library(${target} STATIC)
+    target_include_directories(${target}
+        PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
+
+    set(shared ${target}-shared)
+    file(CONFIGURE OUTPUT empty.c CONTENT "typedef int cmake_wants_a_source;\n")
+    add_library(${shared} SHARED ${PROJECT_BINARY_DIR}/empty.c)
+    target_include_directories(${shared} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    add_dependencies(${shared} ${target})
+    set(exports ${PROJECT_SOURCE_DIR}/packaging/exports.map)
+    target_link_options(${shared} PRIVATE
+        LINKER:--version-script=${exports},--no-undefined,--as-needed,--exclude-libs=libvoxrig-helpers.a)
+    target_link_libraries(${shared} PRIVATE
+        -Wl,--whole-archive $<TARGET_FILE:${target}> -Wl,--no-whole-archive)
+    set_target_properties(${shared} PROPERTIES
+        OUTPUT_NAME ${target} EXPORT_NAME ${name}
+        VERSION ${PROJECT_VERSION} SOVERSION ${VOXRIG_ABI_VERSION} LINK_DEPENDS ${exports})
+    if(NOT VOXRIG_INSTALL)
+        set_target_properties(${shared} PROPERTIES EXCLUDE_FROM_ALL ON)
+    endif()
+
+    set_target_properties(${target} PROPERTIES EXPORT_NAME ${name}-static)
+    add_library(voxrig::${name}-static ALIAS ${target})
+    if(BUILD_SHARED_LIBS)
+        add_library(voxrig::${name} ALIAS ${shared})
+    else()
+        add_library(voxrig::${name} ALIAS ${target})
+    endif()
+endfunction()
+
+set(runtimes Threads::Threads m ${CMAKE_DL_LIBS})
+if(VOXRIG_HAVE_CUDA)
+    # nvcc's launchers guard their statics as C++ does.
+    list(APPEND runtimes CUDA::cudart_static stdc++)
+endif()
+vxr_library(voxrig voxrig)
+target_link_libraries(voxrig PUBLIC ${runtimes})
+target_link_libraries(voxrig-shared PRIVATE ${runtimes})
+target_link_libraries(voxrig-shared INTERFACE m)
+
+if(NOT VOXRIG_IO)
+    return()
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(BZip2 REQUIRED)
+pkg_check_modules(VOXRIG_FORMATS REQUIRED IMPORTED_TARGET GLOBAL
+    libpng libjpeg libtiff-4 libdeflate liblz4 libzstd sqlite3 yaml-0.1)
+target_link_libraries(PkgConfig::VOXRIG_FORMATS INTERFACE ${BZIP2_LIBRARIES})
+target_include_directories(PkgConfig::VOXRIG_FORMATS INTERFACE ${BZIP2_INCLUDE_DIRS})
+set(format_flags ${VOXRIG_FORMATS_LDFLAGS} -lbz2)
+
+vxr_library(voxrig-io io)
+target_link_libraries(voxrig-io PUBLIC voxrig
+    PRIVATE $<BUILD_INTERFACE:PkgConfig::VOXRIG_FORMATS> "$<INSTALL_INTERFACE:${format_flags}>")
+
+# libvoxrig-io.so has its own copy of the internal helpers that it calls. These files hold no state
+# that the libraries must share; to call into any other is an error of the link.
+set(helpers "/(common|intrinsics|pixels|processor|snapshot|threads|voxels)\\.c\\.o$")
+add_library(voxrig-helpers STATIC EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/empty.c
+    "$<FILTER:$<TARGET_OBJECTS:voxrig>,INCLUDE,${helpers}>")
+add_dependencies(voxrig-helpers voxrig)
+target_link_libraries(voxrig-io-shared PUBLIC voxrig-shared
+    PRIVATE voxrig-helpers PkgConfig::VOXRIG_FORMATS Threads::Threads)
+set_target_properties(voxrig-io-shared PROPERTIES INSTALL_RPATH $ORIGIN)
