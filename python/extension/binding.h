@@ -1,0 +1,85 @@
+/* voxrig._core: one function a library call. The package above it checks arrays and fills in
+ * defaults. Images and buffers cross as their ids, objects as capsules, small structs as bytes. */
+#ifndef VXR_PYTHON_BINDING_H
+#define VXR_PYTHON_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <voxrig/io.h>
+#include <voxrig/voxrig.h>
+
+/* outcome.c */
+
+/* Makes a library call without the GIL. False if that raised an exception. */
+#define CALL(call) (release_gil(), conclude(call))
+void release_gil(void);
+bool conclude(vxr_status status);
+
+/* Keeps warnings from any thread until the package takes them. */
+extern const vxr_listener mailbox;
+
+static inline PyObject *none_if(bool worked)
+{
+    return worked ? Py_NewRef(Py_None) : NULL;
+}
+
+/* objects.c */
+
+typedef struct object_kind {
+    const char *name;
+    void (*destroy)(void *object); /* NULL if it is never destroyed */
+} object_kind;
+
+/* A capsule that owns `object`, even if it fails, and keeps `parent`, which may be NULL, alive. */
+PyObject *capsule_of(const object_kind *kind, void *object, PyObject *parent);
+
+/* Converters for "O&". */
+typedef int converter(PyObject *given, void *target);
+converter to_device, to_stream, to_camera, to_map;
+converter to_bool, to_address, to_pixels, to_matching;
+converter to_pose; /* an optional_pose, from bytes or None */
+converter to_intrinsics, to_stereo_calibration;
+
+PyObject *tuple_of_intrinsics(const vxr_intrinsics *lens);
+int open_capsule(const object_kind *kind, PyObject *given, void *target);
+int copy_bytes(PyObject *given, void *target, size_t size);
+
+/* Defines NAME_kind and to_NAME for vxr_NAME. */
+#define OBJECT_KIND(name, destroy)                                                                 \
+    static void destroy_##name(void *object)                                                       \
+    {                                                                                              \
+        vxr_##name *typed = object;                                                                \
+        destroy(&typed);                                                                           \
+    }                                                                                              \
+    static const object_kind name##_kind = {"voxrig." #name, destroy_##name};                      \
+    converter to_##name;                                                                           \
+    int to_##name(PyObject *given, void *target)                                                   \
+    {                                                                                              \
+        return open_capsule(&name##_kind, given, target);                                          \
+    }
+
+typedef struct optional_pose {
+    const vxr_pose *given; /* NULL, or `value` */
+    vxr_pose value;
+} optional_pose;
+
+static inline PyObject *bytes_of(const void *data, size_t size)
+{
+    return PyBytes_FromStringAndSize(data, (Py_ssize_t)size);
+}
+
+/* Each file has a table of its functions. */
+#define FUNCTION(name) static PyObject *py_##name(PyObject *Py_UNUSED(module), PyObject *arguments)
+#define PARSE(...)                                                                                 \
+    if (!PyArg_ParseTuple(arguments, __VA_ARGS__))                                                 \
+    return NULL
+/* clang-format off */
+#define ENTRY(name) {#name, py_##name, METH_VARARGS}
+/* clang-format on */
+
+extern PyMethodDef outcome_functions[], device_functions[], memory_functions[], dlpack_functions[], filter_functions[],
+    camera_functions[], stereo_functions[], random_functions[], map_functions[], query_functions[],
+    rig_functions[];
+
+#endif

@@ -1,0 +1,69 @@
+/* Statuses become exceptions, and warnings become Python's. */
+#include "binding.h"
+
+#include <pthread.h>
+
+static _Thread_local PyThreadState *saved_state;
+
+/* A rig warns from its own thread, which must never wait for the GIL. */
+static struct {
+    pthread_mutex_t lock;
+    size_t used;
+    char texts[8192]; /* each with its 0; what does not fit is dropped */
+} unread = {PTHREAD_MUTEX_INITIALIZER};
+
+static void keep_warning(void *data, const char *warning)
+{
+    (void)data;
+    const size_t size = strlen(warning) + 1;
+    pthread_mutex_lock(&unread.lock);
+    if (size <= sizeof unread.texts - unread.used) {
+        memcpy(unread.texts + unread.used, warning, size);
+        unread.used += size;
+    }
+    pthread_mutex_unlock(&unread.lock);
+}
+
+const vxr_listener mailbox = {keep_warning};
+
+static PyObject *text_of(const char *bytes, size_t size)
+{
+    return PyUnicode_DecodeUTF8(bytes, (Py_ssize_t)size, "replace");
+}
+
+FUNCTION(take_warnings)
+{
+    PARSE("");
+    char texts[sizeof unread.texts];
+    pthread_mutex_lock(&unread.lock);
+    const size_t used = unread.used;
+    memcpy(texts, unread.texts, used);
+    unread.used = 0;
+    pthread_mutex_unlock(&unread.lock);
+    return text_of(texts, used);
+}
+
+PyMethodDef outcome_functions[] = {ENTRY(take_warnings), {0}};
+
+static void raise_failure(vxr_status status)
+{
+    PyObject *message = text_of(vxr_message(), strlen(vxr_message()));
+    PyObject *errors = message ? PyImport_ImportModule("voxrig._errors") : NULL;
+    if (errors)
+        Py_XDECREF(PyObject_CallMethod(errors, "fail", "sO", vxr_status_name(status), message));
+    Py_XDECREF(errors);
+    Py_XDECREF(message);
+}
+
+void release_gil(void)
+{
+    saved_state = PyEval_SaveThread();
+}
+
+bool conclude(vxr_status status)
+{
+    PyEval_RestoreThread(saved_state);
+    if (status != VXR_OK)
+        raise_failure(status);
+    return status == VXR_OK;
+}

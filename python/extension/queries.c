@@ -1,0 +1,64 @@
+#include "binding.h"
+
+#define BATCH_QUERY(name)                                                                          \
+    FUNCTION(name)                                                                                 \
+    {                                                                                              \
+        vxr_stream *stream;                                                                        \
+        vxr_map *map;                                                                              \
+        vxr_buffer questions, answers;                                                             \
+        PARSE("O&O&KK", to_stream, &stream, to_map, &map, &questions.id, &answers.id);             \
+        return none_if(CALL(vxr_##name(stream, map, questions, answers)));                         \
+    }
+BATCH_QUERY(map_query_points)
+BATCH_QUERY(map_query_boxes)
+
+FUNCTION(map_query_rays)
+{
+    vxr_stream *stream;
+    vxr_map *map;
+    vxr_buffer probes, hits;
+    vxr_probe_options options = VXR_SIZED(vxr_probe_options);
+    PARSE("O&O&KKO&", to_stream, &stream, to_map, &map, &probes.id, &hits.id, to_bool,
+          &options.stop_at_unknown);
+    return none_if(CALL(vxr_map_query_rays(stream, map, probes, hits, &options)));
+}
+
+FUNCTION(map_render)
+{
+    vxr_stream *stream;
+    vxr_map *map;
+    vxr_camera *camera;
+    optional_pose pose;
+    vxr_image depth;
+    vxr_render_options options = VXR_SIZED(vxr_render_options);
+    PARSE("O&O&O&O&KdO&", to_stream, &stream, to_map, &map, to_camera, &camera, to_pose, &pose,
+          &depth.id, &options.max_range, to_bool, &options.stop_at_unknown);
+    return none_if(CALL(vxr_map_render(stream, map, camera, pose.given, depth, &options)));
+}
+
+FUNCTION(map_distances)
+{
+    vxr_stream *stream;
+    vxr_map *map;
+    vxr_region region;
+    vxr_buffer distances, gradients;
+    vxr_distance_options options = VXR_SIZED(vxr_distance_options);
+    PARSE("O&O&(iii)(iii)KKdO&", to_stream, &stream, to_map, &map, &region.first.x, &region.first.y,
+          &region.first.z, &region.size[0], &region.size[1], &region.size[2], &distances.id,
+          &gradients.id, &options.max_distance, to_bool, &options.unknown_is_occupied);
+    return none_if(CALL(vxr_map_distances(stream, map, &region, distances, gradients, &options)));
+}
+
+FUNCTION(map_costmap)
+{
+    vxr_stream *stream;
+    vxr_map *map;
+    vxr_image cells;
+    vxr_costmap_options options = VXR_SIZED(vxr_costmap_options);
+    PARSE("O&O&Ki(dd)(dd)", to_stream, &stream, to_map, &map, &cells.id, &options.up,
+          &options.band_low, &options.band_high, &options.origin[0], &options.origin[1]);
+    return none_if(CALL(vxr_map_costmap(stream, map, cells, &options)));
+}
+
+PyMethodDef query_functions[] = {ENTRY(map_query_points), ENTRY(map_query_boxes),
+    ENTRY(map_query_rays), ENTRY(map_render), ENTRY(map_distances), ENTRY(map_costmap), {0}};

@@ -1,0 +1,96 @@
+#include "binding.h"
+
+OBJECT_KIND(rectifier, vxr_rectifier_destroy)
+
+enum {
+    MOST_SOURCES = 8
+};
+
+int to_matching(PyObject *given, void *target)
+{
+    vxr_stereo_options *options = target;
+    *options = VXR_SIZED(vxr_stereo_options);
+    return PyArg_ParseTuple(given, "iiiiiiiiiiO&O&", &options->method, &options->min_disparity,
+                            &options->disparities, &options->paths, &options->p1, &options->p2,
+                            &options->window, &options->uniqueness, &options->left_right,
+                            &options->speckle, to_bool, &options->whole_pixels, to_bool,
+                            &options->fill_holes);
+}
+
+int to_stereo_calibration(PyObject *given, void *target)
+{
+    return copy_bytes(given, target, sizeof(vxr_stereo_calibration));
+}
+
+FUNCTION(stereo_match)
+{
+    vxr_stream *stream;
+    vxr_image left, right, disparity, confidence;
+    vxr_stereo_options options;
+    PARSE("O&KKKKO&", to_stream, &stream, &left.id, &right.id, &disparity.id, &confidence.id,
+          to_matching, &options);
+    return none_if(CALL(vxr_stereo_match(stream, left, right, disparity, confidence, &options)));
+}
+
+FUNCTION(stereo_calibration_read)
+{
+    PyObject *names;
+    int width, height;
+    vxr_calibration_options options = {sizeof options, .listener = mailbox};
+    PARSE("O!(ii)d", &PyTuple_Type, &names, &width, &height, &options.baseline);
+    const char *sources[MOST_SOURCES];
+    const Py_ssize_t count = PyTuple_Size(names);
+    if (count > MOST_SOURCES)
+        return PyErr_Format(PyExc_ValueError, "a pair has at most %d calibration files", MOST_SOURCES);
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!PyArg_Parse(PyTuple_GetItem(names, i), "y", &sources[i]))
+            return NULL;
+
+    vxr_calibration read = VXR_SIZED(vxr_calibration);
+    vxr_stereo_calibration *pair = &read.stereo;
+    if (!CALL(vxr_calibration_read_stereo(sources, (int)count, &read, &options)))
+        return NULL;
+    if (!width && !pair->left.width)
+        Py_RETURN_NONE;
+    if (!CALL(vxr_stereo_calibration_fit(pair, width ? width : pair->left.width,
+                                         width ? height : pair->left.height, mailbox)))
+        return NULL;
+    return Py_BuildValue("NNd", bytes_of(pair, sizeof *pair),
+                         tuple_of_intrinsics(&pair->rectified.camera), pair->rectified.baseline);
+}
+
+FUNCTION(rectifier_create)
+{
+    vxr_device *device;
+    vxr_stereo_calibration calibration;
+    PARSE("O&O&", to_device, &device, to_stereo_calibration, &calibration);
+    vxr_rectifier *rectifier = NULL;
+    if (!CALL(vxr_rectifier_create(&rectifier, device, &calibration)))
+        return NULL;
+    return capsule_of(&rectifier_kind, rectifier, NULL);
+}
+
+FUNCTION(rectify)
+{
+    vxr_stream *stream;
+    vxr_rectifier *rectifier;
+    vxr_image left, right, left_out, right_out;
+    PARSE("O&O&KKKK", to_stream, &stream, to_rectifier, &rectifier, &left.id, &right.id,
+          &left_out.id, &right_out.id);
+    return none_if(CALL(vxr_rectify(stream, rectifier, left, right, left_out, right_out)));
+}
+
+/* In place. */
+FUNCTION(disparity_to_depth)
+{
+    vxr_stream *stream;
+    vxr_rectifier *rectifier;
+    vxr_image image;
+    PARSE("O&O&K", to_stream, &stream, to_rectifier, &rectifier, &image.id);
+    const vxr_stereo_geometry *geometry = vxr_rectifier_geometry(rectifier);
+    return none_if(CALL(vxr_rectify_mask(stream, rectifier, image, (vxr_image){0})) &&
+                   CALL(vxr_disparity_to_depth(stream, geometry, image, image, NULL)));
+}
+
+PyMethodDef stereo_functions[] = {ENTRY(stereo_match), ENTRY(stereo_calibration_read),
+    ENTRY(rectifier_create), ENTRY(rectify), ENTRY(disparity_to_depth), {0}};
