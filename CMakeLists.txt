@@ -13,7 +13,7 @@ option(VOXRIG_PYTHON "Build the Python extension; pip does this" OFF)
 option(VOXRIG_WERROR "Treat warnings as errors" OFF)
 set(VOXRIG_SANITIZE "" CACHE STRING "Sanitizers: address,undefined or thread")
 cmake_dependent_option(VOXRIG_INSTALL "Build the shared libraries, and install voxrig"
-    ${PROJECT_IS_TOP_LEVEL} "NOT VOXRIG_PYTHON;NOT VOXRIG_SANITIZE" OFF)
+    ${PROJECT_IS_TOP_LEVEL} "NOT SKBUILD;NOT VOXRIG_SANITIZE" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

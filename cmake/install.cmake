@@ -55,6 +55,7 @@ install(FILES ${PROJECT_BINARY_DIR}/packaging/voxrig-config.cmake
 install(DIRECTORY include/voxrig TYPE INCLUDE ${without_io})
 install(DIRECTORY docs/ TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
+install(FILES NOTICE TYPE DOC)
 
 if(VOXRIG_IO)
     install(TARGETS voxrig-cli)

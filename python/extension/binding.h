@@ -78,8 +78,8 @@ static inline PyObject *bytes_of(const void *data, size_t size)
 #define ENTRY(name) {#name, py_##name, METH_VARARGS}
 /* clang-format on */
 
-extern PyMethodDef outcome_functions[], device_functions[], memory_functions[], dlpack_functions[], filter_functions[],
-    camera_functions[], stereo_functions[], random_functions[], map_functions[], query_functions[],
-    rig_functions[];
+extern PyMethodDef outcome_functions[], device_functions[], memory_functions[], dlpack_functions[],
+    filter_functions[], camera_functions[], stereo_functions[], random_functions[], map_functions[],
+    query_functions[], rig_functions[];
 
 #endif

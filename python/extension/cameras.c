@@ -90,5 +90,10 @@ FUNCTION(deproject)
     return none_if(CALL(vxr_deproject(stream, camera, depth, pose.given, points)));
 }
 
-PyMethodDef camera_functions[] = {ENTRY(pose_from_matrix), ENTRY(pose_from_quaternion),
-    ENTRY(intrinsics_check), ENTRY(intrinsics_read), ENTRY(camera_create), ENTRY(deproject), {0}};
+PyMethodDef camera_functions[] = {ENTRY(pose_from_matrix),
+                                  ENTRY(pose_from_quaternion),
+                                  ENTRY(intrinsics_check),
+                                  ENTRY(intrinsics_read),
+                                  ENTRY(camera_create),
+                                  ENTRY(deproject),
+                                  {0}};

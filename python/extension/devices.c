@@ -74,5 +74,6 @@ FUNCTION(fence_reached)
                                                    : NULL;
 }
 
-PyMethodDef device_functions[] = {ENTRY(device_create), ENTRY(gpu_count), ENTRY(pool_trim),
-    ENTRY(stream_wrap), ENTRY(stream_wait), ENTRY(stream_fence), ENTRY(fence_reached), {0}};
+PyMethodDef device_functions[] = {
+    ENTRY(device_create), ENTRY(gpu_count),    ENTRY(pool_trim),     ENTRY(stream_wrap),
+    ENTRY(stream_wait),   ENTRY(stream_fence), ENTRY(fence_reached), {0}};

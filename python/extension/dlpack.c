@@ -38,11 +38,10 @@ static PyObject *tuple_of(const int64_t *numbers, int count)
 
 static PyObject *describe(const tensor *tensor, bool writable)
 {
-    return Py_BuildValue("KNN(ii)N", (unsigned long long)(uintptr_t)tensor->data + tensor->byte_offset,
-                         tuple_of(tensor->shape, tensor->dimensions),
-                         tuple_of(tensor->strides, tensor->dimensions),
-                         tensor->lanes == 1 ? tensor->code : -1, tensor->bits,
-                         PyBool_FromLong(writable));
+    return Py_BuildValue(
+        "KNN(ii)N", (unsigned long long)(uintptr_t)tensor->data + tensor->byte_offset,
+        tuple_of(tensor->shape, tensor->dimensions), tuple_of(tensor->strides, tensor->dimensions),
+        tensor->lanes == 1 ? tensor->code : -1, tensor->bits, PyBool_FromLong(writable));
 }
 
 FUNCTION(dlpack_describe)

@@ -65,7 +65,13 @@ FUNCTION(difference_mask)
     return none_if(CALL(vxr_difference_mask(stream, difference, frame, mask, &options)));
 }
 
-PyMethodDef filter_functions[] = {ENTRY(median), ENTRY(difference_create),
-    ENTRY(difference_set_reference), ENTRY(difference_get_reference), ENTRY(difference_subtract),
-    ENTRY(difference_absolute), ENTRY(difference_residual), ENTRY(difference_restore),
-    ENTRY(difference_mask), {0}};
+PyMethodDef filter_functions[] = {ENTRY(median),
+                                  ENTRY(difference_create),
+                                  ENTRY(difference_set_reference),
+                                  ENTRY(difference_get_reference),
+                                  ENTRY(difference_subtract),
+                                  ENTRY(difference_absolute),
+                                  ENTRY(difference_residual),
+                                  ENTRY(difference_restore),
+                                  ENTRY(difference_mask),
+                                  {0}};

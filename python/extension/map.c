@@ -100,8 +100,8 @@ FUNCTION(map_occupied)
     vxr_voxels *occupied = NULL;
     if (!CALL(vxr_map_occupied(stream, map, &occupied)))
         return NULL;
-    PyObject *bytes = PyByteArray_FromStringAndSize((const char *)occupied->voxels,
-                                                    (Py_ssize_t)(occupied->count * sizeof(vxr_voxel)));
+    PyObject *bytes = PyByteArray_FromStringAndSize(
+        (const char *)occupied->voxels, (Py_ssize_t)(occupied->count * sizeof(vxr_voxel)));
     vxr_voxels_destroy(&occupied);
     return bytes;
 }
@@ -126,6 +126,14 @@ FUNCTION(map_forget)
     return none_if(CALL((inside ? vxr_map_clear_box : vxr_map_keep_box)(stream, map, &box)));
 }
 
-PyMethodDef map_functions[] = {ENTRY(map_create), ENTRY(map_load), ENTRY(map_save), ENTRY(map_merge),
-    ENTRY(map_add_depth), ENTRY(map_add_points), ENTRY(map_measure), ENTRY(map_occupied),
-    ENTRY(map_decay), ENTRY(map_forget), {0}};
+PyMethodDef map_functions[] = {ENTRY(map_create),
+                               ENTRY(map_load),
+                               ENTRY(map_save),
+                               ENTRY(map_merge),
+                               ENTRY(map_add_depth),
+                               ENTRY(map_add_points),
+                               ENTRY(map_measure),
+                               ENTRY(map_occupied),
+                               ENTRY(map_decay),
+                               ENTRY(map_forget),
+                               {0}};

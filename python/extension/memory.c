@@ -13,9 +13,10 @@ FUNCTION(image_create)
     vxr_pixels shape;
     PARSE("O&sO&", to_device, &device, &name, to_pixels, &shape);
     vxr_image image = {0};
-    return id_if(CALL(vxr_image_create_at("Python", name, &image, device, shape.width, shape.height,
-                                          shape.format, VXR_OPTIONS(vxr_memory_options, .name = name))),
-                 &image.id);
+    return id_if(
+        CALL(vxr_image_create_at("Python", name, &image, device, shape.width, shape.height,
+                                 shape.format, VXR_OPTIONS(vxr_memory_options, .name = name))),
+        &image.id);
 }
 
 FUNCTION(image_wrap)
@@ -25,7 +26,9 @@ FUNCTION(image_wrap)
     vxr_pixels pixels;
     PARSE("O&sO&", to_device, &device, &name, to_pixels, &pixels);
     vxr_image image = {0};
-    return id_if(CALL(vxr_image_wrap_at("Python", name, &image, device, &pixels, VXR_OPTIONS(vxr_wrap_options, .name = name))), &image.id);
+    return id_if(CALL(vxr_image_wrap_at("Python", name, &image, device, &pixels,
+                                        VXR_OPTIONS(vxr_wrap_options, .name = name))),
+                 &image.id);
 }
 
 FUNCTION(image_upload)
@@ -60,7 +63,8 @@ FUNCTION(buffer_create)
     size_t element_size, count;
     PARSE("O&skk", to_device, &device, &name, &element_size, &count);
     vxr_buffer buffer = {0};
-    return id_if(CALL(vxr_buffer_create_at("Python", name, &buffer, device, element_size, count, VXR_OPTIONS(vxr_memory_options, .name = name))),
+    return id_if(CALL(vxr_buffer_create_at("Python", name, &buffer, device, element_size, count,
+                                           VXR_OPTIONS(vxr_memory_options, .name = name))),
                  &buffer.id);
 }
 
@@ -72,7 +76,8 @@ FUNCTION(buffer_wrap)
     size_t element_size, count;
     PARSE("O&sO&kk", to_device, &device, &name, to_address, &data, &element_size, &count);
     vxr_buffer buffer = {0};
-    return id_if(CALL(vxr_buffer_wrap_at("Python", name, &buffer, device, data, element_size, count, VXR_OPTIONS(vxr_wrap_options, .name = name))),
+    return id_if(CALL(vxr_buffer_wrap_at("Python", name, &buffer, device, data, element_size, count,
+                                         VXR_OPTIONS(vxr_wrap_options, .name = name))),
                  &buffer.id);
 }
 
@@ -103,6 +108,14 @@ FUNCTION(buffer_release)
     return none_if(CALL(vxr_buffer_release_at("Python", &buffer)));
 }
 
-PyMethodDef memory_functions[] = {ENTRY(image_create), ENTRY(image_wrap), ENTRY(image_upload),
-    ENTRY(image_download), ENTRY(image_release), ENTRY(buffer_create), ENTRY(buffer_wrap),
-    ENTRY(buffer_upload), ENTRY(buffer_download), ENTRY(buffer_release), {0}};
+PyMethodDef memory_functions[] = {ENTRY(image_create),
+                                  ENTRY(image_wrap),
+                                  ENTRY(image_upload),
+                                  ENTRY(image_download),
+                                  ENTRY(image_release),
+                                  ENTRY(buffer_create),
+                                  ENTRY(buffer_wrap),
+                                  ENTRY(buffer_upload),
+                                  ENTRY(buffer_download),
+                                  ENTRY(buffer_release),
+                                  {0}};

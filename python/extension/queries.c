@@ -60,5 +60,10 @@ FUNCTION(map_costmap)
     return none_if(CALL(vxr_map_costmap(stream, map, cells, &options)));
 }
 
-PyMethodDef query_functions[] = {ENTRY(map_query_points), ENTRY(map_query_boxes),
-    ENTRY(map_query_rays), ENTRY(map_render), ENTRY(map_distances), ENTRY(map_costmap), {0}};
+PyMethodDef query_functions[] = {ENTRY(map_query_points),
+                                 ENTRY(map_query_boxes),
+                                 ENTRY(map_query_rays),
+                                 ENTRY(map_render),
+                                 ENTRY(map_distances),
+                                 ENTRY(map_costmap),
+                                 {0}};

@@ -48,7 +48,8 @@ FUNCTION(random_save)
     vxr_random *random;
     PARSE("O&", to_random, &random);
     char state[VXR_RANDOM_STATE_BYTES];
-    return CALL(vxr_random_save(random, state, sizeof state)) ? bytes_of(state, sizeof state) : NULL;
+    return CALL(vxr_random_save(random, state, sizeof state)) ? bytes_of(state, sizeof state)
+                                                              : NULL;
 }
 
 FUNCTION(random_restore)
@@ -60,5 +61,10 @@ FUNCTION(random_restore)
     return none_if(CALL(vxr_random_restore(random, state, (size_t)size)));
 }
 
-PyMethodDef random_functions[] = {ENTRY(random_create), ENTRY(random_fill), ENTRY(random_skip),
-    ENTRY(random_position), ENTRY(random_save), ENTRY(random_restore), {0}};
+PyMethodDef random_functions[] = {ENTRY(random_create),
+                                  ENTRY(random_fill),
+                                  ENTRY(random_skip),
+                                  ENTRY(random_position),
+                                  ENTRY(random_save),
+                                  ENTRY(random_restore),
+                                  {0}};

@@ -139,6 +139,8 @@ FUNCTION(rig_camera_measure)
     return stats_if(CALL(vxr_rig_camera_measure(camera, &stats)), &stats);
 }
 
-PyMethodDef rig_functions[] = {ENTRY(rig_create), ENTRY(rig_add_pose), ENTRY(rig_flush),
-    ENTRY(rig_join), ENTRY(rig_push), ENTRY(rig_push_images), ENTRY(rig_advance), ENTRY(rig_measure),
-    ENTRY(rig_camera_measure), {0}};
+PyMethodDef rig_functions[] = {ENTRY(rig_create),         ENTRY(rig_add_pose),
+                               ENTRY(rig_flush),          ENTRY(rig_join),
+                               ENTRY(rig_push),           ENTRY(rig_push_images),
+                               ENTRY(rig_advance),        ENTRY(rig_measure),
+                               ENTRY(rig_camera_measure), {0}};

@@ -41,7 +41,8 @@ FUNCTION(stereo_calibration_read)
     const char *sources[MOST_SOURCES];
     const Py_ssize_t count = PyTuple_Size(names);
     if (count > MOST_SOURCES)
-        return PyErr_Format(PyExc_ValueError, "a pair has at most %d calibration files", MOST_SOURCES);
+        return PyErr_Format(PyExc_ValueError, "a pair has at most %d calibration files",
+                            MOST_SOURCES);
     for (Py_ssize_t i = 0; i < count; i++)
         if (!PyArg_Parse(PyTuple_GetItem(names, i), "y", &sources[i]))
             return NULL;
@@ -92,5 +93,6 @@ FUNCTION(disparity_to_depth)
                    CALL(vxr_disparity_to_depth(stream, geometry, image, image, NULL)));
 }
 
-PyMethodDef stereo_functions[] = {ENTRY(stereo_match), ENTRY(stereo_calibration_read),
-    ENTRY(rectifier_create), ENTRY(rectify), ENTRY(disparity_to_depth), {0}};
+PyMethodDef stereo_functions[] = {ENTRY(stereo_match),       ENTRY(stereo_calibration_read),
+                                  ENTRY(rectifier_create),   ENTRY(rectify),
+                                  ENTRY(disparity_to_depth), {0}};

@@ -1,0 +1,174 @@
+"""One call's arrays as the library's images and buffers, in the right stream order."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from types import TracebackType
+from typing import Any
+
+from . import _core
+from ._arrays import View, as_array, place_of
+from ._devices import Device, Loan, find_device
+from ._errors import ArgumentError, DeviceError
+from ._libraries import Shape, library_of
+
+_PER_THREAD_STREAM = 2
+
+
+def device_for(array: Any, which: str | None) -> Device:
+    """Work runs where its array lies, unless it is sent elsewhere."""
+    return find_device(which or place_of(array))
+
+
+def _native_stream(array: Any) -> tuple[int, object] | None:
+    current = library_of(array).stream()
+    if current and current[0] <= _PER_THREAD_STREAM:
+        return 0, None  # the legacy stream is in order with every thread's default one
+    return current
+
+
+class Call:
+    """Results are arrays like `example`, and work is queued where its library queues its own.
+
+    Arrays in the device's memory are used in place. Those on the host are copied to and from a GPU.
+    """
+
+    def __init__(self, device: Device, example: Any) -> None:
+        self.device = device
+        self.library = library_of(example)
+        self._check_place("an array", example)
+        on_gpu = place_of(example) != "cpu"
+        self._native, keeper = (on_gpu and _native_stream(example)) or (0, None)
+        self._stream = device.wrap_stream(self._native, keeper) if on_gpu else device.stream
+        self._in_order = True  # with all later work of the arrays' libraries
+        self._on_gpu = on_gpu
+        self._loan = Loan()
+        self._downloads: list[Callable[[], None]] = []
+
+    @property
+    def stream(self) -> "_core.Handle":
+        """Read it after the arrays are in: the first one on a GPU may choose another."""
+        return self._stream
+
+    def __enter__(self) -> "Call":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        try:
+            for download in self._downloads if error is None else ():
+                download()
+        except BaseException:
+            self._loan.end()
+            raise
+        if self._on_gpu and self._in_order and error is None:
+            self.device.end_later(self._stream, self._loan)
+        else:
+            self._loan.end()
+
+    def view(self, name: str, image: Any) -> View:
+        self._admit(name, image)
+        return View.of_image(name, image, self._native)
+
+    def image(self, view: View) -> int:
+        handle = self._image(view)
+        if self._is_staged(view):
+            _core.image_upload(self._stream, view.pixels(), handle)
+        return handle
+
+    def new_image(self, name: str, shape: Shape, dtype: str, out: Any = None) -> tuple[Any, int]:
+        array, view = self._result(name, shape, dtype, out)
+        view.check_image()
+        if not view.has_rows():
+            raise ArgumentError(f"{view.name} must have contiguous rows, in order")
+        handle = self._image(view)
+        if self._is_staged(view):
+            self._downloads.append(lambda: _core.image_download(self.stream, handle, view.pixels()))
+        return array, handle
+
+    def rows(self, name: str, table: Any, dtype: str, row: Shape | None) -> tuple[Shape, int]:
+        """A buffer with an element for each `row` at the end of the shape, and the shape before.
+
+        With no `row`, it is any last axis from 3 up.
+        """
+        table = as_array(table)
+        self._admit(name, table)
+        view = View.of(name, library_of(table).packed(table, dtype), self._native)
+        row = row or (max((3, *view.shape[-1:])),)
+        if view.shape[-len(row) :] != row:
+            wanted = ", ".join(map(str, row))
+            raise ArgumentError(f"{name} has the shape {view.shape}, but must be (..., {wanted})")
+        handle = self._buffer(view, math.prod(row))
+        if self._is_staged(view) and view.size:
+            _core.buffer_upload(self._stream, view.address, view.size, handle)
+        return view.shape[: -len(row)], handle
+
+    def new_rows(
+        self, name: str, shape: Shape, dtype: str, row: Shape = (), out: Any = None
+    ) -> tuple[Any, int]:
+        array, view = self._result(name, shape + row, dtype, out)
+        if not view.is_packed():
+            raise ArgumentError(f"{view.name} must be contiguous")
+        handle = self._buffer(view, math.prod(row))
+        if self._is_staged(view) and view.size:
+            self._downloads.append(
+                lambda: _core.buffer_download(self.stream, handle, view.address, view.size)
+            )
+        return array, handle
+
+    def _result(self, name: str, shape: Shape, dtype: str, out: Any) -> tuple[Any, View]:
+        if out is None:
+            array = self.library.empty(shape, dtype)
+        elif hasattr(out, "__dlpack__"):
+            array, name = out, "out"
+        else:
+            raise ArgumentError(f"out is a {type(out).__name__}, not an array")
+        self._admit(name, array)
+        view = View.of(name, array, self._native)
+        if (view.shape, view.dtype) != (shape, dtype):
+            raise ArgumentError(
+                f"{name} is {view.shape} of {view.dtype}, but the result is {shape} of {dtype}"
+            )
+        if not view.writable:
+            raise ArgumentError(f"{name} is read-only")
+        return array, view
+
+    def _check_place(self, name: str, array: Any) -> str:
+        place = place_of(array)
+        if place not in ("cpu", self.device.id):
+            raise DeviceError(f"{name} lies on {place}, but the work runs on {self.device.id}")
+        return place
+
+    def _admit(self, name: str, array: Any) -> None:
+        if self._check_place(name, array) == "cpu":
+            return
+        current = _native_stream(array)
+        if not self._on_gpu:
+            self._on_gpu = True
+            self._native, keeper = current or (0, None)
+            self._stream = self.device.wrap_stream(self._native, keeper)
+        if not current or current[0] != self._native:
+            self._in_order = False
+
+    def _is_staged(self, view: View) -> bool:
+        return view.on_host and self.device.is_gpu
+
+    def _image(self, view: View) -> int:
+        make = _core.image_create if self._is_staged(view) else _core.image_wrap
+        return self._hold(
+            view, _core.image_release, make(self.device.handle, view.name, view.pixels())
+        )
+
+    def _buffer(self, view: View, row_length: int) -> int:
+        device, element = self.device.handle, row_length * view.item_size
+        if self._is_staged(view) or not view.size:
+            make = partial(_core.buffer_create, device, view.name)
+        else:
+            make = partial(_core.buffer_wrap, device, view.name, view.address)
+        return self._hold(view, _core.buffer_release, make(element, view.size // element))
+
+    def _hold(self, view: View, release: Callable[[int], None], handle: int) -> int:
+        self._loan.keepers.append(view.capsule)
+        self._loan.handles.append((release, handle))
+        return handle

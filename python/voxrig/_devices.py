@@ -1,0 +1,124 @@
+"""Devices, the streams that arrays' libraries lend them, and memory that queued work still uses."""
+
+import atexit
+import os
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from . import _core
+from ._errors import DeviceError
+
+_MOST_STREAMS = 64
+_MOST_LOANS = 32
+
+
+@dataclass
+class Loan:
+    """One call's handles, and the arrays behind them."""
+
+    handles: list[tuple[Callable[[int], None], int]] = field(default_factory=list)
+    keepers: list[object] = field(default_factory=list)
+
+    def end(self) -> None:
+        """Blocks until the device is done with the arrays."""
+        while self.handles:
+            release, handle = self.handles.pop()
+            release(handle)
+        self.keepers.clear()
+
+
+class Device:
+    def __init__(self, which: str) -> None:
+        self.handle, self.stream, self.id, self.name = _core.device_create(which, 0, 0)
+        self.is_gpu = self.id != "cpu"
+        self._lock = threading.RLock()  # a finaliser may call back in
+        self._streams: dict[int, _core.Handle] = {}
+        self._loans: deque[tuple[bytes, Loan]] = deque()
+
+    def wrap_stream(self, native: int, keeper: object) -> "_core.Handle":
+        """`keeper` is held with the wrapper, so that `native` cannot come to mean another."""
+        with self._lock:
+            stream = self._streams.pop(native, None) or _core.stream_wrap(
+                self.handle, native, keeper
+            )
+            self._streams[native] = stream
+            if len(self._streams) > _MOST_STREAMS:
+                del self._streams[next(iter(self._streams))]
+            return stream
+
+    def end_later(self, stream: "_core.Handle", loan: Loan) -> None:
+        """Ends the loan once the stream has passed this point, so that the caller need not wait."""
+        self._loans.append((_core.stream_fence(stream), loan))
+        self.end_loans(keep=_MOST_LOANS)
+
+    def end_loans(self, keep: int) -> None:
+        while True:
+            with self._lock:
+                if not self._loans:
+                    return
+                if len(self._loans) <= keep and not _core.fence_reached(self._loans[0][0]):
+                    return
+                _, loan = self._loans.popleft()
+            loan.end()
+
+    def synchronize(self) -> None:
+        for stream in [self.stream, *self._streams.copy().values()]:
+            _core.stream_wait(stream)
+        self.end_loans(keep=0)
+
+
+_known: dict[str, Device] = {}
+_lock = threading.Lock()
+
+
+def find_device(which: str | None) -> Device:
+    """There is one Device for each, so that all objects and arrays on it go together."""
+    which = str(which or os.environ.get("VOXRIG_DEVICE") or "auto")
+    with _lock:
+        if which not in _known:
+            made = Device(which)
+            _known[which] = _known.setdefault(made.id, made)
+        return _known[which]
+
+
+def devices() -> dict[str, str]:
+    """The model of each device, by the name to pass as `device`: "cpu", "cuda:0" and so on."""
+    try:
+        gpus = [f"cuda:{index}" for index in range(_core.gpu_count())]
+    except DeviceError:
+        gpus = []
+    return {which: find_device(which).name for which in ["cpu", *gpus]}
+
+
+def synchronize() -> None:
+    """Waits for queued work, raises what went wrong in it, and lets go of its arrays."""
+    for device in set(_known.copy().values()):
+        device.synchronize()
+
+
+def trim() -> None:
+    """Waits, and gives voxrig's unused working memory back to the driver."""
+    synchronize()
+    for device in set(_known.copy().values()):
+        _core.pool_trim(device.handle)
+
+
+@atexit.register
+def _end_loans() -> None:
+    for device in set(_known.values()):
+        device.end_loans(keep=0)
+
+
+_inherited: list[Device] = []  # never let go of: their arrays and streams are the parent's
+
+
+def _start_afresh() -> None:
+    global _lock
+    _lock = threading.Lock()
+    _inherited.extend(_known.values())
+    _known.clear()
+
+
+os.register_at_fork(after_in_child=_start_afresh)
