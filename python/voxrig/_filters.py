@@ -38,7 +38,8 @@ def median(
     """
     rows, columns = size if isinstance(size, tuple | list) else (size, size)
     window = positive("size", columns), positive("size", rows)
-    place = anchor is not None, (anchor or (0, 0))[::-1]
+    row, column = anchor or (0, 0)
+    place = anchor is not None, (column, row)
     edges = choice("border", border, Border), border_value
     samples = ignore_zero, depth, choice("even", even, Even)
     result: A

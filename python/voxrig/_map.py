@@ -161,7 +161,7 @@ class Map:
         return result
 
     def query_boxes(self, boxes: Array | ArrayLike) -> Any:
-        """For each (low, high) pair of corners, its occupied, free and unknown voxels, as uint64."""
+        """For each (low, high) pair of corners: its occupied, free and unknown voxels (uint64)."""
         with Call(self._device, boxes) as call:
             shape, questions = call.rows("boxes", boxes, "float64", (2, 3))
             result, answers = call.new_rows("the counts", shape, "uint64", (3,))
