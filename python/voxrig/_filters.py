@@ -39,14 +39,16 @@ def median(
     rows, columns = size if isinstance(size, tuple | list) else (size, size)
     window = positive("size", columns), positive("size", rows)
     row, column = anchor or (0, 0)
-    place = anchor is not None, (column, row)
-    edges = choice("border", border, Border), border_value
-    samples = ignore_zero, depth, choice("even", even, Even)
+    options = (
+        *(window, anchor is not None, (column, row)),
+        *(choice("border", border, Border), border_value),
+        *(ignore_zero, depth, choice("even", even, Even)),
+    )
     result: A
     with Call(device_for(image, device), image) as call:
         view = call.view("image", image)
         result, target = call.new_image("the median", view.shape, view.dtype, out)
-        _core.median(call.stream, call.image(view), target, window, *place, *edges, *samples)
+        _core.median(call.stream, call.image(view), target, *options)
     return result
 
 

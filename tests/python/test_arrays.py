@@ -95,7 +95,7 @@ def test_arrays_are_let_go_of_even_after_a_failure(device):
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda: voxrig.median(IMAGE, 256), "255"),
+        (lambda: voxrig.median(IMAGE, anchor=(3, 0)), "anchor"),
         (lambda: voxrig.median(IMAGE, 0), "size is 0"),
         (lambda: voxrig.median(IMAGE, border="wrap"), "replicate, reflect, constant, mirror"),
         (lambda: voxrig.median(IMAGE / 2), "image is of float64"),
@@ -112,7 +112,7 @@ def test_arrays_are_let_go_of_even_after_a_failure(device):
         (lambda: voxrig.Map(max_memory=-1), "max_memory is -1"),
         (lambda: voxrig.Map().add_depth(IMAGE.T, LENS), "24x32"),
         (lambda: voxrig.Map().add_depth(IMAGE, LENS, np.eye(3)), "4x4 or 3x4"),
-        (lambda: voxrig.Map().add_depth(IMAGE, LENS, np.diag([2, 2, 2, 1])), "rotation"),
+        (lambda: voxrig.Map().add_depth(IMAGE, LENS, np.diag([2, 2, 2, 1])), "scaled"),
         (lambda: voxrig.Map().add_points(np.zeros((5, 2))), r"must be \(..., 3\)"),
         (lambda: voxrig.Map().query_rays([0, 0], [0, 0, 1]), r"origins are \(2,\)"),
         (lambda: voxrig.Map().distances([0, 0, 0], [1, -1, np.inf]), "1 to 16384 voxels"),
