@@ -2,13 +2,14 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 export VOXRIG_DATA ?= $(abspath ../shared/data)
 MAKEFLAGS += --no-print-directory
 
 build = cmake --build $(BUILD) --parallel $(JOBS)
 ctest = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(JOBS)
 
-.PHONY: all demo test test-gpu bench clean configure
+.PHONY: all demo test test-gpu bench install deb clean configure
 
 all: configure
 	@$(build) --target voxrig-cli
@@ -35,5 +36,16 @@ bench: configure
 	@set -e; for program in $(BUILD)/bench/bench_*; do $$program; done
 	@set -e; for script in bench/*/bench_*.py; do python3 -B $$script $(BUILD); done
 
+install: override CMAKE_FLAGS += -DCMAKE_INSTALL_PREFIX=$(PREFIX)
+install: configure
+	@$(build) --target voxrig-installables
+	@cmake --install $(BUILD)
+
+# A build of its own, since the prefix decides where Debian keeps libraries.
+deb:
+	@scripts/install-packages dpkg-dev file
+	@cmake -S . -B $(BUILD)-deb -DCMAKE_INSTALL_PREFIX=/usr -DVOXRIG_TESTS=OFF $(CMAKE_FLAGS)
+	@cmake --build $(BUILD)-deb --parallel $(JOBS) --target package
+
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(BUILD)-deb

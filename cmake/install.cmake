@@ -37,7 +37,9 @@ else()
 endif()
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/voxrig)
+add_custom_target(voxrig-installables)
 foreach(library ${libraries})
+    add_dependencies(voxrig-installables ${library}-shared)
     install(TARGETS ${library} EXPORT voxrig-static
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
     install(TARGETS ${library}-shared EXPORT voxrig-shared
@@ -58,6 +60,7 @@ install(FILES LICENSE TYPE DOC RENAME copyright)
 install(FILES NOTICE TYPE DOC)
 
 if(VOXRIG_IO)
+    add_dependencies(voxrig-installables voxrig-cli)
     install(TARGETS voxrig-cli)
 
     # Debian's zsh looks in site-functions only under /usr/local.
@@ -78,6 +81,24 @@ if(VOXRIG_IO)
         set(page ${PROJECT_BINARY_DIR}/packaging/voxrig.1)
         add_custom_command(OUTPUT ${page} DEPENDS voxrig-cli COMMAND voxrig-cli --man > ${page})
         add_custom_target(voxrig-man ALL DEPENDS ${page})
+        add_dependencies(voxrig-installables voxrig-man)
         install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
     endif()
+endif()
+
+# `cpack` in a build for the prefix /usr makes the .deb.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The voxrig authors" CACHE STRING "The .deb's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION "Libraries, headers and a command for median filters, stereo, frame \
+differences,\ndeprojection, ray casting and MTGP32 noise. The CUDA runtime is built in; without an\n\
+NVIDIA driver, everything runs on the CPU.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+if(PROJECT_IS_TOP_LEVEL)
+    include(CPack)
 endif()

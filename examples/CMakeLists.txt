@@ -1,6 +1,5 @@
 # Each example checks its own result, so each is also a test.
-foreach(source a_camera_threads.c b_image_array.cu c_init_once.cu d_owned_result.c e_buffer_sets.cu
-        quick_start.c)
+foreach(source a_camera_threads.c b_image_array.cu c_init_once.cu d_owned_result.c e_buffer_sets.cu)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     if(source MATCHES "\\.cu$" AND NOT VOXRIG_HAVE_CUDA)
@@ -11,8 +10,5 @@ foreach(source a_camera_threads.c b_image_array.cu c_init_once.cu d_owned_result
     add_test(NAME example_${name} COMMAND ${name})
     set_tests_properties(example_${name} PROPERTIES LABELS examples)
 endforeach()
-
-# The wall is 2.46 by 1.84 m, centred on a corner between voxels.
-set_tests_properties(example_quick_start PROPERTIES PASS_REGULAR_EXPRESSION "^1900 occupied")
 
 vxr_add_subdirectories(.)

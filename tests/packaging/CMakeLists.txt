@@ -1,0 +1,7 @@
+if(NOT VOXRIG_INSTALL OR CMAKE_CROSSCOMPILING)
+    return()
+endif()
+
+add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
+set_tests_properties(installed PROPERTIES TIMEOUT 600 LABELS packaging
+    ENVIRONMENT "CUDACXX=$<$<BOOL:${VOXRIG_HAVE_CUDA}>:${CMAKE_CUDA_COMPILER}>")
