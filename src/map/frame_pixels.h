@@ -1,88 +1,58 @@
 /* A row of pixels to the end voxels that its neighbours have not given yet, in vectors; for
- * frame_simd.c. Most pixels end where one to their left or above does. */
+ * frame_simd.c. Most pixels end where one to their left or above does.
+ *
+ * A near end fits one word, ten bits an axis. At 500 voxels a pixel is about as wide as a voxel, so
+ * farther ends seldom repeat, and are only pointed out. */
 #ifndef VXR_MAP_FRAME_PIXELS_H
 #define VXR_MAP_FRAME_PIXELS_H
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
 #include "map/frame.h"
+#include "map/lanes.h"
 
 enum {
-    LANES = VXR_SIMD_BYTES / 4,
     STRIP = 1024, /* columns at a time */
+    NEAR = 512,
+    NEAR_BIAS = NEAR | NEAR << 10 | NEAR << 20,
 };
 
-typedef float floats __attribute__((vector_size(VXR_SIMD_BYTES)));
-typedef int32_t ints __attribute__((vector_size(VXR_SIMD_BYTES)));
-typedef uint16_t halves __attribute__((vector_size(VXR_SIMD_BYTES / 2)));
-
 typedef struct row_ends {
-    _Alignas(VXR_SIMD_BYTES) int32_t at[3][STRIP + LANES];
+    _Alignas(VXR_SIMD_BYTES) int32_t words[LANES + STRIP + LANES];
     uint64_t fresh[STRIP / 64]; /* a bit a pixel */
+    bool any_far;
 } row_ends;
+
+/* Pixel x's near end, or VXR_NO_END; x may lie just outside the strip. */
+#define NEAR_AT(row, x) ((row)->words[LANES + (x)])
 
 static inline void row_ends_clear(row_ends *row)
 {
-    memset(row, 0, sizeof *row);
-    for (int i = 0; i < STRIP + LANES; i++)
-        row->at[0][i] = VXR_NO_END;
+    for (int x = -LANES; x < STRIP + LANES; x++)
+        NEAR_AT(row, x) = VXR_NO_END;
 }
 
-static inline ints floor_of(floats value)
+/* Never 0, and below any word of vxr_end_pack. */
+static inline uint32_t near_word(const row_ends *row, int x)
 {
-#if VXR_SIMD_BYTES == 64
-    return (ints)_mm512_cvt_roundps_epi32(value, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
-#elif VXR_SIMD_BYTES == 32
-    return __builtin_convertvector((floats)_mm256_floor_ps(value), ints);
-#else
-    const ints whole = __builtin_convertvector(value, ints);
-    return whole + (value < __builtin_convertvector(whole, floats));
-#endif
+    return (uint32_t)(NEAR_AT(row, x) + NEAR_BIAS);
 }
 
-static inline ints widened(halves value)
+static inline vxr_end near_end(uint32_t word)
 {
-#if VXR_SIMD_BYTES == 64
-    return (ints)_mm512_cvtepu16_epi32((__m256i)value);
-#elif VXR_SIMD_BYTES == 32
-    return (ints)_mm256_cvtepu16_epi32((__m128i)value);
-#else
-    return __builtin_convertvector(value, ints);
-#endif
+    const int32_t all = (int32_t)word;
+    return (vxr_end){{(all & 1023) - NEAR, (all >> 10 & 1023) - NEAR, (all >> 20) - NEAR}};
 }
 
-/* Each lane's left neighbour. */
-static inline ints left_of(ints value, ints before)
+/* Up to this depth, every pixel's end is near. */
+static float near_depth(const vxr_sweep *sweep, const vxr_depth_frame *image)
 {
-#if VXR_SIMD_BYTES == 64
-    return (ints)_mm512_alignr_epi32((__m512i)value, (__m512i)before, 15);
-#elif VXR_SIMD_BYTES == 32
-    return (ints)_mm256_alignr_epi8(
-        (__m256i)value, _mm256_permute2x128_si256((__m256i)before, (__m256i)value, 0x21), 12);
-#else
-    return (ints){before[3], value[0], value[1], value[2]};
-#endif
-}
-
-/* A bit for each lane in which all four tests are not 0. */
-static inline uint64_t passing(const ints tests[4])
-{
-#if VXR_SIMD_BYTES == 64
-    __mmask16 lanes = 0xFFFF;
-    for (int i = 0; i < 4; i++)
-        lanes = _mm512_mask_test_epi32_mask(lanes, (__m512i)tests[i], (__m512i)tests[i]);
-    return lanes;
-#else
-    const ints failing = (tests[0] == 0) | (tests[1] == 0) | (tests[2] == 0) | (tests[3] == 0);
-#if VXR_SIMD_BYTES == 32
-    return (uint64_t)_mm256_movemask_ps((__m256)~failing);
-#else
-    const ints bits = ~failing & (ints){1, 2, 4, 8};
-    return (uint64_t)(bits[0] | bits[1] | bits[2] | bits[3]);
-#endif
-#endif
+    const double x = fmax(-image->ray_min[0], image->ray_max[0]);
+    const double y = fmax(-image->ray_min[1], image->ray_max[1]);
+    double fastest = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const float *row = sweep->matrix[axis];
+        fastest = fmax(fastest, fabsf(row[0]) * x + fabsf(row[1]) * y + fabsf(row[2]));
+    }
+    return (float)((NEAR - 3) / fastest);
 }
 
 /* `count` lanes from `source`, and zeros after them. */
@@ -94,23 +64,54 @@ typedef struct row_input {
     const void *depth;
     const char *next_depth; /* the row below */
     const float *ray_x, *ray_y;
+    int width;
+    float first_ray_y, near_depth;
     bool is_u16, pinhole;
+    bool all_kept; /* no reading is so deep that the clearing depth stands in for it */
 } row_input;
 
-/* vxr_end_of_pixel for `count` pixels from x. Returns which have a reading. */
-static inline __attribute__((always_inline)) ints
-ends_of(const vxr_sweep *sweep, const row_input *row, int x, int count, ints ends[3])
+static row_input input_of_row(const vxr_sweep *sweep, const vxr_depth_frame *image, int left, int y,
+                              float near)
 {
-    floats depth, ray_x, ray_y = (floats){0} + *row->ray_y;
+    const vxr_pixels *depth = &image->depth;
+    const bool is_u16 = depth->format == VXR_U16;
+    const char *here = (const char *)vxr_pixels_row(depth, y) + left * (is_u16 ? 2 : 4);
+    const size_t pixel = (size_t)y * (size_t)depth->width + (size_t)left;
+    return (row_input){
+        .depth = here,
+        .next_depth = y + 1 < depth->height ? here + depth->pitch : here,
+        .ray_x = image->ray_x + (image->pinhole ? (size_t)left : pixel),
+        .ray_y = image->ray_y + (image->pinhole ? (size_t)y : pixel),
+        .width = VXR_MIN(STRIP, depth->width - left),
+        .first_ray_y = image->ray_y[image->pinhole ? (size_t)y : pixel],
+        .near_depth = near,
+        .is_u16 = is_u16,
+        .pinhole = image->pinhole,
+        .all_kept = is_u16 && vxr_bits_of(UINT16_MAX) <= sweep->farthest_bits,
+    };
+}
+
+static inline vxr_end end_of_pixel(const vxr_sweep *sweep, const row_input *row, int x)
+{
+    const float depth = row->is_u16 ? vxr_depth_of_u16(((const uint16_t *)row->depth)[x])
+                                    : ((const float *)row->depth)[x];
+    return vxr_end_of_pixel(sweep, row->ray_x[x], row->ray_y[row->pinhole ? 0 : x], depth);
+}
+
+/* The same for `count` pixels from x, as words. Adds the lanes whose ends are far to *any_far. */
+static inline __attribute__((always_inline)) ints
+near_ends(const vxr_sweep *sweep, const row_input *row, int x, int count, ints *any_far)
+{
+    floats z, ray_x, ray_y = (floats){0} + row->first_ray_y;
     ints reading;
     if (row->is_u16) {
         halves raw;
         LOAD_LANES(raw, (const uint16_t *)row->depth + x, count);
-        reading = ((widened(raw) + 1) & 0xFFFE) != 0;
-        depth = __builtin_convertvector(widened(raw), floats);
+        reading = ((widened(raw) + 1) & 0xFFFE) > 0;
+        z = __builtin_convertvector(widened(raw), floats);
     } else {
-        LOAD_LANES(depth, (const float *)row->depth + x, count);
-        reading = depth > 0;
+        LOAD_LANES(z, (const float *)row->depth + x, count);
+        reading = z > 0;
     }
     LOAD_LANES(ray_x, row->ray_x + x, count);
     if (!row->pinhole) {
@@ -120,60 +121,70 @@ ends_of(const vxr_sweep *sweep, const row_input *row, int x, int count, ints end
         ray_x = (floats)((ints)ray_x & has_ray);
         ray_y = (floats)((ints)ray_y & has_ray);
     }
-    const ints near = ((ints)depth & INT32_MAX) <= (int32_t)sweep->farthest_bits;
-    const floats z =
-        (floats)(((ints)depth & near) | ((int32_t)vxr_bits_of(sweep->clearing_depth) & ~near));
+    if (!row->all_kept)
+        z = (floats)pick(((ints)z & INT32_MAX) > (int32_t)sweep->farthest_bits,
+                         (ints){0} + (int32_t)vxr_bits_of(sweep->clearing_depth), (ints)z);
+
+    words ends = {0};
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++)
-        ends[axis] = floor_of(VXR_END_COORDINATE(sweep, axis, ray_x, ray_y, z));
-    ends[0] = (ends[0] & reading) | (VXR_NO_END & ~reading);
-    return reading;
+        ends += (words)floor_of(VXR_END_COORDINATE(sweep, axis, ray_x, ray_y, z)) << 10 * axis;
+    const ints far = reading & (z > row->near_depth);
+    *any_far |= far;
+    return pick(reading ^ far, (ints)ends, (ints){0} + VXR_NO_END);
 }
 
-static inline __attribute__((always_inline)) void sift_row(const vxr_sweep *restrict sweep,
-                                                           row_input input, int width,
-                                                           const row_ends *restrict above,
+static inline __attribute__((always_inline)) void fill_row(vxr_sweep sweep, row_input input,
                                                            row_ends *restrict row)
 {
-    ints before[3] = {(ints){0} + VXR_NO_END};
-    memset(row->fresh, 0, sizeof row->fresh);
-    for (int x = 0; x < width; x += LANES) {
+    ints any_far = {0};
+    int x = 0;
+    for (; x + LANES <= input.width; x += LANES) {
         __builtin_prefetch(input.next_depth + x * (input.is_u16 ? 2 : 4));
-        ints ends[3], tests[4] = {{0}};
-        tests[3] = __builtin_expect(x + LANES <= width, 1)
-                       ? ends_of(sweep, &input, x, LANES, ends)
-                       : ends_of(sweep, &input, x, width - x, ends);
-#pragma GCC unroll 3
-        for (int axis = 0; axis < 3; axis++) {
-            ints up, up_right;
-            memcpy(&up, &above->at[axis][x], sizeof up);
-            memcpy(&up_right, &above->at[axis][x + 1], sizeof up);
-            memcpy(&row->at[axis][x], &ends[axis], sizeof up);
-            tests[0] |= ends[axis] ^ left_of(ends[axis], before[axis]);
-            tests[1] |= ends[axis] ^ up;
-            tests[2] |= ends[axis] ^ up_right;
-            before[axis] = ends[axis];
+        const ints ends = near_ends(&sweep, &input, x, LANES, &any_far);
+        memcpy(&NEAR_AT(row, x), &ends, sizeof ends);
+    }
+    if (x < input.width) {
+        const ints ends = near_ends(&sweep, &input, x, input.width - x, &any_far);
+        memcpy(&NEAR_AT(row, x), &ends, sizeof ends);
+    }
+    row->any_far = lane_bits(any_far) != 0;
+}
+
+static inline ints near_lanes(const row_ends *row, int x)
+{
+    ints ends;
+    memcpy(&ends, &NEAR_AT(row, x), sizeof ends);
+    return ends;
+}
+
+static void sift_row(int width, const row_ends *restrict above, row_ends *restrict row)
+{
+    for (int first = 0; first < width; first += 64) {
+        uint64_t stale = 0;
+#pragma GCC unroll 16
+        for (int i = 0; i < 64; i += LANES) {
+            const int x = first + i;
+            const ints ends = near_lanes(row, x);
+            stale |= lane_bits((ends == VXR_NO_END) | (ends == near_lanes(row, x - 1)) |
+                               (ends == near_lanes(above, x)) | (ends == near_lanes(above, x + 1)))
+                     << i;
         }
-        row->fresh[x / 64] |= passing(tests) << x % 64;
+        row->fresh[first / 64] = ~stale;
     }
 }
 
-/* Fills `row` for the strip from `left` in row y. */
-static void find_ends(const vxr_sweep *sweep, const vxr_depth_frame *image, int left, int y,
-                      const row_ends *above, row_ends *row)
+static void find_ends(const vxr_sweep *sweep, const row_input *input, const row_ends *above,
+                      row_ends *row)
 {
-    const vxr_pixels *depth = &image->depth;
-    const int width = VXR_MIN(STRIP, depth->width - left);
-    const bool is_u16 = depth->format == VXR_U16;
-    const char *here = (const char *)vxr_pixels_row(depth, y) + left * (is_u16 ? 2 : 4);
-    const char *next = y + 1 < depth->height ? here + depth->pitch : here;
-    const size_t pixel = (size_t)y * (size_t)depth->width + (size_t)left;
-    const float *ray_x = image->ray_x + (image->pinhole ? (size_t)left : pixel);
-    const float *ray_y = image->ray_y + (image->pinhole ? (size_t)y : pixel);
-    if (image->pinhole && is_u16) /* the usual case gets a loop of its own */
-        sift_row(sweep, (row_input){here, next, ray_x, ray_y, true, true}, width, above, row);
-    else
-        sift_row(sweep, (row_input){here, next, ray_x, ray_y, is_u16, image->pinhole}, width, above,
-                 row);
+    if (input->pinhole && input->all_kept) { /* the usual case gets a loop of its own */
+        row_input usual = *input;
+        usual.pinhole = usual.all_kept = usual.is_u16 = true;
+        fill_row(*sweep, usual, row);
+    } else {
+        fill_row(*sweep, *input, row);
+    }
+    sift_row(input->width, above, row);
 }
 
 #endif

@@ -1,81 +1,65 @@
 /* A frame into the map, on the CPU. */
 #include "map/frame_pixels.h"
+#include "map/ray_bundle.h"
 
 enum {
     RECENT_BITS = 12, /* of the table of ends already seen */
-    CHUNK = 16,       /* crossings at a time */
     POINTS_A_TASK = 16384,
 };
-
-#define LOAD(place) __atomic_load_n(place, __ATOMIC_RELAXED)
-#define STORE(place, value) __atomic_store_n(place, value, __ATOMIC_RELAXED)
 
 typedef struct caster {
     vxr_sweep sweep;
     vxr_marks marks;
     bool alone; /* no other thread marks */
+    ray_bundle waiting;
     uint64_t recent[1 << RECENT_BITS];
 } caster;
 
-/* Most voxels are marked already. Alone it is quicker to store regardless, but between threads each
- * store would take the cache line from the others. */
-#define MARK(self, place)                                                                          \
-    do {                                                                                           \
-        if ((self)->alone || !LOAD(place))                                                         \
-            STORE(place, 1);                                                                       \
-    } while (0)
-
-static inline __attribute__((always_inline)) void miss_in_box(const caster *self,
-                                                              const vxr_run *run, int along)
+static void miss_along(const caster *self, const vxr_run *run)
 {
-    const vxr_sweep *sweep = &self->sweep;
-    uint8_t *misses = self->marks.misses;
-    uint32_t *keys = self->marks.keys;
-    /* A ray leaves each block but its last by one of every eighth crossing. */
-    const int leaving = (sweep->start[along] ^ ~run->backwards[along]) & 7;
-    for (int first = 0; first < run->count; first += CHUNK) {
-        const uint32_t last = (uint32_t)(run->count - 1 - first);
-        uint32_t voxels[CHUNK];
-#pragma GCC unroll 1
-        for (uint32_t i = 0; i < CHUNK; i++) {
-            const uint32_t k = (uint32_t)first + VXR_MIN(i, last);
-#define AT(axis)                                                                                   \
-    (axis == along ? vxr_run_coordinate(sweep, run, axis, (int32_t)k + 1)                          \
-                   : vxr_run_voxel(sweep, run, axis, k))
-            const int32_t x = AT(0), y = AT(1), z = AT(2);
-#undef AT
-            voxels[i] = vxr_box_slot(&self->marks, x, y, z) * VXR_BLOCK_VOXELS +
-                        (uint32_t)vxr_cell_of(x, y, z);
-        }
-        __asm__("" : "+m"(voxels)); /* loads are cheaper than taking a vector apart */
-        if (self->alone) {
-#pragma GCC unroll 16
-            for (int i = 0; i < CHUNK; i++)
-                STORE(&misses[voxels[i]], 1);
-        } else {
-            for (int i = 0; i < CHUNK; i++)
-                MARK(self, &misses[voxels[i]]);
-        }
-        MARK(self, &keys[voxels[leaving] / VXR_BLOCK_VOXELS]);
-        MARK(self, &keys[voxels[leaving + 8] / VXR_BLOCK_VOXELS]);
-        MARK(self, &keys[voxels[CHUNK - 1] / VXR_BLOCK_VOXELS]);
-    }
-}
-
-static void miss_in_table(const caster *self, const vxr_run *run)
-{
+    const vxr_marks *marks = &self->marks;
     uint32_t last_key = 0, slot = VXR_NO_SLOT;
     for (uint32_t k = 0; k < (uint32_t)run->count; k++) {
         const int32_t x = vxr_run_voxel(&self->sweep, run, 0, k);
         const int32_t y = vxr_run_voxel(&self->sweep, run, 1, k);
         const int32_t z = vxr_run_voxel(&self->sweep, run, 2, k);
         const uint32_t key = vxr_slot_key(x, y, z);
-        if (key != last_key)
-            slot = vxr_hashed_slot(&self->marks, last_key = key);
-        if (slot == VXR_NO_SLOT)
-            return;
-        MARK(self, &self->marks.misses[(size_t)slot * VXR_BLOCK_VOXELS + vxr_cell_of(x, y, z)]);
+        if (key != last_key) {
+            last_key = key;
+            slot = marks->hashed ? vxr_hashed_slot(marks, key) : vxr_box_slot(marks, x, y, z);
+            if (slot == VXR_NO_SLOT)
+                return;
+            if (!marks->hashed)
+                MARK(false, &marks->keys[slot]);
+        }
+        MARK(self->alone, &marks->misses[(size_t)slot * VXR_BLOCK_VOXELS + vxr_cell_of(x, y, z)]);
     }
+}
+
+/* For the rays that a bundle cannot take. */
+static void miss_by_runs(const caster *self, vxr_end end)
+{
+    const vxr_ray ray = vxr_ray_to(&self->sweep, end);
+    const double share = vxr_ray_share(&self->sweep, &ray);
+    for (int axis = 0; axis < 3; axis++) {
+        const vxr_run run = vxr_run_along(&self->sweep, &ray, share, axis);
+        miss_along(self, &run);
+    }
+}
+
+static void walk_waiting(caster *self)
+{
+    ray_bundle *rays = &self->waiting;
+    for (int lane = rays->count; lane < LANES; lane++)
+        for (int axis = 0; axis < 3; axis++)
+            rays->stop[axis][lane] = 0;
+    uint64_t left = self->alone ? walk_bundle(&self->sweep, &self->marks, true, rays)
+                                : walk_bundle(&self->sweep, &self->marks, false, rays);
+    for (; left; left &= left - 1) {
+        const int lane = __builtin_ctzll(left);
+        miss_by_runs(self, (vxr_end){{rays->end[0][lane], rays->end[1][lane], rays->end[2][lane]}});
+    }
+    rays->count = 0;
 }
 
 static bool is_news(caster *self, uint64_t end)
@@ -86,51 +70,65 @@ static bool is_news(caster *self, uint64_t end)
     return news;
 }
 
-static void cast(const caster *self, vxr_end end)
+static void cast(caster *self, vxr_end end)
 {
-    const vxr_ray ray = vxr_ray_to(&self->sweep, end);
-    if (ray.hits && !vxr_mark_hit(&self->marks, self->sweep.start, end.at, self->alone))
+    const vxr_sweep *sweep = &self->sweep;
+    const vxr_ray ray = vxr_ray_to(sweep, end);
+    if (ray.hits && !vxr_mark_hit(&self->marks, sweep->start, end.at, self->alone))
         return;
-    const double share = vxr_ray_share(&self->sweep, &ray);
-    vxr_run runs[3];
-#pragma GCC unroll 3
-    for (int axis = 0; axis < 3; axis++)
-        runs[axis] = vxr_run_along(&self->sweep, &ray, share, axis);
-    if (self->marks.hashed) {
-        for (int axis = 0; axis < 3; axis++)
-            miss_in_table(self, &runs[axis]);
+    if (self->marks.hashed || (abs(end.at[0]) | abs(end.at[1]) | abs(end.at[2])) >= BUNDLE_REACH) {
+        miss_by_runs(self, end);
         return;
     }
-    miss_in_box(self, &runs[0], 0);
-    miss_in_box(self, &runs[1], 1);
-    miss_in_box(self, &runs[2], 2);
+    const double share = vxr_ray_share(sweep, &ray);
+    ray_bundle *rays = &self->waiting;
+    bool frees = false;
+    for (int axis = 0; axis < 3; axis++) {
+        const int32_t stop = vxr_ray_stop(sweep->sub_origin[axis], ray.reach[axis], share);
+        rays->end[axis][rays->count] = end.at[axis];
+        rays->stop[axis][rays->count] = stop;
+        frees |= stop != 0;
+    }
+    rays->count += frees;
+    if (rays->count == LANES)
+        walk_waiting(self);
+}
+
+static void cast_if_news(caster *self, vxr_end end)
+{
+    if (end.at[0] != VXR_NO_END && is_news(self, vxr_end_pack(end)))
+        cast(self, end);
 }
 
 /* Repeats are sifted out first, with no branch that the data could make hard to predict. */
-static void cast_row(caster *self, const row_ends *row)
+static void cast_row(caster *self, const row_input *input, const row_ends *row)
 {
-    uint64_t news[STRIP];
+    uint32_t news[STRIP];
     int count = 0;
-    for (int word = 0; word < STRIP / 64; word++) {
-        for (uint64_t bits = row->fresh[word]; bits; bits &= bits - 1) {
-            const int x = word * 64 + __builtin_ctzll(bits);
-            news[count] = vxr_end_pack((vxr_end){{row->at[0][x], row->at[1][x], row->at[2][x]}});
+    for (int first = 0; first < input->width; first += 64) {
+        for (uint64_t bits = row->fresh[first / 64]; bits; bits &= bits - 1) {
+            news[count] = near_word(row, first + __builtin_ctzll(bits));
             count += is_news(self, news[count]);
         }
     }
+    for (int x = 0; row->any_far && x < input->width; x++)
+        if (NEAR_AT(row, x) == VXR_NO_END)
+            cast_if_news(self, end_of_pixel(&self->sweep, input, x));
     for (int i = 0; i < count; i++)
-        cast(self, vxr_end_unpack(news[i]));
+        cast(self, near_end(news[i]));
 }
 
 static void cast_rows(caster *self, const vxr_depth_frame *image, int top, int bottom)
 {
+    const float near = near_depth(&self->sweep, image);
     row_ends rows[2];
     for (int left = 0; left < image->depth.width; left += STRIP) {
         row_ends_clear(&rows[0]);
         row_ends_clear(&rows[1]);
         for (int y = top; y < bottom; y++) {
-            find_ends(&self->sweep, image, left, y, &rows[~y & 1], &rows[y & 1]);
-            cast_row(self, &rows[y & 1]);
+            const row_input input = input_of_row(&self->sweep, image, left, y, near);
+            find_ends(&self->sweep, &input, &rows[~y & 1], &rows[y & 1]);
+            cast_row(self, &input, &rows[y & 1]);
         }
     }
 }
@@ -139,9 +137,7 @@ static void cast_points(caster *self, const vxr_span *points, size_t first, size
 {
     for (size_t i = first; i < end; i++) {
         const void *point = (const char *)points->data + i * points->element_size;
-        const vxr_end found = vxr_end_of_point(&self->sweep, point);
-        if (found.at[0] != VXR_NO_END && is_news(self, vxr_end_pack(found)))
-            cast(self, found);
+        cast_if_news(self, vxr_end_of_point(&self->sweep, point));
     }
 }
 
@@ -163,6 +159,8 @@ static void mark_share(void *data, int task, int worker)
         cast_rows(&self, &frame->image, (int)first, (int)end);
     else
         cast_points(&self, &frame->points, first, end);
+    if (self.waiting.count)
+        walk_waiting(&self);
 }
 
 static void mark(const vxr_job *job, const vxr_map_frame *frame)

@@ -137,6 +137,14 @@ VXR_INLINE double vxr_ray_share(const vxr_sweep *sweep, const vxr_ray *ray)
     return length > sweep->margin ? (length - sweep->margin) / length : 0;
 }
 
+/* The voxel in which that share ends. It is not freed. */
+VXR_INLINE int32_t vxr_ray_stop(int32_t sub_origin, double reach, double share)
+{
+    const double stop = (sub_origin + reach * share) * (1.0 / VXR_SUBVOXELS);
+    const int32_t whole = (int32_t)stop;
+    return whole - (stop < whole);
+}
+
 /* Before crossing k, the ray has made ((first + k * slope) >> VXR_RUN_FRACTION_BITS) - 1 steps on
  * each axis. */
 typedef struct vxr_run {
@@ -151,20 +159,20 @@ VXR_INLINE vxr_run vxr_run_along(const vxr_sweep *sweep, const vxr_ray *ray, dou
     const double one = (double)((uint64_t)1 << VXR_RUN_FRACTION_BITS);
     vxr_run run;
     double reach[3], gap[3]; /* gap: from the sensor to the first face */
-    double own_reach = 0, own_gap = 0, stop = 0;
+    double own_reach = 0, own_gap = 0, own_way = 0;
+    int32_t own_origin = 0;
     for (int axis = 0; axis < 3; axis++) {
-        const double origin = sweep->sub_origin[axis];
         run.backwards[axis] = -(ray->reach[axis] < 0);
         reach[axis] = fabs(ray->reach[axis]);
         gap[axis] = abs((VXR_SUBVOXELS & ~run.backwards[axis]) - sweep->sub_origin[axis]);
         if (axis == along) {
             own_reach = reach[axis];
             own_gap = gap[axis];
-            stop = (origin + ray->reach[axis] * share) * (1.0 / VXR_SUBVOXELS);
+            own_way = ray->reach[axis];
+            own_origin = sweep->sub_origin[axis];
         }
     }
-    const int whole = (int)stop, last = whole - (stop < whole);
-    run.count = last < 0 ? -last : last;
+    run.count = abs(vxr_ray_stop(own_origin, own_way, share));
 
     const double inverse = run.count ? 1 / own_reach : 0;
     for (int axis = 0; axis < 3; axis++) {

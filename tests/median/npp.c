@@ -31,8 +31,11 @@ static NppStreamContext context_for(vxr_stream *stream)
     X(VXR_U16C3, 16u_C3R)                                                                          \
     X(VXR_U16C4, 16u_C4R)                                                                          \
     X(VXR_S16, 16s_C1R)                                                                            \
-    X(VXR_S16C3, 16s_C3R) X(VXR_S16C4, 16s_C4R) X(VXR_F32, 32f_C1R) X(VXR_F32C3, 32f_C3R)          \
-        X(VXR_F32C4, 32f_C4R)
+    X(VXR_S16C3, 16s_C3R)                                                                          \
+    X(VXR_S16C4, 16s_C4R)                                                                          \
+    X(VXR_F32, 32f_C1R)                                                                            \
+    X(VXR_F32C3, 32f_C3R)                                                                          \
+    X(VXR_F32C4, 32f_C4R)
 
 vxr_status npp_median(vxr_stream *stream, vxr_image source, vxr_image target,
                       const vxr_median_options *options, vxr_buffer *scratch)
