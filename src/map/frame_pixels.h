@@ -139,6 +139,7 @@ static inline __attribute__((always_inline)) void fill_row(vxr_sweep sweep, row_
 {
     ints any_far = {0};
     int x = 0;
+#pragma GCC unroll 2
     for (; x + LANES <= input.width; x += LANES) {
         __builtin_prefetch(input.next_depth + x * (input.is_u16 ? 2 : 4));
         const ints ends = near_ends(&sweep, &input, x, LANES, &any_far);

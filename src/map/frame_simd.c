@@ -70,7 +70,7 @@ static bool is_news(caster *self, uint64_t end)
     return news;
 }
 
-static void cast(caster *self, vxr_end end)
+static inline __attribute__((always_inline)) void cast(caster *self, vxr_end end)
 {
     const vxr_sweep *sweep = &self->sweep;
     const vxr_ray ray = vxr_ray_to(sweep, end);
@@ -84,7 +84,9 @@ static void cast(caster *self, vxr_end end)
     ray_bundle *rays = &self->waiting;
     bool frees = false;
     for (int axis = 0; axis < 3; axis++) {
-        const int32_t stop = vxr_ray_stop(sweep->sub_origin[axis], ray.reach[axis], share);
+        const int32_t stop = share == 1
+                                 ? end.at[axis]
+                                 : vxr_ray_stop(sweep->sub_origin[axis], ray.reach[axis], share);
         rays->end[axis][rays->count] = end.at[axis];
         rays->stop[axis][rays->count] = stop;
         frees |= stop != 0;
@@ -196,7 +198,9 @@ static void update_block(int16_t *restrict voxels, uint32_t *restrict hits,
             misses[word * 32 + __builtin_ctz(hits[word])] = HIT;
     for (int cell = 0; cell < VXR_BLOCK_VOXELS; cell++)
         voxels[cell] = vxr_updated(voxels[cell], misses[cell] == HIT, misses[cell] == MISS, rule);
-    memset(misses, 0, VXR_BLOCK_VOXELS);
+#pragma GCC unroll 8 /* one memset becomes a string instruction, which is slow to start */
+    for (int line = 0; line < VXR_BLOCK_VOXELS; line += 64)
+        memset(misses + line, 0, 64);
 }
 
 static void apply(const vxr_job *job, const vxr_map_frame *frame)

@@ -12,7 +12,7 @@
 enum {
     BUNDLE_REACH = 1024, /* ends lie within this on each axis, where the runs are exact too */
     SUBVOXEL_BITS = 14,
-    NOTED_STEPS = 128,
+    LAG = 4, /* steps from finding a voxel to marking it, so that the two overlap */
 };
 _Static_assert(1 << SUBVOXEL_BITS == VXR_SUBVOXELS, "a shift stands for a division");
 
@@ -38,20 +38,17 @@ typedef struct ray_step {
             __atomic_store_n(place, 1, __ATOMIC_RELAXED);                                          \
     } while (0)
 
-/* A load may have to wait until the addresses of earlier stores are known, so a walk is noted down
- * first, and then indices are read eight at a time. */
-#define MARK_ALL(alone, marks, vectors, count)                                                     \
+/* Marks each lane's index. All are read first, since a load may have to wait until the addresses of
+ * earlier stores are known. */
+#define MARK_LANES(alone, marks, indices)                                                          \
     do {                                                                                           \
-        const char *next = (const char *)(vectors);                                                \
-        for (const char *end = next + (count) * sizeof(ints); next < end; next += sizeof(ints)) {  \
-            uint64_t pairs[LANES / 2];                                                             \
-            _Pragma("GCC unroll 8") for (int i = 0; i < LANES / 2; i++)                            \
-                memcpy(&pairs[i], next + 8 * i, 8);                                                \
-            _Pragma("GCC unroll 8") for (int i = 0; i < LANES / 2; i++)                            \
-            {                                                                                      \
-                MARK(alone, &(marks)[(uint32_t)pairs[i]]);                                         \
-                MARK(alone, &(marks)[pairs[i] >> 32]);                                             \
-            }                                                                                      \
+        uint64_t pairs[LANES / 2];                                                                 \
+        _Pragma("GCC unroll 8") for (int pair = 0; pair < LANES / 2; pair++)                       \
+            memcpy(&pairs[pair], (const char *)&(indices) + 8 * pair, 8);                          \
+        _Pragma("GCC unroll 8") for (int pair = 0; pair < LANES / 2; pair++)                       \
+        {                                                                                          \
+            MARK(alone, &(marks)[(uint32_t)pairs[pair]]);                                          \
+            MARK(alone, &(marks)[pairs[pair] >> 32]);                                              \
         }                                                                                          \
     } while (0)
 
@@ -120,40 +117,36 @@ static inline __attribute__((always_inline)) ints free_voxels(const vxr_marks *m
     }
     uint8_t *misses = marks->misses;
     ints voxel = (ints){0} + first;
-    for (int left = largest_lane(count); left > 0; left -= NOTED_STEPS) {
-        ints noted[NOTED_STEPS];
-        const int steps = VXR_MIN(left, NOTED_STEPS);
-        for (int i = 0; i < steps; i++) {
-            noted[i] = voxel;
-            const ray_step step = take_step(&walk);
-            const ints leaves_block = ((voxel ^ at_face) & of_axis(step, field)) == 0;
-            count -= 1;
-            voxel += pick(leaves_block, of_axis(step, across), of_axis(step, within)) & (count > 0);
-        }
-        MARK_ALL(alone, misses, noted, steps);
+    ints recent[LAG];
+    for (int i = 0; i < LAG; i++)
+        recent[i] = voxel;
+    for (unsigned left = (unsigned)largest_lane(count); left > 0; left--) {
+        MARK_LANES(alone, misses, recent[left % LAG]);
+        recent[left % LAG] = voxel;
+        const ray_step step = take_step(&walk);
+        const ints leaves_block = ((voxel ^ at_face) & of_axis(step, field)) == 0;
+        count -= 1;
+        voxel += pick(leaves_block, of_axis(step, across), of_axis(step, within)) & (count > 0);
     }
+    for (int i = 0; i < LAG; i++)
+        MARK_LANES(alone, misses, recent[i]);
     return voxel;
 }
 
 /* The same walk over whole blocks, from their first faces. */
 static inline __attribute__((always_inline)) void note_blocks(const vxr_marks *marks, bool alone,
                                                               ray_walk walk, ints count,
-                                                              const ints strides[3], int32_t first,
-                                                              ints last)
+                                                              const ints strides[3], int32_t first)
 {
     for (int axis = 0; axis < 3; axis++)
         walk.reach[axis] *= VXR_BLOCK_SIDE;
     uint32_t *keys = marks->keys;
     ints slot = (ints){0} + first;
-    ints noted[3 * BUNDLE_REACH / VXR_BLOCK_SIDE + 1];
-    const int steps = largest_lane(count);
-    for (int i = 0; i < steps; i++) {
-        noted[i] = slot;
+    for (int left = largest_lane(count); left > 0; left--) {
+        MARK_LANES(alone, keys, slot);
         count -= 1;
         slot += of_axis(take_step(&walk), strides) & (count > 0);
     }
-    noted[steps] = last;
-    MARK_ALL(alone, keys, noted, steps + 1);
 }
 
 /* Marks the misses in a box. Returns a bit for each ray that is left for the runs to do. */
@@ -180,12 +173,16 @@ walk_bundle(const vxr_sweep *sweep, const vxr_marks *marks, bool alone, const ra
     walk.xz = lead_of(gap, walk.reach, 0, 2);
     walk.yz = lead_of(gap, walk.reach, 1, 2);
 
-    /* A lane that takes no part stays in the sensor's voxel, which any ray frees. */
+    /* A lane that takes no part stays in the sensor's voxel, which any other frees. */
     const ints exact = passes_through(walk, steps);
+    if (!lane_bits(exact & (voxels > 0)))
+        return lane_bits(~exact);
     const int32_t slot = (int32_t)vxr_box_slot(marks, start[0], start[1], start[2]);
     const int32_t voxel = slot * VXR_BLOCK_VOXELS + vxr_cell_of(start[0], start[1], start[2]);
     const ints last = free_voxels(marks, alone, walk, voxels & exact, backwards, strides, voxel);
-    note_blocks(marks, alone, walked(walk, to_face), blocks & exact, strides, slot, last >> 9);
+    note_blocks(marks, alone, walked(walk, to_face), blocks & exact, strides, slot);
+    const words last_slot = (words)last / VXR_BLOCK_VOXELS;
+    MARK_LANES(alone, marks->keys, last_slot);
     return lane_bits(~exact);
 }
 

@@ -1,6 +1,7 @@
 /* Every back end against the walking oracle, voxel for voxel. */
 #include <math.h>
 
+#include "map/ray.h"
 #include "oracle.h"
 #include "scenes.h"
 
@@ -173,6 +174,76 @@ static void depth_images_follow_the_rule(void **unused)
     }
 }
 
+/* The CPU has one way for ends within 512 voxels, another up to 1,024, and a third beyond. */
+static void deep_narrow_views_follow_the_rule(void **unused)
+{
+    (void)unused;
+    uint64_t state = 5;
+    trial self = begin(0.01, 12.5, 0);
+    vxr_intrinsics lens = scene_lens(19, 5);
+    lens.fx = lens.fy = 900;
+    for (int frame = 0; frame < 2; frame++) {
+        const vxr_pose pose = scene_pose_at(test_random_unit(&state), 0.013, -frame);
+        vxr_pixels depth = scene_rough(&state, &lens, 1);
+        for (int i = 0; i < lens.width * lens.height; i++)
+            ((uint16_t *)depth.data)[i] = (uint16_t)test_random_between(&state, 4000, 14000);
+        add_image(&self, &lens, &pose, 0.001, &depth, frame == 1);
+        vxr_pixels_destroy(&depth);
+    }
+    finish(&self);
+}
+
+static void assert_frees_the_runs(vxr_stream *stream, vxr_map *map, const vxr_sweep *sweep,
+                                  vxr_end end)
+{
+    const vxr_ray ray = vxr_ray_to(sweep, end);
+    vxr_snapshot *made = scene_snapshot(stream, map);
+    uint64_t crossings = 0;
+    for (int along = 0; along < 3; along++) {
+        const vxr_run run = vxr_run_along(sweep, &ray, vxr_ray_share(sweep, &ray), along);
+        for (uint32_t k = 0; k < (uint32_t)run.count; k++, crossings++) {
+            const vxr_voxel voxel = {vxr_run_voxel(sweep, &run, 0, k),
+                                     vxr_run_voxel(sweep, &run, 1, k),
+                                     vxr_run_voxel(sweep, &run, 2, k)};
+            assert_int_equal(vxr_snapshot_voxel(made, voxel), made->rule.miss);
+        }
+    }
+    assert_int_equal(scene_stats(stream, map).free, crossings);
+    vxr_snapshot_destroy(&made);
+}
+
+/* Which voxel holds a cut that lies exactly on an edge is a matter of rounding, so the oracle has
+ * no say. But every back end must round as ray.h does. */
+static void cuts_on_edges_agree(void **unused)
+{
+    (void)unused;
+    const vxr_pose pose = scene_pose_at(0.5, 0.5, 0.5);
+    for (int round = 0; round < 8 * 3 * 3; round++) {
+        const int signs = round % 8, short_axis = round / 8 % 3, voxels_cut = round / 24 * 5;
+        const double range = 0.75 + 1.5 * voxels_cut;
+        vxr_sweep sweep = {.range = range * VXR_SUBVOXELS};
+        vxr_end end;
+        float point[3];
+        for (int axis = 0; axis < 3; axis++) {
+            end.at[axis] = (signs >> axis & 1 ? -16 : 16) * (axis == short_axis ? 1 : 2);
+            point[axis] = (float)end.at[axis];
+            sweep.sub_origin[axis] = VXR_SUBVOXELS / 2;
+        }
+        for (vxr_device *const *device = test_variants(); *device; device++) {
+            vxr_stream *stream = vxr_device_stream(*device);
+            vxr_map *map = scene_map(*device, 1, 0);
+            vxr_buffer scan = {0};
+            assert_ok(vxr_buffer_create(&scan, *device, float[3], 1, NULL));
+            assert_ok(vxr_buffer_upload(stream, point, sizeof point, scan));
+            assert_ok(vxr_map_add_points(stream, map, scan, &pose,
+                                         VXR_OPTIONS(vxr_ray_options, .max_range = range)));
+            assert_frees_the_runs(stream, map, &sweep, end);
+            assert_ok(vxr_buffer_release(&scan));
+            vxr_map_destroy(&map);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +251,8 @@ int main(void)
         cmocka_unit_test(ties_step_z_then_y_then_x),
         cmocka_unit_test(long_rays_follow_the_rule),
         cmocka_unit_test(depth_images_follow_the_rule),
+        cmocka_unit_test(deep_narrow_views_follow_the_rule),
+        cmocka_unit_test(cuts_on_edges_agree),
     };
     return test_main(tests);
 }
