@@ -132,6 +132,7 @@ static void a_chessboard_does_not_drag_the_range_beyond_infinity(void **state)
         "\"$d\"/intrinsics.yml --calib \"$d\"/extrinsics.yml -o d.pfm --json");
     assert_int_equal(run.status, 0);
     assert_true(test_json_number(run.out, "min_disparity") == 0);
+    assert_true(test_json_number(run.out, "disparities") > 175);
 }
 
 static void middlebury_s_depth_agrees_with_its_ground_truth(void **state)
