@@ -45,7 +45,7 @@ def spelling(node: Node) -> str:
 
 
 def declarations(exported: set[str]) -> Iterator[tuple[str, str, str]]:
-    """Each one's name, and a description in which a C expression's value takes the place of %lld."""
+    """Each one's name, a description, and the C expression whose value fills its %lld."""
     unit = json.loads(run(*CLANG, "-fsyntax-only", "-Xclang", "-ast-dump=json", given=INCLUDES))
     for node in unit["inner"]:
         name = node.get("name", "")
