@@ -89,12 +89,14 @@ static int show_command(const cli *cli, const cli_table *table)
 
 int cli_print_man_page(void)
 {
+    cli first = {.command = cli_commands[0], .show = show_common_options};
+    int (*const run_first)(cli *) = first.command->run;
     fputs(opening, stdout);
     for (const cli_command *const *command = cli_commands; *command; command++) {
         print_between(".TP 12\n.B ", (*command)->name, "\n");
         print_between("", (*command)->summary, "\n");
     }
-    cli_commands[0]->run(&(cli){.command = cli_commands[0], .show = show_common_options});
+    run_first(&first);
     puts(".SH COMMANDS");
     for (const cli_command *const *command = cli_commands; *command; command++)
         (*command)->run(&(cli){.command = *command, .show = show_command});

@@ -19,9 +19,9 @@ static const struct size {
     int width, height, disparities;
     double libsgm_seconds, libsgm_mib;
 } sizes[] = {
-    {848, 480, 128, 1023e-6, 210},
-    {1242, 375, 128, 1349e-6, 236},
-    {1920, 1080, 256, 3818e-6, 2054},
+    {848, 480, 128, 1025e-6, 210},
+    {1242, 375, 128, 1327e-6, 236},
+    {1920, 1080, 256, 3813e-6, 2054},
 };
 
 typedef struct workload {

@@ -79,6 +79,17 @@ FUNCTION(rig_push)
                                       : vxr_rig_push(camera, &first, time, pose.given)));
 }
 
+static vxr_status check_shape(vxr_image view, const vxr_pixels *ring)
+{
+    vxr_image_info given = VXR_SIZED(vxr_image_info);
+    VXR_TRY(vxr_image_describe(view, &given));
+    if (given.width == ring->width && given.height == ring->height && given.format == ring->format)
+        return VXR_OK;
+    return vxr_fail(VXR_ERROR_ARGUMENT, "the frame is %dx%d %s, but the camera's are %dx%d %s",
+                    given.width, given.height, vxr_format_name(given.format), ring->width,
+                    ring->height, vxr_format_name(ring->format));
+}
+
 static vxr_status push_images(vxr_stream *stream, vxr_rig_camera *camera, const vxr_image views[2],
                               double time, const vxr_pose *pose)
 {
@@ -86,7 +97,8 @@ static vxr_status push_images(vxr_stream *stream, vxr_rig_camera *camera, const 
     VXR_TRY(vxr_rig_acquire(camera, &buffer));
     vxr_status status = VXR_OK;
     for (int i = 0; i < 2 && views[i].id && !status; i++)
-        status = vxr_image_copy(stream, views[i], buffer->images[i]);
+        if (!(status = check_shape(views[i], &buffer->pixels[i])))
+            status = vxr_image_copy(stream, views[i], buffer->images[i]);
     if (!status)
         status = vxr_rig_submit(camera, &buffer, time, pose);
     if (status)
