@@ -7,6 +7,7 @@
 enum {
     MAX_THREADS = 64,
     BYTES_AHEAD = 128 << 20,
+    ITEMS_A_WORKER = 6, /* with every core busy, the caller may wait some milliseconds for one */
 };
 
 typedef struct ring_slot {
@@ -99,7 +100,7 @@ vxr_status vxr_ahead_create(vxr_ahead **ahead, const vxr_ahead_job *job)
         return VXR_ERROR_MEMORY;
     const int workers = job->threads > 1 ? VXR_MIN(job->threads, MAX_THREADS) : 0;
     *made = (vxr_ahead){.job = *job,
-                        .capacity = 2 * (size_t)workers + 1,
+                        .capacity = ITEMS_A_WORKER * (size_t)workers + 1,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .work_waits = PTHREAD_COND_INITIALIZER,
                         .work_done = PTHREAD_COND_INITIALIZER};
