@@ -69,11 +69,11 @@ class View:
     writable: bool
 
     @classmethod
-    def of(cls, name: str, array: Any, stream: int) -> "View":
-        """Work queued on the cudaStream_t `stream` from now on sees what was written so far."""
-        on_host = place_of(array) == "cpu"
+    def of(cls, name: str, array: Any, stream: int | None) -> "View":
+        """`stream` is DLPack's: None for the host's memory, else the one that must see the data."""
+        on_host = stream is None
         try:
-            capsule = _export(array, None if on_host else stream or 1)  # 1: the legacy stream
+            capsule = _export(array, stream)
         except BufferError as error:
             raise ArgumentError(f"{name} cannot be used as it is: {error}") from None
         address, shape, strides, (kind, bits), writable = _core.dlpack_describe(capsule)
@@ -82,12 +82,11 @@ class View:
         return cls(name, capsule, on_host, address, shape, strides, dtype, bits // 8, writable)
 
     @classmethod
-    def of_image(cls, name: str, image: Any, stream: int) -> "View":
+    def of_image(cls, name: str, image: Any, stream: int | None) -> "View":
         """For reading. An image that is transposed, flipped or strided is copied."""
         image = as_array(image)
-        if isinstance(image, np.ndarray) and image.dtype.name in _SAMPLES:
-            if not (image.dtype.isnative and image.flags.aligned and _exports(image)):
-                image = library_of(image).packed(image, image.dtype.name)
+        if isinstance(image, np.ndarray) and not _exports(image):
+            image = library_of(image).packed(image, image.dtype.name)
         view = cls.of(name, image, stream)
         view.check_image()
         if view.has_rows():
@@ -99,8 +98,12 @@ class View:
         return math.prod(self.shape) * self.item_size
 
     def is_packed(self, first_axis: int = 0) -> bool:
-        axes = zip(self.shape, self.strides, _packed_strides(self.shape), strict=True)
-        return 0 in self.shape or all(n == 1 or a == b for n, a, b in list(axes)[first_axis:])
+        packed = 1
+        for axis in range(len(self.shape) - 1, first_axis - 1, -1):
+            if self.strides[axis] != packed and self.shape[axis] != 1:
+                return 0 in self.shape
+            packed *= self.shape[axis]
+        return True
 
     def has_rows(self) -> bool:
         apart = self.shape[0] == 1 or self.strides[0] >= math.prod(self.shape[1:])
@@ -125,8 +128,10 @@ class View:
 
 def _exports(array: np.ndarray[Any, Any]) -> bool:
     """DLPack counts strides in elements, and NumPy before 2.1 exports nothing that is read-only."""
-    whole = all(stride % array.itemsize == 0 for stride in array.strides)
-    return whole and (array.flags.writeable or _EXPORTS_READ_ONLY)
+    flags = array.flags
+    whole = flags.c_contiguous or all(stride % array.itemsize == 0 for stride in array.strides)
+    plain = array.dtype.isnative and flags.aligned and whole
+    return plain and (flags.writeable or _EXPORTS_READ_ONLY)
 
 
 _EXPORTS_READ_ONLY = np.lib.NumpyVersion(np.__version__) >= "2.1.0"

@@ -12,7 +12,7 @@ from ._devices import Device, Loan, find_device
 from ._errors import ArgumentError, DeviceError
 from ._libraries import Shape, library_of
 
-_PER_THREAD_STREAM = 2
+_NO_ORDERING, _LEGACY_STREAM, _PER_THREAD_STREAM = -1, 1, 2  # as DLPack numbers them
 
 
 def device_for(array: Any, which: str | None) -> Device:
@@ -36,12 +36,10 @@ class Call:
     def __init__(self, device: Device, example: Any) -> None:
         self.device = device
         self.library = library_of(example)
-        self._check_place("an array", example)
-        on_gpu = place_of(example) != "cpu"
-        self._native, keeper = (on_gpu and _native_stream(example)) or (0, None)
-        self._stream = device.wrap_stream(self._native, keeper) if on_gpu else device.stream
+        self._stream = device.stream
+        self._native: int | None = None  # the cudaStream_t of the first array on a GPU
         self._in_order = True  # with all later work of the arrays' libraries
-        self._on_gpu = on_gpu
+        self._example, self._example_order = example, self._order("an array", example)
         self._loan = Loan()
         self._downloads: list[Callable[[], None]] = []
 
@@ -62,14 +60,13 @@ class Call:
         except BaseException:
             self._loan.end()
             raise
-        if self._on_gpu and self._in_order and error is None:
+        if self._native is not None and self._in_order and error is None:
             self.device.end_later(self._stream, self._loan)
         else:
             self._loan.end()
 
     def view(self, name: str, image: Any) -> View:
-        self._admit(name, image)
-        return View.of_image(name, image, self._native)
+        return View.of_image(name, image, self._admit(name, image))
 
     def image(self, view: View) -> int:
         handle = self._image(view)
@@ -93,8 +90,7 @@ class Call:
         With no `row`, it is any last axis from 3 up.
         """
         table = as_array(table)
-        self._admit(name, table)
-        view = View.of(name, library_of(table).packed(table, dtype), self._native)
+        view = View.of(name, library_of(table).packed(table, dtype), self._admit(name, table))
         row = row or (max((3, *view.shape[-1:])),)
         if view.shape[-len(row) :] != row:
             wanted = ", ".join(map(str, row))
@@ -120,36 +116,37 @@ class Call:
     def _result(self, name: str, shape: Shape, dtype: str, out: Any) -> tuple[Any, View]:
         if out is None:
             array = self.library.empty(shape, dtype)
-        elif hasattr(out, "__dlpack__"):
-            array, name = out, "out"
-        else:
+            return array, View.of(name, array, self._example_order)
+        if not hasattr(out, "__dlpack__"):
             raise ArgumentError(f"out is a {type(out).__name__}, not an array")
-        self._admit(name, array)
-        view = View.of(name, array, self._native)
+        name = "out"
+        view = View.of(name, out, self._admit(name, out))
         if (view.shape, view.dtype) != (shape, dtype):
             raise ArgumentError(
                 f"{name} is {view.shape} of {view.dtype}, but the result is {shape} of {dtype}"
             )
         if not view.writable:
             raise ArgumentError(f"{name} is read-only")
-        return array, view
+        return out, view
 
-    def _check_place(self, name: str, array: Any) -> str:
+    def _admit(self, name: str, array: Any) -> int | None:
+        return self._example_order if array is self._example else self._order(name, array)
+
+    def _order(self, name: str, array: Any) -> int | None:
+        """The stream to export the array for."""
         place = place_of(array)
-        if place not in ("cpu", self.device.id):
+        if place == "cpu":
+            return None
+        if place != self.device.id:
             raise DeviceError(f"{name} lies on {place}, but the work runs on {self.device.id}")
-        return place
-
-    def _admit(self, name: str, array: Any) -> None:
-        if self._check_place(name, array) == "cpu":
-            return
         current = _native_stream(array)
-        if not self._on_gpu:
-            self._on_gpu = True
+        if self._native is None:
             self._native, keeper = current or (0, None)
             self._stream = self.device.wrap_stream(self._native, keeper)
-        if not current or current[0] != self._native:
-            self._in_order = False
+        if current and current[0] == self._native:
+            return _NO_ORDERING
+        self._in_order = False
+        return self._native or _LEGACY_STREAM
 
     def _is_staged(self, view: View) -> bool:
         return view.on_host and self.device.is_gpu

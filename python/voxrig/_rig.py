@@ -63,7 +63,7 @@ class RigCamera:
             raise ArgumentError(f"this camera's frame is {wanted}")
         named = list(zip(names, images, strict=True))
         if all(place_of(image) == "cpu" for image in images):
-            views = [View.of_image(name, image, 0) for name, image in named]
+            views = [View.of_image(name, image, None) for name, image in named]
             _core.rig_push(handle, time, body, *(view.pixels() for view in views))
         else:
             with self._ring, Call(self._device, images[0]) as call:
