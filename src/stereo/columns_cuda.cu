@@ -143,8 +143,16 @@ struct column_walk {
     }
 };
 
+/* Whoever sees the new count also sees the warp's stores. */
+VXR_DEVICE void announce(uint32_t *counter)
+{
+    __syncwarp();
+    if (threadIdx.x == 0)
+        asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
+}
+
 /* threadIdx.y is the end that a warp starts from, and threadIdx.z its line in the block. */
-template <int DEPTH, bool WIDE>
+template <int DEPTH, bool WIDE, bool FULL>
 static __global__ void __launch_bounds__(64 * LINES, DEPTH > 4 || (WIDE && DEPTH == 4) ? 2 : 4)
     sweep_columns(const __grid_constant__ vxr_gpu_sweep sweep, vxr_axis axis)
 {
@@ -165,7 +173,7 @@ static __global__ void __launch_bounds__(64 * LINES, DEPTH > 4 || (WIDE && DEPTH
                    min(line, sweep.plan.width - 1),
                    end ? segments * SEGMENT - 1 : 0,
                    direction,
-                   absent_costs<DEPTH>(sweep.plan.disparities)};
+                   absent_costs<DEPTH, FULL>(sweep.plan.disparities)};
 #pragma unroll
     for (int k = 0; k < walker::LEAD; k++)
         walk.loaded[k] = walk.load(walk.candidates_at(k));
@@ -185,6 +193,8 @@ static __global__ void __launch_bounds__(64 * LINES, DEPTH > 4 || (WIDE && DEPTH
         const memory current = next;
         next = *checkpoint(min(segment + 1, segments - 1));
         walk.add_both_paths(segment, current);
+        if ((segment + 1) % (VXR_BAND_ROWS / SEGMENT) == 0 || segment + 1 == segments)
+            announce(band_counter(sweep.paths, end, segment * SEGMENT));
     }
 }
 

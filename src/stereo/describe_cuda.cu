@@ -52,7 +52,7 @@ static __device__ __forceinline__ void load_tile(uint16_t *tile, const vxr_pixel
 /* A row of tiles has `left_tiles` for the left view, then those for the mirrored right one. */
 static __global__ void __launch_bounds__(TILE_WIDTH)
     describe(vxr_stereo_plan plan, vxr_pixels left, vxr_pixels right, vxr_gpu_descriptors out,
-             vxr_claim_key *claims, int left_tiles, int tiles)
+             vxr_claim_key *claims, vxr_gpu_paths paths, int left_tiles, int tiles)
 {
     __shared__ uint16_t tile[TILE_ROWS * TILE_PITCH];
     const int across = blockIdx.x % tiles, top = blockIdx.x / tiles * TILE_HEIGHT;
@@ -63,6 +63,10 @@ static __global__ void __launch_bounds__(TILE_WIDTH)
     const int x = min(max(is_left ? entry : mirror - entry, 0), plan.width - 1);
     const int lowest_x =
         min(max(is_left ? first : mirror - (first + TILE_WIDTH - 1), 0), plan.width - 1);
+
+    const int thread = blockIdx.x * TILE_WIDTH + threadIdx.x;
+    if (thread < paths.band_count)
+        paths.bands[thread] = 0;
 
     if (view.format == VXR_U8)
         load_tile(tile, view, VXR_U8, 0, lowest_x, top);
@@ -105,12 +109,14 @@ static __global__ void __launch_bounds__(TILE_WIDTH)
     }
 }
 
-void vxr_launch_describe(const vxr_job *job, const vxr_stereo_plan *plan,
-                         const vxr_stereo_images *images, const vxr_gpu_descriptors *descriptors,
-                         vxr_claim_key *claims)
+void vxr_launch_describe(const vxr_job *job, const vxr_gpu_sweep *work,
+                         const vxr_stereo_images *images)
 {
+    const vxr_stereo_plan *plan = &work->plan;
+    const vxr_gpu_descriptors *descriptors = &work->descriptors;
     const int left_tiles = VXR_DIVIDE_UP(plan->width, TILE_WIDTH);
     const int tiles = left_tiles + VXR_DIVIDE_UP(descriptors->pitch, TILE_WIDTH);
     describe<<<tiles * VXR_DIVIDE_UP(plan->height, TILE_HEIGHT), TILE_WIDTH, 0, job->native>>>(
-        *plan, images->left, images->right, *descriptors, claims, left_tiles, tiles);
+        *plan, images->left, images->right, *descriptors, work->matches.claims, work->paths,
+        left_tiles, tiles);
 }

@@ -26,15 +26,19 @@ typedef struct vxr_gpu_descriptors {
 typedef struct vxr_gpu_paths {
     int depth;
     bool wide; /* memory holds 16 bits a disparity, not 8 */
+    bool full; /* the range fills the words */
     uint32_t pixel_bytes;
     uint32_t *volume; /* the sum of the axes swept so far, with one spare pixel */
     uint32_t *column_checkpoints, *row_checkpoints; /* one pixel for each segment of each line */
+    uint32_t *bands;                                /* see band_counter */
+    int band_count;
 } vxr_gpu_paths;
 
 /* Pixels in a segment: what the registers hold. There are columns enough to use more warps, so they
  * do better with fewer registers each. */
 #define VXR_ROW_SEGMENT(depth) ((depth) <= 4 ? 8 : 4)
 #define VXR_COLUMN_SEGMENT 4
+#define VXR_BAND_ROWS 64
 
 /* Descriptors in one load, and so the copies of a right row. */
 #define VXR_COPIES(depth) ((depth) < 4 ? (depth) : 4)
@@ -48,10 +52,9 @@ typedef struct vxr_gpu_sweep {
 
 void vxr_launch_used_bits(const vxr_job *job, const vxr_pixels *view, uint32_t *used_bits);
 
-/* Also resets `claims`, unless it is NULL. */
-void vxr_launch_describe(const vxr_job *job, const vxr_stereo_plan *plan,
-                         const vxr_stereo_images *images, const vxr_gpu_descriptors *descriptors,
-                         vxr_claim_key *claims);
+/* Also resets the claims and the bands, if there are any. */
+void vxr_launch_describe(const vxr_job *job, const vxr_gpu_sweep *work,
+                         const vxr_stereo_images *images);
 
 /* VXR_AXIS_COLUMNS starts the volume, and the diagonals add to it. */
 void vxr_launch_columns(const vxr_job *job, const vxr_gpu_sweep *sweep, vxr_axis axis);

@@ -5,6 +5,9 @@
  * segment at a time and in registers, and so has both paths without either going through memory.
  * Columns write their sum to the volume; rows add theirs to it and pick the winner.
  *
+ * A row waits only for its own part of the volume. The columns finish the middle rows first, so
+ * those run in whatever room the columns leave.
+ *
  * Word i of a lane holds index DEPTH * lane + i in its low half, and that plus 32 * DEPTH in its
  * high half. */
 #ifndef VXR_STEREO_PATH_CUH
@@ -20,12 +23,13 @@ enum {
 };
 static_assert(32 + VXR_MAX_STEREO_PENALTY < ABSENT, "a path's total needs more bits");
 
-template <int DEPTH>
+/* A FULL range has none, which saves an addition in each cost. */
+template <int DEPTH, bool FULL>
 VXR_DEVICE words<DEPTH> absent_costs(int disparities)
 {
-    words<DEPTH> absent;
+    words<DEPTH> absent = {};
 #pragma unroll
-    for (int i = 0; i < DEPTH; i++) {
+    for (int i = 0; i < (FULL ? 0 : DEPTH); i++) {
         const int low = DEPTH * threadIdx.x + i, high = low + 32 * DEPTH;
         absent.at[i] =
             held((low < disparities ? 0 : ABSENT) | (high < disparities ? 0 : ABSENT << 16));
@@ -35,7 +39,11 @@ VXR_DEVICE words<DEPTH> absent_costs(int disparities)
 
 VXR_DEVICE uint32_t pair_cost(uint32_t descriptor, uint32_t low, uint32_t high, uint32_t absent)
 {
-    return __popc(descriptor ^ high) * 0x10000 + absent + __popc(descriptor ^ low);
+    uint32_t pair; /* in C, this would become a shift and an or */
+    asm("mad.lo.u32 %0, %1, 0x10000, %2;"
+        : "=r"(pair)
+        : "r"(__popc(descriptor ^ high)), "r"(__popc(descriptor ^ low)));
+    return pair + absent;
 }
 
 /* The penalties from the pixel before, as pairs. */
@@ -134,11 +142,23 @@ VXR_DEVICE words<DEPTH> unpack(const stored<DEPTH, WIDE> &packed)
     return values;
 }
 
+/* Counts the column warps that have finished a band of the volume's rows. The warps that walk from
+ * `end` count their steps from there, and cover the far half. */
+VXR_DEVICE uint32_t *band_counter(const vxr_gpu_paths &paths, int end, int step)
+{
+    return paths.bands + step / VXR_BAND_ROWS * 2 + end;
+}
+
 /* The kernel that was specialised for these paths. */
 #define SPECIALISED(kernel, paths)                                                                 \
-    ((paths).depth == 1   ? kernel<1, true>                                                        \
-     : (paths).depth == 2 ? ((paths).wide ? kernel<2, true> : kernel<2, false>)                    \
-     : (paths).depth == 4 ? ((paths).wide ? kernel<4, true> : kernel<4, false>)                    \
-                          : ((paths).wide ? kernel<8, true> : kernel<8, false>))
+    ((paths).depth == 1   ? kernel<1, true, false>                                                 \
+     : (paths).depth == 2 ? SPECIALISED_AT(2, kernel, paths)                                       \
+     : (paths).depth == 4 ? SPECIALISED_AT(4, kernel, paths)                                       \
+     : (paths).wide       ? kernel<8, true, false>                                                 \
+                          : kernel<8, false, false>)
+#define SPECIALISED_AT(depth, kernel, paths)                                                       \
+    ((paths).wide   ? kernel<depth, true, false>                                                   \
+     : (paths).full ? kernel<depth, false, true>                                                   \
+                    : kernel<depth, false, false>)
 
 #endif

@@ -21,7 +21,7 @@ struct row_walk {
 
     const vxr_gpu_sweep &sweep;
     row_memory<DEPTH> *own;
-    int segments;
+    int y, segments;
     words<DEPTH> absent, totals;
     words<LOAD> low[LOADS], high[LOADS]; /* the window */
 
@@ -39,14 +39,14 @@ struct row_walk {
     __device__ memory *checkpoint(int end, int segment) const
     {
         return offset_by((memory *)sweep.paths.row_checkpoints + threadIdx.x,
-                         blockIdx.x * segments + place(end, segment), sweep.paths.pixel_bytes);
+                         y * segments + place(end, segment), sweep.paths.pixel_bytes);
     }
 
     __device__ void load_window(int end, int segment)
     {
         const words<LOAD> *first = (const words<LOAD> *)offset_by(
             sweep.descriptors.right + DEPTH * threadIdx.x,
-            blockIdx.x * sweep.descriptors.pitch + place(end, segment) * (SEGMENT / LOAD),
+            y * sweep.descriptors.pitch + place(end, segment) * (SEGMENT / LOAD),
             sweep.descriptors.load_bytes);
 #pragma unroll
         for (int i = 0; i < LOADS; i++) {
@@ -58,14 +58,14 @@ struct row_walk {
     /* Returns where the segment starts in the itinerary. */
     __device__ int enter(int end, int segment)
     {
-        const int at = segment * SEGMENT % 32, width = sweep.plan.width, row = blockIdx.x * width;
+        const int at = segment * SEGMENT % 32, width = sweep.plan.width, row = y * width;
         if (at > 0)
             return at;
         const int x = x_of(end, segment * SEGMENT + threadIdx.x), from = end ? x - 1 : x + 1;
         const int later = x + (end ? 32 : -32);
         prefetch(sweep.descriptors.left + row + later);
-        prefetch(sweep.descriptors.right + blockIdx.x * LOAD * sweep.descriptors.pitch + width -
-                 later + (end ? 0 : 64 * DEPTH));
+        prefetch(sweep.descriptors.right + y * LOAD * sweep.descriptors.pitch + width - later +
+                 (end ? 0 : 64 * DEPTH));
         const vxr_left_pixel left = sweep.descriptors.left[row + min(max(x, 0), width - 1)];
         const bool linked = min(x, from) >= 0 && max(x, from) < width;
         const penalties link = penalties_at(sweep, left, linked ? row + from : -1);
@@ -119,7 +119,7 @@ struct row_walk {
     /* The padding of the top row reads the pixels before the volume. */
     __device__ void load_sums(int end, int segment, memory *earlier) const
     {
-        const int pixel = blockIdx.x * sweep.plan.width + x_of(end, segment * SEGMENT);
+        const int pixel = y * sweep.plan.width + x_of(end, segment * SEGMENT);
         const memory *first =
             (const memory *)sweep.paths.volume + (ptrdiff_t)pixel * 32 + threadIdx.x;
 #pragma unroll
@@ -134,8 +134,7 @@ struct row_walk {
         const int step = last / TEAM * 32 + threadIdx.x, x = x_of(end, step);
         __syncwarp();
         if (step >= first * SEGMENT && step < (last + 1) * SEGMENT && x >= 0)
-            vxr_record(&sweep.plan, &sweep.matches, x, blockIdx.x,
-                       decode(own->minima[threadIdx.x], paths));
+            vxr_record(&sweep.plan, &sweep.matches, x, y, decode(own->minima[threadIdx.x], paths));
     }
 
     __device__ __forceinline__ void pick_winners(int end)
@@ -189,23 +188,43 @@ struct row_walk {
     }
 };
 
-/* threadIdx.y is the end that a warp starts from. Nine blocks a multiprocessor hold 1080 rows on a
- * large card at once. */
-template <int DEPTH, bool WIDE>
-static __global__ void __launch_bounds__(64, DEPTH > 4 || WIDE ? 6 : 9)
+/* Every block of the columns has started before any of the rows does, so this cannot wait for ever.
+ */
+VXR_DEVICE void await_volume(const vxr_gpu_sweep &sweep, int y)
+{
+    const int segments = VXR_DIVIDE_UP(sweep.plan.height, VXR_COLUMN_SEGMENT);
+    const int end = y < segments / 2 * VXR_COLUMN_SEGMENT;
+    const uint32_t *counter =
+        band_counter(sweep.paths, end, end ? segments * VXR_COLUMN_SEGMENT - 1 - y : y);
+    const uint32_t lines = sweep.plan.width * (sweep.plan.paths / 2 - 1);
+    for (uint32_t done;; __nanosleep(1000)) {
+        asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(done) : "l"(counter) : "memory");
+        if (done == lines)
+            return;
+    }
+}
+
+/* Rows go from the middle outwards. threadIdx.y is the end that a warp starts from. Eight blocks
+ * give each of a multiprocessor's schedulers as many warps; with nine, two would finish late. */
+template <int DEPTH, bool WIDE, bool FULL>
+static __global__ void __launch_bounds__(64, DEPTH > 4 || WIDE ? 6 : 8)
     sweep_rows(const __grid_constant__ vxr_gpu_sweep sweep)
 {
     __shared__ row_memory<DEPTH> memories[2];
-    const int end = uniform(threadIdx.y);
-    row_walk<DEPTH, WIDE> walk = {sweep, &memories[end],
+    const int end = uniform(threadIdx.y), outwards = blockIdx.x / 2;
+    const int y = sweep.plan.height / 2 + (blockIdx.x % 2 ? ~outwards : outwards);
+    row_walk<DEPTH, WIDE> walk = {sweep, &memories[end], y,
                                   VXR_DIVIDE_UP(sweep.plan.width, VXR_ROW_SEGMENT(DEPTH)),
-                                  absent_costs<DEPTH>(sweep.plan.disparities)};
-    /* The first half needs only the descriptors, so it may overlap the columns' last blocks. */
+                                  absent_costs<DEPTH, FULL>(sweep.plan.disparities)};
+    /* The first half needs only the descriptors. */
     if (end)
         walk.leave_checkpoints(1);
     else
         walk.leave_checkpoints(0);
-    vxr_await_earlier_work();
+    if (blockIdx.x == gridDim.x - 1)
+        vxr_await_earlier_work(); /* so that this kernel ends after the columns' */
+    else if (threadIdx.x + threadIdx.y == 0)
+        await_volume(sweep, y);
     __syncthreads();
     walk.pick_winners(end);
 }

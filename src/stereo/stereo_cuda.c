@@ -7,6 +7,7 @@ static vxr_gpu_paths take_paths(vxr_layout *layout, const vxr_stereo_plan *plan)
     while (64 * paths.depth < plan->disparities)
         paths.depth *= 2;
     paths.wide = paths.depth == 1 || !vxr_paths_fit_bytes(plan);
+    paths.full = plan->disparities == 64 * paths.depth;
     paths.pixel_bytes = (paths.wide ? 128 : 64) * paths.depth;
 
     const size_t width = plan->width, height = plan->height, segment = VXR_ROW_SEGMENT(paths.depth);
@@ -14,6 +15,8 @@ static vxr_gpu_paths take_paths(vxr_layout *layout, const vxr_stereo_plan *plan)
         layout, width * VXR_DIVIDE_UP(height, VXR_COLUMN_SEGMENT), paths.pixel_bytes);
     paths.row_checkpoints =
         vxr_layout_take(layout, height * VXR_DIVIDE_UP(width, segment), paths.pixel_bytes);
+    paths.band_count = 2 * VXR_DIVIDE_UP(plan->height, VXR_BAND_ROWS);
+    paths.bands = vxr_layout_take(layout, (size_t)paths.band_count, sizeof(uint32_t));
     vxr_layout_take(layout, segment, paths.pixel_bytes); /* read by the top row's padding */
     paths.volume = vxr_layout_take(layout, width * height + 1, paths.pixel_bytes);
     return paths;
@@ -46,8 +49,7 @@ static vxr_gpu_sweep lay_out(vxr_layout *layout, const vxr_stereo_plan *plan,
     return work;
 }
 
-static vxr_status describe(vxr_job *job, const vxr_stereo_plan *plan,
-                           const vxr_stereo_images *images, const vxr_gpu_sweep *work)
+static vxr_status describe(vxr_job *job, const vxr_stereo_images *images, const vxr_gpu_sweep *work)
 {
     const bool deep_left = vxr_format_sample(images->left.format) == VXR_U16;
     const bool deep_right = vxr_format_sample(images->right.format) == VXR_U16;
@@ -58,7 +60,7 @@ static vxr_status describe(vxr_job *job, const vxr_stereo_plan *plan,
         vxr_launch_used_bits(job, &images->left, used_bits);
     if (deep_right)
         vxr_launch_used_bits(job, &images->right, used_bits);
-    vxr_launch_describe(job, plan, images, &work->descriptors, work->matches.claims);
+    vxr_launch_describe(job, work, images);
     return VXR_OK;
 }
 
@@ -81,7 +83,7 @@ vxr_status vxr_stereo_cuda(vxr_job *job, const vxr_stereo_plan *plan,
     const vxr_gpu_sweep work = lay_out(&layout, plan, images);
 
     if (images->left.data)
-        VXR_TRY(describe(job, plan, images, &work));
+        VXR_TRY(describe(job, images, &work));
     else
         VXR_TRY(vxr_job_fill(job, work.matches.claims, 0xff,
                              sizeof(vxr_claim_key) * plan->width * plan->height));

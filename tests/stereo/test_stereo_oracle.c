@@ -274,6 +274,29 @@ static void costs_of_the_callers_own(void **unused)
     }
 }
 
+/* More rows than a card holds at once, so that they overlap the columns. Each pair finds the last
+ * one's volume in its memory. The oracle would take minutes, so the CPU stands in. */
+static void large_frames_on_the_gpu(void **unused)
+{
+    (void)unused;
+    if (!test_on_gpu())
+        skip();
+    uint64_t state = 11;
+    vxr_device *cpu = NULL;
+    assert_ok(vxr_device_create(&cpu, "cpu", NULL));
+    for (int round = 0; round < 6; round++) {
+        vxr_stereo_options options = documented_defaults();
+        options.disparities = round < 4 ? 256 : 120;
+        options.paths = round == 5 ? 8 : 4;
+        scene pair = scene_for(&state, 1920, round < 3 ? 1080 : 1283, &options);
+        oracle_result expected = scene_match(vxr_device_stream(cpu), &pair, &options);
+        assert_result_equal(scene_match(test_stream(), &pair, &options), &expected);
+        oracle_result_destroy(&expected);
+        scene_destroy(&pair);
+    }
+    assert_ok(vxr_device_destroy(&cpu));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -286,6 +309,7 @@ int main(void)
         cmocka_unit_test(speckles_of_every_size),
         cmocka_unit_test(two_steps_equal_the_fused_form),
         cmocka_unit_test(costs_of_the_callers_own),
+        cmocka_unit_test(large_frames_on_the_gpu),
     };
     return test_main(tests);
 }
