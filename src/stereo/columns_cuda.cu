@@ -3,8 +3,11 @@
 #include "stereo/path.cuh"
 
 enum {
-    LINES = 4 /* in a block */
+    FEWEST_LINES = 4 /* in a block */
 };
+
+/* As many as a multiprocessor has registers for. */
+#define MOST_LINES(depth, wide) ((depth) > 4 || ((wide) && (depth) == 4) ? 8 : 16)
 
 /* The next 32 pixels in a warp's direction, worked out by one lane each. */
 struct column_itinerary {
@@ -71,8 +74,8 @@ struct column_walk {
         prefetch(sweep.descriptors.left + later.y * width + later.x);
         const uint32_t *candidates = sweep.descriptors.right + COPIES * candidates_at(step + 32);
 #pragma unroll
-        for (int i = 0; i <= 2 * DEPTH; i += LINES)
-            prefetch(candidates + 32 * min(i + threadIdx.z, 2 * DEPTH));
+        for (int i = 0; i <= 2 * DEPTH; i += FEWEST_LINES)
+            prefetch(candidates + 32 * min(i + threadIdx.z % FEWEST_LINES, 2 * DEPTH));
 
         const uint32_t pixel = here.y * width + here.x;
         const vxr_left_pixel left = sweep.descriptors.left[pixel];
@@ -153,18 +156,18 @@ VXR_DEVICE void announce(uint32_t *counter)
 
 /* threadIdx.y is the end that a warp starts from, and threadIdx.z its line in the block. */
 template <int DEPTH, bool WIDE, bool FULL>
-static __global__ void __launch_bounds__(64 * LINES, DEPTH > 4 || (WIDE && DEPTH == 4) ? 2 : 4)
+static __global__ void __launch_bounds__(64 * MOST_LINES(DEPTH, WIDE), 1)
     sweep_columns(const __grid_constant__ vxr_gpu_sweep sweep, vxr_axis axis)
 {
     using walker = column_walk<DEPTH, WIDE>;
     using memory = typename walker::memory;
     constexpr int SEGMENT = walker::SEGMENT, COPIES = walker::COPIES;
-    __shared__ column_itinerary itineraries[LINES][2];
+    extern __shared__ column_itinerary itineraries[][2];
     vxr_await_earlier_work(); /* which also lets the rows start */
 
     /* A block's lines use one copy of the right descriptors, and so share it in the cache. */
     const int end = uniform(threadIdx.y), slot = uniform(threadIdx.z), direction = end ? -1 : 1;
-    const int line = (blockIdx.x / COPIES * LINES + slot) * COPIES + blockIdx.x % COPIES;
+    const int line = (blockIdx.x / COPIES * blockDim.z + slot) * COPIES + blockIdx.x % COPIES;
     const int segments = line < sweep.plan.width ? VXR_DIVIDE_UP(sweep.plan.height, SEGMENT) : 0;
     const int middle = (segments + end) / 2;
     walker walk = {sweep,
@@ -198,10 +201,24 @@ static __global__ void __launch_bounds__(64 * LINES, DEPTH > 4 || (WIDE && DEPTH
     }
 }
 
+/* With more rows than the card holds at once, the last would start late and run alone. Packing the
+ * lines into one block a multiprocessor leaves a few wholly free, for the first rows to get done.
+ */
+static int lines_in_a_block(const vxr_job *job, const vxr_gpu_sweep *sweep)
+{
+    const int copies = sweep->descriptors.copies, multiprocessors = job->info->multiprocessors;
+    const int blocks = VXR_MAX(multiprocessors / copies, 1) * copies;
+    const int lines = VXR_ROUND_UP(VXR_DIVIDE_UP(sweep->plan.width, blocks), 2);
+    const bool worthwhile = sweep->plan.height > multiprocessors * VXR_RESIDENT_ROWS &&
+                            lines <= MOST_LINES(sweep->paths.depth, sweep->paths.wide);
+    return worthwhile ? VXR_MAX(lines, FEWEST_LINES) : FEWEST_LINES;
+}
+
 void vxr_launch_columns(const vxr_job *job, const vxr_gpu_sweep *sweep, vxr_axis axis)
 {
-    const int copies = sweep->descriptors.copies;
-    const int blocks = VXR_DIVIDE_UP(sweep->plan.width, LINES * copies) * copies;
-    SPECIALISED(sweep_columns, sweep->paths)<<<blocks, dim3(32, 2, LINES), 0, job->native>>>(*sweep,
-                                                                                             axis);
+    const int copies = sweep->descriptors.copies, lines = lines_in_a_block(job, sweep);
+    const int blocks = VXR_DIVIDE_UP(sweep->plan.width, lines * copies) * copies;
+    SPECIALISED(sweep_columns,
+                sweep->paths)<<<blocks, dim3(32, 2, lines), lines * sizeof(column_itinerary[2]),
+                                job->native>>>(*sweep, axis);
 }

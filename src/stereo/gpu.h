@@ -40,6 +40,9 @@ typedef struct vxr_gpu_paths {
 #define VXR_COLUMN_SEGMENT 4
 #define VXR_BAND_ROWS 64
 
+/* On a multiprocessor. Eight give each of its schedulers as many warps; with nine, two end late. */
+#define VXR_RESIDENT_ROWS 8
+
 /* Descriptors in one load, and so the copies of a right row. */
 #define VXR_COPIES(depth) ((depth) < 4 ? (depth) : 4)
 

@@ -12,6 +12,7 @@ enum {
     WARPS = 8,
     ROWS_A_WARP = TILE / WARPS,
     PITCH = TILE + 2,
+    PIXELS_A_THREAD = 4,
     LARGE = -1
 };
 
@@ -138,37 +139,58 @@ static __global__ void join_tiles(vxr_stereo_plan plan, vxr_matches matches, int
         join(matches.parents, at, other);
 }
 
+/* Most pixels hang from LARGE and need one load, so a thread takes several to have those in flight
+ * together. */
+static __device__ int pixel_of(int turn)
+{
+    return (blockIdx.x * PIXELS_A_THREAD + turn) * blockDim.x + threadIdx.x;
+}
+
 /* Adds the size of each tile's part of an island to the island's root. */
 static __global__ void measure_islands(vxr_matches matches, int pixels)
 {
     vxr_await_earlier_work();
-    const int at = blockIdx.x * blockDim.x + threadIdx.x;
-    const int parent = at < pixels ? matches.parents[at] : LARGE;
-    if (parent == LARGE || parent == at || matches.sizes[at] == 0)
-        return;
-    const int root = find_root(matches.parents, parent);
-    matches.parents[at] = root;
-    if (root != LARGE)
-        atomicAdd(&matches.sizes[root], matches.sizes[at]);
+    int parents[PIXELS_A_THREAD];
+#pragma unroll
+    for (int turn = 0; turn < PIXELS_A_THREAD; turn++)
+        parents[turn] = pixel_of(turn) < pixels ? matches.parents[pixel_of(turn)] : LARGE;
+#pragma unroll
+    for (int turn = 0; turn < PIXELS_A_THREAD; turn++) {
+        const int at = pixel_of(turn), parent = parents[turn];
+        if (parent == LARGE || parent == at || matches.sizes[at] == 0)
+            continue;
+        const int root = find_root(matches.parents, parent);
+        matches.parents[at] = root;
+        if (root != LARGE)
+            atomicAdd(&matches.sizes[root], matches.sizes[at]);
+    }
 }
 
 static __global__ void write_outputs(vxr_stereo_plan plan, vxr_matches matches,
                                      vxr_pixels disparity, vxr_pixels confidence)
 {
     vxr_await_earlier_work();
-    const int at = blockIdx.x * blockDim.x + threadIdx.x, x = at % plan.width, y = at / plan.width;
-    if (y >= plan.height)
-        return;
-    int level = matches.levels[at];
-    if (plan.speckle != VXR_STEREO_OFF) {
-        const int root = find_root(matches.parents, at);
-        if (root != LARGE && matches.sizes[root] <= plan.speckle)
-            level = VXR_UNMATCHED;
+    const int pixels = plan.width * plan.height;
+    int levels[PIXELS_A_THREAD], parents[PIXELS_A_THREAD];
+#pragma unroll
+    for (int turn = 0; turn < PIXELS_A_THREAD; turn++) {
+        const int at = min(pixel_of(turn), pixels - 1);
+        levels[turn] = matches.levels[at];
+        parents[turn] = plan.speckle == VXR_STEREO_OFF ? LARGE : matches.parents[at];
     }
-    ((float *)vxr_pixels_row(&disparity, y))[x] = vxr_level_disparity(&plan, level);
-    if (confidence.data)
-        ((uint8_t *)vxr_pixels_row(&confidence, y))[x] =
-            vxr_confidence(&plan, &matches, x, y, level);
+#pragma unroll
+    for (int turn = 0; turn < PIXELS_A_THREAD; turn++) {
+        const int x = pixel_of(turn) % plan.width, y = pixel_of(turn) / plan.width;
+        if (y >= plan.height)
+            return;
+        const int root = find_root(matches.parents, parents[turn]);
+        const bool speckle = root != LARGE && matches.sizes[root] <= plan.speckle;
+        const int level = speckle ? VXR_UNMATCHED : levels[turn];
+        ((float *)vxr_pixels_row(&disparity, y))[x] = vxr_level_disparity(&plan, level);
+        if (confidence.data)
+            ((uint8_t *)vxr_pixels_row(&confidence, y))[x] =
+                vxr_confidence(&plan, &matches, x, y, level);
+    }
 }
 
 /* A warp takes a row. The match that ends a hole fills it, so the row is read once. */
@@ -205,7 +227,8 @@ void vxr_launch_refine(const vxr_job *job, const vxr_stereo_plan *plan, const vx
 {
     const int across = VXR_DIVIDE_UP(plan->width, TILE);
     const int tiles = across * VXR_DIVIDE_UP(plan->height, TILE);
-    const int pixels = plan->width * plan->height, blocks = VXR_DIVIDE_UP(pixels, 256);
+    const int pixels = plan->width * plan->height,
+              blocks = VXR_DIVIDE_UP(pixels, 256 * PIXELS_A_THREAD);
     vxr_launch_early(job, refine_tiles, tiles, dim3(TILE, WARPS), *plan, *matches, across);
     if (plan->speckle != VXR_STEREO_OFF) {
         vxr_launch_early(job, join_tiles, tiles, dim3(TILE, 2), *plan, *matches, across);

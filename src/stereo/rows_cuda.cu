@@ -204,10 +204,9 @@ VXR_DEVICE void await_volume(const vxr_gpu_sweep &sweep, int y)
     }
 }
 
-/* Rows go from the middle outwards. threadIdx.y is the end that a warp starts from. Eight blocks
- * give each of a multiprocessor's schedulers as many warps; with nine, two would finish late. */
+/* Rows go from the middle outwards. threadIdx.y is the end that a warp starts from. */
 template <int DEPTH, bool WIDE, bool FULL>
-static __global__ void __launch_bounds__(64, DEPTH > 4 || WIDE ? 6 : 8)
+static __global__ void __launch_bounds__(64, DEPTH > 4 || WIDE ? 6 : VXR_RESIDENT_ROWS)
     sweep_rows(const __grid_constant__ vxr_gpu_sweep sweep)
 {
     __shared__ row_memory<DEPTH> memories[2];
