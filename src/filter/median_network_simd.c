@@ -17,6 +17,16 @@ typedef VECTOR(int32_t) signed32;
 /* Any of those, at any address. */
 typedef keys8 __attribute__((aligned(1), may_alias)) loose_keys;
 
+/* GCC would load again for each use, and most of these loads span two cache lines. */
+static inline keys8 load_once(const char *at)
+{
+    keys8 keys = *(const loose_keys *)at;
+#ifdef __SSE2__
+    __asm__("" : "+v"(keys));
+#endif
+    return keys;
+}
+
 #define PICK(mask, set, clear) (((set) & (KEYS)(mask)) | ((clear) & ~(KEYS)(mask)))
 
 /* EXTREME(min, 16, a, b) is the lanes' minimum. C has no operator for it. */
@@ -58,7 +68,7 @@ typedef keys8 __attribute__((aligned(1), may_alias)) loose_keys;
 #define ONE() ((KEYS){0} + 1)
 #define SUM(a, b) ((a) + (b))
 #define BIT(value, number) (KEYS)(((value) & (1 << (number))) == 1 << (number))
-#define INPUT(x, y) TO_KEYS(*(const loose_keys *)(in + (y)*in_pitch + (x)*pixel))
+#define INPUT(x, y) TO_KEYS(load_once(in + (y)*in_pitch + (x)*pixel))
 #define OUTPUT(x, y, value) (*(loose_keys *)(out + (y)*out_pitch) = (keys8)TO_SAMPLES(value))
 
 /* Copying 32-bit samples to keys takes longer than converting them at each use, which is
@@ -76,16 +86,24 @@ static inline void prefetch_rows(const char *at, size_t pitch, int first, int co
         __builtin_prefetch(at + row * pitch, 0, 2);
 }
 
-#define NETWORK_NAME(name, bits) NETWORK_JOIN(name, bits)
-#define NETWORK_JOIN(name, bits) network_##name##_##bits
+/* The largest networks are slow to compile, so only 16-bit depth gets them, and not on SSE2. */
+#if VXR_SIMD_BYTES > 16 || defined(__ARM_NEON)
+#define IS_BUILT(bits, samples) ((samples) <= 9 * 9 || (bits) == 16)
+#else
+#define IS_BUILT(bits, samples) ((samples) <= 9 * 9)
+#endif
 
+#define NAME_OF(kind, name, bits) JOIN_NAME(kind, name, bits)
+#define JOIN_NAME(kind, name, bits) kind##_##name##_##bits
+
+/* Small windows spend much of their time on addresses, unless the size of a pixel is a constant. */
 #define DEFINE_NETWORK(name, window_width, window_height, tile_width, tile_height, skips_zeros)    \
-    static void NETWORK_NAME(name, BITS)(const vxr_median_plan *plan, const vxr_median_tile *tile) \
+    static inline __attribute__((always_inline)) void NAME_OF(strips, name, BITS)(                 \
+        const vxr_median_plan *plan, const vxr_median_tile *tile, size_t pixel)                    \
     {                                                                                              \
         const bool converts = TAKES_SAMPLES(BITS, skips_zeros);                                    \
         const uint32_t turn = plan->keys.mantissa ? INT32_MAX : 0;                                 \
         const uint32_t offset = plan->keys.sign - plan->keys.mantissa;                             \
-        const size_t pixel = plan->channels * (BITS / 8);                                          \
         const size_t in_pitch = tile->keys.pitch, out_pitch = tile->medians.pitch;                 \
         for (int y = 0; y < tile->medians.height; y += (tile_height)) {                            \
             const char *in = vxr_pixels_row(&tile->keys, y);                                       \
@@ -93,10 +111,17 @@ static inline void prefetch_rows(const char *at, size_t pitch, int first, int co
             const char *end = out + tile->medians.width * pixel;                                   \
             for (; out < end; in += VXR_SIMD_BYTES, out += VXR_SIMD_BYTES) {                       \
                 prefetch_rows(in, in_pitch, (tile_height) + (window_height)-1, tile_height);       \
-                prefetch_rows(out, out_pitch, tile_height, tile_height);                           \
                 VXR_MEDIAN_STEPS_##name                                                            \
             }                                                                                      \
         }                                                                                          \
+    }                                                                                              \
+    static void NAME_OF(network, name, BITS)(const vxr_median_plan *plan,                          \
+                                             const vxr_median_tile *tile)                          \
+    {                                                                                              \
+        if ((window_width) * (window_height) <= 5 * 5 && plan->channels == 1)                      \
+            NAME_OF(strips, name, BITS)(plan, tile, BITS / 8);                                     \
+        else if (IS_BUILT(BITS, (window_width) * (window_height)))                                 \
+            NAME_OF(strips, name, BITS)(plan, tile, plan->channels * (BITS / 8));                  \
     }
 
 #define KEYS keys8
@@ -138,7 +163,8 @@ bool VXR_SIMD(vxr_median_offer_network)(const vxr_median_plan *plan, vxr_median_
     static const vxr_format formats[] = {VXR_U8, VXR_U16, VXR_U32};
     for (const struct network *n = networks; n < networks + VXR_COUNT_OF(networks); n++) {
         if (n->width != plan->width || n->height != plan->height ||
-            n->skips_zeros != plan->keys.skips_zeros || plan->even != VXR_EVEN_LOWER)
+            n->skips_zeros != plan->keys.skips_zeros || plan->even != VXR_EVEN_LOWER ||
+            !IS_BUILT(8 * plan->sample_size, n->width * n->height))
             continue;
         *method = (vxr_median_method){
             .run = n->run[plan->sample_size / 2],

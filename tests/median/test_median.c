@@ -123,7 +123,7 @@ static void small_squares_are_right_for_every_type(void **unused)
 {
     (void)unused;
     uint64_t state = 1;
-    for (int side = 3; side <= 9; side += 2)
+    for (int side = 3; side <= 15; side += 2)
         for (size_t i = 0; i < 4 * VXR_COUNT_OF(types); i++)
             check(&state, random_format(&state, types[i / 4]), test_random_between(&state, 1, 290),
                   test_random_between(&state, 1, 300 / side), side, side, i % 2);
