@@ -1,4 +1,5 @@
 /* The main job on 7scenes_kitchen, per frame, with the depth already on the device. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -184,8 +185,13 @@ static void run_on_gpu(vxr_device *device)
 static void run_on_one_thread(vxr_device *device, bool fine)
 {
     kitchen scene = load(device);
-    const double seconds = time_fresh_maps(&scene, 0.05);
-    bench_row("5 cm, from an empty map", seconds, "OctoMap, discretize", time_octomap(0.05), 40);
+    /* In turns, and the best of each, since other work on the machine comes and goes. */
+    double own = INFINITY, peer = INFINITY;
+    for (int round = 0; round < 3; round++) {
+        own = fmin(own, time_fresh_maps(&scene, 0.05));
+        peer = fmin(peer, time_octomap(0.05));
+    }
+    bench_row("5 cm, from an empty map", own, "OctoMap, discretize", peer, 40);
     print_memory(&scene);
     compare_checked("cpu", 1, bench_time(scene.stream, add_all, &scene, 0.1) / scene.count);
     if (fine)

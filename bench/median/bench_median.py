@@ -17,6 +17,7 @@ except ImportError as missing:
     sys.exit(0)
 
 WIDTH, HEIGHT = 1920, 1080
+ROUNDS = 3
 
 # Format, window side, and the ratio to reach or 0. OpenCV stops at 5x5 except for 8 bits.
 OPENCV_TRIALS = [
@@ -38,18 +39,22 @@ SCIPY_SIDES = [7, 9, 11, 13, 15, 17, 21, 31]
 SCIPY_SAMPLES = 12e6
 
 
-def time_peer(work: Callable[[], object], budget: float) -> float:
+def time_peer(work: Callable[[], object], scale: float = 1) -> float:
     times: list[float] = []
-    while sum(times) < budget:
+    while sum(times) < 0.05:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    return median(times)
+    return median(times) * scale
 
 
-def report(build: Path, name: str, side: int, peer: str, seconds: float, target: float) -> None:
+def report(
+    build: Path, name: str, side: int, peer: str, time_it: Callable[[], float], target: float
+) -> None:
+    """In turns, and the best of each, since other work on the machine comes and goes."""
     command = [str(build / "bench" / "bench_median"), "cpu", name, str(side)]
-    ours = float(subprocess.run(command, check=True, capture_output=True).stdout)
+    rounds = [(float(subprocess.check_output(command)), time_it()) for _ in range(ROUNDS)]
+    ours, seconds = map(min, zip(*rounds, strict=True))
     ratio = seconds / ours
     verdict = f"  target {target}x {'met' if ratio >= target else 'MISSED'}" if target else ""
     print(
@@ -71,11 +76,12 @@ def main() -> None:
     print(f"Median on one CPU thread, {WIDTH}x{HEIGHT}")
     for name, side, target in OPENCV_TRIALS:
         work = partial(cv2.medianBlur, images[name], side, images[name].copy())
-        report(build, name, side, f"OpenCV {cv2.__version__}", time_peer(work, 0.05), target)
+        report(build, name, side, f"OpenCV {cv2.__version__}", partial(time_peer, work), target)
     for side in SCIPY_SIDES:
         part = images["u16"][:240, : int(SCIPY_SAMPLES / side**2 / 240)].copy()
-        seconds = time_peer(partial(ndimage.median_filter, part, side, mode="nearest"), 0.05)
-        report(build, "u16", side, "SciPy", seconds * WIDTH * HEIGHT / part.size, 100)
+        scipy = partial(ndimage.median_filter, part, side, mode="nearest")
+        timer = partial(time_peer, scipy, WIDTH * HEIGHT / part.size)
+        report(build, "u16", side, "SciPy", timer, 100)
 
 
 if __name__ == "__main__":

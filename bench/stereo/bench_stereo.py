@@ -65,8 +65,10 @@ def main() -> None:
     for width, height, disparities in SIZES:
         views = make_views(width, height)
         for threads in sorted({1, min(4, cores), cores}):
-            own = time_voxrig(views, disparities, threads)
-            peer = time_opencv(views, disparities, threads)
+            # In turns, and the best of each, since other work on the machine comes and goes.
+            trial = views, disparities, threads
+            rounds = [(time_voxrig(*trial), time_opencv(*trial)) for _ in range(3)]
+            own, peer = map(min, zip(*rounds, strict=True))
             what = f"{width}x{height}x{disparities}, threads: {threads}"
             verdict = "met" if peer / own >= TARGET else "MISSED"
             print(
