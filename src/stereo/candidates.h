@@ -78,15 +78,20 @@ ALWAYS_INLINE vec *picker_slot(picker *queue)
     return &queue->sums[queue->queued * queue->vectors];
 }
 
-/* In the padding, the sums may be anything. */
-ALWAYS_INLINE void picker_add(const picker *queue, lane_search *search, vec *slot, int vector,
-                              vec sums)
+ALWAYS_INLINE void picker_add_unpadded(const picker *queue, lane_search *search, vec *slot,
+                                       int vector, vec sums)
 {
-    sums = (sums & NO_SUM) | queue->absent[vector];
     slot[vector] = sums;
     search->where = vec_max(search->where, (sums < search->lowest) & queue->indices[vector]);
     search->second = vec_min(search->second, vec_max(search->lowest, sums), true);
     search->lowest = vec_min(search->lowest, sums, true);
+}
+
+/* In the padding, the sums may be anything. */
+ALWAYS_INLINE void picker_add(const picker *queue, lane_search *search, vec *slot, int vector,
+                              vec sums)
+{
+    picker_add_unpadded(queue, search, slot, vector, (sums & NO_SUM) | queue->absent[vector]);
 }
 
 ALWAYS_INLINE uint32_t or_no_cost(int sum)

@@ -157,10 +157,14 @@ ALWAYS_INLINE void pick_winner(sweep *bundle, int x, int y, const vec *costs, co
                    (vec)((unsigned_vec)costs[i] * paths) + both[i] + earlier[i]);
     for (int i = 0; !form.wide && i < vectors_of(form); i++) {
         const vec own = (vec)((byte_vec)costs[i] * 4);
-        for (int half = 0; half < 2; half++)
-            picker_add(&bundle->picks, &search, slot, 2 * i + half,
-                       vec_widen(own, half) + vec_widen(both[i], half) +
-                           vec_widen(earlier[i], half));
+        for (int half = 0; half < 2; half++) {
+            const vec sums =
+                vec_widen(own, half) + vec_widen(both[i], half) + vec_widen(earlier[i], half);
+            if (i + 1 < form.blocks)
+                picker_add_unpadded(&bundle->picks, &search, slot, 2 * i + half, sums);
+            else
+                picker_add(&bundle->picks, &search, slot, 2 * i + half, sums);
+        }
     }
     picker_end(&bundle->picks, &search, x, y);
 }
@@ -215,6 +219,8 @@ ALWAYS_INLINE void walk_any(sweep *bundle, bool rows)
         walk(bundle, (shape){rows, false, 64 / BYTE_LANES});
     else if (blocks == 128 / BYTE_LANES)
         walk(bundle, (shape){rows, false, 128 / BYTE_LANES});
+    else if (blocks == 256 / BYTE_LANES)
+        walk(bundle, (shape){rows, false, 256 / BYTE_LANES});
     else
         walk(bundle, (shape){rows, false, blocks});
 }
