@@ -10,7 +10,8 @@ enum {
 typedef struct caster {
     vxr_sweep sweep;
     vxr_marks marks;
-    bool alone; /* no other thread marks */
+    bool alone;   /* no other thread marks */
+    bool blindly; /* see MARK */
     ray_bundle waiting;
     uint64_t recent[1 << RECENT_BITS];
 } caster;
@@ -32,7 +33,7 @@ static void miss_along(const caster *self, const vxr_run *run)
             if (!marks->hashed)
                 MARK(false, &marks->keys[slot]);
         }
-        MARK(self->alone, &marks->misses[(size_t)slot * VXR_BLOCK_VOXELS + vxr_cell_of(x, y, z)]);
+        MARK(self->blindly, &marks->misses[(size_t)slot * VXR_BLOCK_VOXELS + vxr_cell_of(x, y, z)]);
     }
 }
 
@@ -53,8 +54,8 @@ static void walk_waiting(caster *self)
     for (int lane = rays->count; lane < LANES; lane++)
         for (int axis = 0; axis < 3; axis++)
             rays->stop[axis][lane] = 0;
-    uint64_t left = self->alone ? walk_bundle(&self->sweep, &self->marks, true, rays)
-                                : walk_bundle(&self->sweep, &self->marks, false, rays);
+    uint64_t left = self->blindly ? walk_bundle(&self->sweep, &self->marks, true, rays)
+                                  : walk_bundle(&self->sweep, &self->marks, false, rays);
     for (; left; left &= left - 1) {
         const int lane = __builtin_ctzll(left);
         miss_by_runs(self, (vxr_end){{rays->end[0][lane], rays->end[1][lane], rays->end[2][lane]}});
@@ -146,7 +147,7 @@ static void cast_points(caster *self, const vxr_span *points, size_t first, size
 typedef struct marking {
     const vxr_map_frame *frame;
     size_t items; /* rows or points */
-    int tasks;
+    int tasks, threads;
 } marking;
 
 static void mark_share(void *data, int task, int worker)
@@ -154,7 +155,7 @@ static void mark_share(void *data, int task, int worker)
     (void)worker;
     const marking *all = data;
     const vxr_map_frame *frame = all->frame;
-    caster self = {frame->sweep, frame->marks, all->tasks == 1};
+    caster self = {frame->sweep, frame->marks, all->tasks == 1, all->threads <= 2};
     const size_t first = all->items * (size_t)task / (size_t)all->tasks;
     const size_t end = all->items * (size_t)(task + 1) / (size_t)all->tasks;
     if (frame->image.depth.data)
@@ -171,7 +172,8 @@ static void mark(const vxr_job *job, const vxr_map_frame *frame)
     const size_t items = image ? (size_t)frame->image.depth.height : frame->points.count;
     const size_t worthwhile = 1 + items / (image ? 16 : POINTS_A_TASK);
     const size_t wanted = job->info->threads == 1 ? 1 : (size_t)job->info->threads * 4;
-    marking all = {frame, items, (int)VXR_MIN(wanted, worthwhile)};
+    const int tasks = (int)VXR_MIN(wanted, worthwhile);
+    marking all = {frame, items, tasks, VXR_MIN(tasks, job->info->threads)};
     vxr_job_parallel(job, all.tasks, mark_share, &all);
 }
 

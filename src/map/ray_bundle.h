@@ -30,25 +30,25 @@ typedef struct ray_step {
     ints on_x, on_y;
 } ray_step;
 
-/* Most voxels are marked already. Alone it is quicker to store regardless, but between threads each
- * store would take the cache line from the others. */
-#define MARK(alone, place)                                                                         \
+/* Most voxels are marked already. It is quicker to store blindly, unless many threads would keep
+ * taking the cache line from each other. */
+#define MARK(blindly, place)                                                                       \
     do {                                                                                           \
-        if ((alone) || !__atomic_load_n(place, __ATOMIC_RELAXED))                                  \
+        if ((blindly) || !__atomic_load_n(place, __ATOMIC_RELAXED))                                \
             __atomic_store_n(place, 1, __ATOMIC_RELAXED);                                          \
     } while (0)
 
 /* Marks each lane's index. All are read first, since a load may have to wait until the addresses of
  * earlier stores are known. */
-#define MARK_LANES(alone, marks, indices)                                                          \
+#define MARK_LANES(blindly, marks, indices)                                                        \
     do {                                                                                           \
         uint64_t pairs[LANES / 2];                                                                 \
         _Pragma("GCC unroll 8") for (int pair = 0; pair < LANES / 2; pair++)                       \
             memcpy(&pairs[pair], (const char *)&(indices) + 8 * pair, 8);                          \
         _Pragma("GCC unroll 8") for (int pair = 0; pair < LANES / 2; pair++)                       \
         {                                                                                          \
-            MARK(alone, &(marks)[(uint32_t)pairs[pair]]);                                          \
-            MARK(alone, &(marks)[pairs[pair] >> 32]);                                              \
+            MARK(blindly, &(marks)[(uint32_t)pairs[pair]]);                                        \
+            MARK(blindly, &(marks)[pairs[pair] >> 32]);                                            \
         }                                                                                          \
     } while (0)
 
@@ -103,7 +103,7 @@ static inline ints passes_through(ray_walk start, const ints steps[3])
 }
 
 /* Marks the voxels that the lanes leave. One that is done stays on its last, which is returned. */
-static inline __attribute__((always_inline)) ints free_voxels(const vxr_marks *marks, bool alone,
+static inline __attribute__((always_inline)) ints free_voxels(const vxr_marks *marks, bool blindly,
                                                               ray_walk walk, ints count,
                                                               const ints backwards[3],
                                                               const ints strides[3], int32_t first)
@@ -121,7 +121,7 @@ static inline __attribute__((always_inline)) ints free_voxels(const vxr_marks *m
     for (int i = 0; i < LAG; i++)
         recent[i] = voxel;
     for (unsigned left = (unsigned)largest_lane(count); left > 0; left--) {
-        MARK_LANES(alone, misses, recent[left % LAG]);
+        MARK_LANES(blindly, misses, recent[left % LAG]);
         recent[left % LAG] = voxel;
         const ray_step step = take_step(&walk);
         const ints leaves_block = ((voxel ^ at_face) & of_axis(step, field)) == 0;
@@ -129,12 +129,12 @@ static inline __attribute__((always_inline)) ints free_voxels(const vxr_marks *m
         voxel += pick(leaves_block, of_axis(step, across), of_axis(step, within)) & (count > 0);
     }
     for (int i = 0; i < LAG; i++)
-        MARK_LANES(alone, misses, recent[i]);
+        MARK_LANES(blindly, misses, recent[i]);
     return voxel;
 }
 
 /* The same walk over whole blocks, from their first faces. */
-static inline __attribute__((always_inline)) void note_blocks(const vxr_marks *marks, bool alone,
+static inline __attribute__((always_inline)) void note_blocks(const vxr_marks *marks, bool blindly,
                                                               ray_walk walk, ints count,
                                                               const ints strides[3], int32_t first)
 {
@@ -143,7 +143,7 @@ static inline __attribute__((always_inline)) void note_blocks(const vxr_marks *m
     uint32_t *keys = marks->keys;
     ints slot = (ints){0} + first;
     for (int left = largest_lane(count); left > 0; left--) {
-        MARK_LANES(alone, keys, slot);
+        MARK_LANES(blindly, keys, slot);
         count -= 1;
         slot += of_axis(take_step(&walk), strides) & (count > 0);
     }
@@ -151,7 +151,7 @@ static inline __attribute__((always_inline)) void note_blocks(const vxr_marks *m
 
 /* Marks the misses in a box. Returns a bit for each ray that is left for the runs to do. */
 static inline __attribute__((always_inline)) uint64_t
-walk_bundle(const vxr_sweep *sweep, const vxr_marks *marks, bool alone, const ray_bundle *rays)
+walk_bundle(const vxr_sweep *sweep, const vxr_marks *marks, bool blindly, const ray_bundle *rays)
 {
     const int32_t *start = sweep->start;
     const int32_t slots_apart[3] = {1, marks->sides[0], marks->sides[0] * marks->sides[1]};
@@ -179,10 +179,10 @@ walk_bundle(const vxr_sweep *sweep, const vxr_marks *marks, bool alone, const ra
         return lane_bits(~exact);
     const int32_t slot = (int32_t)vxr_box_slot(marks, start[0], start[1], start[2]);
     const int32_t voxel = slot * VXR_BLOCK_VOXELS + vxr_cell_of(start[0], start[1], start[2]);
-    const ints last = free_voxels(marks, alone, walk, voxels & exact, backwards, strides, voxel);
-    note_blocks(marks, alone, walked(walk, to_face), blocks & exact, strides, slot);
+    const ints last = free_voxels(marks, blindly, walk, voxels & exact, backwards, strides, voxel);
+    note_blocks(marks, blindly, walked(walk, to_face), blocks & exact, strides, slot);
     const words last_slot = (words)last / VXR_BLOCK_VOXELS;
-    MARK_LANES(alone, marks->keys, last_slot);
+    MARK_LANES(blindly, marks->keys, last_slot);
     return lane_bits(~exact);
 }
 
