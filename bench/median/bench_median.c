@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <voxrig/buffer.h>
 #include <voxrig/median.h>
 
 #include "bench.h"
