@@ -65,9 +65,16 @@
     seen.zoomed_out = count(await look());
     byId('reset').click();
     seen.after_reset = changed(first, await look());
+
+    map.style.width = '40%';
+    window.dispatchEvent(new Event('resize'));
+    const narrow = await look();
+    byId('reset').click();
+    seen.after_resize = changed(narrow, await look());
   }
 
   try {
+    for (let i = 0; i < 3; i++) await frame(); // the browser sizes its window late
     const first = await look();
     seen.first_ms = performance.now();
     seen.covered = count(first);

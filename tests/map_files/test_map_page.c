@@ -63,6 +63,7 @@ static void every_control_works_and_names_stay_text(void **state)
     assert_true(test_json_number(seen, "turned") > covered / 20);
     assert_in_range(test_json_number(seen, "zoomed_out"), covered / 8, covered / 2);
     assert_true(test_json_number(seen, "after_reset") < covered / 50);
+    assert_true(test_json_number(seen, "after_resize") < covered / 50);
 }
 
 static int16_t terraces(vxr_voxel at, void *data)

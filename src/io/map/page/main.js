@@ -58,7 +58,10 @@ class Viewer {
       this.renderer = new Renderer(gl, scene);
       changed();
     });
-    window.onresize = () => this.appear();
+    window.onresize = () => {
+      this.orbit.refit();
+      this.appear();
+    };
     this.appear();
   }
 

@@ -34,6 +34,17 @@ class Orbit {
         const edge = moved(back, axis, sign * 2.1 * FOCAL_LENGTH * shorter / (size || 1));
         return extentAlong(this.scene.words, edge)[1] - dot(this.target, edge);
       })));
+    this.fitted = true;
+    this.changed();
+  }
+
+  // A window may get its size after the page has loaded. A view that the user chose is left alone.
+  refit() {
+    if (this.fitted) this.reset(this.elevation);
+  }
+
+  steered() {
+    this.fitted = false;
     this.changed();
   }
 
@@ -54,19 +65,19 @@ class Orbit {
   turn(x, y) {
     this.bearing -= x * TURN_A_PIXEL;
     this.elevation = clamp(this.elevation + y * TURN_A_PIXEL, -Math.PI / 2, Math.PI / 2);
-    this.changed();
+    this.steered();
   }
 
   slide(x, y) {
     const {right, top, focal} = this.view();
     const step = this.distance / focal;
     this.target = moved(moved(this.target, right, -x * step), top, y * step);
-    this.changed();
+    this.steered();
   }
 
   zoom(factor) {
     this.distance = clamp(this.distance * factor, NEAREST, 20 * this.scene.radius);
-    this.changed();
+    this.steered();
   }
 
   drag(event) {
