@@ -19,6 +19,7 @@ void fuzz_input(const uint8_t *data, size_t size)
 
 void fuzz_make_seeds(void)
 {
+    fuzz_seed_text("map: {}\ncameras: [{}]\n");
     fuzz_seed_text("map: {voxel: 0.05, max_memory: 512M, hit: 0.7}\n"
                    "poses: rig.yaml\n"
                    "cameras:\n"

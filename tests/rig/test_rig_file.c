@@ -66,6 +66,7 @@ static void mistakes_are_reported_with_line_and_key(void **unused)
         const char *word, *text;
     } mistakes[] = {
         {1, "cameras", "map: {voxel: 0.1}\n"},
+        {1, "cameras", "{}\n"},
         {2, "cameras", "\ncameras: []\n"},
         {1, "cameras", "cameras:\n  recording: depth\n"},
         {2, "cameras", "cameras:\n  - depth\n"},

@@ -150,7 +150,8 @@ vxr_status vxr_fields_read(const vxr_yaml *map, const vxr_field *fields)
     for (int i = 0; i < count; i++)
         keys[i] = all[i]->key;
     VXR_TRY(vxr_yaml_only_keys(map, keys));
-    for (const vxr_yaml *node = map->items; node < map->items + map->count; node++)
+    for (int item = 0; item < map->count; item++) {
+        const vxr_yaml *node = &map->items[item];
         for (int i = 0; i < count; i++) {
             if (strcasecmp(node->key, keys[i]) != 0)
                 continue;
@@ -159,6 +160,7 @@ vxr_status vxr_fields_read(const vxr_yaml *map, const vxr_field *fields)
             if (all[i]->read)
                 VXR_TRY(all[i]->read(node, all[i]));
         }
+    }
     return VXR_OK;
 }
 
