@@ -13,10 +13,9 @@ int to_device(PyObject *given, void *target)
 FUNCTION(device_create)
 {
     const char *which;
-    vxr_device_options options = VXR_SIZED(vxr_device_options);
-    PARSE("sik", &which, &options.threads, &options.max_memory);
+    PARSE("s", &which);
     vxr_device *device = NULL;
-    if (!CALL(vxr_device_create(&device, which, &options)))
+    if (!CALL(vxr_device_create(&device, which, NULL)))
         return NULL;
     const vxr_device_info *info = vxr_device_describe(device);
     return Py_BuildValue("NNss", capsule_of(&device_kind, device, NULL),

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,9 @@ class Array(Protocol):
     """An array of NumPy, PyTorch or CuPy, or anything else that speaks DLPack."""
 
     def __dlpack_device__(self) -> tuple[Any, int]: ...
+
+
+A = TypeVar("A", bound=Array)  # a result is of its input's kind
 
 
 def as_array(value: Any) -> Any:

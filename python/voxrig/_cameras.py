@@ -4,18 +4,17 @@ import os
 import struct
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, TypeVar, get_args
+from typing import Literal, get_args
 
 from numpy.typing import ArrayLike
 
 from . import _core
 from ._arguments import Path, choice, pose_bytes, positive
-from ._arrays import Array
+from ._arrays import A
 from ._call import Call, device_for
 from ._devices import Device
 from ._errors import ArgumentError, pass_on_warnings
 
-A = TypeVar("A", bound=Array)
 Lens = Literal[
     "pinhole",
     "brown-conrady",

@@ -31,7 +31,7 @@ class Loan:
 
 class Device:
     def __init__(self, which: str) -> None:
-        self.handle, self.stream, self.id, self.name = _core.device_create(which, 0, 0)
+        self.handle, self.stream, self.id, self.name = _core.device_create(which)
         self.is_gpu = self.id != "cpu"
         self._lock = threading.RLock()  # a finaliser may call back in
         self._streams: dict[int, _core.Handle] = {}

@@ -1,15 +1,14 @@
 """The median filter, and frame differencing."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 from . import _core
 from ._arguments import choice, positive
-from ._arrays import Array
+from ._arrays import A, Array
 from ._call import Call, device_for
 from ._errors import ArgumentError
 
-A = TypeVar("A", bound=Array)
 Border = Literal["replicate", "reflect", "constant", "mirror"]
 Even = Literal["default", "lower", "upper", "mean"]
 Follow = Literal["nothing", "previous", "average"]

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Literal, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from . import _core
 from ._arguments import Path, choice, positive
-from ._arrays import Array
+from ._arrays import A
 from ._call import Call, device_for
 from ._cameras import Intrinsics, intrinsics_of, size_of
 from ._devices import Device
@@ -16,7 +16,6 @@ from ._errors import ArgumentError, pass_on_warnings
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-A = TypeVar("A", bound=Array)
 Method = Literal["sgm", "block"]
 
 _OFF = -1
