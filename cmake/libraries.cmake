@@ -68,7 +68,7 @@ target_link_libraries(voxrig-io PUBLIC voxrig
 
 # libvoxrig-io.so has its own copy of the internal helpers that it calls. These files hold no state
 # that the libraries must share; to call into any other is an error of the link.
-set(helpers "/(common|intrinsics|pixels|processor|snapshot|threads|voxels)\\.c\\.o$")
+set(helpers "/(common|intrinsics|pixels|prefetch|processor|snapshot|threads|voxels)\\.c\\.o$")
 add_library(voxrig-helpers STATIC EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/empty.c
     "$<FILTER:$<TARGET_OBJECTS:voxrig>,INCLUDE,${helpers}>")
 add_dependencies(voxrig-helpers voxrig)

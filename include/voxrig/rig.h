@@ -1,4 +1,4 @@
-/* Cameras on any threads feeding one map; see docs/rig.md.
+/* Cameras and lidars on any threads feeding one map; see docs/rig.md. A "camera" here is either.
  *
  * Pushing a frame only queues it. The rig's own thread uploads and filters it on the camera's
  * stream, and then adds it to the map, which may be queried all the while. */
@@ -9,6 +9,7 @@
 #include <voxrig/difference.h>
 #include <voxrig/map.h>
 #include <voxrig/median.h>
+#include <voxrig/observation.h>
 #include <voxrig/rectify.h>
 #include <voxrig/stereo.h>
 
@@ -38,6 +39,10 @@ typedef struct vxr_rig_options {
     bool keep_awake;
 
     vxr_listener listener; /* kept, and called from any thread */
+
+    /* After a frame fails, all later ones are dropped, so the map holds just those before it. */
+    bool stops_at_failure;
+    bool is_timed; /* measures vxr_rig_stats.mapping_seconds, for two events a batch on a GPU */
 } vxr_rig_options;
 
 /* The map belongs to `device`, and must outlive the rig. */
@@ -59,6 +64,7 @@ vxr_status vxr_rig_flush(vxr_rig *rig);
 typedef struct vxr_rig_camera vxr_rig_camera;
 
 #define VXR_MAX_RIG_FILTERS 8
+#define VXR_MAX_RIG_STAGES 8
 #define VXR_MAX_RIG_QUEUE 256
 
 typedef enum vxr_rig_filter_kind {
@@ -80,9 +86,9 @@ typedef enum vxr_when_full {
     VXR_FULL_DROP_OLDEST,
 } vxr_when_full;
 
-/* A frame on its way to the map. The images lie on the device and are lent for the tap's call:
- * queue work on them, such as a copy, and neither change nor release them. Only the library makes
- * these, so fields may be added at the end. */
+/* An observation on the device, on its way to the map. Its memory is lent for the call of a stage
+ * or a tap, which may queue work on it and never releases it. What a sensor does not have is empty.
+ * Only the library makes these, so fields may be added at the end. */
 typedef struct vxr_rig_frame {
     double time;
     vxr_pose pose;            /* of `camera` */
@@ -90,17 +96,43 @@ typedef struct vxr_rig_frame {
     vxr_image unfiltered;     /* as pushed; of a stereo pair, f32 metres */
     vxr_image depth;          /* as the map gets it */
     vxr_image change;         /* u8, 255 where `depth` has changed; empty unless asked for */
+
+    vxr_buffer points;  /* of float[3]; empty if the scan is */
+    size_t point_count; /* of those */
+    vxr_image colour;   /* u8c3 */
+    vxr_image mask;     /* u8, of `depth`'s size: a stage sets it where readings are left out */
+    bool is_posed;      /* if not, `pose` means nothing */
+    bool is_left_out;   /* set by a stage that wants no part of the frame in the map */
 } vxr_rig_frame;
 
-/* Runs on the rig's thread with the camera's stream, so it should not wait. Of this header it may
- * only add poses and measure. If it fails, so does the frame. */
+typedef enum vxr_stage_place {
+    VXR_STAGE_BEFORE_POSE = 1, /* after the filters */
+
+    /* It gets frames that have no pose too, and sets `pose` and `is_posed`; a pose that is there is
+     * its first guess. All earlier frames are queued for the map by then, so it may query that. */
+    VXR_STAGE_FINDS_POSE,
+
+    VXR_STAGE_AFTER_POSE,
+} vxr_stage_place;
+
+/* A program's own step. It runs as a tap does, and may change what `depth`, `points`, `colour` and
+ * `mask` hold. A point that is made NaN is left out. This comes in arrays, and so never grows. */
+typedef struct vxr_rig_stage {
+    vxr_stage_place place;
+    vxr_status (*run)(void *data, vxr_stream *stream, vxr_rig_frame *frame);
+    void *data;
+} vxr_rig_stage;
+
+/* Sees each frame as the map gets it, and changes nothing. It runs on the rig's thread with the
+ * camera's stream, so it should not wait. Of this header it may only add poses and measure. If it
+ * fails, so does the frame. */
 typedef vxr_status vxr_rig_tap(void *data, vxr_stream *stream, const vxr_rig_frame *frame);
 
 typedef struct vxr_rig_camera_options {
     size_t struct_size;
     const char *name; /* for messages; default "camera N" */
 
-    /* One of these two, with its sizes, says what the camera is. */
+    /* One of these two, with its sizes, or `is_lidar`, says what the camera is. */
     const vxr_intrinsics *intrinsics;
     const vxr_stereo_calibration *stereo;
 
@@ -124,6 +156,10 @@ typedef struct vxr_rig_camera_options {
     void *tap_data;
     const vxr_difference_options *change; /* gives the tap a change mask; `depth` is set */
     double change_threshold;              /* metres; default 0.05 */
+
+    bool is_lidar;               /* it brings points, any number at a time, and has no filters */
+    const vxr_rig_stage *stages; /* run by their places, and within a place in this order */
+    int stage_count;
 } vxr_rig_camera_options;
 
 /* Blocks while it takes all of the camera's memory and tries its options on a blank frame. */
@@ -160,6 +196,11 @@ vxr_status vxr_rig_submit(vxr_rig_camera *camera, const vxr_rig_buffer **buffer,
                           const vxr_pose *pose);
 vxr_status vxr_rig_discard(vxr_rig_camera *camera, const vxr_rig_buffer **buffer);
 
+/* Pushes any kind of observation. `buffer` is NULL, or one that was acquired and is now submitted;
+ * the images that already lie in it are not copied. */
+vxr_status vxr_rig_observe(vxr_rig_camera *camera, const vxr_observation *observation,
+                           const vxr_rig_buffer **buffer);
+
 /* For a replay: promises that the camera brings no frame before `time`, which may be +Inf. A thread
  * that feeds several cameras at different rates needs it, or it would wait for itself. */
 vxr_status vxr_rig_advance(vxr_rig_camera *camera, double time);
@@ -170,7 +211,7 @@ typedef struct vxr_rig_stats {
     size_t struct_size;
     uint64_t pushed; /* always the sum of the next five */
     uint64_t integrated;
-    uint64_t dropped; /* from a full queue */
+    uint64_t dropped; /* from a full queue, by a stage, or after a failure */
     uint64_t unposed; /* lost for want of a pose */
     uint64_t failed;
     uint64_t pending;
@@ -179,6 +220,9 @@ typedef struct vxr_rig_stats {
     /* Seconds from the push until the device had the frame in the map, over all frames. The first
      * two are rounded up by at most 3%. */
     double latency_median, latency_p99, latency_max;
+
+    double mapping_seconds; /* that the device spent adding frames, if the rig `is_timed` */
+    uint64_t batched;       /* integrated frames that reached the map together with others */
 } vxr_rig_stats;
 
 /* The rig's figures include the cameras that have left. */

@@ -15,6 +15,7 @@
 #include <voxrig/map_edit.h>
 #include <voxrig/median.h>
 #include <voxrig/memory.h>
+#include <voxrig/observation.h>
 #include <voxrig/pixels.h>
 #include <voxrig/pose.h>
 #include <voxrig/query.h>

@@ -1,7 +1,7 @@
 vxr_sources(voxrig
-    arena.c backend_cpu.c backend_cuda.c buffer.c buffer_set.c checked.c common.c device.c fault.c
-    handle.c image.c image_array.c job.c last_words.c pixels.c pointer.c pool.c processor.c
-    status.c storage.c stream.c timer.c view.c workers.c)
+    arena.c backend_cpu.c backend_cuda.c buffer.c buffer_set.c checked.c device.c fault.c handle.c
+    image.c image_array.c job.c last_words.c pointer.c pool.c storage.c stream.c timer.c view.c
+    workers.c)
 if(VOXRIG_HAVE_CUDA)
     target_include_directories(voxrig SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()

@@ -1,11 +1,11 @@
 #ifndef VXR_CORE_DEVICE_H
 #define VXR_CORE_DEVICE_H
 
+#include "base/processor.h"
 #include "core/backend.h"
 #include "core/checked.h"
 #include "core/fault.h"
 #include "core/pool.h"
-#include "core/processor.h"
 #include "core/stream.h"
 #include "core/workers.h"
 

@@ -14,7 +14,7 @@
 
 #include <voxrig/kernel.h>
 
-#include "core/common.h"
+#include "base/common.h"
 
 VXR_BEGIN_C
 
@@ -84,13 +84,6 @@ vxr_status vxr_job_download(vxr_job *job, const void *source, void *target, size
 
 /* Blocks until what the job has queued so far is done. */
 vxr_status vxr_job_wait(vxr_job *job);
-
-/* Refuses, by their roles, images that differ in width or height. */
-vxr_status vxr_require_same_size(const char *role, const vxr_pixels *pixels, const char *other_role,
-                                 const vxr_pixels *other);
-
-/* Whether any byte belongs to a pixel of both. */
-bool vxr_pixels_overlap(const vxr_pixels *a, const vxr_pixels *b);
 
 /* Runs task(data, index, worker) for each index below `count` on the device's threads, and returns
  * when all are done. Indices start in rising order. `worker` is below job->info->threads and no two

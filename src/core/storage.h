@@ -3,8 +3,8 @@
 #ifndef VXR_CORE_STORAGE_H
 #define VXR_CORE_STORAGE_H
 
+#include "base/spin.h"
 #include "core/backend.h"
-#include "core/spin.h"
 
 enum {
     VXR_MEMORY_KINDS = 3

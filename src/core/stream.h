@@ -6,8 +6,8 @@
 
 #include <pthread.h>
 
+#include "base/spin.h"
 #include "core/backend.h"
-#include "core/spin.h"
 
 enum {
     VXR_MARKS = 64

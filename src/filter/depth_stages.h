@@ -10,9 +10,9 @@
 
 #include <voxrig/depth_filter.h>
 
-#include "core/float_bits.h"
+#include "base/float_bits.h"
+#include "base/simd.h"
 #include "core/rows.h"
-#include "core/simd.h"
 
 VXR_BEGIN_C
 

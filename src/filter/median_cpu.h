@@ -3,7 +3,7 @@
 #ifndef VXR_FILTER_MEDIAN_CPU_H
 #define VXR_FILTER_MEDIAN_CPU_H
 
-#include "core/simd.h"
+#include "base/simd.h"
 #include "filter/median_plan.h"
 
 /* Output (x, y) is the median of the window whose first key is (x, y). */

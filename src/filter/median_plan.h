@@ -7,7 +7,7 @@
 
 #include <voxrig/median.h>
 
-#include "core/float_bits.h"
+#include "base/float_bits.h"
 #include "core/job.h"
 
 VXR_BEGIN_C

@@ -1,2 +1,1 @@
-vxr_sources(voxrig-io output.c)
 vxr_add_subdirectories(.)

@@ -1,6 +1,6 @@
 #include "map/block_store.h"
 
-#include "core/spin.h"
+#include "base/spin.h"
 
 enum {
     VOXEL_BYTES = VXR_BLOCK_VOXELS * sizeof(int16_t),

@@ -3,7 +3,7 @@
 #ifndef VXR_MAP_BLOCKS_H
 #define VXR_MAP_BLOCKS_H
 
-#include "core/common.h"
+#include "base/common.h"
 #include "map/snapshot.h"
 
 enum {

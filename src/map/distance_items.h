@@ -6,9 +6,9 @@
 
 #include <voxrig/query.h>
 
-#include "core/float_bits.h"
+#include "base/float_bits.h"
+#include "base/simd.h"
 #include "core/job.h"
-#include "core/simd.h"
 #include "map/lookup.h"
 
 enum {

@@ -4,10 +4,10 @@
 
 #include <voxrig/map.h>
 
-#include "camera/depth.h"
-#include "core/simd.h"
+#include "base/simd.h"
 #include "map/marks.h"
 #include "map/ray.h"
+#include "sensor/depth.h"
 
 VXR_BEGIN_C
 

@@ -7,7 +7,7 @@
 #include <immintrin.h>
 #endif
 
-#include "core/simd.h"
+#include "base/simd.h"
 
 enum {
     LANES = VXR_SIMD_BYTES / 4

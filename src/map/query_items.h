@@ -4,10 +4,10 @@
 
 #include <voxrig/query.h>
 
-#include "camera/depth.h"
-#include "core/float_bits.h"
+#include "base/float_bits.h"
 #include "map/costmap_column.h"
 #include "map/lookup.h"
+#include "sensor/depth.h"
 
 enum {
     VXR_BOX_LANES = 32

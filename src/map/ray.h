@@ -10,8 +10,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/common.h"
-#include "core/float_bits.h"
+#include "base/common.h"
+#include "base/float_bits.h"
 
 enum {
     VXR_SUBVOXELS = 1 << 14, /* the sensor's position is rounded to these */

@@ -1,5 +1,5 @@
 /* Owned, sorted lists of voxels. */
-#include "core/common.h"
+#include "base/common.h"
 #include "map/snapshot.h"
 
 enum {

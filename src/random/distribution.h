@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "core/float_bits.h"
+#include "base/float_bits.h"
 
 VXR_INLINE float vxr_uniform_of(uint32_t word)
 {

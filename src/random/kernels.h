@@ -5,8 +5,8 @@
 
 #include <voxrig/random.h>
 
+#include "base/simd.h"
 #include "core/job.h"
-#include "core/simd.h"
 #include "random/polynomial.h"
 
 VXR_BEGIN_C

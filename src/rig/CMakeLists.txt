@@ -1,1 +1,1 @@
-vxr_sources(voxrig rig.c camera.c ring.c stages.c fuser.c forgetting.c tally.c threads.c)
+vxr_sources(voxrig rig.c camera.c ring.c stages.c fuser.c forgetting.c tally.c)

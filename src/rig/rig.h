@@ -13,9 +13,9 @@
 
 #include <voxrig/trajectory.h>
 
+#include "base/threads.h"
 #include "rig/stages.h"
 #include "rig/tally.h"
-#include "rig/threads.h"
 
 typedef enum vxr_slot_state {
     VXR_SLOT_FREE = 0,

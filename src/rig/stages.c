@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/common.h"
+#include "base/common.h"
 
 static vxr_pixels shape_of(const vxr_intrinsics *lens, vxr_format format)
 {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/common.h"
+#include "base/common.h"
 
 static const double shortest = 1e-6, rate_window = 1;
 

@@ -4,7 +4,7 @@
 
 #include <voxrig/sim.h>
 
-#include "core/common.h"
+#include "base/common.h"
 
 typedef enum vxr_shape {
     VXR_SHAPE_BOX,

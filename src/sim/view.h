@@ -5,9 +5,9 @@
 
 #include <math.h>
 
-#include "core/float_bits.h"
+#include "base/float_bits.h"
+#include "base/simd.h"
 #include "core/job.h"
-#include "core/simd.h"
 
 VXR_BEGIN_C
 

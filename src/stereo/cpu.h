@@ -4,8 +4,8 @@
 
 #include <string.h>
 
+#include "base/simd.h"
 #include "core/rows.h"
-#include "core/simd.h"
 #include "stereo/rules.h"
 
 /* For functions whose constant arguments specialise them. */

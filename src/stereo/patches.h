@@ -2,7 +2,7 @@
 #ifndef VXR_STEREO_PATCHES_H
 #define VXR_STEREO_PATCHES_H
 
-#include "core/common.h"
+#include "base/common.h"
 
 enum {
     VXR_PATCH_COLUMNS = 18,

@@ -3,8 +3,8 @@
 
 #include <voxrig/io/calibration.h>
 
+#include "base/common.h"
 #include "camera/lenses.h"
-#include "core/common.h"
 #include "samples.h"
 
 static char warning[1000];

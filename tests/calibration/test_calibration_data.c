@@ -1,7 +1,7 @@
 #include <voxrig/io/calibration.h>
 
+#include "base/common.h"
 #include "camera/lenses.h"
-#include "core/common.h"
 
 static void every_file_gives_its_camera(void **state)
 {

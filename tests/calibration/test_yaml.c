@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "io/yaml/tree.h"
+#include "io/formats/yaml/tree.h"
 #include "support/test.h"
 
 static vxr_status parse(vxr_yaml **root, const char *content)

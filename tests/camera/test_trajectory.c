@@ -2,7 +2,7 @@
 
 #include <voxrig/trajectory.h>
 
-#include "core/common.h"
+#include "base/common.h"
 #include "lenses.h"
 
 /* A motion that interpolation reproduces. Its quaternion changes sign on every turn. */

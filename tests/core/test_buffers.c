@@ -3,7 +3,7 @@
 
 #include <voxrig/voxrig.h>
 
-#include "core/common.h"
+#include "base/common.h"
 #include "late.h"
 
 static void bytes_survive_every_kind_of_memory(void **unused)

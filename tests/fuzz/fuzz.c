@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "io/files/files.h"
+#include "io/formats/files/files.h"
 
 static const char *seed_folder; /* NULL if seeds are run as they are made */
 static int seed_count;

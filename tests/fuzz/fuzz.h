@@ -3,7 +3,7 @@
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
-#include "core/common.h"
+#include "base/common.h"
 
 /* The target defines these two. */
 

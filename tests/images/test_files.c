@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "io/files/files.h"
+#include "io/formats/files/files.h"
 #include "support/test.h"
 
 static void names_sort_as_people_count(void **state)

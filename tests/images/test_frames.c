@@ -8,7 +8,7 @@
 #include <voxrig/io/frames.h>
 #include <voxrig/io/image_file.h>
 
-#include "core/common.h"
+#include "base/common.h"
 #include "support/test.h"
 
 #define RAW(w, h, name)                                                                            \

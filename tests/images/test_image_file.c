@@ -5,7 +5,7 @@
 
 #include <voxrig/io/image_file.h>
 
-#include "core/common.h"
+#include "base/common.h"
 #include "support/test.h"
 
 static const char *const extensions[] = {"png", "tif", "pgm", "ppm", "pfm", "npy", "jpg"};

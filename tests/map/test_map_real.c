@@ -1,5 +1,5 @@
 /* Real recordings through the command, against OctoMap itself. */
-#include "core/processor.h"
+#include "base/processor.h"
 #include "octomap_peer.h"
 #include "support/test.h"
 

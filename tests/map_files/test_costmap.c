@@ -4,7 +4,7 @@
 #include <voxrig/io/image_file.h>
 #include <voxrig/map.h>
 
-#include "io/yaml/tree.h"
+#include "io/formats/yaml/tree.h"
 #include "maps.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <voxrig/io/image_file.h>
 
-#include "io/map/view.h"
+#include "io/formats/map/view.h"
 #include "maps.h"
 
 /* Into the room of a world whose z must be turned by `pitch` about x to be up; the room itself is

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/common.h"
+#include "base/common.h"
 #include "maps.h"
 
 static const char *const extensions[] = {"vxm", "bt",   "ot",  "ply", "pcd",

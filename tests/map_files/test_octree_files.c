@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/common.h"
+#include "base/common.h"
 #include "maps.h"
 
 #define BT "# Octomap OcTree binary file\n"

@@ -3,7 +3,7 @@
 
 #include <voxrig/io/image_file.h>
 
-#include "io/map/view.h"
+#include "io/formats/map/view.h"
 #include "maps.h"
 
 typedef struct room {

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/common.h"
+#include "base/common.h"
 #include "oracle.h"
 
 static const vxr_format types[] = {VXR_U8, VXR_U16, VXR_S16, VXR_F32, VXR_U32, VXR_S32};

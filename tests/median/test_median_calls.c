@@ -2,7 +2,7 @@
 #include <math.h>
 #include <sys/mman.h>
 
-#include "core/common.h"
+#include "base/common.h"
 #include "oracle.h"
 
 /* One window for each method. */

@@ -1,5 +1,5 @@
 /* Inside the image, the median equals NPP's. */
-#include "core/common.h"
+#include "base/common.h"
 #include "npp.h"
 #include "oracle.h"
 

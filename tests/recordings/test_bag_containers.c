@@ -8,7 +8,7 @@
 #include <zstd.h>
 
 #include "bag_writer.h"
-#include "core/common.h"
+#include "base/common.h"
 #include "playback.h"
 
 static const bag_style styles[] = {

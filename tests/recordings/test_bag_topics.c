@@ -1,6 +1,6 @@
 /* Which topics are mapped, with which intrinsics, and what their messages may hold. */
 #include "bag_writer.h"
-#include "core/common.h"
+#include "base/common.h"
 #include "playback.h"
 
 #define TOPICS(...)                                                                                \

@@ -3,7 +3,7 @@
 
 #include <voxrig/io/image_file.h>
 
-#include "core/common.h"
+#include "base/common.h"
 #include "playback.h"
 
 #define LENS "4,4,4,3"

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "core/common.h"
+#include "base/common.h"
 #include "playback.h"
 
 static vxr_status read_poses(const char *contents, vxr_trajectory **trajectory, bool *timed)

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/common.h"
+#include "base/common.h"
 #include "playback.h"
 
 #define TUM_LENS "517.3,516.5,318.6,255.3"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/text/text.h"
+#include "io/formats/text/text.h"
 #include "support/test.h"
 
 static void assert_decodes(const void *bytes, size_t size, const char *expected)

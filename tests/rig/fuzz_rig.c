@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "fuzz/fuzz.h"
-#include "io/rig/plan.h"
+#include "io/player/plan.h"
 
 void fuzz_input(const uint8_t *data, size_t size)
 {

@@ -5,7 +5,7 @@
 #include <voxrig/io/image_file.h>
 #include <voxrig/io/rig_player.h>
 
-#include "io/rig/plan.h"
+#include "io/player/plan.h"
 #include "rigging.h"
 
 #define LENS "intrinsics: [60, 60, 15.5, 11.5]"

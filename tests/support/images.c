@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "core/common.h"
+#include "base/common.h"
 #include "support/test.h"
 
 vxr_pixels test_random_pixels(uint64_t *state, int width, int height, vxr_format format)

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/common.h"
-#include "core/processor.h"
+#include "base/common.h"
+#include "base/processor.h"
 
 static vxr_device *shared_device, *variants[8];
 

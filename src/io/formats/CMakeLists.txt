@@ -1,0 +1,2 @@
+vxr_sources(voxrig-io output.c)
+vxr_add_subdirectories(.)

@@ -1,0 +1,249 @@
+/* Reads OctoMap's .bt and .ot. Two bytes of a pruned tree can stand for terabytes of voxels, so the
+ * tree is walked twice: once to check it and count its blocks, and once to fill them. */
+#include "octree.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "io/formats/text/text.h"
+
+typedef struct tree_header {
+    vxr_span type;
+    int64_t nodes;
+    double voxel;
+    const uint8_t *data;
+} tree_header;
+
+typedef struct tree_reader {
+    const vxr_map_source *source;
+    bool binary;
+    size_t colour_bytes;
+    const uint8_t *at;
+    uint64_t nodes, blocks; /* met so far; the last of the blocks is the one being filled */
+    vxr_snapshot *snapshot; /* NULL on the first walk */
+} tree_reader;
+
+typedef struct cube {
+    vxr_voxel corner;
+    int level;
+} cube;
+
+/* The header */
+
+static vxr_status read_header_line(const char *name, vxr_span line, tree_header *header)
+{
+    vxr_row row;
+    vxr_row_split(&row, line);
+    if (row.count < 2)
+        return VXR_OK;
+    const vxr_span key = row.fields[0], value = row.fields[1];
+    if (vxr_span_is(key, "id"))
+        header->type = value;
+    if (vxr_span_is(key, "size") && (!vxr_span_integer(value, &header->nodes) || header->nodes < 0))
+        return vxr_fail(VXR_ERROR_FORMAT, "%s: its size, \"%.*s\", is not a count of nodes", name,
+                        VXR_SPAN(value));
+    if (vxr_span_is(key, "res") &&
+        (!vxr_span_number(value, &header->voxel) || !(header->voxel > 0)))
+        return vxr_fail(VXR_ERROR_FORMAT, "%s: its resolution, \"%.*s\", is not a length above 0",
+                        name, VXR_SPAN(value));
+    return VXR_OK;
+}
+
+/* Comments and unknown keys are passed over, as OctoMap does. */
+static vxr_status read_header(const vxr_map_source *source, tree_header *header)
+{
+    *header = (tree_header){.nodes = -1};
+    const char *at = (const char *)source->bytes, *const end = at + source->size;
+    while (!header->data) {
+        const char *line_end = memchr(at, '\n', (size_t)(end - at));
+        if (!line_end)
+            return vxr_fail(VXR_ERROR_FORMAT, "%s is cut short: its header has no \"data\" line",
+                            source->name);
+        const size_t length = (size_t)(line_end - at) - (line_end > at && line_end[-1] == '\r');
+        const vxr_span line = vxr_span_trim((vxr_span){at, length});
+        at = line_end + 1;
+        if (vxr_span_is(line, "data"))
+            header->data = (const uint8_t *)at;
+        else
+            VXR_TRY(read_header_line(source->name, line, header));
+    }
+    const char *missing = !header->type.length ? "id"
+                          : header->nodes < 0  ? "size"
+                          : header->voxel == 0 ? "res"
+                                               : NULL;
+    if (missing)
+        return vxr_fail(VXR_ERROR_FORMAT, "%s: its header has no \"%s\" line", source->name,
+                        missing);
+    return VXR_OK;
+}
+
+/* The tree */
+
+static cube child_of(cube parent, int c)
+{
+    const int32_t half = 1 << (parent.level - 1);
+    const vxr_voxel at = parent.corner;
+    return (cube){{at.x + (c & 1) * half, at.y + (c >> 1 & 1) * half, at.z + (c >> 2) * half},
+                  parent.level - 1};
+}
+
+static void begin_block(tree_reader *reader, vxr_voxel corner)
+{
+    if (reader->snapshot) {
+        vxr_block *block = &reader->snapshot->blocks[reader->blocks];
+        block->x = corner.x / VXR_BLOCK_SIDE;
+        block->y = corner.y / VXR_BLOCK_SIDE;
+        block->z = corner.z / VXR_BLOCK_SIDE;
+    }
+    reader->blocks++;
+}
+
+static void fill(tree_reader *reader, cube leaf, int16_t value)
+{
+    if (leaf.level > VXR_BLOCK_LEVEL) {
+        for (int c = 0; c < 8; c++)
+            fill(reader, child_of(leaf, c), value);
+        return;
+    }
+    if (leaf.level == VXR_BLOCK_LEVEL)
+        begin_block(reader, leaf.corner);
+    int16_t *corner = reader->snapshot->blocks[reader->blocks - 1].log_odds + (leaf.corner.x & 7) +
+                      8 * (leaf.corner.y & 7) + 64 * (leaf.corner.z & 7);
+    const int side = 1 << leaf.level;
+    for (int z = 0; z < side; z++)
+        for (int y = 0; y < side; y++)
+            for (int x = 0; x < side; x++)
+                corner[x + 8 * y + 64 * z] = value;
+}
+
+static void add_leaf(tree_reader *reader, cube leaf, int16_t value)
+{
+    reader->nodes++;
+    if (reader->snapshot)
+        fill(reader, leaf, value);
+    else if (leaf.level >= VXR_BLOCK_LEVEL)
+        reader->blocks += (uint64_t)1 << 3 * (leaf.level - VXR_BLOCK_LEVEL);
+}
+
+static vxr_status add_parent(tree_reader *reader, cube parent)
+{
+    if (parent.level == 0)
+        return vxr_fail(VXR_ERROR_FORMAT, "%s is corrupt: its tree is more than %d levels deep",
+                        reader->source->name, VXR_ROOT_LEVEL);
+    reader->nodes++;
+    if (parent.level == VXR_BLOCK_LEVEL)
+        begin_block(reader, parent.corner);
+    return VXR_OK;
+}
+
+static vxr_status take(tree_reader *reader, uint8_t *bytes, size_t count)
+{
+    const vxr_map_source *source = reader->source;
+    if (count > (size_t)(source->bytes + source->size - reader->at))
+        return vxr_fail(VXR_ERROR_FORMAT, "%s is cut short: it ends after %llu nodes of its tree",
+                        source->name, (unsigned long long)reader->nodes);
+    memcpy(bytes, reader->at, count);
+    reader->at += count;
+    return VXR_OK;
+}
+
+/* Like OctoMap, this gives a leaf the most certain value of its kind. */
+static vxr_status read_bt_parent(tree_reader *reader, cube parent)
+{
+    uint8_t kinds[2] = {0};
+    VXR_TRY(add_parent(reader, parent));
+    VXR_TRY(take(reader, kinds, sizeof kinds));
+    const vxr_map_rule rule = reader->snapshot ? reader->snapshot->rule : (vxr_map_rule){0};
+    for (int c = 0; c < 8; c++) {
+        const int kind = kinds[c / 4] >> 2 * (c % 4) & 3;
+        if (kind == VXR_BT_PARENT)
+            VXR_TRY(read_bt_parent(reader, child_of(parent, c)));
+        else if (kind != VXR_BT_UNKNOWN)
+            add_leaf(reader, child_of(parent, c), kind == VXR_BT_FREE ? rule.lowest : rule.highest);
+    }
+    return VXR_OK;
+}
+
+/* The nearest value that is as occupied or as free as the float is. */
+static int16_t quantise(float log_odds)
+{
+    const float scaled = roundf(log_odds * VXR_LOG_ODDS_ONE);
+    return (int16_t)(log_odds >= 0 ? VXR_MIN(scaled, INT16_MAX)
+                                   : VXR_CLAMP(scaled, -INT16_MAX, -1));
+}
+
+static vxr_status read_ot_node(tree_reader *reader, cube node)
+{
+    uint8_t bytes[8] = {0};
+    float log_odds;
+    VXR_TRY(take(reader, bytes, sizeof log_odds + reader->colour_bytes + 1));
+    memcpy(&log_odds, bytes, sizeof log_odds);
+    const uint8_t children = bytes[sizeof log_odds + reader->colour_bytes];
+    if (!children) {
+        if (isnan(log_odds))
+            return vxr_fail(VXR_ERROR_FORMAT, "%s is corrupt: node %llu's log-odds is NaN",
+                            reader->source->name, (unsigned long long)reader->nodes + 1);
+        add_leaf(reader, node, quantise(log_odds));
+        return VXR_OK;
+    }
+    VXR_TRY(add_parent(reader, node));
+    for (int c = 0; c < 8; c++)
+        if (children >> c & 1)
+            VXR_TRY(read_ot_node(reader, child_of(node, c)));
+    return VXR_OK;
+}
+
+static vxr_status walk(tree_reader *reader, const tree_header *header)
+{
+    const cube root = {{-VXR_OCTREE_REACH, -VXR_OCTREE_REACH, -VXR_OCTREE_REACH}, VXR_ROOT_LEVEL};
+    reader->at = header->data;
+    reader->nodes = reader->blocks = 0;
+    if (!header->nodes)
+        return VXR_OK;
+    return reader->binary ? read_bt_parent(reader, root) : read_ot_node(reader, root);
+}
+
+static vxr_status read_tree(tree_reader *reader, const tree_header *header, vxr_snapshot **snapshot)
+{
+    const vxr_map_source *source = reader->source;
+    VXR_TRY(walk(reader, header));
+    const size_t unread = (size_t)(source->bytes + source->size - reader->at);
+    /* OctoMap does not check an .ot file's count, so a wrong one alone is no sign of damage. */
+    if (reader->nodes != (uint64_t)header->nodes && (reader->binary || unread))
+        return vxr_fail(VXR_ERROR_FORMAT,
+                        "%s is corrupt: its tree has %llu nodes, and its header says %lld",
+                        source->name, (unsigned long long)reader->nodes, (long long)header->nodes);
+    if (unread)
+        vxr_warn(source->options.listener, "%s: %zu bytes follow the tree, and were not read",
+                 source->name, unread);
+    VXR_TRY(vxr_map_source_allocate(source, snapshot, header->voxel, reader->blocks));
+    reader->snapshot = *snapshot;
+    return walk(reader, header);
+}
+
+/* Every type of tree is written alike in .bt. */
+vxr_status vxr_bt_read(const vxr_map_source *source, vxr_snapshot **snapshot)
+{
+    tree_header header;
+    VXR_TRY(read_header(source, &header));
+    return read_tree(&(tree_reader){.source = source, .binary = true}, &header, snapshot);
+}
+
+vxr_status vxr_ot_read(const vxr_map_source *source, vxr_snapshot **snapshot)
+{
+    tree_header header;
+    VXR_TRY(read_header(source, &header));
+    tree_reader reader = {.source = source};
+    if (vxr_span_is(header.type, "ColorOcTree"))
+        reader.colour_bytes = 3;
+    else if (!vxr_span_is(header.type, "OcTree") && !vxr_span_is(header.type, "OcTreeStamped"))
+        return vxr_fail(VXR_ERROR_FORMAT,
+                        "%s holds a %.*s, and voxrig reads OcTree, OcTreeStamped and ColorOcTree; "
+                        "save it as .bt, which is the same for every type",
+                        source->name, VXR_SPAN(header.type));
+    VXR_TRY(read_tree(&reader, &header, snapshot));
+    if (reader.colour_bytes)
+        vxr_warn(source->options.listener, "%s has colours, which a voxrig map does not keep",
+                 source->name);
+    return VXR_OK;
+}

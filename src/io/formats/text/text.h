@@ -1,0 +1,91 @@
+/* Text as people save it. This is the one place that knows about encodings, line ends, comments,
+ * separators, titles and the spelling of numbers. Nothing here depends on the locale. */
+#ifndef VXR_IO_TEXT_TEXT_H
+#define VXR_IO_TEXT_TEXT_H
+
+#include "base/common.h"
+
+/* Files (text.c) */
+
+#define VXR_MAX_TEXT_BYTES ((size_t)1 << 30)
+
+typedef struct vxr_text {
+    const char *name; /* borrowed; for messages */
+    char *data;       /* all of it as UTF-8, with \n alone ending lines, no BOM and a final NUL */
+    size_t size;
+    size_t next; /* where the next line starts */
+    int line;    /* the number of the line read last, from 1 */
+} vxr_text;
+
+/* Takes UTF-8, UTF-16 and Windows-1252, and refuses binary data. `path` must outlive the text. */
+vxr_status vxr_text_read(vxr_text *text, const char *path);
+vxr_status vxr_text_decode(vxr_text *text, const char *name, const void *bytes, size_t size);
+void vxr_text_destroy(vxr_text *text);
+void vxr_text_rewind(vxr_text *text);
+
+/* Sets the message to "NAME, line N: ..." and returns VXR_ERROR_FORMAT. */
+#define vxr_text_fail(text, ...) (vxr_text_complain(text, __VA_ARGS__), VXR_ERROR_FORMAT)
+void vxr_text_complain(const vxr_text *text, const char *format, ...) VXR_PRINTF(2);
+
+/* Lines and fields (rows.c) */
+
+/* A part of a text, with no NUL after it. Print it with "%.*s" and VXR_SPAN(span). */
+typedef struct vxr_span {
+    const char *start;
+    size_t length;
+} vxr_span;
+
+#define VXR_SPAN(span) (int)VXR_MIN((span).length, 80), (span).start
+
+vxr_span vxr_span_of(const char *string);
+vxr_span vxr_span_trim(vxr_span span);
+bool vxr_span_is(vxr_span span, const char *word); /* in any letter case */
+
+/* The next line that holds something, trimmed and without its comment; false at the end. A comment
+ * starts with #, % or //, at the start of a line or after a space. */
+bool vxr_text_line(vxr_text *text, vxr_span *line);
+
+#define VXR_MAX_FIELDS 64
+
+typedef struct vxr_row {
+    vxr_span line;
+    int count; /* may exceed VXR_MAX_FIELDS; the rest are not kept */
+    vxr_span fields[VXR_MAX_FIELDS];
+} vxr_row;
+
+/* Splits at spaces, tabs, semicolons, brackets and commas, except commas that can only be decimal
+ * ones. Quotes hold a field together, and are dropped. */
+void vxr_row_split(vxr_row *row, vxr_span line);
+
+/* The next line that has a field. */
+bool vxr_text_row(vxr_text *text, vxr_row *row);
+
+/* Moves past titles and headers to the first row of numbers, and gives the last row
+ * before it, commented out or not, in `header` (which may be NULL). False if there is none. */
+bool vxr_text_skip_header(vxr_text *text, vxr_row *header);
+
+/* The `count` fields from `first` on. A failure names the line and the field. */
+vxr_status vxr_row_numbers(const vxr_text *text, const vxr_row *row, int first, int count,
+                           double *values);
+
+/* Every number from here to the end, after any titles: a matrix, say. Fails beyond `capacity`. */
+vxr_status vxr_text_numbers(vxr_text *text, double *values, int capacity, int *count);
+
+/* Numbers (numbers.c) */
+
+/* The whole span as a correctly rounded number, with a decimal point or comma. "nan" and "inf" are
+ * numbers too, so check what you get. */
+bool vxr_span_number(vxr_span span, double *value);
+bool vxr_span_integer(vxr_span span, int64_t *value);
+
+/* The fewest digits that read back as the same double; .text lasts to the end of the statement. */
+typedef struct vxr_number_text {
+    char text[32];
+} vxr_number_text;
+
+vxr_number_text vxr_number_format(double value);
+
+/* snprintf with a decimal point, whatever the locale. */
+int vxr_format_c(char *buffer, size_t size, const char *format, ...) VXR_PRINTF(3);
+
+#endif

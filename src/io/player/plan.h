@@ -1,0 +1,85 @@
+/* What a rig.yaml says, checked but with nothing opened yet. */
+#ifndef VXR_IO_RIG_PLAN_H
+#define VXR_IO_RIG_PLAN_H
+
+#include <voxrig/io/recording.h>
+#include <voxrig/rig.h>
+
+#include "fields.h"
+#include "io/formats/files/files.h"
+
+enum {
+    VXR_MAX_RIG_ENTRIES = 1024,
+    VXR_MAX_RIG_TOPICS = 64,
+    VXR_MAX_CALIBRATION_FILES = 4,
+};
+
+/* The links point into the struct, so it is never copied. */
+typedef struct vxr_filter_chain {
+    int count;
+    vxr_rig_filter links[VXR_MAX_RIG_FILTERS];
+    vxr_median_options medians[VXR_MAX_RIG_FILTERS];
+    vxr_depth_filter_options clean_ups[VXR_MAX_RIG_FILTERS];
+} vxr_filter_chain;
+
+vxr_field_reader vxr_field_chain;
+void vxr_filter_chain_add_median(vxr_filter_chain *chain, int width, int height);
+
+typedef enum vxr_rig_source {
+    VXR_SOURCE_RECORDING,
+    VXR_SOURCE_FOLDERS, /* of a stereo pair's images */
+    VXR_SOURCE_FRAMES,  /* one stream or two, in files or pipes */
+} vxr_rig_source;
+
+/* One item under `cameras`. A bag's may stand for several cameras. */
+typedef struct vxr_rig_entry {
+    const vxr_yaml *node; /* NULL if there is no file */
+    const char *name;     /* may be NULL */
+    vxr_rig_source source;
+    const char *paths[2]; /* the second only for `left` and `right` */
+    const vxr_yaml *path_nodes[2];
+    bool is_stereo, is_live, follows_rig;
+
+    const char *calibrations[VXR_MAX_CALIBRATION_FILES];
+    int calibration_count;
+    const vxr_yaml *calibration_node;
+    char intrinsics[112]; /* as a calibration source */
+    double baseline;
+    vxr_stereo_options matching;
+
+    vxr_recording_options recording; /* its part about poses serves every source */
+    const char *topics[VXR_MAX_RIG_TOPICS];
+    int size[2];
+    const char *format;
+    double rate, time_offset;
+
+    bool is_mounted;
+    vxr_pose mounting;
+    vxr_filter_chain chain;
+    vxr_ray_options rays;
+    int queue, when_full;
+} vxr_rig_entry;
+
+typedef struct vxr_rig_plan {
+    char *path, *folder;
+    vxr_yaml *tree;
+    vxr_paths files; /* the names in the tree, joined to the folder */
+    const vxr_yaml *stdin_user;
+
+    vxr_map_options map;
+    vxr_ray_options rays;
+    vxr_rig_options rig;
+    const char *poses;
+    bool has_live_poses;
+    int entry_count;
+    vxr_rig_entry *entries;
+} vxr_rig_plan;
+
+/* Both fill a zeroed plan, which needs destroying even if they fail. The second borrows the
+ * options' texts. */
+vxr_status vxr_rig_plan_read(vxr_rig_plan *plan, const char *path);
+vxr_status vxr_rig_plan_for_recording(vxr_rig_plan *plan, const char *path,
+                                      const vxr_recording_options *options);
+void vxr_rig_plan_destroy(vxr_rig_plan *plan);
+
+#endif

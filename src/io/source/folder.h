@@ -1,0 +1,61 @@
+/* A folder of images, with their times and poses. */
+#ifndef VXR_IO_RECORDING_FOLDER_H
+#define VXR_IO_RECORDING_FOLDER_H
+
+#include <voxrig/io/recording.h>
+
+#include "io/formats/files/files.h"
+#include "io/formats/text/text.h"
+
+typedef enum vxr_layout {
+    VXR_LAYOUT_PLAIN = 0,
+    VXR_LAYOUT_TUM,
+    VXR_LAYOUT_EUROC,
+    VXR_LAYOUT_7SCENES,
+} vxr_layout;
+
+typedef struct vxr_folder {
+    char *root;  /* as the user gave it */
+    char *inner; /* where the images lie: the same, or a folder in it */
+    vxr_layout layout;
+    vxr_listed_image *images; /* they own their paths */
+    size_t count, capacity;
+    bool timed;
+    bool has_poses;
+    double first_pose, last_pose; /* their times, if poses were matched by time */
+} vxr_folder;
+
+/* Layouts (folder_layout.c) */
+
+/* Lists the images by time, without poses. After a failure, the folder still needs destroying. */
+vxr_status vxr_folder_read(vxr_folder *folder, const char *path);
+void vxr_folder_destroy(vxr_folder *folder);
+
+/* Takes over `path`, which is NULL if it could not be allocated. */
+vxr_status vxr_folder_add(vxr_folder *folder, char *path, double time);
+
+/* The path of the first of `names` (ended by NULL) that is in `folder`, in any letter case; or
+ * NULL. Free it with vxr_free. */
+vxr_status vxr_folder_find(const char *folder, const char *const *names, char **path);
+
+/* A file's name without its folder and its extension. */
+vxr_span vxr_path_stem(const char *path);
+
+/* Indexes (image_index.c) */
+
+/* Rows of a time and a path, which starts from `base`: TUM's depth.txt or EuRoC's data.csv. */
+vxr_status vxr_folder_parse_index(vxr_folder *folder, vxr_text *text, const char *base);
+
+/* One time for each image that is listed already: KITTI's times.txt. */
+vxr_status vxr_folder_parse_times(vxr_folder *folder, vxr_text *text);
+
+/* Poses (image_list.c, frame_poses.c) */
+
+/* From a file for each image, in `pose_folder` or, if that is NULL, beside the image. */
+vxr_status vxr_folder_read_own_poses(vxr_folder *folder, const char *pose_folder,
+                                     const vxr_recording_options *options);
+
+/* Gives poses to the images that have one. If the folder has none at all, has_poses stays false. */
+vxr_status vxr_folder_place(vxr_folder *folder, const vxr_recording_options *options);
+
+#endif

@@ -1,0 +1,168 @@
+#include <math.h>
+
+#include "sensor/checks.h"
+#include "sensor/depth.h"
+#include "sensor/lens.h"
+
+struct vxr_camera {
+    vxr_intrinsics intrinsics;
+    double depth_scale; /* 0: by the image's format */
+    bool pinhole;
+    vxr_buffer rays; /* the table of x, then that of y */
+    size_t counts[2];
+    double ray_min[2], ray_max[2];
+};
+
+typedef struct ray_tables {
+    const vxr_intrinsics *intrinsics;
+    float *x, *y;
+} ray_tables;
+
+static void trace_pinhole(const ray_tables *tables)
+{
+    const vxr_intrinsics *lens = tables->intrinsics;
+    for (int x = 0; x < lens->width; x++) {
+        const double ray = (x - lens->cx) / lens->fx;
+        tables->x[x] = fabs(ray) <= VXR_LONGEST_RAY ? (float)ray : NAN;
+    }
+    for (int y = 0; y < lens->height; y++) {
+        const double ray = (y - lens->cy) / lens->fy;
+        tables->y[y] = fabs(ray) <= VXR_LONGEST_RAY ? (float)ray : NAN;
+    }
+}
+
+static void trace_row(void *data, int y, int worker)
+{
+    (void)worker;
+    const ray_tables *tables = data;
+    const int width = tables->intrinsics->width;
+    for (int x = 0; x < width; x++) {
+        double ray[2];
+        const bool found = vxr_intrinsics_unproject(tables->intrinsics, (double[]){x, y}, ray) &&
+                           ray[0] * ray[0] + ray[1] * ray[1] <= VXR_LONGEST_RAY * VXR_LONGEST_RAY;
+        tables->x[(size_t)y * width + x] = found ? (float)ray[0] : NAN;
+        tables->y[(size_t)y * width + x] = found ? (float)ray[1] : NAN;
+    }
+}
+
+static vxr_status find_bounds(vxr_camera *camera, int axis, const float *rays)
+{
+    float low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < camera->counts[axis]; i++) {
+        low = rays[i] < low ? rays[i] : low;
+        high = rays[i] > high ? rays[i] : high;
+    }
+    camera->ray_min[axis] = low;
+    camera->ray_max[axis] = high;
+    if (low <= high)
+        return VXR_OK;
+    const vxr_intrinsics *lens = &camera->intrinsics;
+    return vxr_fail(VXR_ERROR_ARGUMENT,
+                    "no pixel has a ray with fx %g, fy %g, cx %g, cy %g and this %s lens; all four "
+                    "must be in pixels",
+                    lens->fx, lens->fy, lens->cx, lens->cy, vxr_lens_name(lens->lens));
+}
+
+static vxr_status fill_rays(vxr_job *job, vxr_camera *camera, float *host)
+{
+    const vxr_span rays = vxr_job_buffer(job, "camera", camera->rays, VXR_WRITE);
+    VXR_TRY(job->status);
+    ray_tables tables = {&camera->intrinsics, host, host + camera->counts[0]};
+    if (camera->pinhole)
+        trace_pinhole(&tables);
+    else
+        vxr_job_parallel(job, camera->intrinsics.height, trace_row, &tables);
+    VXR_TRY(find_bounds(camera, 0, tables.x));
+    VXR_TRY(find_bounds(camera, 1, tables.y));
+    VXR_TRY(vxr_job_copy(job, host, rays.data, rays.count * sizeof *host));
+    return vxr_job_wait(job);
+}
+
+static vxr_status make_rays(vxr_camera *camera, vxr_device *device)
+{
+    const size_t width = (size_t)camera->intrinsics.width;
+    const size_t height = (size_t)camera->intrinsics.height;
+    camera->counts[0] = camera->pinhole ? width : width * height;
+    camera->counts[1] = camera->pinhole ? height : width * height;
+    const size_t count = camera->counts[0] + camera->counts[1];
+    VXR_TRY(vxr_buffer_create(&camera->rays, device, float, count,
+                              VXR_OPTIONS(vxr_memory_options, .name = "a vxr_camera's rays")));
+    float *host = vxr_alloc(count, sizeof *host, "a camera's rays");
+    if (!host)
+        return VXR_ERROR_MEMORY;
+
+    vxr_job job;
+    vxr_job_begin(&job, "vxr_camera_create", vxr_device_stream(device));
+    const vxr_status status = vxr_job_end(&job, fill_rays(&job, camera, host));
+    vxr_free(host);
+    return status;
+}
+
+vxr_status vxr_camera_create(vxr_camera **camera, vxr_device *device,
+                             const vxr_intrinsics *intrinsics, const vxr_camera_options *options)
+{
+    VXR_REQUIRE_EMPTY(camera);
+    VXR_REQUIRE(device);
+    VXR_REQUIRE(intrinsics);
+    double depth_scale;
+    VXR_TRY(vxr_read_depth_scale(options, &depth_scale));
+    VXR_TRY(vxr_intrinsics_check(intrinsics));
+
+    vxr_camera *made = vxr_alloc(1, sizeof *made, "a camera");
+    if (!made)
+        return VXR_ERROR_MEMORY;
+    made->intrinsics = *intrinsics;
+    made->depth_scale = depth_scale;
+    made->pinhole = vxr_is_pinhole(intrinsics);
+    const vxr_status status = make_rays(made, device);
+    if (status != VXR_OK)
+        vxr_camera_destroy(&made);
+    *camera = made;
+    return status;
+}
+
+void vxr_camera_destroy(vxr_camera **camera)
+{
+    if (!camera || !*camera)
+        return;
+    vxr_buffer_release(&(*camera)->rays);
+    vxr_free(*camera);
+    *camera = NULL;
+}
+
+const vxr_intrinsics *vxr_camera_intrinsics(const vxr_camera *camera)
+{
+    return camera ? &camera->intrinsics : NULL;
+}
+
+static vxr_status check_depth(const vxr_camera *camera, const vxr_pixels *depth)
+{
+    VXR_TRY(vxr_require_depth_format(depth));
+    return vxr_require_camera_size("depth", depth, "the camera", &camera->intrinsics);
+}
+
+vxr_depth_frame vxr_job_depth(vxr_job *job, const vxr_camera *camera, vxr_image depth)
+{
+    const vxr_depth_frame nothing = {0};
+    if (!camera) {
+        if (job->status == VXR_OK)
+            job->status = vxr_fail(VXR_ERROR_ARGUMENT, "camera is NULL");
+        return nothing;
+    }
+    const float *rays = vxr_job_buffer(job, "camera", camera->rays, VXR_READ).data;
+    const vxr_pixels pixels = vxr_job_image(job, "depth", depth, VXR_READ);
+    if (job->status == VXR_OK)
+        job->status = check_depth(camera, &pixels);
+    if (job->status != VXR_OK)
+        return nothing;
+
+    return (vxr_depth_frame){
+        .depth = pixels,
+        .scale = vxr_depth_scale_of(camera->depth_scale, pixels.format),
+        .ray_x = rays,
+        .ray_y = rays + camera->counts[0],
+        .pinhole = camera->pinhole,
+        .ray_min = {camera->ray_min[0], camera->ray_min[1]},
+        .ray_max = {camera->ray_max[0], camera->ray_max[1]},
+    };
+}
