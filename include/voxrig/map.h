@@ -43,6 +43,7 @@ typedef struct vxr_ray_options {
     size_t struct_size;
     double max_range; /* metres; a longer ray is cut here and marks no hit; default 5 */
     double margin;    /* the last metres before a hit free nothing, which spares grazed floors */
+    double min_range; /* a reading nearer than this, along its ray, is passed over; default 0 */
 } vxr_ray_options;
 
 /* Integrates one frame. It does not wait for its own work, except close to the memory cap, where

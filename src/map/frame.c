@@ -165,6 +165,11 @@ static vxr_status add_several(vxr_job *job, vxr_map *map, const vxr_posed_depth 
     return integrate(job, map, frames, count, added);
 }
 
+vxr_status vxr_map_check_rays(const vxr_map *map, const vxr_ray_options *options)
+{
+    return vxr_ray_options_read(&(vxr_ray_options){0}, options, map->voxel);
+}
+
 vxr_status vxr_map_add_depth(vxr_stream *stream, vxr_map *map, const vxr_camera *camera,
                              vxr_image depth, const vxr_pose *pose, const vxr_ray_options *options)
 {

@@ -28,6 +28,10 @@ typedef struct vxr_map_frame {
     uint64_t *progress; /* see vxr_block_store */
 } vxr_map_frame;
 
+/* Checks the options for voxels of this size, and fills in their defaults. */
+vxr_status vxr_ray_options_read(vxr_ray_options *options, const vxr_ray_options *given,
+                                double voxel);
+
 /* Sets the sweep, and the box of the marks (frame_plan.c). */
 vxr_status vxr_map_frame_plan(vxr_map_frame *frame, double voxel, const vxr_pose *pose,
                               const vxr_ray_options *given);

@@ -67,7 +67,7 @@ typedef struct row_input {
     int width;
     float first_ray_y, near_depth;
     bool is_u16, pinhole;
-    bool all_kept; /* no reading is so deep that the clearing depth stands in for it */
+    bool all_kept; /* no reading is too near, or so deep that the clearing depth stands in for it */
 } row_input;
 
 static row_input input_of_row(const vxr_sweep *sweep, const vxr_depth_frame *image, int left, int y,
@@ -87,7 +87,8 @@ static row_input input_of_row(const vxr_sweep *sweep, const vxr_depth_frame *ima
         .near_depth = near,
         .is_u16 = is_u16,
         .pinhole = image->pinhole,
-        .all_kept = is_u16 && vxr_bits_of(UINT16_MAX) <= sweep->farthest_bits,
+        .all_kept = is_u16 && vxr_bits_of(UINT16_MAX) <= sweep->farthest_bits &&
+                    sweep->nearest_squared == 0,
     };
 }
 
@@ -121,9 +122,11 @@ near_ends(const vxr_sweep *sweep, const row_input *row, int x, int count, ints *
         ray_x = (floats)((ints)ray_x & has_ray);
         ray_y = (floats)((ints)ray_y & has_ray);
     }
-    if (!row->all_kept)
+    if (!row->all_kept) {
+        reading &= ~VXR_TOO_NEAR(sweep, ray_x, ray_y, z);
         z = (floats)pick(((ints)z & INT32_MAX) > (int32_t)sweep->farthest_bits,
                          (ints){0} + (int32_t)vxr_bits_of(sweep->clearing_depth), (ints)z);
+    }
 
     words ends = {0};
 #pragma GCC unroll 3

@@ -124,23 +124,34 @@ static vxr_status place_sensor(vxr_sweep *sweep, int32_t home[3], const vxr_pose
     return VXR_OK;
 }
 
+vxr_status vxr_ray_options_read(vxr_ray_options *options, const vxr_ray_options *given,
+                                double voxel)
+{
+    VXR_TRY(VXR_READ_OPTIONS(options, given));
+    const double metres = options->max_range = options->max_range == 0 ? 5 : options->max_range;
+    if (!(metres > 0))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "max_range is %g, but must be above 0", metres);
+    if (!(options->margin >= 0))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "margin is %g, but must be 0 or more", options->margin);
+    if (!(options->min_range >= 0 && options->min_range < metres))
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "min_range is %g, but must be from 0 to below max_range, which is %g",
+                        options->min_range, metres);
+    if (metres / voxel > VXR_MAX_RAY_VOXELS)
+        return vxr_fail(VXR_ERROR_LIMIT,
+                        "a range of %g m is %.0f voxels of %g m, and a ray has at most %d; lower "
+                        "the range, or use larger voxels",
+                        metres, metres / voxel, voxel, VXR_MAX_RAY_VOXELS);
+    return VXR_OK;
+}
+
 vxr_status vxr_map_frame_plan(vxr_map_frame *frame, double voxel, const vxr_pose *pose,
                               const vxr_ray_options *given)
 {
     vxr_ray_options options;
-    VXR_TRY(VXR_READ_OPTIONS(&options, given));
+    VXR_TRY(vxr_ray_options_read(&options, given, voxel));
     VXR_TRY(vxr_pose_check(pose));
-    const double metres = options.max_range == 0 ? 5 : options.max_range, range = metres / voxel;
-    if (!(metres > 0))
-        return vxr_fail(VXR_ERROR_ARGUMENT, "max_range is %g, but must be above 0", metres);
-    if (!(options.margin >= 0))
-        return vxr_fail(VXR_ERROR_ARGUMENT, "margin is %g, but must be 0 or more", options.margin);
-    if (range > VXR_MAX_RAY_VOXELS)
-        return vxr_fail(VXR_ERROR_LIMIT,
-                        "a range of %g m is %.0f voxels of %g m, and a ray has at most %d; lower "
-                        "the range, or use larger voxels",
-                        metres, range, voxel, VXR_MAX_RAY_VOXELS);
-
+    const double range = options.max_range / voxel;
     const double unit_voxels = (frame->image.depth.data ? frame->image.scale : 1) / voxel;
     if (!(unit_voxels > 1e-20 && unit_voxels < 1e20))
         return vxr_fail(VXR_ERROR_ARGUMENT, "a depth scale of %g makes no sense",
@@ -153,6 +164,9 @@ vxr_status vxr_map_frame_plan(vxr_map_frame *frame, double voxel, const vxr_pose
             sweep->matrix[row][column] = (float)(pose->matrix[row][column] * unit_voxels);
     sweep->range = range * VXR_SUBVOXELS;
     sweep->margin = options.margin / voxel * VXR_SUBVOXELS;
+    const float nearest =
+        (float)(options.min_range / (frame->image.depth.data ? frame->image.scale : 1));
+    sweep->nearest_squared = nearest * nearest;
 
     /* A pose may shrink or stretch a little. Even the longest ray at the longest range fits. */
     const vxr_depth_frame *image = &frame->image;

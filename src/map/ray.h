@@ -30,6 +30,7 @@ typedef struct vxr_sweep {
     double range, margin;   /* in subvoxels */
     uint32_t farthest_bits; /* a float: deeper readings would pass VXR_FARTHEST_END */
     float clearing_depth;   /* stands in for those, and for +Inf: just out of range */
+    float nearest_squared;  /* in the sensor's units: nearer readings are passed over */
 } vxr_sweep;
 
 typedef struct vxr_end {
@@ -53,11 +54,15 @@ VXR_INLINE int32_t vxr_floor(float value)
          (z) +                                                                                     \
      (sweep)->origin[axis])
 
+/* Whether that reading is nearer than the least range; likewise. */
+#define VXR_TOO_NEAR(sweep, x, y, z)                                                               \
+    (((x) * (x) + ((y) * (y) + 1)) * ((z) * (z)) < (sweep)->nearest_squared)
+
 /* The CPU does the same to whole vectors, in frame_pixels.h. */
 VXR_INLINE vxr_end vxr_end_of_pixel(const vxr_sweep *sweep, float ray_x, float ray_y, float depth)
 {
     vxr_end end = {{VXR_NO_END, 0, 0}};
-    if (!(depth > 0) || !vxr_finite_mask(ray_x))
+    if (!(depth > 0) || !vxr_finite_mask(ray_x) || VXR_TOO_NEAR(sweep, ray_x, ray_y, depth))
         return end;
     const float z = vxr_bits_of(depth) <= sweep->farthest_bits ? depth : sweep->clearing_depth;
     for (int axis = 0; axis < 3; axis++)
@@ -71,7 +76,8 @@ VXR_INLINE vxr_end vxr_end_of_point(const vxr_sweep *sweep, const float point[3]
     if (!(vxr_finite_mask(point[0]) & vxr_finite_mask(point[1]) & vxr_finite_mask(point[2])))
         return end;
     const float size = fmaxf(fabsf(point[0]), fmaxf(fabsf(point[1]), fabsf(point[2])));
-    if (size == 0)
+    if (size == 0 ||
+        point[0] * point[0] + (point[1] * point[1] + point[2] * point[2]) < sweep->nearest_squared)
         return end;
     float near[3];
     for (int axis = 0; axis < 3; axis++)

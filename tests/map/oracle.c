@@ -43,11 +43,13 @@ bool oracle_doubts(const oracle *map, const vxr_pose *pose, const double point[3
     for (int i = 0; i < 3; i++)
         if (fabs(voxels[i] - round(voxels[i])) < 0.01)
             return true;
-    return false;
+    return fabs(hypot(hypot(point[0], point[1]), point[2]) - map->min_range) < 1e-5;
 }
 
 void oracle_add(oracle *map, const vxr_pose *pose, const double point[3])
 {
+    if (hypot(hypot(point[0], point[1]), point[2]) < map->min_range)
+        return;
     double voxels[3], length = 0;
     int64_t origin[3], at[3], end[3], delta[3];
     oracle_locate(map, pose, point, voxels);

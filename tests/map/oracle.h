@@ -5,7 +5,7 @@
 #include <voxrig/map.h>
 
 typedef struct oracle {
-    double voxel, range, margin;
+    double voxel, range, margin, min_range;
     int frame; /* raise it after each frame */
     size_t count, capacity;
     struct sighting *sightings;

@@ -38,7 +38,7 @@ static void finish(trial *self)
 static vxr_ray_options options_of(const trial *self)
 {
     return *VXR_OPTIONS(vxr_ray_options, .max_range = self->truth.range,
-                        .margin = self->truth.margin);
+                        .margin = self->truth.margin, .min_range = self->truth.min_range);
 }
 
 /* Four floats a point, as many lidar drivers have it. */
@@ -79,6 +79,7 @@ static void scans_follow_the_rule(void **unused)
     for (int round = 0; round < 4; round++) {
         trial self = begin(0.07 + 0.1 * test_random_unit(&state), 1 + test_random_unit(&state),
                            round % 2 * 0.31);
+        self.truth.min_range = round < 2 ? 0 : 0.9;
         for (int frame = 0; frame < 10; frame++) {
             const vxr_pose pose = scene_random_pose(&state, 0.4);
             add_random_scan(&self, &state, &pose, (size_t)test_random_between(&state, 0, 1200),
@@ -157,6 +158,7 @@ static void depth_images_follow_the_rule(void **unused)
     uint64_t state = 4;
     for (int round = 0; round < 12; round++) {
         trial self = begin(0.08, 1.3 + test_random_unit(&state), 0);
+        self.truth.min_range = round % 4 == 3 ? 1.25 : 0;
         vxr_intrinsics lens = scene_lens(sizes[round % 6][0], sizes[round % 6][1]);
         if (round >= 6) { /* wide, and off its axis */
             lens.lens = round % 2 ? VXR_LENS_KANNALA_BRANDT : VXR_LENS_BROWN_CONRADY;
