@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "fuzz/fuzz.h"
+#include "io/formats/poses/poses.h"
 #include "io/source/folder.h"
-#include "io/source/poses.h"
 
 static void as_poses(vxr_text text)
 {

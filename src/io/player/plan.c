@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/source/poses.h"
+#include "io/formats/poses/poses.h"
 
 static const char *const axes_names[] = {"optical", "opengl", "ros", NULL};
 

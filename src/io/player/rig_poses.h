@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "io/source/poses.h"
+#include "io/formats/poses/poses.h"
 #include "plan.h"
 
 typedef struct vxr_rig_poses {

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "poses.h"
+#include "io/formats/poses/poses.h"
 
 enum {
     COLUMNS = 24,

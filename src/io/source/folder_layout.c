@@ -7,7 +7,7 @@
 #include <voxrig/io/image_file.h>
 
 #include "folder.h"
-#include "poses.h"
+#include "io/formats/poses/poses.h"
 
 vxr_span vxr_path_stem(const char *path)
 {

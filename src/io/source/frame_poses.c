@@ -6,7 +6,7 @@
 
 #include "base/prefetch.h"
 #include "folder.h"
-#include "poses.h"
+#include "io/formats/poses/poses.h"
 
 enum {
     BATCH = 128

@@ -4,7 +4,7 @@
 #include <voxrig/io/image_file.h>
 
 #include "folder.h"
-#include "poses.h"
+#include "io/formats/poses/poses.h"
 
 /* The rest of the row, since a path may hold spaces and commas. */
 static vxr_span path_in(const vxr_row *row)

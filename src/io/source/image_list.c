@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "folder.h"
-#include "poses.h"
+#include "io/formats/poses/poses.h"
 #include "source.h"
 
 static void set_pose(vxr_listed_image *image, const vxr_pose *pose)

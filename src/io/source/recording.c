@@ -4,7 +4,7 @@
 
 #include "base/prefetch.h"
 #include "doubts.h"
-#include "poses.h"
+#include "io/formats/poses/poses.h"
 #include "source.h"
 
 struct vxr_recording {

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "io/source/poses.h"
+#include "io/formats/poses/poses.h"
 
 typedef struct edge_label {
     char text[400];

@@ -1,7 +1,5 @@
 #include "poses.h"
 
-#include "source.h"
-
 /* A spreadsheet that keeps six digits turns every time into the same 1.30503E+09. */
 static vxr_status check_times(const vxr_poses *poses, const char *path)
 {
@@ -52,7 +50,9 @@ vxr_status vxr_pose_file_read(const char *path, vxr_trajectory **trajectory, boo
     VXR_REQUIRE(path);
     VXR_REQUIRE_EMPTY(trajectory);
     vxr_recording_options local;
-    VXR_TRY(vxr_read_recording_options(&local, options));
+    VXR_TRY(VXR_READ_OPTIONS(&local, options));
+    if ((unsigned)local.axes > VXR_AXES_ROS)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "axes is %d, which is no vxr_axes", (int)local.axes);
 
     vxr_poses poses = {0};
     vxr_status status = vxr_poses_read(&poses, path, &local);

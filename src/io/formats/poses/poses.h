@@ -1,6 +1,6 @@
 /* Pose files, and their poses matched to frames. */
-#ifndef VXR_IO_RECORDING_POSES_H
-#define VXR_IO_RECORDING_POSES_H
+#ifndef VXR_IO_FORMATS_POSES_H
+#define VXR_IO_FORMATS_POSES_H
 
 #include <voxrig/io/recording.h>
 

@@ -1,0 +1,1 @@
+vxr_sources(voxrig-io pose_columns.c pose_file.c poses.c)
