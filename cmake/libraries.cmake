@@ -50,12 +50,14 @@ find_package(PkgConfig)
 find_package(BZip2)
 if(PkgConfig_FOUND)
     pkg_check_modules(VOXRIG_FORMATS IMPORTED_TARGET GLOBAL
-        libpng libjpeg libtiff-4 libdeflate liblz4 libzstd sqlite3 yaml-0.1)
+        libpng libjpeg libtiff-4 libdeflate liblz4 libzstd sqlite3 yaml-0.1
+        expat icu-i18n icu-uc jansson liblzf)
 endif()
 if(NOT VOXRIG_FORMATS_FOUND OR NOT BZIP2_FOUND)
     message(FATAL_ERROR "voxrig lacks libraries for its file formats. On Debian or Ubuntu:\n"
-        " apt-get install pkg-config libbz2-dev libdeflate-dev libjpeg-dev liblz4-dev libpng-dev"
-        " libsqlite3-dev libtiff-dev libyaml-dev libzstd-dev\n"
+        " apt-get install pkg-config libbz2-dev libdeflate-dev libexpat1-dev libicu-dev"
+        " libjansson-dev libjpeg-dev liblz4-dev liblzf-dev libpng-dev libsqlite3-dev libtiff-dev"
+        " libyaml-dev libzstd-dev\n"
         "The core library alone needs none of them: -DVOXRIG_IO=OFF")
 endif()
 target_link_libraries(PkgConfig::VOXRIG_FORMATS INTERFACE ${BZIP2_LIBRARIES})
