@@ -3,6 +3,7 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
+#include <voxrig/option_namer.h>
 #include <voxrig/stream.h>
 
 enum {
@@ -90,6 +91,7 @@ bool cli_parse(cli *cli, const cli_option *options);
 void cli_note(const cli *cli, const char *format, ...) VXR_PRINTF(2); /* unless --quiet */
 void cli_warn(const cli *cli, const char *format, ...) VXR_PRINTF(2);
 vxr_listener cli_listener(cli *cli); /* passes the library's warnings to cli_warn */
+vxr_option_namer cli_name_option;    /* has the library's messages name flags */
 
 /* Prints the complaint and returns CLI_WRONG_USAGE. */
 int cli_wrong_usage(const cli *cli, const char *format, ...) VXR_PRINTF(2);

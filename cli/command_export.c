@@ -18,6 +18,7 @@ static int run(cli *cli)
         return cli->exit_status;
     outputs.is_saved = strcmp(input, "-") != 0;
     reading.listener = cli_listener(cli);
+    reading.namer = cli_name_option;
 
     vxr_snapshot *snapshot = NULL;
     vxr_status status = vxr_map_file_read(input, &snapshot, &reading);

@@ -53,7 +53,7 @@ vxr_status cli_map_open(cli *cli, const cli_map_options *options, vxr_map **map)
     VXR_TRY(
         vxr_map_file_read(options->resume, &saved,
                           VXR_OPTIONS(vxr_map_read_options, .max_memory = options->map.max_memory,
-                                      .listener = cli_listener(cli))));
+                                      .listener = cli_listener(cli), .namer = cli_name_option)));
     const vxr_status status = vxr_map_restore(map, cli->device, saved, &options->map);
     vxr_snapshot_destroy(&saved);
     return status ? vxr_fail(status, "cannot resume %s: %s", options->resume, vxr_message())

@@ -36,7 +36,7 @@ static const char *parse_band(const char *text, void *target)
 const cli_option *cli_map_outputs_options(cli_map_outputs *outputs, bool required)
 {
     *outputs = (cli_map_outputs){
-        .options = VXR_SIZED(vxr_map_write_options),
+        .options = *VXR_OPTIONS(vxr_map_write_options, .namer = cli_name_option),
         .group = {
             {"-o", "OUT",
              ".vxm, .bt, .ot, .ply, .pcd, .csv, .yaml (nav2), .png or .html; may repeat",

@@ -57,6 +57,7 @@ const vxr_recording_options *cli_recording_options(cli *cli, cli_recording *reco
     recording->options.topic_count = recording->topics.count;
     recording->options.threads = cli->threads;
     recording->options.listener = cli_listener(cli);
+    recording->options.namer = cli_name_option;
     recording->options.progress = show_progress;
     return &recording->options;
 }

@@ -16,6 +16,7 @@
 #include <voxrig/median.h>
 #include <voxrig/memory.h>
 #include <voxrig/observation.h>
+#include <voxrig/option_namer.h>
 #include <voxrig/pixels.h>
 #include <voxrig/pose.h>
 #include <voxrig/query.h>

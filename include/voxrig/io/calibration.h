@@ -3,6 +3,7 @@
 #ifndef VOXRIG_IO_CALIBRATION_H
 #define VOXRIG_IO_CALIBRATION_H
 
+#include <voxrig/option_namer.h>
 #include <voxrig/rectify.h>
 
 VXR_BEGIN_API
@@ -26,6 +27,7 @@ typedef struct vxr_calibration_options {
     bool colour; /* of KITTI's four cameras, the colour pair; default the grey one */
     /* Metres, in place of the file's. With one camera alone, it makes a rectified pair. */
     double baseline;
+    vxr_option_namer *namer; /* for messages; may be NULL */
 } vxr_calibration_options;
 
 /* `source` is a file's path, or the text "fx,fy,cx,cy". A file that is no calibration at all gives

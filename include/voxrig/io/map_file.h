@@ -2,6 +2,7 @@
 #ifndef VOXRIG_IO_MAP_FILE_H
 #define VOXRIG_IO_MAP_FILE_H
 
+#include <voxrig/option_namer.h>
 #include <voxrig/pose.h>
 #include <voxrig/snapshot.h>
 #include <voxrig/up.h>
@@ -12,6 +13,7 @@ typedef struct vxr_map_read_options {
     size_t struct_size;
     size_t max_memory; /* a map whose blocks need more bytes is refused at once; default 4 GiB */
     vxr_listener listener;
+    vxr_option_namer *namer; /* for messages; may be NULL */
 } vxr_map_read_options;
 
 /* Reads .vxm, or OctoMap's .bt or .ot, into a tidy snapshot that the caller owns. The format is
@@ -44,6 +46,7 @@ typedef struct vxr_map_write_options {
     size_t path_count;
     const char *title; /* UTF-8; default the file's name */
     vxr_listener listener;
+    vxr_option_namer *namer; /* for messages; may be NULL */
 } vxr_map_write_options;
 
 /* Writes a tidy snapshot, whole or not at all. The extension, in any letter case, picks the format:

@@ -4,6 +4,7 @@
 #define VOXRIG_IO_RECORDING_H
 
 #include <voxrig/camera.h>
+#include <voxrig/option_namer.h>
 #include <voxrig/trajectory.h>
 
 VXR_BEGIN_API
@@ -40,6 +41,7 @@ typedef struct vxr_recording_options {
     vxr_listener listener; /* kept; only called from inside the calls below */
     /* Follows the first pass over a bag, in bytes. It is given listener.data. */
     void (*progress)(void *data, uint64_t done, uint64_t total);
+    vxr_option_namer *namer; /* for messages; may be NULL */
 } vxr_recording_options;
 
 typedef enum vxr_sensor_kind {
