@@ -1,6 +1,6 @@
 /* The one table between the core and a kind of device. Arguments are checked above it, and all but
- * `open` and `enter` run inside a visit. A call that meets a dead device returns VXR_ERROR_FAULT
- * with the driver's words as its message. */
+ * `open` and `enter` run between `enter` and `leave`. A call that meets a dead device returns
+ * VXR_ERROR_FAULT with the driver's words as its message. */
 #ifndef VXR_CORE_BACKEND_H
 #define VXR_CORE_BACKEND_H
 
@@ -61,6 +61,11 @@ typedef struct vxr_backend {
     vxr_status (*copy)(vxr_queue *queue, const vxr_transfer *transfer);
     vxr_status (*fill)(vxr_queue *queue, const vxr_transfer *transfer, uint8_t byte);
     vxr_status (*call)(vxr_queue *queue, void (*function)(void *data), void *data);
+
+    /* NULL unless the back end queues its work, yet runs the CPU's kernels. The first does what is
+     * queued, so that such a kernel finds its input. The second serves vxr_job_report. */
+    void (*before_host_kernel)(vxr_queue *queue);
+    void (*report)(vxr_queue *queue, uint64_t *word, uint64_t value);
 } vxr_backend;
 
 extern const vxr_backend vxr_backend_cpu, vxr_backend_cuda;

@@ -239,6 +239,11 @@ const vxr_device_info *vxr_device_describe(const vxr_device *device)
     return device ? &device->info : NULL;
 }
 
+bool vxr_device_queues_work(const vxr_device *device)
+{
+    return !device->backend->immediate;
+}
+
 vxr_stream *vxr_device_stream(vxr_device *device)
 {
     return device ? device->own_stream : NULL;

@@ -64,6 +64,13 @@ static vxr_status order(vxr_job *job, vxr_claim *claim)
     return vxr_storage_begin_use(claim, job->stream);
 }
 
+/* A CPU kernel may follow any claim or transfer of a job that has kernels. */
+static void prepare_for_kernel(vxr_job *job)
+{
+    if (job->has_kernels && job->device->backend->before_host_kernel)
+        job->device->backend->before_host_kernel(job->native);
+}
+
 static vxr_status check_access(vxr_access access)
 {
     if (access == VXR_READ || access == VXR_WRITE)
@@ -100,6 +107,8 @@ static vxr_status claim_object(vxr_job *job, const char *role, uint64_t id, cons
     *claim = claim_of_object(object, access, reach == VXR_REACH_WHOLE_IMAGE);
     VXR_TRY(check_reach(job, role, object, reach));
     VXR_TRY(order(job, claim));
+    job->has_kernels |= reach != VXR_REACH_COPY;
+    prepare_for_kernel(job);
     return job->lends_views ? vxr_views_note(job->stream, id, claim) : VXR_OK;
 }
 
@@ -145,6 +154,8 @@ static vxr_status claim_scratch(vxr_job *job, size_t count, size_t element_size,
     vxr_claim *claim = &job->claims[job->claim_count++];
     *claim = claim_of(storage, storage->data, bytes, VXR_WRITE);
     VXR_TRY(order(job, claim));
+    job->has_kernels = true;
+    prepare_for_kernel(job);
     *data = storage->data;
     return VXR_OK;
 }
@@ -173,6 +184,7 @@ static vxr_status copy_rows(vxr_job *job, vxr_transfer rows)
     if (!job->status && rows.row_bytes) {
         rows = joined(rows);
         job->status = job->device->backend->copy(job->native, &rows);
+        prepare_for_kernel(job);
     }
     return job->status;
 }
@@ -195,13 +207,23 @@ vxr_status vxr_job_fill_rows(vxr_job *job, const vxr_object *owner, const vxr_tr
         return job->status;
     const bool on_host = owner && owner->storage->memory == VXR_MEMORY_HOST;
     const vxr_transfer all = joined(*rows);
-    return job->status =
-               (on_host ? &vxr_backend_cpu : job->device->backend)->fill(job->native, &all, byte);
+    const vxr_backend *backend = on_host ? &vxr_backend_cpu : job->device->backend;
+    job->status = backend->fill(job->native, &all, byte);
+    prepare_for_kernel(job);
+    return job->status;
 }
 
 vxr_status vxr_job_fill(vxr_job *job, void *target, uint8_t byte, size_t bytes)
 {
     return vxr_job_fill_rows(job, NULL, &(vxr_transfer){NULL, target, 0, bytes, bytes, 1}, byte);
+}
+
+void vxr_job_report(const vxr_job *job, uint64_t *word, uint64_t value)
+{
+    if (job->device->backend->report)
+        job->device->backend->report(job->native, word, value);
+    else
+        __atomic_store_n(word, value, __ATOMIC_RELAXED);
 }
 
 static vxr_status collect_launches(vxr_job *job)

@@ -18,6 +18,7 @@
 
 VXR_BEGIN_C
 
+/* Memory that a job reads or writes. */
 typedef struct vxr_claim {
     struct vxr_storage *storage;
     size_t begin, end; /* bytes of the storage */
@@ -25,7 +26,7 @@ typedef struct vxr_claim {
     int use; /* its place among the storage's uses, or -1 */
 } vxr_claim;
 
-/* What entering a device must undo, and what it must not blame on itself. */
+/* Whether there is a CUDA context to restore, and any error already pending on entry. */
 typedef struct vxr_visit {
     bool switched_context;
     int earlier_error;
@@ -41,7 +42,7 @@ typedef struct vxr_job {
 
     /* Private. */
     vxr_visit visit;
-    bool entered, lends_views;
+    bool entered, lends_views, has_kernels;
     size_t claim_count, claim_capacity;
     vxr_claim *claims, first_claims[12];
 } vxr_job;
@@ -49,6 +50,7 @@ typedef struct vxr_job {
 /* Constant in a build without CUDA, so the calls that it guards are never linked. */
 #define VXR_ON_GPU(job) (VXR_HAVE_CUDA && (job)->info->kind == VXR_DEVICE_CUDA)
 
+/* A buffer's elements, as kernels see them. */
 typedef struct vxr_span {
     void *data;
     size_t count, element_size;
@@ -81,6 +83,14 @@ vxr_status vxr_job_copy(vxr_job *job, const void *source, void *target, size_t b
 vxr_status vxr_job_copy_pixels(vxr_job *job, const vxr_pixels *source, const vxr_pixels *target);
 vxr_status vxr_job_fill(vxr_job *job, void *target, uint8_t byte, size_t bytes);
 vxr_status vxr_job_download(vxr_job *job, const void *source, void *target, size_t bytes);
+
+/* Whether work may be unfinished when its call returns: on a GPU, and on the tests' late devices.
+ * Ask this, not VXR_ON_GPU, where the choice is about waiting and not about which kernel runs. */
+bool vxr_device_queues_work(const vxr_device *device);
+
+/* How a CPU kernel tells the host of its progress, where a GPU's would write to pinned memory:
+ * *word gets `value`, atomically, once the work queued so far is done. */
+void vxr_job_report(const vxr_job *job, uint64_t *word, uint64_t value);
 
 /* Blocks until what the job has queued so far is done. */
 vxr_status vxr_job_wait(vxr_job *job);

@@ -4,7 +4,7 @@
 #include <voxrig/voxrig.h>
 
 #include "base/common.h"
-#include "late.h"
+#include "support/late.h"
 
 static void bytes_survive_every_kind_of_memory(void **unused)
 {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "late.h"
 #include "stray.h"
+#include "support/late.h"
 
 #define MADE_HERE "made at " __FILE__
 

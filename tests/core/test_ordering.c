@@ -3,8 +3,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "late.h"
 #include "stray.h"
+#include "support/late.h"
 
 enum {
     BYTES = 4096

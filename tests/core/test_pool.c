@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "late.h"
+#include "support/late.h"
 
 static vxr_device *plain_device(size_t max_memory)
 {

@@ -1,4 +1,4 @@
-#include "late.h"
+#include "support/late.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,9 @@ typedef struct task {
         COPY,
         FILL,
         CALL,
-        AFTER
+        AFTER,
+        KERNEL,
+        REPORT
     } kind;
     vxr_transfer transfer;
     void *snapshot;
@@ -20,11 +22,16 @@ typedef struct task {
     void *data;
     vxr_queue *other;
     uint64_t position;
+    uint64_t *word, value;
 } task;
 
+/* A task is queued, then run, then finished: only then may the host learn of it. */
 struct CUstream_st {
-    task *first, *last;
-    uint64_t queued, done;
+    task *first, *last; /* unfinished */
+    task *next_to_run;
+    uint64_t queued, run, finished;
+    bool ends_when_polled;
+    unsigned polls;
     vxr_queue *next;
 };
 
@@ -44,7 +51,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static vxr_queue *queues; /* never freed, since events may outlive them */
 static allocation *allocations;
 static late_counts counts;
-static atomic_bool faulty;
+static long reports;
+static atomic_bool faulty, stalled;
 
 #define LOCKED(statement)                                                                          \
     do {                                                                                           \
@@ -63,22 +71,48 @@ static void *copy_of(const void *value, size_t size)
 
 static void run_until(vxr_queue *queue, uint64_t position)
 {
-    while (queue && queue->done < position) {
-        task *next = queue->first;
+    for (; queue && queue->run < position; queue->run++) {
+        const task *next = queue->next_to_run;
         if (next->kind == AFTER)
             run_until(next->other, next->position);
         else if (next->kind == CALL)
             next->function(next->data);
         else if (next->kind == FILL)
             vxr_backend_cpu.fill(NULL, &next->transfer, next->byte);
-        else
+        else if (next->kind == COPY)
             vxr_backend_cpu.copy(NULL, &next->transfer);
+        queue->next_to_run = next->next;
+    }
+}
+
+static void finish_until(vxr_queue *queue, uint64_t position)
+{
+    run_until(queue, position);
+    for (; queue && queue->finished < position; queue->finished++) {
+        task *next = queue->first;
+        if (next->kind == AFTER)
+            finish_until(next->other, next->position);
+        if (next->kind == REPORT) {
+            __atomic_store_n(next->word, next->value, __ATOMIC_RELAXED);
+            reports--;
+        }
         queue->first = next->next;
-        queue->done++;
         counts.pending--;
         free(next->snapshot);
         free(next);
     }
+}
+
+static bool poll(vxr_queue *queue, uint64_t position)
+{
+    if (queue->finished >= position)
+        return true;
+    if (queue->ends_when_polled && !stalled && ++queue->polls % LATE_POLLS == 0) {
+        finish_until(queue, position);
+        return true;
+    }
+    counts.vain_polls++;
+    return false;
 }
 
 static vxr_status append(vxr_queue *queue, task work)
@@ -87,8 +121,12 @@ static vxr_status append(vxr_queue *queue, task work)
     pthread_mutex_lock(&lock);
     *(queue->first ? &queue->last->next : &queue->first) = kept;
     queue->last = kept;
+    if (!queue->next_to_run)
+        queue->next_to_run = kept;
     queue->queued++;
     counts.pending++;
+    reports += work.kind == REPORT;
+    counts.most_reports = VXR_MAX(counts.most_reports, reports);
     pthread_mutex_unlock(&lock);
     return VXR_OK;
 }
@@ -164,16 +202,23 @@ static vxr_status late_queue_create(vxr_queue **out)
     return VXR_OK;
 }
 
+static vxr_status late_polled_queue_create(vxr_queue **queue)
+{
+    VXR_TRY(late_queue_create(queue));
+    (*queue)->ends_when_polled = true;
+    return VXR_OK;
+}
+
 static vxr_status late_queue_wait(vxr_queue *queue)
 {
-    LOCKED(run_until(queue, queue->queued));
+    LOCKED(finish_until(queue, queue->queued));
     return finish_wait();
 }
 
 static bool late_queue_idle(vxr_queue *queue)
 {
     bool idle;
-    LOCKED(idle = !queue->first);
+    LOCKED(idle = poll(queue, queue->queued));
     return idle;
 }
 
@@ -199,14 +244,14 @@ static vxr_status late_event_record(vxr_event *event, vxr_queue *queue)
 
 static vxr_status late_event_wait(vxr_event *event)
 {
-    LOCKED(run_until(event->queue, event->position));
+    LOCKED(finish_until(event->queue, event->position));
     return finish_wait();
 }
 
 static bool late_event_done(vxr_event *event)
 {
     bool done;
-    LOCKED(done = event->queue->done >= event->position);
+    LOCKED(done = poll(event->queue, event->position));
     return done;
 }
 
@@ -229,34 +274,65 @@ static vxr_status late_call(vxr_queue *queue, void (*function)(void *data), void
     return append(queue, (task){.kind = CALL, .function = function, .data = data});
 }
 
+static void late_before_host_kernel(vxr_queue *queue)
+{
+    append(queue, (task){.kind = KERNEL}); /* so that the next fence has something to wait for */
+    LOCKED(run_until(queue, queue->queued));
+}
+
+static void late_report(vxr_queue *queue, uint64_t *word, uint64_t value)
+{
+    append(queue, (task){.kind = REPORT, .word = word, .value = value});
+}
+
+static vxr_backend without_kernels, with_kernels;
+
+static void make_backends(void)
+{
+    vxr_backend late = vxr_backend_cpu;
+    late.immediate = false;
+    late.allocate = late_allocate;
+    late.free = late_free;
+    late.map = late_map;
+    late.unmap = late_unmap;
+    late.locate = late_locate;
+    late.queue_create = late_queue_create;
+    late.queue_wait = late_queue_wait;
+    late.queue_idle = late_queue_idle;
+    late.queue_after = late_queue_after;
+    late.event_create = late_event_create;
+    late.event_record = late_event_record;
+    late.event_wait = late_event_wait;
+    late.event_done = late_event_done;
+    late.copy = late_copy;
+    late.fill = late_fill;
+    late.call = late_call;
+    without_kernels = late;
+
+    late.queue_create = late_polled_queue_create;
+    late.before_host_kernel = late_before_host_kernel;
+    late.report = late_report;
+    with_kernels = late;
+}
+
+static vxr_device *open_device(const vxr_backend *backend, const vxr_device_options *options)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_backends);
+    vxr_device *device = NULL;
+    assert_ok(vxr_device_open(&device, backend, VXR_DEVICE_CPU, 0, options));
+    return device;
+}
+
 vxr_device *late_device(size_t max_memory, vxr_check check)
 {
-    static vxr_backend late;
-    if (!late.open) {
-        late = vxr_backend_cpu;
-        late.immediate = false;
-        late.allocate = late_allocate;
-        late.free = late_free;
-        late.map = late_map;
-        late.unmap = late_unmap;
-        late.locate = late_locate;
-        late.queue_create = late_queue_create;
-        late.queue_wait = late_queue_wait;
-        late.queue_idle = late_queue_idle;
-        late.queue_after = late_queue_after;
-        late.event_create = late_event_create;
-        late.event_record = late_event_record;
-        late.event_wait = late_event_wait;
-        late.event_done = late_event_done;
-        late.copy = late_copy;
-        late.fill = late_fill;
-        late.call = late_call;
-    }
-    vxr_device *device = NULL;
-    assert_ok(
-        vxr_device_open(&device, &late, VXR_DEVICE_CPU, 0,
-                        VXR_OPTIONS(vxr_device_options, .max_memory = max_memory, .check = check)));
-    return device;
+    return open_device(&without_kernels,
+                       VXR_OPTIONS(vxr_device_options, .max_memory = max_memory, .check = check));
+}
+
+vxr_device *late_kernel_device(const vxr_device_options *options)
+{
+    return open_device(&with_kernels, options);
 }
 
 late_counts late_count(void)
@@ -264,6 +340,11 @@ late_counts late_count(void)
     late_counts now;
     LOCKED(now = counts);
     return now;
+}
+
+void late_set_stalled(bool now)
+{
+    stalled = now;
 }
 
 void late_set_faulty(bool now)
