@@ -13,7 +13,7 @@ function(vxr_library target name)
     add_dependencies(${shared} ${target})
     set(exports ${PROJECT_SOURCE_DIR}/packaging/exports.map)
     target_link_options(${shared} PRIVATE
-        LINKER:--version-script=${exports},--no-undefined,--as-needed,--exclude-libs=libvoxrig-helpers.a)
+        LINKER:--version-script=${exports},--no-undefined,--as-needed,--exclude-libs=libvoxrig-base.a)
     target_link_libraries(${shared} PRIVATE
         -Wl,--whole-archive $<TARGET_FILE:${target}> -Wl,--no-whole-archive)
     set_target_properties(${shared} PROPERTIES
@@ -32,12 +32,19 @@ function(vxr_library target name)
     endif()
 endfunction()
 
+# src/base is part of libvoxrig, which exports none of its private functions, so libvoxrig-io.so
+# links a hidden copy. To call any other private function of libvoxrig is an error of that link.
+add_library(voxrig-base-objects OBJECT)
+target_include_directories(voxrig-base-objects PRIVATE include src)
+add_library(voxrig-base STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:voxrig-base-objects>)
+
 set(runtimes Threads::Threads m ${CMAKE_DL_LIBS})
 if(VOXRIG_HAVE_CUDA)
     # nvcc's launchers guard their statics as C++ does.
     list(APPEND runtimes CUDA::cudart_static stdc++)
 endif()
 vxr_library(voxrig voxrig)
+target_sources(voxrig PRIVATE $<TARGET_OBJECTS:voxrig-base-objects>)
 target_link_libraries(voxrig PUBLIC ${runtimes})
 target_link_libraries(voxrig-shared PRIVATE ${runtimes})
 target_link_libraries(voxrig-shared INTERFACE m)
@@ -68,12 +75,6 @@ vxr_library(voxrig-io io)
 target_link_libraries(voxrig-io PUBLIC voxrig
     PRIVATE $<BUILD_INTERFACE:PkgConfig::VOXRIG_FORMATS> "$<INSTALL_INTERFACE:${format_flags}>")
 
-# libvoxrig-io.so has its own copy of the internal helpers that it calls. These files hold no state
-# that the libraries must share; to call into any other is an error of the link.
-set(helpers "/(common|intrinsics|pixels|prefetch|processor|snapshot|threads|voxels)\\.c\\.o$")
-add_library(voxrig-helpers STATIC EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/empty.c
-    "$<FILTER:$<TARGET_OBJECTS:voxrig>,INCLUDE,${helpers}>")
-add_dependencies(voxrig-helpers voxrig)
 target_link_libraries(voxrig-io-shared PUBLIC voxrig-shared
-    PRIVATE voxrig-helpers PkgConfig::VOXRIG_FORMATS Threads::Threads)
+    PRIVATE voxrig-base PkgConfig::VOXRIG_FORMATS Threads::Threads)
 set_target_properties(voxrig-io-shared PROPERTIES INSTALL_RPATH $ORIGIN)

@@ -4,7 +4,7 @@
 #define VXR_MAP_BLOCKS_H
 
 #include "base/common.h"
-#include "map/snapshot.h"
+#include "base/snapshot.h"
 
 enum {
     VXR_PAGE_BLOCKS = 256

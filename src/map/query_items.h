@@ -4,8 +4,8 @@
 
 #include <voxrig/query.h>
 
+#include "base/costmap_column.h"
 #include "base/float_bits.h"
-#include "map/costmap_column.h"
 #include "map/lookup.h"
 #include "sensor/depth.h"
 

@@ -1,8 +1,8 @@
 #include <math.h>
 
+#include "base/intrinsics.h"
 #include "sensor/checks.h"
 #include "sensor/depth.h"
-#include "sensor/lens.h"
 
 struct vxr_camera {
     vxr_intrinsics intrinsics;

@@ -5,7 +5,7 @@
  * back outside; only the part before that fold counts. */
 #include <math.h>
 
-#include "sensor/lens.h"
+#include "base/intrinsics.h"
 
 typedef struct point {
     double x, y;

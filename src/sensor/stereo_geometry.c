@@ -1,7 +1,7 @@
 /* Chooses and checks the two views that a stereo pair is rectified to. */
 #include <math.h>
 
-#include "sensor/lens.h"
+#include "base/intrinsics.h"
 #include "sensor/rectify.h"
 
 enum {

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/intrinsics.h"
 #include "draft.h"
-#include "sensor/lens.h"
 
 vxr_status vxr_draft_next_camera(vxr_draft *draft, vxr_draft_camera **camera)
 {

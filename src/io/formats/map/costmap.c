@@ -6,9 +6,9 @@
 
 #include <voxrig/io/image_file.h>
 
+#include "base/costmap_column.h"
 #include "io/formats/files/files.h"
 #include "io/formats/text/text.h"
-#include "map/costmap_column.h"
 
 enum {
     MOST_CELLS = 1 << 30,

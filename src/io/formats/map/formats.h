@@ -6,7 +6,7 @@
 #include <voxrig/io/output.h>
 
 #include "base/common.h"
-#include "map/snapshot.h"
+#include "base/snapshot.h"
 
 /* Reading */
 

@@ -2,7 +2,7 @@
  * layers; so the search is for the direction in which the surfaces that face it pile up most. */
 #include "surface.h"
 
-#include "map/costmap_column.h"
+#include "base/costmap_column.h"
 
 enum {
     BINS = 4096,

@@ -1,6 +1,6 @@
-/* What the rest of this folder needs to know about lenses. */
-#ifndef VXR_SENSOR_LENS_H
-#define VXR_SENSOR_LENS_H
+/* What cameras and calibration files both need to know about lenses. */
+#ifndef VXR_BASE_INTRINSICS_H
+#define VXR_BASE_INTRINSICS_H
 
 #include <voxrig/camera.h>
 

@@ -1,8 +1,8 @@
-/* Checks and names of intrinsics. The arithmetic is in lens.c. */
+/* Checks and names of intrinsics. The arithmetic is in sensor/lens.c. */
 #include <math.h>
 
 #include "base/common.h"
-#include "sensor/lens.h"
+#include "base/intrinsics.h"
 
 static const struct {
     const char *name;

@@ -1,6 +1,6 @@
 /* What the live map shares with snapshots and voxel lists. */
-#ifndef VXR_MAP_SNAPSHOT_H
-#define VXR_MAP_SNAPSHOT_H
+#ifndef VXR_BASE_SNAPSHOT_H
+#define VXR_BASE_SNAPSHOT_H
 
 #include <voxrig/snapshot.h>
 

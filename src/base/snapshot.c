@@ -1,4 +1,4 @@
-#include "map/snapshot.h"
+#include "base/snapshot.h"
 
 #include <math.h>
 #include <stdlib.h>

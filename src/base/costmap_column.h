@@ -1,6 +1,6 @@
 /* How a column of voxels becomes a cell of a 2D costmap, for host code and kernels alike. */
-#ifndef VXR_MAP_COSTMAP_COLUMN_H
-#define VXR_MAP_COSTMAP_COLUMN_H
+#ifndef VXR_BASE_COSTMAP_COLUMN_H
+#define VXR_BASE_COSTMAP_COLUMN_H
 
 #include <math.h>
 

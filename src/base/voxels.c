@@ -1,6 +1,6 @@
 /* Owned, sorted lists of voxels. */
 #include "base/common.h"
-#include "map/snapshot.h"
+#include "base/snapshot.h"
 
 enum {
     DIGIT_BITS = 11,
