@@ -8,7 +8,7 @@ file(CONFIGURE OUTPUT commands.h CONTENT "#define CLI_COMMANDS(X) ${commands}\n"
 
 add_executable(voxrig-cli ${sources})
 target_include_directories(voxrig-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(voxrig-cli PRIVATE voxrig-io)
+target_link_libraries(voxrig-cli PRIVATE voxrig-io PkgConfig::VOXRIG_FORMATS)
 set_target_properties(voxrig-cli PROPERTIES
     OUTPUT_NAME voxrig RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

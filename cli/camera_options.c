@@ -23,9 +23,9 @@ vxr_status cli_camera_read(cli *cli, cli_camera *camera)
         return VXR_OK;
 
     vxr_calibration calibration = VXR_SIZED(vxr_calibration);
-    VXR_TRY(
-        vxr_calibration_read(camera->source, &calibration,
-                             VXR_OPTIONS(vxr_calibration_options, .listener = cli_listener(cli))));
+    VXR_TRY(vxr_calibration_read(camera->source, &calibration,
+                                 VXR_OPTIONS(vxr_calibration_options, .listener = cli_listener(cli),
+                                             .namer = cli_name_option)));
     camera->intrinsics = calibration.intrinsics;
     if (camera->depth_scale == 0)
         camera->depth_scale = calibration.depth_scale;

@@ -89,7 +89,7 @@ static vxr_status read_calibration(cli *cli, stereo_job *job)
         sources->items, sources->count, &job->calibration,
         VXR_OPTIONS(vxr_calibration_options, .listener = cli_listener(cli),
                     .colour = vxr_format_channels(job->files[0].format) > 1,
-                    .baseline = job->baseline)));
+                    .baseline = job->baseline, .namer = cli_name_option)));
     if (fit_calibration(cli, job) != VXR_OK)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s and %s: %s", sources->items[0], job->paths[0],
                         vxr_message());

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+
+#include <voxrig/io/names.h>
 
 enum {
     KEY_WIDTH = 16
@@ -14,15 +17,14 @@ void cli_fact_row(const cli *cli, const char *key, const char *format, ...)
 {
     if (cli->json)
         return;
-    char text[4096];
+    char raw[4096], text[sizeof raw];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
-    /* Names come from files, and must not steer the terminal. */
-    for (char *at = text; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == '\x7f')
-            *at = ' ';
+    vxr_name_to_printable(text, sizeof text, raw);
+    for (char *at = text; (at = strpbrk(at, "\n\t"));)
+        *at = ' ';
     printf("%*s%-*s%s\n", indent, "", *text ? KEY_WIDTH - indent : 0, key, text);
 }
 

@@ -4,6 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include <voxrig/io/names.h>
+
 #include "internal.h"
 
 enum {
@@ -23,11 +25,10 @@ void cli_progress_end(void)
 }
 
 /* Names from files may hold anything, and must not steer the terminal. */
-static void say(const cli *cli, const char *label, char *text)
+static void say(const cli *cli, const char *label, const char *raw)
 {
-    for (char *c = text; *c; c++)
-        if (((unsigned char)*c < ' ' && *c != '\n' && *c != '\t') || *c == 0x7F)
-            *c = '?';
+    char text[TEXT_SIZE];
+    vxr_name_to_printable(text, sizeof text, raw);
     flockfile(stderr);
     cli_progress_end();
     fprintf(stderr, "voxrig %s: %s%s\n", cli->command->name, label, text);
@@ -100,8 +101,10 @@ void cli_status_line(const cli *cli, const char *text)
 {
     if (cli->quiet || !isatty(STDERR_FILENO))
         return;
+    char line[TEXT_SIZE];
+    vxr_name_to_printable(line, sizeof line, text);
     flockfile(stderr);
-    fprintf(stderr, "\r\033[?7l%s\033[K\033[?7h", text); /* without wrapping */
+    fprintf(stderr, "\r\033[?7l%s\033[K\033[?7h", line); /* without wrapping */
     bar_shown = true;
     funlockfile(stderr);
 }

@@ -158,7 +158,7 @@ static void options_pick_the_cameras_and_the_baseline(void **state)
     assert_near(read.stereo.rectified.baseline, 0.12, 1e-12);
 
     assert_ok(read_pair(ROS("0"), ROS("-40000"), &read, (vxr_calibration_options){0}));
-    assert_contains(warning, "baseline as 0.1");
+    assert_contains(warning, "baseline = 0.1");
     assert_ok(read_pair(ROS("0"), ROS("-40000"), &read, (vxr_calibration_options){.baseline = 2}));
     assert_true(!*warning && read.stereo.rectified.baseline == 2 &&
                 read.stereo.right_to_left.matrix[0][3] == 2);

@@ -192,7 +192,7 @@ static void json_keeps_any_name_as_text(void **unused)
     (void)unused;
     const test_outcome outcome =
         test_shell("voxrig map \"$(printf 'a\"\\\\\\033\\377é')\" -o a.vxm --json");
-    assert_contains(outcome.out, "a\\\"\\\\\\u001b\\ufffdé");
+    assert_contains(outcome.out, "a\\\"\\\\\\u001B\\uFFFD\\u00E9");
     assert_null(strchr(outcome.err, '\033'));
 }
 

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <voxrig/io/names.h>
+
 #include "io/formats/text/text.h"
 #include "support/test.h"
 
@@ -24,10 +26,24 @@ static void encodings_and_line_ends_become_utf8(void **state)
     DECODES("a\r\nb\rc\n\r\nd", "a\nb\nc\n\nd");
     DECODES("\xEF\xBB\xBFone\n\xEF\xBB\xBFtwo\x1A", "one\ntwo");
     DECODES("caf\xC3\xA9", "caf\xC3\xA9");
-    DECODES("caf\xE9 \x80", "caf\xC3\xA9 \xE2\x82\xAC");
+    DECODES("# the caf\xE9, 5 \x80\n1 2", "# the caf\xC3\xA9, 5 \xE2\x82\xAC\n1 2");
+    DECODES("# K\xFC"
+            "che, 20\xB0\n1 2",
+            "# K\xC3\xBC"
+            "che, 20\xC2\xB0\n1 2");
     DECODES("\xFF\xFEx\0\xE9\0\r\0\n\0\x3D\xD8\x00\xDE", "x\xC3\xA9\n\xF0\x9F\x98\x80");
     DECODES("\xFE\xFF\0x\0y", "xy");
-    DECODES("x\0y\0", "xy");
+    DECODES("1\0 \0"
+            "2\0 \0"
+            "3\0 \0"
+            "4\0\n\0",
+            "1 2 3 4\n");
+    DECODES("\0"
+            "1\0 \0"
+            "2\0 \0"
+            "3\0 \0"
+            "4\0\n",
+            "1 2 3 4\n");
     DECODES("x\xC2\xA0\xE2\x88\x92y", "x -y");
 }
 
@@ -37,6 +53,9 @@ static void binary_and_oversized_files_are_refused(void **state)
     vxr_text text;
     assert_fails(vxr_text_decode(&text, "poses.txt", "12\n3\0", 5), VXR_ERROR_FORMAT, "poses.txt",
                  "line 2", "binary");
+    const char *wordless = "# 20\xB0\n525 0 319.5\n0 525 239.5\n0 0 1\n";
+    assert_fails(vxr_text_decode(&text, "k.txt", wordless, strlen(wordless)), VXR_ERROR_FORMAT,
+                 "k.txt", "encoding", "save it as UTF-8");
     assert_fails(vxr_text_read(&text, test_path("absent.txt")), VXR_ERROR_IO, "absent.txt",
                  "No such file");
     assert_fails(vxr_text_read(&text, "/"), VXR_ERROR_IO, "directory");
@@ -44,6 +63,18 @@ static void binary_and_oversized_files_are_refused(void **state)
     test_write_text(path, "");
     assert_int_equal(truncate(path, VXR_MAX_TEXT_BYTES + 1), 0);
     assert_fails(vxr_text_read(&text, path), VXR_ERROR_LIMIT, "huge.txt", "1.0 GiB");
+}
+
+static void names_stay_text(void **state)
+{
+    (void)state;
+    const char *name =
+        "a\033\xC2\x9B\xE9\xC3\xA9\xE2\x80\xAE\n"; /* NOLINT(misc-misleading-bidirectional) */
+    char out[32];
+    vxr_name_to_printable(out, sizeof out, name);
+    assert_string_equal(out, "a??\xEF\xBF\xBD\xC3\xA9?\n");
+    vxr_name_to_utf8(out, 9, name);
+    assert_string_equal(out, "a\033\xC2\x9B\xEF\xBF\xBD");
 }
 
 static const char *fields_of(const char *line)
@@ -147,6 +178,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(encodings_and_line_ends_become_utf8),
         cmocka_unit_test(binary_and_oversized_files_are_refused),
+        cmocka_unit_test(names_stay_text),
         cmocka_unit_test(rows_split_at_every_usual_separator),
         cmocka_unit_test(titles_and_comments_are_passed_over_but_mistakes_are_not),
         cmocka_unit_test(numbers_are_read_whole_or_not_at_all),

@@ -1,6 +1,7 @@
 /* One calibration from what the files say. */
 #include <math.h>
 
+#include "base/option_names.h"
 #include "draft.h"
 
 /* No rig for one room or road is wider, so such a file is in another unit. */
@@ -152,7 +153,9 @@ vxr_status vxr_draft_assemble(const vxr_draft *draft, const char *name, bool nee
     if (needs_pair && baseline > widest_baseline && draft->options.baseline == 0)
         vxr_warn(draft->options.listener,
                  "%s: the baseline is %.4g, which is unlikely to be metres, and depths will be in "
-                 "its unit; if that is millimetres, give the baseline as %.4g (--baseline)",
-                 name, baseline, baseline / 1000);
+                 "its unit; if that is millimetres, give %s",
+                 name, baseline,
+                 VXR_OPTION_SET(draft->options.namer, "baseline",
+                                vxr_number_format(baseline / 1000).text));
     return VXR_WRITE_RESULT(calibration, &made);
 }

@@ -1,9 +1,12 @@
 /* A map as one HTML file: the sources under page/, with the map put in where they say {{name}}. */
 #include "view.h"
 
+#include <math.h>
 #include <string.h>
 
-#include "io/formats/text/text.h"
+#include <jansson.h>
+
+#include <voxrig/io/names.h>
 
 enum {
     MOST_VOXELS = 3000000, /* 40 MB of page */
@@ -29,55 +32,91 @@ static void write_base64(FILE *file, const uint8_t *bytes, size_t size)
     }
 }
 
-static void write_vector(FILE *file, const char *before, vxr_vector vector)
+/* jansson's calls pass a failure on as NULL, so only the whole description needs checking. */
+
+static json_t *describe_text(const char *text)
 {
-    char text[80];
-    vxr_format_c(text, sizeof text, "[%.7g,%.7g,%.7g]", vector.x, vector.y, vector.z);
-    fprintf(file, "%s%s", before, text);
+    char valid[1024];
+    vxr_name_to_utf8(valid, sizeof valid, text ? text : "");
+    return json_string(valid);
 }
 
-static void write_path(FILE *file, const vxr_surface *surface, const vxr_camera_path *path,
-                       size_t index)
+/* JSON has no NaN, and a pose that holds one must not cost the page. */
+static json_t *describe_number(double value)
 {
-    fputs(index ? ",\n{\"name\":" : "\n{\"name\":", file);
-    vxr_write_quoted(file, path->name ? path->name : "");
-    write_vector(file, ",\"colour\":", vxr_path_colours[index % VXR_PATH_COLOURS]);
-    fputs(",\"poses\":[", file);
+    return json_real(isfinite(value) ? value : 0);
+}
+
+static json_t *describe_vector(vxr_vector vector)
+{
+    return json_pack("[ooo]", describe_number(vector.x), describe_number(vector.y),
+                     describe_number(vector.z));
+}
+
+static json_t *append(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_t *describe_path(const vxr_surface *surface, const vxr_camera_path *path, size_t index)
+{
+    json_t *poses = json_array();
     const size_t count = VXR_MIN(path->count, MOST_POSES);
     for (size_t i = 0; i < count; i++) {
         const vxr_pose *pose = &path->poses[i ? i * (path->count - 1) / (count - 1) : 0];
         const double(*matrix)[4] = pose->matrix;
-        write_vector(file, i ? ",[" : "[", vxr_surface_place(surface, pose));
-        write_vector(file, ",", (vxr_vector){matrix[0][0], matrix[1][0], matrix[2][0]});
-        write_vector(file, ",", (vxr_vector){matrix[0][2], matrix[1][2], matrix[2][2]});
-        fputc(']', file);
+        poses = append(
+            poses,
+            json_pack("[ooo]", describe_vector(vxr_surface_place(surface, pose)),
+                      describe_vector((vxr_vector){matrix[0][0], matrix[1][0], matrix[2][0]}),
+                      describe_vector((vxr_vector){matrix[0][2], matrix[1][2], matrix[2][2]})));
     }
-    fputs("]}", file);
+    return json_pack("{so so so}", "name", describe_text(path->name), "colour",
+                     describe_vector(vxr_path_colours[index % VXR_PATH_COLOURS]), "poses", poses);
 }
 
-static void write_description(FILE *file, const vxr_snapshot *snapshot, const vxr_surface *surface,
-                              const vxr_map_write_options *options)
+static json_t *describe(const vxr_snapshot *snapshot, const vxr_surface *surface,
+                        const vxr_map_write_options *options)
 {
     const vxr_view view = vxr_view_choose(surface, options);
     uint64_t occupied, free_voxels;
     vxr_snapshot_count(snapshot, &occupied, &free_voxels);
-    fputs("{\"title\":", file);
-    vxr_write_quoted(file, options->title);
-    fprintf(file,
-            ",\n\"occupied\":%llu,\"free\":%llu,\"mapVoxel\":%s,\"voxel\":%s,\"origin\":[%d,%d,%d]",
-            (unsigned long long)occupied, (unsigned long long)free_voxels,
-            vxr_number_format(snapshot->voxel).text, vxr_number_format(surface->voxel).text,
-            surface->origin[0], surface->origin[1], surface->origin[2]);
-    write_vector(file, ",\n\"up\":", view.up);
-    write_vector(file, ",\"towardEye\":", view.toward_eye);
-    fprintf(file, ",\n\"colourRange\":[%s,%s],\"colours\":", vxr_number_format(view.low).text,
-            vxr_number_format(view.high).text);
+    json_t *colours = json_array(), *paths = json_array();
     for (int i = 0; i < VXR_HEIGHT_COLOURS; i++)
-        write_vector(file, i ? "," : "[", vxr_height_colours[i]);
-    fputs("],\n\"paths\":[", file);
+        colours = append(colours, describe_vector(vxr_height_colours[i]));
     for (size_t i = 0; i < options->path_count; i++)
-        write_path(file, surface, &options->paths[i], i);
-    fputs("]}", file);
+        paths = append(paths, describe_path(surface, &options->paths[i], i));
+    return json_pack("{so sI sI sf sf s[iii] so so s[oo] so so}", "title",
+                     describe_text(options->title), "occupied", (json_int_t)occupied, "free",
+                     (json_int_t)free_voxels, "mapVoxel", snapshot->voxel, "voxel", surface->voxel,
+                     "origin", surface->origin[0], surface->origin[1], surface->origin[2], "up",
+                     describe_vector(view.up), "towardEye", describe_vector(view.toward_eye),
+                     "colourRange", describe_number(view.low), describe_number(view.high),
+                     "colours", colours, "paths", paths);
+}
+
+/* Inside <script>, a name that holds "</script>" would end the element. */
+static int write_in_script(const char *json, size_t size, void *file)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (json[i] == '<')
+            fputs("\\u003c", file);
+        else
+            putc_unlocked(json[i], file);
+    }
+    return 0;
+}
+
+/* Takes over the description. */
+static vxr_status write_description(FILE *file, json_t *description)
+{
+    const size_t flags = JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(10);
+    const int failed = json_dump_callback(description, write_in_script, file, flags);
+    json_decref(description);
+    return failed ? vxr_fail(VXR_ERROR_MEMORY, "out of host memory for the page") : VXR_OK;
 }
 
 /* Copies the template from *at up to the marker, and moves past that. */
@@ -99,11 +138,11 @@ vxr_status vxr_page_write(const char *path, const vxr_snapshot *snapshot,
         FILE *file = vxr_output_file(output);
         const char *at = template;
         write_until(file, &at, "{{description}}");
-        write_description(file, snapshot, &surface, options);
+        status = write_description(file, describe(snapshot, &surface, options));
         write_until(file, &at, "{{voxels}}");
         write_base64(file, (const uint8_t *)surface.voxels, surface.count * sizeof *surface.voxels);
         fputs(at, file);
-        status = vxr_output_finish(&output, VXR_OK);
+        status = vxr_output_finish(&output, status);
     }
     if (status == VXR_OK && surface.voxel != snapshot->voxel)
         vxr_warn(options->listener,

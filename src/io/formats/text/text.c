@@ -4,6 +4,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include <unicode/ucnv.h>
+#include <unicode/ucsdet.h>
+#include <unicode/utf8.h>
+
 #include "io/formats/files/files.h"
 
 enum {
@@ -11,103 +15,33 @@ enum {
     NO_BREAK_SPACE = 0xA0,
     MINUS_SIGN = 0x2212,
     BYTE_ORDER_MARK = 0xFEFF,
-    MALFORMED = -1,
+    MOST_GROWTH = 3,  /* bytes of UTF-8 for one byte of any encoding */
+    MERE_CHANCE = 10, /* ICU's confidence in an encoding that nothing speaks for */
 };
 
-typedef struct cursor {
-    const uint8_t *at, *end;
-} cursor;
-
-/* Takes one character from a cursor that is not at its end. */
-typedef int32_t decoder(cursor *in);
-
-static int32_t next_utf8(cursor *in)
+static vxr_status convert(vxr_text *text, int32_t capacity, const char *bytes, int32_t size)
 {
-    const uint8_t lead = *in->at++;
-    if (lead < 0x80)
-        return lead;
-    const int more = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-    if (lead < 0xC2 || lead > 0xF4 || in->end - in->at < more)
-        return MALFORMED;
-    int32_t code = lead & (0x3F >> more);
-    for (int i = 0; i < more; i++) {
-        if ((*in->at & 0xC0) != 0x80)
-            return MALFORMED;
-        code = code << 6 | (*in->at++ & 0x3F);
-    }
-    static const int32_t lowest[] = {0, 0x80, 0x800, 0x10000};
-    const bool surrogate = code >= 0xD800 && code < 0xE000;
-    return code < lowest[more] || code > 0x10FFFF || surrogate ? MALFORMED : code;
-}
-
-static int32_t next_windows_1252(cursor *in)
-{
-    /* The rest is Latin-1. The five unassigned bytes stand for themselves. */
-    static const uint16_t from_0x80[32] = {
-        0x20AC, 0x0081, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
-        0x2039, 0x0152, 0x008D, 0x017D, 0x008F, 0x0090, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
-        0x2013, 0x2014, 0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0x009D, 0x017E, 0x0178};
-    const uint8_t byte = *in->at++;
-    return byte >= 0x80 && byte < 0xA0 ? from_0x80[byte - 0x80] : byte;
-}
-
-static int32_t next_unit(cursor *in, int high_byte)
-{
-    if (in->end - in->at < 2)
-        return MALFORMED;
-    const int32_t unit = in->at[high_byte] << 8 | in->at[1 - high_byte];
-    in->at += 2;
-    return unit;
-}
-
-static int32_t next_utf16(cursor *in, int high_byte)
-{
-    const int32_t first = next_unit(in, high_byte);
-    if (first < 0xD800 || first >= 0xE000)
-        return first;
-    const int32_t second = next_unit(in, high_byte);
-    if (first >= 0xDC00 || second < 0xDC00 || second >= 0xE000)
-        return MALFORMED;
-    return 0x10000 + ((first - 0xD800) << 10) + (second - 0xDC00);
-}
-
-static int32_t next_utf16_little(cursor *in)
-{
-    return next_utf16(in, 1);
-}
-
-static int32_t next_utf16_big(cursor *in)
-{
-    return next_utf16(in, 0);
-}
-
-/* UTF-16 shows by its mark, or by the zero byte of a first character in ASCII. */
-static decoder *choose_decoder(cursor in)
-{
-    if (in.end - in.at >= 2) {
-        if ((in.at[0] == 0xFF && in.at[1] == 0xFE) || (in.at[0] && !in.at[1]))
-            return next_utf16_little;
-        if ((in.at[0] == 0xFE && in.at[1] == 0xFF) || (!in.at[0] && in.at[1]))
-            return next_utf16_big;
-    }
-    while (in.at < in.end)
-        if (next_utf8(&in) == MALFORMED)
-            return next_windows_1252;
-    return next_utf8;
-}
-
-static char *put_utf8(char *out, int32_t code)
-{
-    static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-    const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)(leads[more] | code >> (6 * more));
-    for (int i = more - 1; i >= 0; i--)
-        *out++ = (char)(0x80 | (code >> (6 * i) & 0x3F));
-    return out;
+    UErrorCode error = U_ZERO_ERROR;
+    UCharsetDetector *detector = ucsdet_open(&error);
+    ucsdet_setText(detector, bytes, size, &error);
+    const UCharsetMatch *match = ucsdet_detect(detector, &error);
+    const bool known = match && ucsdet_getConfidence(match, &error) > MERE_CHANCE;
+    if (known)
+        text->size = (size_t)ucnv_convert("UTF-8", ucsdet_getName(match, &error), text->data,
+                                          capacity, bytes, size, &error);
+    ucsdet_close(detector);
+    if (error == U_MEMORY_ALLOCATION_ERROR)
+        return vxr_fail(VXR_ERROR_MEMORY, "out of host memory for %s", text->name);
+    if (!known || U_FAILURE(error))
+        return vxr_fail(VXR_ERROR_FORMAT,
+                        "%s is not a text file, or has too few words to tell its encoding by; if "
+                        "it is text, save it as UTF-8",
+                        text->name);
+    return VXR_OK;
 }
 
 /* What a character stands for in a data file; 0 if nothing. */
-static int32_t plain_form(int32_t code)
+static UChar32 plain_form(UChar32 code)
 {
     switch (code) {
     case '\r':
@@ -126,29 +60,32 @@ static int32_t plain_form(int32_t code)
     }
 }
 
-static bool is_text(int32_t code)
+static bool is_text(UChar32 code)
 {
     return code >= ' ' || (code >= '\t' && code <= '\r') || code == END_OF_FILE_MARK;
 }
 
-static vxr_status convert(vxr_text *text, cursor in, decoder *next)
+/* In place, since no plain form is longer than what it stands for. */
+static vxr_status make_plain(vxr_text *text)
 {
-    char *out = text->data;
+    uint8_t *data = (uint8_t *)text->data;
+    size_t kept = 0;
     int line = 1;
-    for (int32_t previous = 0; in.at < in.end;) {
-        const int32_t code = next(&in);
+    UChar32 previous = 0;
+    for (size_t at = 0; at < text->size;) {
+        UChar32 code;
+        U8_NEXT_UNSAFE(data, at, code);
         if (!is_text(code))
             return vxr_fail(VXR_ERROR_FORMAT, "%s is not a text file: line %d holds binary data",
                             text->name, line);
-        const bool ends_pair = code == '\n' && previous == '\r';
-        const int32_t plain = ends_pair ? 0 : plain_form(code);
+        const UChar32 plain = code == '\n' && previous == '\r' ? 0 : plain_form(code);
         if (plain)
-            out = put_utf8(out, plain);
+            U8_APPEND_UNSAFE(data, kept, plain);
         line += plain == '\n';
         previous = code;
     }
-    *out = '\0';
-    text->size = (size_t)(out - text->data);
+    data[kept] = '\0';
+    text->size = kept;
     return VXR_OK;
 }
 
@@ -157,14 +94,13 @@ vxr_status vxr_text_decode(vxr_text *text, const char *name, const void *bytes, 
     if (size > VXR_MAX_TEXT_BYTES)
         return vxr_fail(VXR_ERROR_LIMIT, "%s is larger than the limit of %s for a text file", name,
                         vxr_bytes_text(VXR_MAX_TEXT_BYTES).text);
-    const uint8_t *start = size ? bytes : "";
-    const cursor in = {start, start + size};
-    decoder *next = choose_decoder(in);
-    const size_t growth = next == next_utf8 ? 1 : 3;
-    vxr_text result = {.name = name, .data = vxr_alloc(size + 1, growth, name)};
+    const size_t capacity = VXR_MIN(MOST_GROWTH * size, INT32_MAX - 1);
+    vxr_text result = {.name = name, .data = vxr_alloc(capacity + 1, 1, name)};
     if (!result.data)
         return VXR_ERROR_MEMORY;
-    const vxr_status status = convert(&result, in, next);
+    vxr_status status = size ? convert(&result, (int32_t)capacity, bytes, (int32_t)size) : VXR_OK;
+    if (status == VXR_OK)
+        status = make_plain(&result);
     if (status == VXR_OK)
         *text = result;
     else

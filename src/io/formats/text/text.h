@@ -17,7 +17,7 @@ typedef struct vxr_text {
     int line;    /* the number of the line read last, from 1 */
 } vxr_text;
 
-/* Takes UTF-8, UTF-16 and Windows-1252, and refuses binary data. `path` must outlive the text. */
+/* ICU tells the encoding and converts it. Binary data is refused. `path` must outlive the text. */
 vxr_status vxr_text_read(vxr_text *text, const char *path);
 vxr_status vxr_text_decode(vxr_text *text, const char *name, const void *bytes, size_t size);
 void vxr_text_destroy(vxr_text *text);
