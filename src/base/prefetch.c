@@ -45,7 +45,7 @@ static void *item_at(const vxr_prefetch *ahead, size_t count)
     return ahead->items + count % ahead->capacity * ahead->job.item_size;
 }
 
-/* A message belongs to its thread, so it has to travel with the item. */
+/* Error messages are per thread, so a worker's is copied into the item. */
 static void keep_outcome(ring_slot *slot, vxr_status status)
 {
     slot->status = status;

@@ -1,4 +1,4 @@
-/* What the rig's threads share with those that feed it. */
+/* Starting threads, and waiting with a deadline. */
 #ifndef VXR_BASE_THREADS_H
 #define VXR_BASE_THREADS_H
 

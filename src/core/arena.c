@@ -66,7 +66,7 @@ void vxr_arena_give_back(vxr_arena *arena, vxr_storage *range)
 {
     arena->used -= range->size;
     range->use_count = 0;
-    range->marked_reads = range->marked_writes = 0;
+    range->checkpointed_reads = range->checkpointed_writes = 0;
     link_free(arena, range);
     if (range->range.above && range->range.above->range.free)
         absorb_above(arena, range);

@@ -262,7 +262,7 @@ vxr_status vxr_checked_verify_released(vxr_device *device)
     return verify_released(&device->checked, GLANCE_COUNT, GLANCE_BYTES);
 }
 
-vxr_status vxr_checked_last_look(vxr_device *device)
+vxr_status vxr_checked_verify_before_closing(vxr_device *device)
 {
     vxr_visit visit;
     if (!vxr_device_checked(device) || !vxr_device_enter_anyway(device, &visit))
@@ -300,7 +300,7 @@ vxr_status vxr_checked_init(vxr_device *device)
     VXR_TRY(
         vxr_device_leave(device, &visit, device->backend->queue_create(&device->checked.queue)));
     device->checked.has_queue = true;
-    vxr_last_words_watch(device);
+    vxr_checked_reports_begin(device);
     return VXR_OK;
 }
 
@@ -308,7 +308,7 @@ void vxr_checked_finish(vxr_device *device)
 {
     vxr_checked *checked = &device->checked;
     if (checked->has_queue) {
-        vxr_last_words_forget(device);
+        vxr_checked_reports_end(device);
         for (vxr_guarded *guarded = checked->oldest, *newer; guarded; guarded = newer) {
             newer = guarded->newer;
             discard(guarded);

@@ -35,7 +35,7 @@ vxr_status vxr_checked_give_back(vxr_storage *storage);
 bool vxr_checked_find(vxr_device *device, const void *pointer, vxr_finding *finding);
 
 /* Reports a write to released memory, before the device goes. */
-vxr_status vxr_checked_last_look(vxr_device *device);
+vxr_status vxr_checked_verify_before_closing(vxr_device *device);
 
 static inline void vxr_checked_lend(vxr_storage *storage)
 {
@@ -43,7 +43,7 @@ static inline void vxr_checked_lend(vxr_storage *storage)
         storage->guarded->lent = true;
 }
 
-/* The rest runs inside a visit, with the work in question done. Damage is reported once. */
+/* The rest needs the device entered, and the memory's work done. Damage is reported once. */
 vxr_status vxr_checked_take(vxr_storage **out, vxr_device *device, vxr_memory memory,
                             const vxr_layout *layout);
 vxr_status vxr_checked_verify(vxr_storage *storage);
@@ -51,9 +51,9 @@ vxr_status vxr_checked_verify_released(vxr_device *device); /* the latest, and o
 vxr_status vxr_checked_trim(vxr_device *device);
 void vxr_checked_finish(vxr_device *device);
 
-/* What checked mode prints, since no caller is left to tell (last_words.c): the leaks at exit, and
- * whose guard page a crash has touched. */
-void vxr_last_words_watch(vxr_device *device);
-void vxr_last_words_forget(vxr_device *device);
+/* What checked mode prints, since no caller is left to tell (checked_reports.c): the leaks at exit,
+ * and whose guard page a crash has touched. */
+void vxr_checked_reports_begin(vxr_device *device);
+void vxr_checked_reports_end(vxr_device *device);
 
 #endif

@@ -228,7 +228,7 @@ vxr_status vxr_device_destroy(vxr_device **device)
                         "vxr_device_destroy: %zu %s of %s still alive; release %s first:%s", alive,
                         alive == 1 ? "object" : "objects", (*device)->info.id,
                         alive == 1 ? "it" : "them", list);
-    VXR_TRY(vxr_blame(__func__, vxr_checked_last_look(*device)));
+    VXR_TRY(vxr_blame(__func__, vxr_checked_verify_before_closing(*device)));
     dismantle(*device);
     *device = NULL;
     return VXR_OK;

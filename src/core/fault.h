@@ -15,7 +15,7 @@ typedef struct vxr_fault {
 
 vxr_status vxr_fault_status(const vxr_fault *fault);
 
-/* Turns the driver's words, which are this thread's message, into the diagnosis. */
+/* Makes the diagnosis from this thread's message, the driver's error, and the unfinished work. */
 vxr_status vxr_fault_explain(vxr_device *device);
 
 #endif

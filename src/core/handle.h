@@ -1,5 +1,5 @@
 /* The table behind buffer and image handles. An id is a slot's index and its generation, and a
- * released slot rests before reuse, so a stale handle can still be told what it was. */
+ * released slot is not reused at once, so a message can still say what a stale handle was. */
 #ifndef VXR_CORE_HANDLE_H
 #define VXR_CORE_HANDLE_H
 
@@ -56,7 +56,7 @@ void vxr_handle_reclaim(uint64_t id, const char *site);
 /* Appends a line for each live handle of the device, and returns their count. */
 size_t vxr_handles_list(const vxr_device *device, char *text, size_t size);
 
-/* Around fork. */
+/* Lock the table before fork(), and unlock it after in both processes. */
 void vxr_handles_freeze(void);
 void vxr_handles_thaw(void);
 

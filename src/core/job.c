@@ -285,11 +285,11 @@ static vxr_status check_work(vxr_job *job)
 static vxr_status record_uses(vxr_job *job, bool as_views)
 {
     const uint64_t ticket = vxr_stream_ticket(job->stream);
-    bool mark_wanted = false;
+    bool checkpoint_wanted = false;
     for (const vxr_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++)
         if (claim->use >= 0)
-            mark_wanted |= vxr_storage_end_use(claim, ticket, as_views);
-    return mark_wanted ? vxr_stream_mark(job->stream) : VXR_OK;
+            checkpoint_wanted |= vxr_storage_end_use(claim, ticket, as_views);
+    return checkpoint_wanted ? vxr_stream_checkpoint(job->stream) : VXR_OK;
 }
 
 static void keep_first(vxr_status *status, vxr_status later)

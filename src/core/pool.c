@@ -65,7 +65,7 @@ static vxr_storage *cache_take_all(vxr_cache *cache)
 }
 
 /* Moves idle storage from the caches to the arena; with `wait`, all of it. */
-static vxr_status sweep(vxr_pool *pool, bool wait)
+static vxr_status return_to_arena(vxr_pool *pool, bool wait)
 {
     vxr_status status = VXR_OK;
     for (vxr_cache *cache = pool->caches; cache < pool->caches + VXR_SHARDS; cache++) {
@@ -104,8 +104,7 @@ static vxr_status check_cap(const vxr_pool *pool, size_t size)
 
 static vxr_status grow_and_take(vxr_pool *pool, size_t size, vxr_storage **storage)
 {
-    /* Empty chunks are all too small. Freeing them stalls the GPU, so bear with them for a while.
-     */
+    /* The empty chunks are all too small. Freeing stalls the GPU, so some are kept. */
     pool->peak_used = VXR_MAX(pool->peak_used, pool->arena.used + size);
     if (pool->reserved + size > pool->peak_used + pool->peak_used / 2 + 4 * chunk_step)
         pool->reserved -= vxr_arena_trim(&pool->arena);
@@ -118,14 +117,14 @@ static vxr_status grow_and_take(vxr_pool *pool, size_t size, vxr_storage **stora
     return vxr_arena_take(&pool->arena, size, storage);
 }
 
-/* Each step costs more than the one before it. */
+/* Tries the cheapest way to find room first, and the driver last. */
 static vxr_status take_from_arena(vxr_pool *pool, size_t size, vxr_storage **storage)
 {
     VXR_TRY(vxr_arena_take(&pool->arena, size, storage));
     if (*storage)
         return VXR_OK;
 
-    VXR_TRY(sweep(pool, false));
+    VXR_TRY(return_to_arena(pool, false));
     VXR_TRY(vxr_arena_take(&pool->arena, size, storage));
     if (*storage)
         return VXR_OK;
@@ -135,7 +134,7 @@ static vxr_status take_from_arena(vxr_pool *pool, size_t size, vxr_storage **sto
     if (status != VXR_ERROR_LIMIT && (status != VXR_ERROR_MEMORY || injecting))
         return status;
 
-    VXR_TRY(sweep(pool, true));
+    VXR_TRY(return_to_arena(pool, true));
     VXR_TRY(vxr_arena_take(&pool->arena, size, storage));
     if (*storage)
         return VXR_OK;
@@ -280,7 +279,7 @@ vxr_status vxr_pool_trim(vxr_device *device)
     for (vxr_pool *pool = device->pools; pool < device->pools + VXR_MEMORY_KINDS && !status;
          pool++) {
         pthread_mutex_lock(&pool->lock);
-        status = sweep(pool, true);
+        status = return_to_arena(pool, true);
         pool->reserved -= vxr_arena_trim(&pool->arena);
         pool->peak_used = 0;
         pthread_mutex_unlock(&pool->lock);
@@ -291,7 +290,7 @@ vxr_status vxr_pool_trim(vxr_device *device)
 /* Every stream is gone, so everything is idle. */
 void vxr_pool_finish(vxr_pool *pool)
 {
-    sweep(pool, false);
+    return_to_arena(pool, false);
     vxr_arena_trim(&pool->arena);
     vxr_free(pool->arena.chunks);
     pthread_mutex_destroy(&pool->lock);

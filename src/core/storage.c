@@ -5,9 +5,9 @@
 
 #include "core/device.h"
 
-/* Once memory has changed streams, this many of its next uses are followed by a mark. */
+/* Once memory has changed streams, this many of its next uses are followed by a checkpoint. */
 enum {
-    MARKED_USES = 8
+    CHECKPOINTED_USES = 8
 };
 
 typedef struct vxr_wrapping {
@@ -176,9 +176,9 @@ static uint64_t conflict(vxr_storage *storage, vxr_use *use, const vxr_claim *cl
     const uint64_t ticket = open ? vxr_stream_ticket(use->stream) : *last;
     if (!ticket)
         return 0;
-    storage->marked_writes = MARKED_USES;
+    storage->checkpointed_writes = CHECKPOINTED_USES;
     if (writing)
-        storage->marked_reads = MARKED_USES;
+        storage->checkpointed_reads = CHECKPOINTED_USES;
     if (ticket > use->stream->completed)
         return ticket;
     *last = use->last_write = 0;
@@ -252,15 +252,16 @@ vxr_status vxr_storage_begin_use(vxr_claim *claim, vxr_stream *stream)
     return claim->use >= 0 ? VXR_OK : VXR_ERROR_MEMORY;
 }
 
-/* Without a mark right after the work, a waiter would also wait for whatever came later, and a ring
- * of buffers would stop overlapping. */
+/* Without a checkpoint right after the work, a waiter would also wait for whatever came later, and
+ * a ring of buffers would stop overlapping. */
 static bool note_ticket(vxr_storage *storage, vxr_use *use, vxr_access access, uint64_t ticket)
 {
     use->last = VXR_MAX(use->last, ticket);
     if (access == VXR_WRITE)
         use->last_write = VXR_MAX(use->last_write, ticket);
-    uint8_t *marked = access == VXR_WRITE ? &storage->marked_writes : &storage->marked_reads;
-    return *marked && (*marked)--;
+    uint8_t *checkpointed =
+        access == VXR_WRITE ? &storage->checkpointed_writes : &storage->checkpointed_reads;
+    return *checkpointed && (*checkpointed)--;
 }
 
 bool vxr_storage_end_use(const vxr_claim *claim, uint64_t ticket, bool as_view)

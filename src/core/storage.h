@@ -48,7 +48,7 @@ struct vxr_storage {
     atomic_int references;
 
     vxr_spin lock;
-    uint8_t marked_reads, marked_writes; /* how many more of each want a mark after them */
+    uint8_t checkpointed_reads, checkpointed_writes; /* uses still to get a checkpoint */
     int use_count, use_capacity;
     vxr_use *uses, first_uses[2];
 
@@ -73,18 +73,19 @@ vxr_status vxr_storage_wrap(vxr_storage **out, vxr_device *device, void *data, s
                             const vxr_origin *origin);
 void vxr_storage_call_when_released(vxr_storage *storage, const vxr_wrap_options *options);
 
-/* A handle owns; a call in progress only pins. */
+/* A handle owns its storage. A call in progress pins it, which only keeps it from being freed. */
 void vxr_storage_own(vxr_storage *storage);
 vxr_status vxr_storage_disown(vxr_storage *storage, const char *site);
 void vxr_storage_pin(vxr_storage *storage);
 vxr_status vxr_storage_unpin(vxr_storage *storage);
 
-/* The rest runs inside a visit. */
+/* The rest runs between vxr_device_enter and vxr_device_leave. */
 
 /* Makes `stream`, or the host if it is NULL, wait for the uses that conflict with the claim. */
 vxr_status vxr_storage_await(const vxr_claim *claim, vxr_stream *stream);
 
-/* Beginning may fail, so that ending cannot. Ending says whether others will want a mark. */
+/* Only beginning allocates, so ending cannot fail. Ending returns whether to record a checkpoint
+ * now, because another stream is likely to wait for this use. */
 vxr_status vxr_storage_begin_use(vxr_claim *claim, vxr_stream *stream);
 bool vxr_storage_end_use(const vxr_claim *claim, uint64_t ticket, bool as_view);
 bool vxr_storage_end_view(vxr_storage *storage, vxr_stream *stream, vxr_access access,

@@ -25,52 +25,53 @@ static void note_completed(vxr_stream *stream, uint64_t ticket)
     }
 }
 
-static vxr_status record_mark(vxr_stream *stream, vxr_mark *result)
+static vxr_status record_checkpoint(vxr_stream *stream, vxr_checkpoint *result)
 {
     const vxr_backend *backend = stream->device->backend;
-    vxr_mark *mark = &stream->marks[stream->mark_count % VXR_MARKS];
-    if (!mark->event)
-        VXR_TRY(backend->event_create(&mark->event, false));
+    vxr_checkpoint *checkpoint = &stream->checkpoints[stream->checkpoint_count % VXR_CHECKPOINTS];
+    if (!checkpoint->event)
+        VXR_TRY(backend->event_create(&checkpoint->event, false));
     const uint64_t ticket = stream->queued;
-    VXR_TRY(backend->event_record(mark->event, stream->queue));
-    mark->ticket = ticket;
-    stream->mark_count++;
-    *result = *mark;
+    VXR_TRY(backend->event_record(checkpoint->event, stream->queue));
+    checkpoint->ticket = ticket;
+    stream->checkpoint_count++;
+    *result = *checkpoint;
     return VXR_OK;
 }
 
-vxr_status vxr_stream_mark(vxr_stream *stream)
+vxr_status vxr_stream_checkpoint(vxr_stream *stream)
 {
-    vxr_mark mark;
+    vxr_checkpoint checkpoint;
     pthread_mutex_lock(&stream->lock);
-    const vxr_status status = record_mark(stream, &mark);
+    const vxr_status status = record_checkpoint(stream, &checkpoint);
     pthread_mutex_unlock(&stream->lock);
     return status;
 }
 
-/* The earliest mark that covers the ticket; one with no event if the work is done. */
-static vxr_status find_mark(vxr_fence fence, vxr_mark *found)
+/* The earliest checkpoint that covers the ticket; one with no event if the work is done. */
+static vxr_status find_checkpoint(vxr_fence fence, vxr_checkpoint *found)
 {
     vxr_stream *stream = fence.stream;
-    *found = (vxr_mark){0};
+    *found = (vxr_checkpoint){0};
     if (fence.ticket <= stream->completed || !stream->alive)
         return VXR_OK;
 
     const vxr_backend *backend = stream->device->backend;
     vxr_status status = VXR_OK;
     pthread_mutex_lock(&stream->lock);
-    for (uint64_t age = 1; age <= VXR_MIN(stream->mark_count, VXR_MARKS); age++) {
-        const vxr_mark *mark = &stream->marks[(stream->mark_count - age) % VXR_MARKS];
-        if (mark->ticket < fence.ticket)
+    for (uint64_t age = 1; age <= VXR_MIN(stream->checkpoint_count, VXR_CHECKPOINTS); age++) {
+        const vxr_checkpoint *checkpoint =
+            &stream->checkpoints[(stream->checkpoint_count - age) % VXR_CHECKPOINTS];
+        if (checkpoint->ticket < fence.ticket)
             break;
-        *found = *mark;
+        *found = *checkpoint;
     }
     if (!found->event && stream->alive) {
         const uint64_t queued = stream->queued;
         if (backend->queue_idle(stream->queue))
             note_completed(stream, queued);
         else
-            status = record_mark(stream, found);
+            status = record_checkpoint(stream, found);
     } else if (found->event && backend->event_done(found->event)) {
         note_completed(stream, found->ticket);
         found->event = NULL;
@@ -81,22 +82,22 @@ static vxr_status find_mark(vxr_fence fence, vxr_mark *found)
 
 bool vxr_ticket_done(vxr_fence fence)
 {
-    vxr_mark mark;
-    return find_mark(fence, &mark) == VXR_OK && !mark.event;
+    vxr_checkpoint checkpoint;
+    return find_checkpoint(fence, &checkpoint) == VXR_OK && !checkpoint.event;
 }
 
-/* Should the event be recorded anew meanwhile, it only stands for more work. */
+/* Another thread may record the event again meanwhile. That only makes the wait longer. */
 vxr_status vxr_ticket_await(vxr_fence fence, vxr_stream *waiter)
 {
     const vxr_backend *backend = fence.stream->device->backend;
-    vxr_mark mark;
-    VXR_TRY(find_mark(fence, &mark));
-    if (!mark.event)
+    vxr_checkpoint checkpoint;
+    VXR_TRY(find_checkpoint(fence, &checkpoint));
+    if (!checkpoint.event)
         return VXR_OK;
     if (waiter)
-        return backend->queue_after(waiter->queue, mark.event);
-    VXR_TRY(backend->event_wait(mark.event));
-    note_completed(fence.stream, mark.ticket);
+        return backend->queue_after(waiter->queue, checkpoint.event);
+    VXR_TRY(backend->event_wait(checkpoint.event));
+    note_completed(fence.stream, checkpoint.ticket);
     return VXR_OK;
 }
 
@@ -209,8 +210,8 @@ void vxr_streams_finish(vxr_device *device)
 {
     for (vxr_stream *stream = device->streams.first, *next; stream; stream = next) {
         next = stream->next;
-        for (int i = 0; i < VXR_MARKS && stream->marks[i].event; i++)
-            device->backend->event_destroy(stream->marks[i].event);
+        for (int i = 0; i < VXR_CHECKPOINTS && stream->checkpoints[i].event; i++)
+            device->backend->event_destroy(stream->checkpoints[i].event);
         if (stream->trap)
             device->backend->free(VXR_MEMORY_PINNED, stream->trap);
         pthread_mutex_destroy(&stream->lock);
@@ -300,7 +301,7 @@ vxr_status vxr_stream_fence(vxr_stream *stream, vxr_fence *fence)
     vxr_status status = VXR_OK;
     if (!stream->device->backend->immediate) {
         here = (vxr_fence){stream, vxr_stream_ticket(stream)};
-        status = vxr_stream_mark(stream);
+        status = vxr_stream_checkpoint(stream);
     }
     if (!status)
         *fence = here;

@@ -1,6 +1,7 @@
-/* Work on a stream is numbered by tickets, and memory remembers tickets instead of events. An event
- * (a mark) is recorded only when somebody needs one, so work that stays on one stream costs none.
- * A stream's struct lives as long as its device, so a ticket can always be asked about. */
+/* Work on a stream is numbered by tickets, and memory remembers tickets instead of events. A
+ * checkpoint is an event with the last ticket before it. One is recorded only when somebody must
+ * wait, so work that stays on one stream costs none. A stream's struct lives as long as its device,
+ * so a ticket can always be asked about. */
 #ifndef VXR_CORE_STREAM_H
 #define VXR_CORE_STREAM_H
 
@@ -10,15 +11,15 @@
 #include "core/backend.h"
 
 enum {
-    VXR_MARKS = 64
+    VXR_CHECKPOINTS = 64
 };
 
-typedef struct vxr_mark {
+typedef struct vxr_checkpoint {
     uint64_t ticket; /* all work up to this one is done when the event is */
     vxr_event *event;
-} vxr_mark;
+} vxr_checkpoint;
 
-/* The caller's own work, for blaming it. */
+/* The caller's latest kernel on a stream, so that a fault's message can name it. */
 typedef struct vxr_foreign_work {
     char name[48];
     const char *site;
@@ -37,8 +38,8 @@ struct vxr_stream {
     _Atomic(vxr_trap *) trap;
 
     pthread_mutex_t lock; /* for what follows; never held while waiting */
-    vxr_mark marks[VXR_MARKS];
-    uint64_t mark_count;
+    vxr_checkpoint checkpoints[VXR_CHECKPOINTS];
+    uint64_t checkpoint_count;
     vxr_foreign_work foreign;
 
     vxr_stream *next;
@@ -59,8 +60,8 @@ static inline uint64_t vxr_stream_ticket(vxr_stream *stream)
     return ++stream->queued;
 }
 
-/* These run inside a visit. */
-vxr_status vxr_stream_mark(vxr_stream *stream);
+/* These run between vxr_device_enter and vxr_device_leave. */
+vxr_status vxr_stream_checkpoint(vxr_stream *stream);
 vxr_status vxr_stream_drain(vxr_stream *stream);
 bool vxr_ticket_done(vxr_fence fence);
 

@@ -121,23 +121,23 @@ vxr_status vxr_views_settled(vxr_stream *stream)
     return status;
 }
 
-/* Returns whether a mark is wanted. */
+/* Returns whether a checkpoint is wanted. */
 static bool end_views(vxr_stream *stream)
 {
     const uint64_t ticket = vxr_stream_ticket(stream);
-    bool mark_wanted = false;
+    bool checkpoint_wanted = false;
     size_t kept = 0;
     for (const struct open_view *view = open_views; view < open_views + open_count; view++) {
         vxr_object object;
         if (view->stream != stream) {
             open_views[kept++] = *view;
         } else if (vxr_handle_try_pin(view->id, &object)) {
-            mark_wanted |= vxr_storage_end_view(object.storage, stream, view->access, ticket);
+            checkpoint_wanted |= vxr_storage_end_view(object.storage, stream, view->access, ticket);
             vxr_storage_unpin(object.storage);
         }
     }
     open_count = kept;
-    return mark_wanted;
+    return checkpoint_wanted;
 }
 
 static vxr_status launched(const char *site, vxr_stream *stream, const char *name)
@@ -154,14 +154,14 @@ static vxr_status launched(const char *site, vxr_stream *stream, const char *nam
     snprintf(stream->foreign.name, sizeof stream->foreign.name, "%s", name ? name : "");
     pthread_mutex_unlock(&stream->lock);
 
-    visit.earlier_error = 0; /* here the caller's launch error is the point */
+    visit.earlier_error = 0; /* the pending error is the caller's launch, which is what we report */
     vxr_status status = device->backend->launch_status(&visit);
     if (status == VXR_ERROR_DRIVER)
         vxr_blame(name ? name : "a kernel", status);
     if (!status && vxr_device_checked(device))
         status = vxr_stream_drain(stream);
     if (end_views(stream) && !status)
-        status = vxr_stream_mark(stream);
+        status = vxr_stream_checkpoint(stream);
     return vxr_device_leave(device, &visit, status);
 }
 

@@ -12,7 +12,7 @@ static vxr_spin lock;
 static vxr_device *watched;
 static struct sigaction earlier_action;
 
-static void say(const char *text)
+static void print_error(const char *text)
 {
     if (write(STDERR_FILENO, text, strlen(text)) < 0)
         return;
@@ -27,7 +27,7 @@ static void explain_crash(const vxr_guarded *guarded, const char *address)
              "index against the size.\n",
              address - storage->data, vxr_origin_describe(&storage->origin).text,
              guarded->layout.pitch * guarded->layout.rows);
-    say(text);
+    print_error(text);
 }
 
 /* The process is about to die, so this takes no lock. Returning repeats the access. */
@@ -70,7 +70,7 @@ static void install(void)
     atexit(report_leaks);
 }
 
-void vxr_last_words_watch(vxr_device *device)
+void vxr_checked_reports_begin(vxr_device *device)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install);
@@ -80,7 +80,7 @@ void vxr_last_words_watch(vxr_device *device)
     vxr_spin_unlock(&lock);
 }
 
-void vxr_last_words_forget(vxr_device *device)
+void vxr_checked_reports_end(vxr_device *device)
 {
     vxr_spin_lock(&lock);
     vxr_device **link = &watched;
