@@ -4,6 +4,10 @@
 # would still be quicker than those, but each adds to the time that the build takes.
 set(median_networks_cpu 3x3:1x8 5x5:1x8 7x7:1x8 9x9:1x4 11x11:1x4 13x13:1x4 15x15:1x4
     3x3:1x4z 5x5:1x4z 3x1:1x1 1x3:1x4 5x1:1x1 1x5:1x4)
+if(VOXRIG_FUZZ OR VOXRIG_SANITIZE STREQUAL thread)
+    # These builds look for faults elsewhere, and the large networks are most of their compiling.
+    set(median_networks_cpu 3x3:1x8 3x3:1x4z)
+endif()
 set(median_networks_cuda 3x3:4x4 5x5:4x4 7x7:4x2 9x9:4x2 3x3:4x2z 5x5:4x2z)
 
 # For any window of at most as many samples, on the GPU. In rising order.
