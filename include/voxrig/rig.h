@@ -66,6 +66,7 @@ typedef struct vxr_rig_camera vxr_rig_camera;
 #define VXR_MAX_RIG_FILTERS 8
 #define VXR_MAX_RIG_STAGES 8
 #define VXR_MAX_RIG_QUEUE 256
+#define VXR_MAX_RIG_POINTS (1 << 28)
 
 typedef enum vxr_rig_filter_kind {
     VXR_RIG_MEDIAN = 1, /* with `depth` set */

@@ -1,1 +1,3 @@
-vxr_sources(voxrig rig.c camera.c ring.c stages.c fuser.c forgetting.c tally.c)
+file(GLOB stages CONFIGURE_DEPENDS stages/*.c)
+vxr_sources(voxrig
+    rig.c camera.c push.c ring.c schedule.c pipeline.c fuser.c forgetting.c tally.c ${stages})

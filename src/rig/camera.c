@@ -1,4 +1,4 @@
-/* Joining and leaving. */
+/* A camera joins and leaves. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -28,23 +28,31 @@ static vxr_status mount(vxr_rig_camera *camera, const vxr_rig_camera_options *op
     camera->is_static = options->is_static;
     camera->mounting = options->mounting ? *options->mounting : vxr_pose_identity();
     VXR_TRY(vxr_blame("the mounting", vxr_pose_check(&camera->mounting)));
-    if (camera->stages.rectifier)
-        camera->mounting = vxr_pose_compose(
-            &camera->mounting, &vxr_rectifier_geometry(camera->stages.rectifier)->to_left);
+    if (options->stereo)
+        camera->mounting = vxr_pose_compose(&camera->mounting, &camera->pipeline.setting.to_view);
     return VXR_OK;
+}
+
+/* One frame is prepared while another is fused. A replay's frames come faster than that, and
+ * reach the map in batches. */
+static int workspace_count(const vxr_rig_camera *camera)
+{
+    return camera->rig->options.replay ? VXR_CLAMP(camera->queue_limit, 2, VXR_MAX_WORKSPACES) : 2;
 }
 
 static vxr_status make_ring(vxr_rig_camera *camera)
 {
-    const int count = camera->lent_limit + camera->queue_limit + VXR_LANES;
+    const int count = camera->lent_limit + camera->queue_limit + workspace_count(camera);
     camera->slots = vxr_alloc((size_t)count, sizeof *camera->slots, "a camera's ring");
     if (!camera->slots)
         return VXR_ERROR_MEMORY;
     camera->slot_count = count;
     for (vxr_slot *slot = camera->slots; slot < camera->slots + count; slot++) {
         slot->camera = camera;
-        for (int view = 0; view < camera->stages.view_count; view++) {
-            const vxr_pixels *shape = &camera->stages.views[view];
+        if (camera->rig->options.is_timed)
+            VXR_TRY(vxr_timer_create(&slot->timer, camera->rig->device));
+        for (int view = 0; view < camera->pipeline.view_count; view++) {
+            const vxr_pixels *shape = &camera->pipeline.views[view];
             VXR_TRY(vxr_image_create(&slot->buffer.images[view], camera->rig->device, shape->width,
                                      shape->height, shape->format,
                                      VXR_OPTIONS(vxr_memory_options, .memory = VXR_MEMORY_PINNED,
@@ -62,21 +70,28 @@ static vxr_status build(vxr_rig_camera *camera, const vxr_rig_camera_options *op
     camera->tap = options->tap;
     camera->tap_data = options->tap_data;
     VXR_TRY(VXR_READ_OPTIONS(&camera->rays, options->rays));
-    camera->rays.struct_size = sizeof camera->rays;
     VXR_TRY(read_limits(camera, options));
-    VXR_TRY(vxr_stages_create(&camera->stages, camera->rig->device, options));
+    camera->free_workspaces = (1u << workspace_count(camera)) - 1;
+    VXR_TRY(vxr_pipeline_create(&camera->pipeline, camera->rig->device, workspace_count(camera),
+                                options));
     VXR_TRY(mount(camera, options));
     VXR_TRY(make_ring(camera));
-    return vxr_stages_rehearse(&camera->stages, camera->slots[0].buffer.images);
+    return vxr_pipeline_rehearse(&camera->pipeline, camera->slots[0].buffer.images);
 }
 
-void vxr_rig_camera_free(vxr_rig_camera *camera)
+static void free_camera(vxr_rig_camera *camera)
 {
-    for (int i = 0; i < camera->slot_count; i++)
-        for (int view = 0; view < camera->stages.view_count; view++)
-            vxr_image_release(&camera->slots[i].buffer.images[view]);
+    for (int i = 0; i < camera->slot_count; i++) {
+        vxr_slot *slot = &camera->slots[i];
+        vxr_image_release(&slot->buffer.images[0]);
+        vxr_image_release(&slot->buffer.images[1]);
+        vxr_buffer_release(&slot->memory.points);
+        vxr_image_release(&slot->memory.colour);
+        vxr_image_release(&slot->memory.mask);
+        vxr_timer_destroy(&slot->timer);
+    }
     vxr_free(camera->slots);
-    vxr_stages_destroy(&camera->stages);
+    vxr_pipeline_destroy(&camera->pipeline);
     pthread_cond_destroy(&camera->has_room);
     vxr_free(camera);
 }
@@ -98,25 +113,18 @@ vxr_status vxr_rig_join(vxr_rig_camera **camera, vxr_rig *rig,
     else
         snprintf(made->name, sizeof made->name, "camera %" PRIu64, made->number);
 
-    const vxr_status status = vxr_blame(made->name, build(made, &chosen));
-    if (status) {
-        vxr_rig_camera_free(made);
-        return status;
+    vxr_status status = build(made, &chosen);
+    if (!status) {
+        vxr_rig_lock(rig);
+        if (!(status = vxr_schedule_add(made)))
+            TAILQ_INSERT_TAIL(&rig->cameras, made, member);
+        vxr_rig_unlock(rig);
     }
-    vxr_rig_lock(rig);
-    TAILQ_INSERT_TAIL(&rig->cameras, made, turn);
-    vxr_rig_unlock(rig);
-    *camera = made;
-    return VXR_OK;
-}
-
-static bool is_aboard(const vxr_rig *rig, uint64_t number)
-{
-    const vxr_rig_camera *camera;
-    TAILQ_FOREACH (camera, &rig->cameras, turn)
-        if (camera->number == number)
-            return true;
-    return rig->being_freed == number + 1;
+    if (vxr_blame(made->name, status))
+        free_camera(made);
+    else
+        *camera = made;
+    return status;
 }
 
 vxr_status vxr_rig_leave(vxr_rig_camera **camera)
@@ -124,15 +132,76 @@ vxr_status vxr_rig_leave(vxr_rig_camera **camera)
     if (!camera || !*camera)
         return VXR_OK;
     vxr_rig *rig = (*camera)->rig;
-    const uint64_t number = (*camera)->number;
     VXR_TRY(vxr_blame(__func__, vxr_rig_may_wait(rig)));
     vxr_rig_lock(rig);
+    bool has_gone = rig->options.replay; /* there its frames wait for their turn */
+    (*camera)->has_gone = has_gone ? NULL : &has_gone;
     (*camera)->is_leaving = true;
     (*camera)->horizon = INFINITY;
+    vxr_schedule_update(*camera);
+    vxr_camera_note_chore(*camera);
     *camera = NULL;
-    vxr_rig_wake(rig);
-    while (!rig->options.replay && is_aboard(rig, number))
+    while (!has_gone) /* NOLINT(bugprone-infinite-loop): the fuser sets it */
         pthread_cond_wait(&rig->progress, &rig->lock);
     vxr_rig_unlock(rig);
     return VXR_OK;
+}
+
+/* Chores */
+
+void vxr_camera_note_chore(vxr_rig_camera *camera)
+{
+    if (!camera->has_chore)
+        TAILQ_INSERT_TAIL(&camera->rig->chores, camera, chore);
+    camera->has_chore = true;
+    vxr_rig_wake(camera->rig);
+}
+
+static void warn_of_lost_poses(const vxr_rig_camera *camera)
+{
+    const vxr_rig *rig = camera->rig;
+    double first, last;
+    if (vxr_pipeline_finds_poses(&camera->pipeline))
+        vxr_warn(rig->options.listener, "%s loses frames for which its stages find no pose",
+                 camera->name);
+    else if (vxr_trajectory_span(rig->poses, &first, &last))
+        vxr_warn(rig->options.listener,
+                 "%s loses frames that have no pose; the rig's run from %.3f to %.3f. Frames and "
+                 "poses need one clock, and late poses a longer queue",
+                 camera->name, first, last);
+    else
+        vxr_warn(rig->options.listener, "%s loses frames, because the rig has had no pose yet",
+                 camera->name);
+}
+
+static void remove_camera(vxr_rig *rig, vxr_rig_camera *camera)
+{
+    bool *has_gone = camera->has_gone;
+    TAILQ_REMOVE(&rig->cameras, camera, member);
+    vxr_schedule_remove(camera);
+    vxr_rig_unlock(rig);
+    free_camera(camera);
+    vxr_rig_lock(rig);
+    if (has_gone)
+        *has_gone = true;
+    pthread_cond_broadcast(&rig->progress);
+}
+
+bool vxr_rig_do_a_chore(vxr_rig *rig)
+{
+    vxr_rig_camera *camera = TAILQ_FIRST(&rig->chores);
+    if (!camera)
+        return false;
+    if (camera->tally.fates[VXR_FATE_UNPOSED] && !camera->was_warned) {
+        camera->was_warned = true;
+        vxr_rig_unlock(rig);
+        warn_of_lost_poses(camera);
+        vxr_rig_lock(rig);
+        return true;
+    }
+    TAILQ_REMOVE(&rig->chores, camera, chore);
+    camera->has_chore = false;
+    if (camera->is_leaving && !camera->pending)
+        remove_camera(rig, camera);
+    return true;
 }

@@ -24,6 +24,23 @@ static vxr_box widened(vxr_box box, const vxr_box *other, double margin)
     return box;
 }
 
+static bool is_crop_due(const vxr_forgetting *forgetting, double time)
+{
+    return forgetting->window > 0 && time - forgetting->cropped_at >= crop_every;
+}
+
+static bool is_decay_due(const vxr_forgetting *forgetting, double time)
+{
+    return forgetting->half_life > 0 &&
+           time - forgetting->decayed_at >= forgetting->half_life / decays_in_a_half_life;
+}
+
+bool vxr_forgetting_is_due(const vxr_forgetting *forgetting, double time)
+{
+    return forgetting->has_begun &&
+           (is_crop_due(forgetting, time) || is_decay_due(forgetting, time));
+}
+
 vxr_status vxr_forget_before(vxr_stream *stream, vxr_map *map, vxr_forgetting *forgetting,
                              const vxr_rig_frame *frame)
 {
@@ -35,14 +52,14 @@ vxr_status vxr_forget_before(vxr_stream *stream, vxr_map *map, vxr_forgetting *f
     }
     forgetting->visited = widened(forgetting->visited, &here, 0);
 
-    if (forgetting->window > 0 && frame->time - forgetting->cropped_at >= crop_every) {
+    if (is_crop_due(forgetting, frame->time)) {
         const vxr_box kept = widened(here, &forgetting->visited, forgetting->window);
         VXR_TRY(vxr_map_keep_box(stream, map, &kept));
         forgetting->cropped_at = frame->time;
         forgetting->visited = here;
     }
-    const double passed = frame->time - forgetting->decayed_at;
-    if (forgetting->half_life > 0 && passed >= forgetting->half_life / decays_in_a_half_life) {
+    if (is_decay_due(forgetting, frame->time)) {
+        const double passed = frame->time - forgetting->decayed_at;
         VXR_TRY(vxr_map_decay(stream, map, passed, forgetting->half_life));
         forgetting->decayed_at = frame->time;
     }

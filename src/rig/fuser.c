@@ -1,5 +1,6 @@
-/* The rig's thread. A frame goes to the map only once its own stream has finished with it,
- * so a slow camera's work never stands in front of another's. */
+/* The rig's thread. A frame goes to the map only once its own stream has finished with it, so a
+ * slow camera's work never stands in front of another's. Frames that are ready together go in one
+ * batch. */
 #include <math.h>
 #include <stdio.h>
 
@@ -7,9 +8,10 @@
 #include "rig/forgetting.h"
 #include "rig/rig.h"
 
-/* Enough to keep the map's stream busy, and few enough that a query does not wait long. */
 enum {
-    MOST_FUSING = 6
+    LONGEST_BATCH = 8,
+    /* Enough to keep the map's stream busy, and few enough that a query does not wait long. */
+    MOST_FUSING = 2 * LONGEST_BATCH,
 };
 
 /* In seconds: how long to poll a busy device, how long to nap between looks after that, and when to
@@ -20,143 +22,16 @@ typedef struct fuser {
     vxr_rig *rig;
     vxr_slots preparing, fusing; /* oldest first */
     int fusing_count;
-    uint64_t pass;
-    double deadline; /* when a frame will have waited long enough for its pose */
+    uint64_t pass, started;
+    uint64_t first_failed; /* the order of the frame after which all are dropped */
+    double deadline;       /* when a frame will have waited long enough for its pose */
     vxr_forgetting forgetting;
+
+    vxr_slot *batch[LONGEST_BATCH];
+    int batch_length;
 } fuser;
 
-/* Choosing, under the lock */
-
-static int free_lane(const vxr_rig_camera *camera)
-{
-    for (int lane = 0; lane < VXR_LANES; lane++)
-        if (!camera->lane_taken[lane])
-            return lane;
-    return -1;
-}
-
-/* Passes over the frames that will get no pose, and says whether the next one has its own. */
-static bool has_posed_frame(fuser *f, vxr_rig_camera *camera, double now)
-{
-    const vxr_rig *rig = f->rig;
-    for (vxr_slot *slot; (slot = TAILQ_FIRST(&camera->queue));) {
-        if (slot->is_posed)
-            return true;
-        if (!rig->options.replay) {
-            const vxr_lookup lookup = vxr_slot_find_pose(slot);
-            const double deadline = slot->pushed_at + rig->options.pose_wait;
-            if (lookup == VXR_LOOKUP_FOUND)
-                return true;
-            if (lookup == VXR_LOOKUP_NOT_YET && now < deadline && !rig->is_closing) {
-                f->deadline = fmin(f->deadline, deadline);
-                return false;
-            }
-        }
-        vxr_slot_end(vxr_rig_dequeue(camera), VXR_FATE_UNPOSED);
-    }
-    return false;
-}
-
-static vxr_rig_camera *next_in_turn(fuser *f, double now)
-{
-    vxr_rig_camera *camera;
-    TAILQ_FOREACH (camera, &f->rig->cameras, turn)
-        if (has_posed_frame(f, camera, now) && free_lane(camera) >= 0)
-            break;
-    return camera;
-}
-
-static double next_time(const vxr_rig_camera *camera)
-{
-    return camera->queued ? TAILQ_FIRST(&camera->queue)->frame.time : camera->horizon;
-}
-
-static bool is_earlier(const vxr_rig_camera *camera, const vxr_rig_camera *other)
-{
-    if (!other)
-        return true;
-    if (next_time(camera) != next_time(other))
-        return next_time(camera) < next_time(other);
-    return camera->number < other->number;
-}
-
-static vxr_rig_camera *next_in_time(fuser *f, double now)
-{
-    vxr_rig_camera *camera, *first_ready = NULL, *first_awaited = NULL;
-    bool is_flushing = false;
-    TAILQ_FOREACH (camera, &f->rig->cameras, turn) {
-        const bool is_ready = has_posed_frame(f, camera, now);
-        vxr_rig_camera **first = is_ready ? &first_ready : &first_awaited;
-        if (is_earlier(camera, *first))
-            *first = camera;
-        is_flushing |= is_ready && TAILQ_FIRST(&camera->queue)->serial <= f->rig->flushed;
-    }
-    if (!first_ready || free_lane(first_ready) < 0)
-        return NULL;
-    return is_flushing || is_earlier(first_ready, first_awaited) ? first_ready : NULL;
-}
-
-static vxr_slot *choose(fuser *f)
-{
-    vxr_rig *rig = f->rig;
-    f->deadline = INFINITY;
-    vxr_rig_camera *camera = (rig->options.replay ? next_in_time : next_in_turn)(f, vxr_now());
-    if (!camera)
-        return NULL;
-    TAILQ_REMOVE(&rig->cameras, camera, turn);
-    TAILQ_INSERT_TAIL(&rig->cameras, camera, turn);
-    vxr_slot *slot = vxr_rig_dequeue(camera);
-    slot->lane = free_lane(camera);
-    camera->lane_taken[slot->lane] = true;
-    return slot;
-}
-
-/* Chores, which let go of the lock for a while */
-
-static void warn_of_lost_poses(vxr_rig *rig, vxr_rig_camera *camera)
-{
-    camera->was_warned = true;
-    vxr_rig_unlock(rig);
-    double first, last;
-    if (vxr_trajectory_span(rig->poses, &first, &last))
-        vxr_warn(rig->options.listener,
-                 "%s loses frames that have no pose; the rig's run from %.3f to %.3f. Frames and "
-                 "poses need one clock, and late poses a longer queue",
-                 camera->name, first, last);
-    else
-        vxr_warn(rig->options.listener, "%s loses frames, because the rig has had no pose yet",
-                 camera->name);
-    vxr_rig_lock(rig);
-}
-
-static void see_off(vxr_rig *rig, vxr_rig_camera *camera)
-{
-    TAILQ_REMOVE(&rig->cameras, camera, turn);
-    rig->being_freed = camera->number + 1;
-    vxr_rig_unlock(rig);
-    vxr_rig_camera_free(camera);
-    vxr_rig_lock(rig);
-    rig->being_freed = 0;
-    pthread_cond_broadcast(&rig->progress);
-}
-
-static bool do_a_chore(vxr_rig *rig)
-{
-    vxr_rig_camera *camera;
-    TAILQ_FOREACH (camera, &rig->cameras, turn) {
-        if (camera->tally.fates[VXR_FATE_UNPOSED] && !camera->was_warned) {
-            warn_of_lost_poses(rig, camera);
-            return true;
-        }
-        if ((camera->is_leaving || rig->is_closing) && !vxr_rig_camera_owes(camera, UINT64_MAX)) {
-            see_off(rig, camera);
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The stages */
+/* A frame's end */
 
 static void keep_failure(vxr_failure *failure, vxr_status status, const vxr_slot *slot)
 {
@@ -167,42 +42,78 @@ static void keep_failure(vxr_failure *failure, vxr_status status, const vxr_slot
              slot->camera->name, slot->frame.time, vxr_message());
 }
 
-static void finish(vxr_slot *slot, vxr_status status)
+static void finish(vxr_slot *slot, vxr_fate fate, vxr_status failure)
 {
     vxr_rig_camera *camera = slot->camera;
     vxr_rig *rig = camera->rig;
-    camera->lane_taken[slot->lane] = false;
+    camera->free_workspaces |= 1u << slot->workspace;
     vxr_rig_lock(rig);
-    if (status) {
-        keep_failure(&camera->failure, status, slot);
-        keep_failure(&rig->failure, status, slot);
+    if (failure) {
+        keep_failure(&camera->failure, failure, slot);
+        keep_failure(&rig->failure, failure, slot);
     }
-    vxr_slot_end(slot, status ? VXR_FATE_FAILED : VXR_FATE_INTEGRATED);
+    vxr_slot_end(slot, fate);
     rig->has_news = true;
     vxr_rig_unlock(rig);
 }
 
+static void fail(fuser *f, vxr_slot *slot, vxr_status status)
+{
+    if (f->rig->options.stops_at_failure)
+        f->first_failed = VXR_MIN(f->first_failed, slot->order);
+    finish(slot, VXR_FATE_FAILED, status);
+}
+
+/* Ends a frame that is not to reach the map after work with this outcome, and says so. */
+static bool ends_here(fuser *f, vxr_slot *slot, vxr_status status)
+{
+    if (status)
+        fail(f, slot, status);
+    else if (slot->frame.is_left_out || slot->order > f->first_failed)
+        finish(slot, VXR_FATE_DROPPED, VXR_OK);
+    else
+        return false;
+    return true;
+}
+
+/* The camera's stream */
+
+static vxr_status run_stages(vxr_slot *slot, vxr_stage_place place)
+{
+    return vxr_pipeline_run(&slot->camera->pipeline, place, &slot->pushed, slot->workspace,
+                            &slot->frame);
+}
+
+static vxr_status run_tap(const vxr_slot *slot)
+{
+    const vxr_rig_camera *camera = slot->camera;
+    if (!camera->tap || slot->frame.is_left_out)
+        return VXR_OK;
+    return camera->tap(camera->tap_data, camera->pipeline.stream, &slot->frame);
+}
+
+/* Queues all that need not wait for the earlier frames to be in the map. */
 static vxr_status prepare(vxr_slot *slot)
 {
-    vxr_rig_camera *camera = slot->camera;
-    vxr_stream *stream = camera->stages.stream;
-    VXR_TRY(vxr_stages_run(&camera->stages, slot->lane, slot->buffer.images, &slot->frame));
-    VXR_TRY(vxr_stream_fence(stream, &slot->fence));
-    return camera->tap ? camera->tap(camera->tap_data, stream, &slot->frame) : VXR_OK;
+    const vxr_pipeline *pipeline = &slot->camera->pipeline;
+    const bool is_pose_final = !vxr_pipeline_finds_poses(pipeline);
+    VXR_TRY(run_stages(slot, VXR_STAGE_BEFORE_POSE));
+    if (is_pose_final)
+        VXR_TRY(run_stages(slot, VXR_STAGE_AFTER_POSE));
+    VXR_TRY(vxr_stream_fence(pipeline->stream, &slot->fence));
+    return is_pose_final ? run_tap(slot) : VXR_OK;
 }
 
-static vxr_status fuse(fuser *f, vxr_slot *slot)
+static vxr_status find_pose(vxr_slot *slot)
 {
-    const vxr_rig *rig = f->rig;
-    const vxr_rig_frame *frame = &slot->frame;
-    VXR_TRY(vxr_forget_before(rig->stream, rig->map, &f->forgetting, frame));
-    VXR_TRY(vxr_map_add_depth(rig->stream, rig->map, frame->camera, frame->depth, &frame->pose,
-                              &slot->camera->rays));
-    return vxr_stream_fence(rig->stream, &slot->fence);
+    VXR_TRY(run_stages(slot, VXR_STAGE_FINDS_POSE));
+    if (!slot->frame.is_posed)
+        return VXR_OK;
+    VXR_TRY(run_stages(slot, VXR_STAGE_AFTER_POSE));
+    return run_tap(slot);
 }
 
-/* Each of these three says whether it did anything. */
-
+/* Says whether it did anything. */
 static bool start_one(fuser *f)
 {
     vxr_rig *rig = f->rig;
@@ -210,47 +121,141 @@ static bool start_one(fuser *f)
         return false;
     vxr_rig_lock(rig);
     rig->has_news = false;
-    vxr_slot *slot = choose(f);
-    const bool did_something = do_a_chore(rig) || slot;
+    vxr_slot *slot = vxr_schedule_next(rig, &f->deadline);
+    const bool did_something = vxr_rig_do_a_chore(rig) || slot;
     if (did_something)
         rig->has_news = true; /* there may be more */
     vxr_rig_unlock(rig);
 
     if (slot) {
-        const vxr_status status = prepare(slot);
+        slot->order = ++f->started;
+        const vxr_status status = slot->order > f->first_failed ? VXR_OK : prepare(slot);
         pthread_cond_broadcast(&slot->camera->has_room);
-        if (status)
-            finish(slot, status);
-        else
+        if (!ends_here(f, slot, status))
             TAILQ_INSERT_TAIL(&f->preparing, slot, line);
     }
     return did_something;
 }
 
-static bool fuse_one(fuser *f)
+/* A live rig on the CPU starts one frame at a time, since there starting is doing the work, and the
+ * first frame would wait for all the others'. */
+static bool start_some(fuser *f)
 {
-    if (f->fusing_count == MOST_FUSING)
-        return false;
+    const int most = f->rig->is_on_gpu || f->rig->options.replay ? LONGEST_BATCH : 1;
+    int count = 0;
+    while (count < most && start_one(f))
+        count++;
+    return count > 0;
+}
+
+/* The map's stream */
+
+static vxr_status add_to_map(const vxr_rig *rig, vxr_slot *const *slots, int count, size_t *added)
+{
+    const vxr_rig_frame *first = &slots[0]->frame;
+    const vxr_ray_options *rays = &slots[0]->camera->rays;
+    if (count == 1) {
+        VXR_TRY(first->camera
+                    ? vxr_map_add_depth(rig->stream, rig->map, first->camera, first->depth,
+                                        &first->pose, rays)
+                    : vxr_map_add_points(rig->stream, rig->map, first->points, &first->pose, rays));
+        *added = 1;
+        return VXR_OK;
+    }
+    vxr_posed_depth frames[LONGEST_BATCH];
+    for (int i = 0; i < count; i++) {
+        const vxr_rig_frame *frame = &slots[i]->frame;
+        frames[i] =
+            (vxr_posed_depth){frame->camera, frame->depth, frame->pose, &slots[i]->camera->rays};
+    }
+    return vxr_map_add_depths(rig->stream, rig->map, frames, (size_t)count, added);
+}
+
+/* Returns how many of the frames it has dealt with. A batch's failure is not yet any frame's. */
+static int fuse(fuser *f, vxr_slot *const *slots, int count)
+{
+    const vxr_rig *rig = f->rig;
+    vxr_timer *timer = slots[0]->timer;
+    size_t added = 0;
+    vxr_status status = timer ? vxr_timer_start(rig->stream, timer) : VXR_OK;
+    if (!status)
+        status = add_to_map(rig, slots, count, &added);
+    if (status && count == 1) {
+        fail(f, slots[0], status);
+        return 1;
+    }
+
+    vxr_fence fence = {0};
+    status = timer && added ? vxr_timer_stop(rig->stream, timer) : VXR_OK;
+    if (!status)
+        status = vxr_stream_fence(rig->stream, &fence);
+    for (size_t i = 0; i < added; i++) {
+        vxr_slot *slot = slots[i];
+        slot->fence = fence;
+        slot->batch_length = (int)added;
+        slot->is_timing = timer && i == 0;
+        if (status) {
+            fail(f, slot, status);
+        } else {
+            TAILQ_INSERT_TAIL(&f->fusing, slot, line);
+            f->fusing_count++;
+        }
+    }
+    return (int)added;
+}
+
+static void send_batch(fuser *f)
+{
+    /* What a batch leaves is tried frame by frame, so that each gets its own outcome. */
+    for (int i = f->batch_length ? fuse(f, f->batch, f->batch_length) : 0; i < f->batch_length; i++)
+        if (!ends_here(f, f->batch[i], VXR_OK))
+            fuse(f, &f->batch[i], 1);
+    f->batch_length = 0;
+}
+
+static void add_to_batch(fuser *f, vxr_slot *slot)
+{
+    const vxr_rig_frame *frame = &slot->frame;
+    if (vxr_pipeline_finds_poses(&slot->camera->pipeline)) {
+        send_batch(f);
+        if (ends_here(f, slot, find_pose(slot)))
+            return;
+        if (!frame->is_posed) {
+            finish(slot, VXR_FATE_UNPOSED, VXR_OK);
+            return;
+        }
+    }
+    const bool is_scan = !frame->camera;
+    if (is_scan || vxr_forgetting_is_due(&f->forgetting, frame->time))
+        send_batch(f);
+    if (ends_here(f, slot, VXR_OK) ||
+        ends_here(f, slot, vxr_forget_before(f->rig->stream, f->rig->map, &f->forgetting, frame)))
+        return;
+    f->batch[f->batch_length++] = slot;
+    if (is_scan)
+        send_batch(f);
+}
+
+/* A camera's frames keep their order, and in a replay all do. */
+static bool fuse_ready(fuser *f)
+{
+    const int most = VXR_MIN(LONGEST_BATCH, MOST_FUSING - f->fusing_count);
+    int taken = 0;
     f->pass++;
-    vxr_slot *slot;
-    TAILQ_FOREACH (slot, &f->preparing, line) {
-        if (slot->camera->unready_in != f->pass && vxr_fence_reached(slot->fence))
+    for (vxr_slot *slot = TAILQ_FIRST(&f->preparing), *next; slot && taken < most; slot = next) {
+        next = TAILQ_NEXT(slot, line);
+        if (slot->camera->unready_in != f->pass && vxr_fence_reached(slot->fence)) {
+            TAILQ_REMOVE(&f->preparing, slot, line);
+            add_to_batch(f, slot);
+            taken++;
+        } else if (f->rig->options.replay) {
             break;
-        if (f->rig->options.replay)
-            return false;
-        slot->camera->unready_in = f->pass;
+        } else {
+            slot->camera->unready_in = f->pass;
+        }
     }
-    if (!slot)
-        return false;
-    TAILQ_REMOVE(&f->preparing, slot, line);
-    const vxr_status status = fuse(f, slot);
-    if (status) {
-        finish(slot, status);
-    } else {
-        TAILQ_INSERT_TAIL(&f->fusing, slot, line);
-        f->fusing_count++;
-    }
-    return true;
+    send_batch(f);
+    return taken > 0;
 }
 
 static bool finish_fused(fuser *f)
@@ -259,7 +264,12 @@ static bool finish_fused(fuser *f)
     for (vxr_slot *slot; (slot = TAILQ_FIRST(&f->fusing)) && vxr_fence_reached(slot->fence);) {
         TAILQ_REMOVE(&f->fusing, slot, line);
         f->fusing_count--;
-        finish(slot, VXR_OK);
+        const vxr_status status =
+            slot->is_timing ? vxr_timer_read(slot->timer, &slot->mapping_seconds) : VXR_OK;
+        if (status)
+            fail(f, slot, status);
+        else
+            finish(slot, VXR_FATE_INTEGRATED, VXR_OK);
     }
     return f->fusing_count < before;
 }
@@ -275,7 +285,7 @@ static void fail_all_if_dead(fuser *f)
     TAILQ_CONCAT(&f->fusing, &f->preparing, line);
     for (vxr_slot *slot; (slot = TAILQ_FIRST(&f->fusing));) {
         TAILQ_REMOVE(&f->fusing, slot, line);
-        finish(slot, status);
+        fail(f, slot, status);
     }
     f->fusing_count = 0;
 }
@@ -301,8 +311,8 @@ static bool should_poll(const vxr_rig *rig, bool device_is_busy, double idle_tim
 static void work(fuser *f)
 {
     for (double active_at = 0;;) {
-        bool is_active = start_one(f);
-        is_active |= fuse_one(f);
+        bool is_active = start_some(f);
+        is_active |= fuse_ready(f);
         is_active |= finish_fused(f);
         const bool device_is_busy = !TAILQ_EMPTY(&f->preparing) || !TAILQ_EMPTY(&f->fusing);
         const double now = vxr_now();
@@ -323,7 +333,7 @@ static void work(fuser *f)
 
 void *vxr_rig_fuse(void *rig)
 {
-    fuser f = {.rig = rig, .deadline = INFINITY};
+    fuser f = {.rig = rig, .first_failed = UINT64_MAX, .deadline = INFINITY};
     f.forgetting = (vxr_forgetting){f.rig->options.window, f.rig->options.half_life};
     TAILQ_INIT(&f.preparing);
     TAILQ_INIT(&f.fusing);

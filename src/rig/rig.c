@@ -34,6 +34,9 @@ static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
     pthread_cond_init(&rig->progress, NULL);
     pthread_mutex_init(&rig->lock, NULL);
     TAILQ_INIT(&rig->cameras);
+    TAILQ_INIT(&rig->chores);
+    TAILQ_INIT(&rig->schedule.turns);
+    TAILQ_INIT(&rig->pending);
 
     VXR_TRY(read_options(&rig->options, given));
     VXR_TRY(vxr_trajectory_create(&rig->poses, VXR_OPTIONS(vxr_trajectory_options,
@@ -51,6 +54,8 @@ static void free_rig(vxr_rig *rig)
     pthread_cond_destroy(&rig->news);
     pthread_cond_destroy(&rig->progress);
     pthread_mutex_destroy(&rig->lock);
+    vxr_free(rig->schedule.ready.cameras);
+    vxr_free(rig->schedule.awaited.cameras);
     vxr_free(rig);
 }
 
@@ -76,8 +81,12 @@ static void close_rig(vxr_rig *rig)
 {
     vxr_rig_lock(rig);
     rig->is_closing = true;
-    rig->flushed = rig->serial;
-    vxr_rig_wake(rig);
+    vxr_rig_camera *camera;
+    TAILQ_FOREACH (camera, &rig->cameras, member) {
+        camera->is_leaving = true;
+        vxr_camera_note_chore(camera);
+    }
+    vxr_schedule_flush(rig);
     vxr_rig_unlock(rig);
     pthread_join(rig->fuser, NULL);
     free_rig(rig);
@@ -141,23 +150,14 @@ vxr_status vxr_rig_add_pose(vxr_rig *rig, double time, const vxr_pose *pose)
     return VXR_OK;
 }
 
-static bool owes(const vxr_rig *rig, uint64_t serial)
-{
-    const vxr_rig_camera *camera;
-    TAILQ_FOREACH (camera, &rig->cameras, turn)
-        if (vxr_rig_camera_owes(camera, serial))
-            return true;
-    return false;
-}
-
 vxr_status vxr_rig_flush(vxr_rig *rig)
 {
     VXR_REQUIRE(rig);
     VXR_TRY(vxr_blame(__func__, vxr_rig_may_wait(rig)));
     vxr_rig_lock(rig);
-    const uint64_t last = rig->flushed = rig->serial;
-    vxr_rig_wake(rig);
-    while (owes(rig, last))
+    const uint64_t last = rig->serial;
+    vxr_schedule_flush(rig);
+    while (!TAILQ_EMPTY(&rig->pending) && TAILQ_FIRST(&rig->pending)->serial <= last)
         pthread_cond_wait(&rig->progress, &rig->lock);
     const vxr_status status = vxr_failure_take(&rig->failure);
     vxr_rig_unlock(rig);

@@ -14,7 +14,7 @@
 #include <voxrig/trajectory.h>
 
 #include "base/threads.h"
-#include "rig/stages.h"
+#include "rig/pipeline.h"
 #include "rig/tally.h"
 
 typedef enum vxr_slot_state {
@@ -28,23 +28,46 @@ typedef struct vxr_slot {
     vxr_rig_buffer buffer;
     vxr_rig_camera *camera;
     vxr_slot_state state;
-    TAILQ_ENTRY(vxr_slot) line;
+    TAILQ_ENTRY(vxr_slot) line;    /* in its camera's queue, and then in the fuser's lists */
+    TAILQ_ENTRY(vxr_slot) pending; /* among the rig's */
 
-    uint64_t serial; /* among the rig's frames, from 1 */
+    vxr_pushed memory; /* all that the slot has had to hold so far */
+    vxr_pushed pushed; /* the parts of it that this frame uses */
+    uint64_t serial;   /* among the rig's frames, from 1 */
     double pushed_at;
-    bool is_posed;
     vxr_rig_frame frame;
-    int lane;
-    vxr_fence fence; /* the end of its present stage */
+
+    /* The fuser's own. */
+    uint64_t order; /* in which the frames were started */
+    int workspace;
+    vxr_fence fence;  /* the end of its work so far */
+    int batch_length; /* of the batch that it went to the map in */
+    vxr_timer *timer; /* in a timed rig; the first frame of a batch times all of it */
+    bool is_timing;
+    double mapping_seconds;
 } vxr_slot;
 
 typedef TAILQ_HEAD(vxr_slots, vxr_slot) vxr_slots;
+typedef TAILQ_HEAD(vxr_cameras, vxr_rig_camera) vxr_cameras;
 
 /* A frame's failure, until somebody can be told. */
 typedef struct vxr_failure {
     vxr_status status;
     char message[1024];
 } vxr_failure;
+
+/* Cameras by the time of their next frame, the earliest on top. */
+typedef struct vxr_camera_heap {
+    vxr_rig_camera **cameras;
+    size_t count, capacity;
+} vxr_camera_heap;
+
+/* Whose frame is next. A replay uses the heaps, and a live rig the list. */
+typedef struct vxr_schedule {
+    vxr_camera_heap ready, awaited; /* the cameras that have a frame queued, and the others */
+    vxr_cameras turns;              /* those that have a frame queued, the longest unserved first */
+    size_t queued, queued_at_flush; /* frames; the latter are those left from before a flush */
+} vxr_schedule;
 
 struct vxr_rig_camera {
     /* These never change. */
@@ -62,17 +85,22 @@ struct vxr_rig_camera {
     atomic_bool takes_host_memory; /* a push has shown so, and the driver is not asked again */
 
     /* The fuser's own. */
-    vxr_stages stages;
-    bool lane_taken[VXR_LANES];
-    uint64_t unready_in; /* the last pass that found a frame of its still being prepared */
+    vxr_pipeline pipeline;
+    uint32_t free_workspaces; /* a bit for each */
+    uint64_t unready_in;      /* the last pass that found a frame of its still being prepared */
 
     /* Under the rig's lock. */
-    TAILQ_ENTRY(vxr_rig_camera) turn;
+    TAILQ_ENTRY(vxr_rig_camera) member, turn, chore;
+    vxr_camera_heap *heap;
+    size_t heap_index;
+    bool has_turn, has_chore;
+
     pthread_cond_t has_room;
     vxr_slots queue;
-    int queued, lent;
+    int queued, lent, pending;
     double horizon; /* in a replay, no frame will come before this */
     bool is_leaving, was_warned;
+    bool *has_gone; /* of a thread that waits for that */
     vxr_failure failure;
     vxr_tally tally;
 };
@@ -93,10 +121,12 @@ struct vxr_rig {
 
     pthread_mutex_t lock; /* for what follows; never held across work or a callback */
     pthread_cond_t news, progress;
-    TAILQ_HEAD(, vxr_rig_camera) cameras; /* the longest unserved first */
+    vxr_cameras cameras;
+    vxr_cameras chores; /* those that may need a warning, or freeing */
+    vxr_schedule schedule;
+    vxr_slots pending; /* by serial */
     uint64_t serial;
-    uint64_t flushed;     /* frames up to this serial wait for no others */
-    uint64_t being_freed; /* the number of a camera that has just gone, plus 1; or 0 */
+    uint64_t flushed; /* frames up to this serial wait for no others */
     atomic_bool is_closing;
     vxr_failure failure;
     vxr_tally tally;
@@ -108,28 +138,56 @@ void *vxr_rig_fuse(void *rig);
 /* Refuses a call that would wait for a fuser that cannot answer. */
 vxr_status vxr_rig_may_wait(const vxr_rig *rig);
 
-void vxr_rig_camera_free(vxr_rig_camera *camera);
-
 void vxr_rig_lock(vxr_rig *rig);
 void vxr_rig_unlock(vxr_rig *rig);
+
+/* Blocks until the camera has a free slot, and gives it this state. */
+vxr_status vxr_ring_take(vxr_rig_camera *camera, vxr_slot_state purpose, vxr_slot **slot);
 
 /* The rest needs the lock. */
 
 void vxr_rig_wake(vxr_rig *rig);
 
-/* Gives the slot its pose, if the rig's poses reach that far. */
-vxr_lookup vxr_slot_find_pose(vxr_slot *slot);
+/* Returns the failure, if there is one, and forgets it. */
+vxr_status vxr_failure_take(vxr_failure *failure);
+
+/* The ring (ring.c) */
+
+vxr_status vxr_ring_find_lent(vxr_rig_camera *camera, const vxr_rig_buffer *buffer,
+                              vxr_slot **slot);
+void vxr_ring_give_back(vxr_slot *slot);
+vxr_status vxr_ring_enqueue(vxr_slot *slot, const vxr_observation *observation, double pushed_at);
 
 /* Takes the oldest frame off a queue that has one. The caller then signals has_room. */
-vxr_slot *vxr_rig_dequeue(vxr_rig_camera *camera);
+vxr_slot *vxr_ring_dequeue(vxr_rig_camera *camera);
+
+/* Gives the slot its pose, if the rig's poses reach that far. */
+vxr_lookup vxr_slot_find_pose(vxr_slot *slot);
 
 /* Counts a pending frame and frees its slot. */
 void vxr_slot_end(vxr_slot *slot, vxr_fate fate);
 
-/* Whether the camera has a pending frame with a serial up to this one. */
-bool vxr_rig_camera_owes(const vxr_rig_camera *camera, uint64_t serial);
+/* The schedule (schedule.c) */
 
-/* Returns the failure, if there is one, and forgets it. */
-vxr_status vxr_failure_take(vxr_failure *failure);
+vxr_status vxr_schedule_add(vxr_rig_camera *camera);
+void vxr_schedule_remove(vxr_rig_camera *camera);
+
+/* Call it after a change to the camera's queue or horizon. */
+void vxr_schedule_update(vxr_rig_camera *camera);
+
+/* Lets all frames so far go without waiting for others. */
+void vxr_schedule_flush(vxr_rig *rig);
+
+/* Takes the next frame off its queue and gives it a workspace; NULL if none can start. *deadline
+ * is when a frame will have waited long enough for its pose. */
+vxr_slot *vxr_schedule_next(vxr_rig *rig, double *deadline);
+
+/* Chores (camera.c) */
+
+/* Has the fuser look whether the camera needs a warning, or can be freed. */
+void vxr_camera_note_chore(vxr_rig_camera *camera);
+
+/* Says whether there was one. It lets go of the lock for a while. */
+bool vxr_rig_do_a_chore(vxr_rig *rig);
 
 #endif

@@ -12,10 +12,14 @@ void vxr_tally_push(vxr_tally *tally, double now)
         tally->older.time = tally->newer.time = now;
 }
 
-void vxr_tally_end(vxr_tally *tally, vxr_fate fate, double pushed_at, double now)
+void vxr_tally_end(vxr_tally *tally, const vxr_ending *ending)
 {
+    const vxr_fate fate = ending->fate;
+    const double now = ending->ended_at;
     if (fate == VXR_FATE_INTEGRATED) {
-        const double latency = VXR_MAX(now - pushed_at, shortest);
+        tally->mapping_seconds += ending->mapping_seconds;
+        tally->batched += ending->was_batched;
+        const double latency = VXR_MAX(now - ending->pushed_at, shortest);
         const int bin = (int)(log2(latency / shortest) * VXR_BINS_AN_OCTAVE);
         tally->latencies[VXR_MIN(bin, VXR_LATENCY_BINS - 1)]++;
         tally->slowest = VXR_MAX(tally->slowest, latency);
@@ -50,6 +54,8 @@ vxr_rig_stats vxr_tally_read(const vxr_tally *tally, double now)
         .latency_median = percentile(tally, 50),
         .latency_p99 = percentile(tally, 99),
         .latency_max = tally->slowest,
+        .mapping_seconds = tally->mapping_seconds,
+        .batched = tally->batched,
     };
     stats.pending = stats.pushed - stats.integrated - stats.dropped - stats.unposed - stats.failed;
     const bool has_stalled = now - tally->newer.time > 3 * rate_window;

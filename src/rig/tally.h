@@ -18,8 +18,16 @@ enum {
     VXR_LATENCY_BINS = 28 * VXR_BINS_AN_OCTAVE,
 };
 
+typedef struct vxr_ending {
+    vxr_fate fate;
+    double pushed_at, ended_at;
+    double mapping_seconds;
+    bool was_batched;
+} vxr_ending;
+
 typedef struct vxr_tally {
-    uint64_t pushed, fates[VXR_FATES];
+    double mapping_seconds;
+    uint64_t pushed, batched, fates[VXR_FATES];
     struct {
         double time;
         uint64_t integrated;
@@ -29,7 +37,7 @@ typedef struct vxr_tally {
 } vxr_tally;
 
 void vxr_tally_push(vxr_tally *tally, double now);
-void vxr_tally_end(vxr_tally *tally, vxr_fate fate, double pushed_at, double now);
+void vxr_tally_end(vxr_tally *tally, const vxr_ending *ending);
 vxr_rig_stats vxr_tally_read(const vxr_tally *tally, double now);
 
 #endif

@@ -160,7 +160,7 @@ static void latencies_and_rates_are_right_to_three_percent(void **unused)
     for (int i = 1; i <= 1000; i++) {
         const double now = 100 + 0.01 * i, latency = 1e-5 * i;
         vxr_tally_push(&tally, now - latency);
-        vxr_tally_end(&tally, VXR_FATE_INTEGRATED, now - latency, now);
+        vxr_tally_end(&tally, &(vxr_ending){VXR_FATE_INTEGRATED, now - latency, now});
     }
     const vxr_rig_stats stats = vxr_tally_read(&tally, 110);
     assert_true(stats.latency_median >= 0.005 && stats.latency_median <= 0.005 * 1.03);

@@ -1,0 +1,254 @@
+/* Observations are checked, and copied into a camera's ring. */
+#include <math.h>
+#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "core/claim.h"
+#include "rig/rig.h"
+
+/* Checking */
+
+static vxr_status check_time_and_pose(const vxr_rig_camera *camera, const vxr_observation *seen)
+{
+    if (!isfinite(seen->time))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "the frame's time is %g; it must be finite",
+                        seen->time);
+    if (seen->pose && camera->is_static)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is static, so its frames take no pose",
+                        camera->name);
+    return seen->pose ? vxr_pose_check(seen->pose) : VXR_OK;
+}
+
+static vxr_status require_host_memory(const vxr_rig_camera *camera, const void *data, size_t bytes)
+{
+    if (camera->takes_host_memory)
+        return VXR_OK;
+    vxr_job job;
+    bool is_pinned;
+    vxr_job_begin(&job, "the frame", camera->pipeline.stream);
+    return vxr_job_end(&job, vxr_job_examine_host(&job, data, bytes, &is_pinned));
+}
+
+/* Also gives the pixels a real pitch. */
+static vxr_status check_image(const vxr_rig_camera *camera, const char *role, vxr_pixels *pixels,
+                              vxr_pixels shape)
+{
+    VXR_TRY(vxr_read_pixels(pixels, pixels));
+    if (pixels->width != shape.width || pixels->height != shape.height ||
+        pixels->format != shape.format)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "the %s is %dx%d %s, but the camera's are %dx%d %s",
+                        role, pixels->width, pixels->height, vxr_format_name(pixels->format),
+                        shape.width, shape.height, vxr_format_name(shape.format));
+    return require_host_memory(camera, pixels->data, vxr_pixels_extent(pixels));
+}
+
+static vxr_pixels *view_of(const vxr_rig_camera *camera, vxr_observation *seen, int view)
+{
+    return camera->pipeline.view_count == 1 ? &seen->depth : view ? &seen->right : &seen->left;
+}
+
+static vxr_status check_kind(const vxr_rig_camera *camera, const vxr_observation *seen)
+{
+    static const char *const advice[] = {
+        "a lidar; give vxr_rig_observe points, and a point_mask for a mask",
+        "a depth camera; use vxr_rig_push, or give vxr_rig_observe depth",
+        "a stereo pair; use vxr_rig_push_pair, or give vxr_rig_observe left and right"};
+    const int views = camera->pipeline.view_count;
+    const bool has_points = seen->points || seen->point_count || seen->point_mask;
+    if ((views == 0 ? seen->mask.data != NULL : has_points) || (views != 1 && seen->depth.data) ||
+        (views != 2 && (seen->left.data || seen->right.data)))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %s", camera->name, advice[views]);
+    return VXR_OK;
+}
+
+static vxr_status check_points(const vxr_rig_camera *camera, const vxr_observation *seen)
+{
+    if (seen->point_count > VXR_MAX_RIG_POINTS)
+        return vxr_fail(VXR_ERROR_LIMIT, "the scan has %zu points; a rig takes up to %d at a time",
+                        seen->point_count, VXR_MAX_RIG_POINTS);
+    if (!seen->points)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "point_count is %zu, but points is NULL",
+                        seen->point_count);
+    return require_host_memory(camera, seen->points, seen->point_count * sizeof(float[3]));
+}
+
+/* The views may be left out if they lie in an acquired buffer. */
+static vxr_status check(vxr_rig_camera *camera, vxr_observation *seen, bool has_buffer)
+{
+    const vxr_pipeline *pipeline = &camera->pipeline;
+    VXR_TRY(check_kind(camera, seen));
+    VXR_TRY(check_time_and_pose(camera, seen));
+    for (int view = 0; view < pipeline->view_count; view++)
+        if (!has_buffer || view_of(camera, seen, view)->data)
+            VXR_TRY(
+                check_image(camera, "frame", view_of(camera, seen, view), pipeline->views[view]));
+    if (seen->point_count)
+        VXR_TRY(check_points(camera, seen));
+    if (seen->mask.data)
+        VXR_TRY(check_image(camera, "mask", &seen->mask, pipeline->mask));
+    if (seen->colour.data) {
+        const vxr_pixels shape = {
+            .width = seen->colour.width, .height = seen->colour.height, .format = VXR_U8C3};
+        VXR_TRY(check_image(camera, "colour", &seen->colour, shape));
+    }
+    if (!has_buffer)
+        camera->takes_host_memory = true;
+    return VXR_OK;
+}
+
+/* Copying */
+
+/* What only a GPU will read goes past the cache, which is faster. The ring's rows are aligned. */
+static void copy_bytes(char *target, const char *source, size_t bytes, bool is_for_gpu)
+{
+    size_t done = 0;
+#ifdef __SSE2__
+    for (; is_for_gpu && done + sizeof(__m128i) <= bytes; done += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(target + done),
+                         _mm_loadu_si128((const __m128i *)(source + done)));
+    _mm_sfence();
+#else
+    (void)is_for_gpu;
+#endif
+    memcpy(target + done, source + done, bytes - done);
+}
+
+static void copy_pixels(const vxr_pixels *source, const vxr_pixels *target, bool is_for_gpu)
+{
+    const size_t row = vxr_row_bytes(source);
+    if (source->pitch == row && target->pitch == row)
+        copy_bytes(target->data, source->data, vxr_pixels_extent(source), is_for_gpu);
+    else
+        for (int y = 0; y < source->height; y++)
+            copy_bytes(vxr_pixels_row(target, y), vxr_pixels_row(source, y), row, is_for_gpu);
+}
+
+#define PINNED(slot)                                                                               \
+    VXR_OPTIONS(vxr_memory_options, .memory = VXR_MEMORY_PINNED, .name = (slot)->camera->name)
+
+/* For the parts that a slot has memory for only once a frame has brought them. */
+static vxr_status copy_extra(const vxr_slot *slot, const vxr_pixels *source, vxr_image *memory,
+                             vxr_image *pushed)
+{
+    if (!source->data)
+        return VXR_OK;
+    const vxr_rig *rig = slot->camera->rig;
+    vxr_pixels target;
+    VXR_TRY(vxr_image_ensure(memory, rig->device, source->width, source->height, source->format,
+                             PINNED(slot)));
+    VXR_TRY(vxr_image_host(*memory, VXR_WRITE, &target));
+    copy_pixels(source, &target, rig->is_on_gpu);
+    *pushed = *memory;
+    return VXR_OK;
+}
+
+static vxr_status copy_points(vxr_slot *slot, const vxr_observation *seen)
+{
+    vxr_buffer *memory = &slot->memory.points;
+    VXR_TRY(vxr_buffer_ensure(memory, slot->camera->rig->device, float[3], seen->point_count,
+                              PINNED(slot)));
+    slot->pushed.points = *memory;
+    if (seen->point_count == 0)
+        return VXR_OK;
+    void *target;
+    VXR_TRY(vxr_buffer_host(*memory, VXR_WRITE, &target));
+    memcpy(target, seen->points, seen->point_count * sizeof(float[3]));
+    for (size_t i = 0; seen->point_mask && i < seen->point_count; i++)
+        if (seen->point_mask[i])
+            ((float *)target)[3 * i] = NAN;
+    return VXR_OK;
+}
+
+static vxr_status fill(vxr_slot *slot, vxr_observation *seen)
+{
+    const vxr_rig_camera *camera = slot->camera;
+    const vxr_rig_buffer *buffer = &slot->buffer;
+    slot->pushed = (vxr_pushed){.views = {buffer->images[0], buffer->images[1]}};
+    for (int view = 0; view < camera->pipeline.view_count; view++) {
+        const vxr_pixels *source = view_of(camera, seen, view);
+        if (source->data && source->data != buffer->pixels[view].data)
+            copy_pixels(source, &buffer->pixels[view], camera->rig->is_on_gpu);
+    }
+    if (camera->pipeline.view_count == 0)
+        VXR_TRY(copy_points(slot, seen));
+    VXR_TRY(copy_extra(slot, &seen->colour, &slot->memory.colour, &slot->pushed.colour));
+    return copy_extra(slot, &seen->mask, &slot->memory.mask, &slot->pushed.mask);
+}
+
+/* Pushing */
+
+static vxr_status find_slot(vxr_rig_camera *camera, const vxr_rig_buffer **buffer, vxr_slot **slot)
+{
+    if (!buffer)
+        return vxr_ring_take(camera, VXR_SLOT_COPYING, slot);
+    vxr_rig_lock(camera->rig);
+    const vxr_status status = vxr_ring_find_lent(camera, *buffer, slot);
+    vxr_rig_unlock(camera->rig);
+    return status;
+}
+
+static vxr_status observe(vxr_rig_camera *camera, vxr_observation seen,
+                          const vxr_rig_buffer **buffer)
+{
+    const double began = vxr_now();
+    VXR_TRY(vxr_blame(camera->name, check(camera, &seen, buffer != NULL)));
+    vxr_slot *slot;
+    VXR_TRY(find_slot(camera, buffer, &slot));
+
+    /* Waking the fuser takes about as long as the copy, so let the two overlap. */
+    vxr_rig *rig = camera->rig;
+    if (rig->is_on_gpu && rig->copying++ == 0)
+        pthread_cond_signal(&rig->news);
+    vxr_status status = vxr_blame(camera->name, fill(slot, &seen));
+    vxr_rig_lock(rig);
+    if (!status)
+        status = vxr_ring_enqueue(slot, &seen, began);
+    if (status && !buffer)
+        vxr_ring_give_back(slot);
+    rig->copying -= rig->is_on_gpu;
+    vxr_rig_unlock(rig);
+    if (!status && buffer)
+        *buffer = NULL;
+    return status;
+}
+
+vxr_status vxr_rig_observe(vxr_rig_camera *camera, const vxr_observation *observation,
+                           const vxr_rig_buffer **buffer)
+{
+    VXR_REQUIRE(camera);
+    VXR_REQUIRE(observation);
+    vxr_observation seen;
+    VXR_TRY(vxr_blame(__func__, VXR_READ_OPTIONS(&seen, observation)));
+    return observe(camera, seen, buffer && *buffer ? buffer : NULL);
+}
+
+vxr_status vxr_rig_push(vxr_rig_camera *camera, const vxr_pixels *depth, double time,
+                        const vxr_pose *pose)
+{
+    VXR_REQUIRE(camera);
+    VXR_REQUIRE(depth);
+    vxr_observation seen = {.time = time, .pose = pose};
+    VXR_TRY(vxr_blame(camera->name, vxr_read_pixels(&seen.depth, depth)));
+    return observe(camera, seen, NULL);
+}
+
+vxr_status vxr_rig_push_pair(vxr_rig_camera *camera, const vxr_pixels *left,
+                             const vxr_pixels *right, double time, const vxr_pose *pose)
+{
+    VXR_REQUIRE(camera);
+    VXR_REQUIRE(left);
+    VXR_REQUIRE(right);
+    vxr_observation seen = {.time = time, .pose = pose, .right = *right};
+    VXR_TRY(vxr_blame(camera->name, vxr_read_pixels(&seen.left, left)));
+    return observe(camera, seen, NULL);
+}
+
+vxr_status vxr_rig_submit(vxr_rig_camera *camera, const vxr_rig_buffer **buffer, double time,
+                          const vxr_pose *pose)
+{
+    VXR_REQUIRE(camera);
+    VXR_REQUIRE(buffer);
+    return observe(camera, (vxr_observation){.time = time, .pose = pose}, buffer);
+}
