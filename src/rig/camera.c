@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "map/map.h"
 #include "rig/rig.h"
 
 static vxr_status read_limits(vxr_rig_camera *camera, const vxr_rig_camera_options *options)
@@ -70,6 +71,7 @@ static vxr_status build(vxr_rig_camera *camera, const vxr_rig_camera_options *op
     camera->tap = options->tap;
     camera->tap_data = options->tap_data;
     VXR_TRY(VXR_READ_OPTIONS(&camera->rays, options->rays));
+    VXR_TRY(vxr_map_check_rays(camera->rig->map, &camera->rays));
     VXR_TRY(read_limits(camera, options));
     camera->free_workspaces = (1u << workspace_count(camera)) - 1;
     VXR_TRY(vxr_pipeline_create(&camera->pipeline, camera->rig->device, workspace_count(camera),

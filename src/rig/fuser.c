@@ -171,7 +171,8 @@ static vxr_status add_to_map(const vxr_rig *rig, vxr_slot *const *slots, int cou
     return vxr_map_add_depths(rig->stream, rig->map, frames, (size_t)count, added);
 }
 
-/* Returns how many of the frames it has dealt with. A batch's failure is not yet any frame's. */
+/* Returns how many of the frames it has dealt with: none, if the map refused a whole batch for one
+ * bad frame. */
 static int fuse(fuser *f, vxr_slot *const *slots, int count)
 {
     const vxr_rig *rig = f->rig;
@@ -180,10 +181,9 @@ static int fuse(fuser *f, vxr_slot *const *slots, int count)
     vxr_status status = timer ? vxr_timer_start(rig->stream, timer) : VXR_OK;
     if (!status)
         status = add_to_map(rig, slots, count, &added);
-    if (status && count == 1) {
-        fail(f, slots[0], status);
-        return 1;
-    }
+    const bool knows_culprit = status && (count == 1 || added || status == VXR_ERROR_MEMORY);
+    if (knows_culprit)
+        fail(f, slots[added], status);
 
     vxr_fence fence = {0};
     status = timer && added ? vxr_timer_stop(rig->stream, timer) : VXR_OK;
@@ -201,7 +201,7 @@ static int fuse(fuser *f, vxr_slot *const *slots, int count)
             f->fusing_count++;
         }
     }
-    return (int)added;
+    return (int)added + knows_culprit;
 }
 
 static void send_batch(fuser *f)

@@ -43,7 +43,7 @@ static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
                                                            .max_gap = rig->options.max_gap,
                                                            .history = rig->options.pose_history)));
     VXR_TRY(vxr_stream_create(&rig->stream, rig->device));
-    rig->is_on_gpu = vxr_device_describe(rig->device)->kind != VXR_DEVICE_CPU;
+    rig->is_on_gpu = vxr_device_queues_work(rig->device);
     return vxr_thread_start(&rig->fuser, vxr_rig_fuse, rig);
 }
 

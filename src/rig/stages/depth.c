@@ -24,7 +24,7 @@ vxr_status vxr_depth_stage(vxr_stage *stage, vxr_stage_setting *setting,
     setting->depth_scale = options->depth_scale != 0 ? options->depth_scale : usual_scale;
 
     stage->run = run;
-    if (vxr_device_describe(setting->device)->kind == VXR_DEVICE_CPU)
+    if (!vxr_device_queues_work(setting->device))
         return VXR_OK;
     return vxr_stage_make_outputs(stage, setting, setting->format);
 }

@@ -10,7 +10,7 @@ static vxr_status run(vxr_stage *stage, const vxr_stage_call *call)
     vxr_device *device = vxr_stream_device(call->stream);
     vxr_rig_frame *frame = call->frame;
     frame->points = call->pushed->points;
-    if (vxr_device_describe(device)->kind == VXR_DEVICE_CPU)
+    if (!vxr_device_queues_work(device))
         return VXR_OK;
     vxr_buffer *copy = &((scans *)stage->state)->uploaded[call->workspace];
     VXR_TRY(vxr_buffer_ensure(copy, device, float[3], frame->point_count,

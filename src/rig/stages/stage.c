@@ -26,7 +26,7 @@ vxr_status vxr_stage_upload(vxr_stream *stream, vxr_image pinned, vxr_image *cop
 {
     vxr_device *device = vxr_stream_device(stream);
     *reachable = pinned;
-    if (vxr_device_describe(device)->kind == VXR_DEVICE_CPU)
+    if (!vxr_device_queues_work(device))
         return VXR_OK;
     vxr_image_info shape = VXR_SIZED(vxr_image_info);
     VXR_TRY(vxr_image_describe(pinned, &shape));

@@ -5,7 +5,7 @@
 
 #include <voxrig/rig.h>
 
-#include "base/common.h"
+#include "core/job.h"
 
 /* Each frame that is on the device has a workspace: its own copy of every stage's output. */
 enum {
