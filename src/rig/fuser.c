@@ -84,9 +84,10 @@ static vxr_status run_stages(vxr_slot *slot, vxr_stage_place place)
                             &slot->frame);
 }
 
-static vxr_status run_tap(const vxr_slot *slot)
+static vxr_status run_after_pose(vxr_slot *slot)
 {
     const vxr_rig_camera *camera = slot->camera;
+    VXR_TRY(run_stages(slot, VXR_STAGE_AFTER_POSE));
     if (!camera->tap || slot->frame.is_left_out)
         return VXR_OK;
     return camera->tap(camera->tap_data, camera->pipeline.stream, &slot->frame);
@@ -95,22 +96,14 @@ static vxr_status run_tap(const vxr_slot *slot)
 /* Queues all that need not wait for the earlier frames to be in the map. */
 static vxr_status prepare(vxr_slot *slot)
 {
-    const vxr_pipeline *pipeline = &slot->camera->pipeline;
-    const bool is_pose_final = !vxr_pipeline_finds_poses(pipeline);
     VXR_TRY(run_stages(slot, VXR_STAGE_BEFORE_POSE));
-    if (is_pose_final)
-        VXR_TRY(run_stages(slot, VXR_STAGE_AFTER_POSE));
-    VXR_TRY(vxr_stream_fence(pipeline->stream, &slot->fence));
-    return is_pose_final ? run_tap(slot) : VXR_OK;
+    return vxr_pipeline_finds_poses(&slot->camera->pipeline) ? VXR_OK : run_after_pose(slot);
 }
 
 static vxr_status find_pose(vxr_slot *slot)
 {
     VXR_TRY(run_stages(slot, VXR_STAGE_FINDS_POSE));
-    if (!slot->frame.is_posed)
-        return VXR_OK;
-    VXR_TRY(run_stages(slot, VXR_STAGE_AFTER_POSE));
-    return run_tap(slot);
+    return slot->frame.is_posed ? run_after_pose(slot) : VXR_OK;
 }
 
 /* Says whether it did anything. */
@@ -137,14 +130,37 @@ static bool start_one(fuser *f)
     return did_something;
 }
 
+/* The frames that a camera has started together share one fence, and so are ready together. */
+static void fence_new_frames(fuser *f, uint64_t old_count)
+{
+    f->pass++;
+    for (vxr_slot *slot = TAILQ_LAST(&f->preparing, vxr_slots), *before;
+         slot && slot->order > old_count; slot = before) {
+        before = TAILQ_PREV(slot, vxr_slots, line);
+        vxr_rig_camera *camera = slot->camera;
+        const vxr_status status = camera->met_in == f->pass
+                                      ? VXR_OK
+                                      : vxr_stream_fence(camera->pipeline.stream, &camera->fence);
+        slot->fence = camera->fence;
+        if (status) {
+            TAILQ_REMOVE(&f->preparing, slot, line);
+            fail(f, slot, status);
+        } else {
+            camera->met_in = f->pass;
+        }
+    }
+}
+
 /* A live rig on the CPU starts one frame at a time, since there starting is doing the work, and the
  * first frame would wait for all the others'. */
 static bool start_some(fuser *f)
 {
     const int most = f->rig->is_on_gpu || f->rig->options.replay ? LONGEST_BATCH : 1;
+    const uint64_t old_count = f->started;
     int count = 0;
     while (count < most && start_one(f))
         count++;
+    fence_new_frames(f, old_count);
     return count > 0;
 }
 
@@ -244,14 +260,14 @@ static bool fuse_ready(fuser *f)
     f->pass++;
     for (vxr_slot *slot = TAILQ_FIRST(&f->preparing), *next; slot && taken < most; slot = next) {
         next = TAILQ_NEXT(slot, line);
-        if (slot->camera->unready_in != f->pass && vxr_fence_reached(slot->fence)) {
+        if (slot->camera->met_in != f->pass && vxr_fence_reached(slot->fence)) {
             TAILQ_REMOVE(&f->preparing, slot, line);
             add_to_batch(f, slot);
             taken++;
         } else if (f->rig->options.replay) {
             break;
         } else {
-            slot->camera->unready_in = f->pass;
+            slot->camera->met_in = f->pass;
         }
     }
     send_batch(f);

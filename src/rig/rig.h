@@ -86,20 +86,20 @@ struct vxr_rig_camera {
 
     /* The fuser's own. */
     vxr_pipeline pipeline;
+    vxr_fence fence;
+    uint64_t met_in;          /* the last pass over the frames being prepared that dealt with it */
     uint32_t free_workspaces; /* a bit for each */
-    uint64_t unready_in;      /* the last pass that found a frame of its still being prepared */
 
     /* Under the rig's lock. */
+    bool has_turn, has_chore, is_leaving, was_warned;
     TAILQ_ENTRY(vxr_rig_camera) member, turn, chore;
     vxr_camera_heap *heap;
     size_t heap_index;
-    bool has_turn, has_chore;
 
     pthread_cond_t has_room;
     vxr_slots queue;
     int queued, lent, pending;
     double horizon; /* in a replay, no frame will come before this */
-    bool is_leaving, was_warned;
     bool *has_gone; /* of a thread that waits for that */
     vxr_failure failure;
     vxr_tally tally;

@@ -108,7 +108,7 @@ vxr_status vxr_schedule_add(vxr_rig_camera *camera)
     vxr_schedule *schedule = &camera->rig->schedule;
     const size_t count = schedule->ready.count + schedule->awaited.count + 1;
     vxr_camera_heap *const heaps[] = {&schedule->ready, &schedule->awaited};
-    for (size_t i = 0; i < VXR_COUNT_OF(heaps) && camera->rig->options.replay; i++)
+    for (size_t i = 0; i < 2 && camera->rig->options.replay; i++)
         VXR_TRY(vxr_reserve(&heaps[i]->cameras, &heaps[i]->capacity, count,
                             sizeof(vxr_rig_camera *), "a rig's schedule"));
     vxr_schedule_update(camera);
