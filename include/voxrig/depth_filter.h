@@ -67,6 +67,10 @@ typedef struct vxr_depth_filter_options {
     int fill_radius; /* how many pixels a reading may spread; default any number */
 } vxr_depth_filter_options;
 
+/* For options that come from a user: turns on each filter that has a setting, as `spatial_alpha`
+ * does `spatial`. Says whether any filter is on then. */
+bool vxr_depth_filter_options_imply(vxr_depth_filter_options *options);
+
 /* For frames of this size and format. Blocks. */
 vxr_status vxr_depth_filter_create(vxr_depth_filter **filter, vxr_device *device, int width,
                                    int height, vxr_format format,

@@ -176,6 +176,19 @@ static vxr_status check_size(int width, int height, int decimation)
     return VXR_OK;
 }
 
+bool vxr_depth_filter_options_imply(vxr_depth_filter_options *set)
+{
+    if (!set)
+        return false;
+    set->remove_flying |= set->flying_step != 0;
+    set->spatial |= set->spatial_alpha != 0 || set->spatial_delta != 0 || set->spatial_iterations;
+    set->temporal |= set->temporal_alpha != 0 || set->temporal_delta != 0 || set->persistence;
+    if (set->fill_radius && !set->fill)
+        set->fill = VXR_FILL_FARTHEST;
+    return set->min_depth != 0 || set->max_depth != 0 || set->decimation || set->remove_flying ||
+           set->spatial || set->temporal || set->fill;
+}
+
 vxr_status vxr_depth_filter_create(vxr_depth_filter **filter, vxr_device *device, int width,
                                    int height, vxr_format format,
                                    const vxr_depth_filter_options *options)
