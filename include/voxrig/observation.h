@@ -8,6 +8,12 @@
 
 VXR_BEGIN_API
 
+/* This comes in arrays, and so never grows. */
+typedef struct vxr_timed_pose {
+    double time;
+    vxr_pose pose;
+} vxr_timed_pose;
+
 /* Parts that are absent are zero. */
 typedef struct vxr_observation {
     size_t struct_size;
@@ -25,6 +31,15 @@ typedef struct vxr_observation {
     /* Readings to leave out, where these are not 0: they neither hit nor free anything. */
     vxr_pixels mask;           /* u8, of the depth's size; for a pair, of the rectified left view */
     const uint8_t *point_mask; /* one for each point */
+
+    const uint8_t *point_colours; /* red, green and blue of each point */
+
+    /* When each point was measured, in seconds after `time`; they may be negative. */
+    const float *point_times;
+    /* Beside `pose`: more poses of the body, from before the first point until after the last, as
+     * far as they are known. */
+    const vxr_timed_pose *motion;
+    size_t motion_count;
 } vxr_observation;
 
 VXR_END_API

@@ -3,13 +3,9 @@
 #define VXR_IO_FORMATS_POSES_H
 
 #include <voxrig/io/recording.h>
+#include <voxrig/observation.h>
 
 #include "io/formats/text/text.h"
-
-typedef struct vxr_timed_pose {
-    double time;
-    vxr_pose pose;
-} vxr_timed_pose;
 
 typedef struct vxr_poses {
     vxr_timed_pose *items; /* in the file's order */
