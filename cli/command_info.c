@@ -193,7 +193,7 @@ static void show_sensor(const cli *cli, const vxr_sensor *sensor)
 {
     cli_facts_begin(cli, "sensor", true);
     cli_fact_text(cli, "name", sensor->name);
-    cli_fact_text(cli, "kind", sensor->kind == VXR_SENSOR_DEPTH ? "depth" : "points");
+    cli_fact_text(cli, "kind", (const char *[]){"depth", "points", "stereo"}[sensor->kind]);
     cli_fact_count(cli, "frames", sensor->frames);
     if (sensor->kind == VXR_SENSOR_DEPTH) {
         cli_fact_text(cli, "pixels", vxr_format_name(sensor->format));

@@ -1,6 +1,6 @@
 #include "map_options.h"
 
-#include <inttypes.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -20,79 +20,119 @@ static const char *parse_miss(const char *text, void *target)
 
 const cli_option *cli_map_options_group(cli_map_options *options)
 {
-    *options = (cli_map_options){
-        .map = VXR_SIZED(vxr_map_options),
-        .rays = VXR_SIZED(vxr_ray_options),
-        .group =
-            {
-                {"--voxel", "METRES", "the edge of a voxel (0.05)", cli_positive,
-                 &options->map.voxel},
-                {"--max-range", "METRES", "longer rays are cut here and mark no hit (5)",
-                 cli_positive, &options->rays.max_range},
-                {"--margin", "METRES",
-                 "free nothing this close to a hit, to spare a floor seen from low down (0)",
-                 cli_nonnegative, &options->rays.margin},
-                {"--hit", "P", "how likely a voxel with a reading is occupied (0.7)", parse_hit,
-                 &options->map.hit},
-                {"--miss", "P", "how likely a voxel that a ray passes is occupied (0.4)",
-                 parse_miss, &options->map.miss},
-                {"--resume", "MAP", "go on with a saved map: .vxm, .bt or .ot", cli_text,
-                 &options->resume},
-                {"--max-memory", "SIZE", "stop and save when the map would pass this, such as 512M",
-                 cli_bytes, &options->map.max_memory},
-            },
+    *options = (cli_map_options){.player = VXR_SIZED(vxr_rig_player_options),
+                                 .map = VXR_SIZED(vxr_map_options),
+                                 .rays = VXR_SIZED(vxr_ray_options),
+                                 .matching = VXR_SIZED(vxr_stereo_options)};
+    const cli_option group[] = {
+        {"--voxel", "METRES", "the edge of a voxel (0.05)", cli_positive, &options->map.voxel},
+        {"--max-range", "[SENSOR=]METRES", "longer rays are cut here and mark no hit (5)",
+         cli_append, &options->max_ranges},
+        {"--min-range", "[SENSOR=]METRES", "nearer readings are passed over (0)", cli_append,
+         &options->min_ranges},
+        {"--margin", "[SENSOR=]METRES",
+         "free nothing this close to a hit, to spare a floor seen from low down (0)", cli_append,
+         &options->margins},
+        {"--hit", "P", "how likely a voxel with a reading is occupied (0.7)", parse_hit,
+         &options->map.hit},
+        {"--miss", "P", "how likely a voxel that a ray passes is occupied (0.4)", parse_miss,
+         &options->map.miss},
+        {"--window", "METRES", "forget what lies further than this from the sensors", cli_positive,
+         &options->player.window},
+        {"--half-life", "SECONDS", "let every log-odds halve in this time", cli_positive,
+         &options->player.half_life},
+        {"--resume", "MAP", "go on with a saved map: .vxm, .bt or .ot", cli_text, &options->resume},
+        {"--max-memory", "SIZE", "stop and save when the map would pass this, such as 512M",
+         cli_bytes, &options->map.max_memory},
+        {"--disparities", "N", "for a stereo pair's folder, how many to search", cli_natural,
+         &options->matching.disparities},
+        {"--median", "K|WxH", "first take the median of each window's readings", cli_size,
+         &options->median},
+        {.group = cli_filters_group(&options->filters)},
+        {0},
     };
+    _Static_assert(sizeof group == sizeof options->group, "one entry for each option");
+    memcpy(options->group, group, sizeof group);
     return options->group;
 }
 
-vxr_status cli_map_open(cli *cli, const cli_map_options *options, vxr_map **map)
+/* The ranges of the sensor with this name, or of all if it is empty. NULL if there are too many. */
+static vxr_ray_options *rays_of(cli_map_options *options, const char *name, int length)
 {
-    if (!options->resume)
-        return vxr_map_create(map, cli->device, &options->map);
-    vxr_snapshot *saved = NULL;
-    VXR_TRY(
-        vxr_map_file_read(options->resume, &saved,
-                          VXR_OPTIONS(vxr_map_read_options, .max_memory = options->map.max_memory,
-                                      .listener = cli_listener(cli), .namer = cli_name_option)));
-    const vxr_status status = vxr_map_restore(map, cli->device, saved, &options->map);
-    vxr_snapshot_destroy(&saved);
-    return status ? vxr_fail(status, "cannot resume %s: %s", options->resume, vxr_message())
-                  : VXR_OK;
+    if (length == 0)
+        return &options->rays;
+    char wanted[sizeof options->own->name];
+    snprintf(wanted, sizeof wanted, "%.*s", length, name);
+    int *count = &options->player.sensor_ray_count;
+    for (int i = 0; i < *count; i++)
+        if (strcmp(options->own[i].name, wanted) == 0)
+            return &options->own[i].rays;
+    if (*count == CLI_MOST_SENSOR_RANGES)
+        return NULL;
+    cli_sensor_ranges *own = &options->own[*count];
+    memcpy(own->name, wanted, sizeof wanted);
+    own->rays = VXR_SIZED(vxr_ray_options);
+    options->sensor_rays[(*count)++] = (vxr_sensor_rays){own->name, &own->rays};
+    return &own->rays;
 }
 
-static vxr_status report_and_save(cli *cli, vxr_map *map, const cli_map_outputs *outputs,
-                                  cli_map_state state)
-{
-    vxr_map_stats summary = VXR_SIZED(vxr_map_stats);
-    VXR_TRY(vxr_map_measure(cli->stream, map, &summary));
-    cli_report_number("voxel", summary.voxel);
-    cli_report_count("occupied", summary.occupied);
-    cli_report_count("free", summary.free);
-    cli_report_count("blocks", summary.blocks);
-    cli_report_count("memory", summary.memory - summary.spare_memory);
-    cli_report_count("working_memory", summary.working_memory + summary.spare_memory);
-    if (state == CLI_MAP_PARTIAL && !summary.blocks)
-        return VXR_OK;
-    cli_note(cli, "%" PRIu64 " occupied and %" PRIu64 " free voxels of %g m", summary.occupied,
-             summary.free, summary.voxel);
-    if (!summary.occupied)
-        cli_warn(cli, "no voxel is occupied; check the depth scale and --max-range");
+/* A flag that sets one field of vxr_ray_options, for all sensors or for one. */
+typedef struct range_flag {
+    const char *name;
+    const cli_list *values;
+    cli_parser *parse;
+    size_t field;
+} range_flag;
 
-    vxr_snapshot *snapshot = NULL;
-    VXR_TRY(vxr_map_snapshot(cli->stream, map, &snapshot));
-    const vxr_status status = cli_map_outputs_write(cli, outputs, snapshot, state);
-    vxr_snapshot_destroy(&snapshot);
-    return status;
+static int take_ranges(const cli *cli, cli_map_options *options, const range_flag *flag)
+{
+    for (int i = 0; i < flag->values->count; i++) {
+        const char *text = flag->values->items[i], *equals = strrchr(text, '=');
+        vxr_ray_options *rays = rays_of(options, text, equals ? (int)(equals - text) : 0);
+        if (!rays)
+            return cli_wrong_usage(
+                cli,
+                "at most %d sensors can have ranges of their own; a rig.yaml has no such limit",
+                CLI_MOST_SENSOR_RANGES);
+        double *metres = (double *)((char *)rays + flag->field);
+        if (*metres != 0)
+            return cli_wrong_usage(cli, "%s is given twice", flag->name);
+        const char *expected = flag->parse(equals ? equals + 1 : text, metres);
+        if (expected)
+            return cli_wrong_usage(cli, "%s is \"%s\", but must be %s", flag->name, text, expected);
+    }
+    return CLI_DONE;
 }
 
-vxr_status cli_map_conclude(cli *cli, vxr_map *map, const cli_map_outputs *outputs,
-                            vxr_status status)
+static int take_values(const cli *cli, cli_map_options *options)
 {
-    if (!status)
-        return report_and_save(cli, map, outputs, CLI_MAP_WHOLE);
-    char cause[4096];
-    snprintf(cause, sizeof cause, "%s", vxr_message());
-    if (map && report_and_save(cli, map, outputs, CLI_MAP_PARTIAL))
-        cli_warn(cli, "the map so far cannot be saved: %s", vxr_message());
-    return vxr_fail(status, "%s", cause);
+    const range_flag flags[] = {
+        {"--max-range", &options->max_ranges, cli_positive, offsetof(vxr_ray_options, max_range)},
+        {"--min-range", &options->min_ranges, cli_nonnegative,
+         offsetof(vxr_ray_options, min_range)},
+        {"--margin", &options->margins, cli_nonnegative, offsetof(vxr_ray_options, margin)},
+    };
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
+        if (take_ranges(cli, options, &flags[i]) != CLI_DONE)
+            return CLI_WRONG_USAGE;
+    if (vxr_median_check(VXR_U16, VXR_OPTIONS(vxr_median_options, .width = options->median.width,
+                                              .height = options->median.height)))
+        return cli_wrong_usage(cli, "--median: %s", vxr_message());
+    return CLI_DONE;
+}
+
+bool cli_map_options_check(cli *cli, cli_map_options *options)
+{
+    cli->exit_status = take_values(cli, options);
+    if (cli->exit_status != CLI_DONE || !cli_filters_check(cli, &options->filters))
+        return false;
+    vxr_rig_player_options *player = &options->player;
+    player->map = &options->map;
+    player->rays = &options->rays;
+    player->sensor_rays = options->sensor_rays;
+    player->median = options->median.width;
+    player->median_height = options->median.height;
+    player->clean_up = options->filters.has_any ? &options->filters.options : NULL;
+    player->matching = &options->matching;
+    return true;
 }

@@ -1,7 +1,5 @@
 #include "map_outputs.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -95,57 +93,35 @@ bool cli_map_outputs_check(cli *cli, const cli_map_outputs *outputs)
     return cli->exit_status == CLI_DONE;
 }
 
-/* Writes one output, under another extension than its own if one is given. */
-static vxr_status write_as(cli *cli, const cli_map_outputs *outputs, const vxr_snapshot *snapshot,
-                           cli_map_state state, const char *path, const char *extension)
-{
-    char name[PATH_MAX + 32];
-    const char *dot = strrchr(path, '.');
-    if (dot) {
-        snprintf(name, sizeof name, "%.*s%s%s", (int)(dot - path), path,
-                 state == CLI_MAP_PARTIAL ? ".partial" : "", extension ? extension : dot);
-        path = name;
-    }
-    vxr_map_write_options options = outputs->options;
-    if (state != CLI_MAP_INTERIM)
-        options.listener = cli_listener(cli);
-    VXR_TRY(vxr_map_file_write(path, snapshot, &options));
+typedef struct saving {
+    cli *cli;
+    vxr_save_kind kind;
+} saving;
 
-    if (state == CLI_MAP_PARTIAL)
-        cli_warn(cli, "the map is incomplete; what there is of it is in %s", path);
-    else if (state == CLI_MAP_WHOLE && dot)
-        cli_note(cli, "wrote %s", path);
-    if (state != CLI_MAP_INTERIM)
-        cli_report_text(NULL, path);
-    return VXR_OK;
+static void name_file(void *data, const char *path)
+{
+    const saving *job = data;
+    if (job->kind == VXR_SAVE_PARTIAL)
+        cli_warn(job->cli, "the map is incomplete; what there is of it is in %s", path);
+    else if (strcmp(path, "-") != 0)
+        cli_note(job->cli, "wrote %s", path);
+    cli_report_text(NULL, path);
 }
 
 vxr_status cli_map_outputs_write(cli *cli, const cli_map_outputs *outputs,
-                                 const vxr_snapshot *snapshot, cli_map_state state)
+                                 const vxr_snapshot *snapshot, vxr_save_kind kind)
 {
-    vxr_status failure = VXR_OK;
-    char causes[2048] = "";
-    const char *too_small = NULL;
-    bool is_safe = outputs->is_saved;
-    if (state != CLI_MAP_INTERIM)
+    const bool is_final = kind != VXR_SAVE_INTERIM;
+    vxr_map_write_options writing = outputs->options;
+    writing.listener = cli_listener(cli);
+    if (is_final)
         cli_report_array("outputs");
-    for (int i = 0; i < outputs->files.count; i++) {
-        const char *path = outputs->files.items[i];
-        const vxr_status status = write_as(cli, outputs, snapshot, state, path, NULL);
-        if (status == VXR_OK) {
-            is_safe |= has_extension(path, ".vxm") || !strcmp(path, "-");
-            continue;
-        }
-        const size_t used = strlen(causes);
-        snprintf(causes + used, sizeof causes - used, "%s%s", used ? "\n" : "", vxr_message());
-        failure = status;
-        if (status == VXR_ERROR_LIMIT)
-            too_small = path;
-    }
-    if (too_small && !is_safe && state != CLI_MAP_INTERIM &&
-        write_as(cli, outputs, snapshot, state, too_small, ".rescued.vxm") != VXR_OK)
-        cli_warn(cli, "%s", vxr_message());
-    if (state != CLI_MAP_INTERIM)
+    const vxr_status status = vxr_map_save(
+        outputs->files.items, outputs->files.count, snapshot,
+        VXR_OPTIONS(vxr_map_save_options, .kind = kind, .needs_no_rescue = outputs->is_saved,
+                    .writing = &writing, .wrote = is_final ? name_file : NULL,
+                    .data = &(saving){cli, kind}));
+    if (is_final)
         cli_report_close();
-    return failure == VXR_OK ? VXR_OK : vxr_fail(failure, "%s", causes);
+    return status;
 }

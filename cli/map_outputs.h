@@ -5,11 +5,11 @@
  *     if (!cli_parse(cli, options) || !cli_map_outputs_check(cli, &outputs))
  *         return cli->exit_status;
  *     ...
- *     return cli_finish(cli, cli_map_outputs_write(cli, &outputs, snapshot, CLI_MAP_WHOLE)); */
+ *     return cli_finish(cli, cli_map_outputs_write(cli, &outputs, snapshot, VXR_SAVE_WHOLE)); */
 #ifndef CLI_MAP_OUTPUTS_H
 #define CLI_MAP_OUTPUTS_H
 
-#include <voxrig/io/map_file.h>
+#include <voxrig/io/map_save.h>
 
 #include "cli.h"
 
@@ -27,15 +27,8 @@ const cli_option *cli_map_outputs_options(cli_map_outputs *outputs, bool require
 /* Whether every output could be written. If not, it has said why: return cli->exit_status. */
 bool cli_map_outputs_check(cli *cli, const cli_map_outputs *outputs);
 
-typedef enum cli_map_state {
-    CLI_MAP_WHOLE,   /* names each file, and reports "outputs" */
-    CLI_MAP_PARTIAL, /* the same, but kitchen.bt is left alone and kitchen.partial.bt written */
-    CLI_MAP_INTERIM, /* under the real names and without a word, for saves at intervals */
-} cli_map_state;
-
-/* Tries every output, whatever becomes of the others. If a format cannot hold the map and no .vxm
- * does, it is also saved as kitchen.rescued.vxm, so that a long job is not lost. */
+/* vxr_map_save. Unless the save is an interim one, it names each file and reports "outputs". */
 vxr_status cli_map_outputs_write(cli *cli, const cli_map_outputs *outputs,
-                                 const vxr_snapshot *snapshot, cli_map_state state);
+                                 const vxr_snapshot *snapshot, vxr_save_kind kind);
 
 #endif

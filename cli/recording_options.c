@@ -19,7 +19,8 @@ static void show_progress(void *data, uint64_t done, uint64_t total)
 
 const cli_option *cli_recording_group(cli_recording *recording)
 {
-    *recording = (cli_recording){.options = VXR_SIZED(vxr_recording_options)};
+    recording->options = VXR_SIZED(vxr_recording_options);
+    recording->topics.count = 0;
     vxr_recording_options *options = &recording->options;
     const cli_option group[] = {
         {"--intrinsics", "FILE|fx,fy,cx,cy", "the depth camera's calibration", cli_text,
@@ -49,6 +50,22 @@ const cli_option *cli_recording_group(cli_recording *recording)
     _Static_assert(sizeof group == sizeof recording->group, "one entry for each option");
     memcpy(recording->group, group, sizeof group);
     return recording->group;
+}
+
+const cli_option *cli_recording_frames_group(cli_recording *recording)
+{
+    vxr_recording_options *options = &recording->options;
+    const cli_option group[] = {
+        {"--every", "N", "take only every Nth frame of each sensor", cli_natural, &options->every},
+        {"--start", "SECONDS", "begin this long after the first frame, or at this time since 1970",
+         cli_nonnegative, &options->start},
+        {"--end", "SECONDS", "stop before this time, which counts as --start does", cli_positive,
+         &options->end},
+        {0},
+    };
+    _Static_assert(sizeof group == sizeof recording->frames_group, "one entry for each option");
+    memcpy(recording->frames_group, group, sizeof group);
+    return recording->frames_group;
 }
 
 const vxr_recording_options *cli_recording_options(cli *cli, cli_recording *recording)

@@ -10,11 +10,14 @@
 typedef struct cli_recording {
     vxr_recording_options options;
     cli_list topics;
-    cli_option group[13];
+    cli_option group[13], frames_group[4];
 } cli_recording;
 
 /* For an entry of the command's options: {.group = cli_recording_group(&recording)}. */
 const cli_option *cli_recording_group(cli_recording *recording);
+
+/* The same for --every, --start and --end. */
+const cli_option *cli_recording_frames_group(cli_recording *recording);
 
 /* After cli_parse. Adds --threads and the listener. */
 const vxr_recording_options *cli_recording_options(cli *cli, cli_recording *recording);

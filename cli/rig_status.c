@@ -19,25 +19,14 @@ static vxr_rig_stats measure(vxr_rig_player *player, int camera, double seconds)
 
 vxr_rig_stats cli_rig_totals(vxr_rig_player *player)
 {
-    vxr_rig_stats sum = VXR_SIZED(vxr_rig_stats);
-    for (int i = 0; i < vxr_rig_player_describe(player)->camera_count; i++) {
-        const vxr_rig_stats stats = measure(player, i, 0);
-        sum.pushed += stats.pushed;
-        sum.integrated += stats.integrated;
-        sum.dropped += stats.dropped;
-        sum.unposed += stats.unposed;
-        sum.failed += stats.failed;
-        sum.pending += stats.pending;
-    }
-    return sum;
+    return measure(player, VXR_EVERY_CAMERA, 0);
 }
 
 void cli_rig_line(const cli *cli, vxr_rig_player *player)
 {
     const vxr_rig_player_info *info = vxr_rig_player_describe(player);
     if (!info->is_live) {
-        cli_progress(cli, "frames", cli_rig_totals(player).pushed + vxr_rig_player_skipped(player),
-                     info->frames);
+        cli_progress(cli, "frames", vxr_rig_player_position(player), info->frames);
         return;
     }
     char line[512] = "";
@@ -70,6 +59,20 @@ void cli_rig_table(const cli *cli, vxr_rig_player *player, double seconds)
                  width, info->names[i], stats.integrated, stats.dropped, stats.unposed, stats.rate,
                  1e3 * stats.latency_median, 1e3 * stats.latency_p99);
     }
+}
+
+static double milliseconds_a_frame(const vxr_rig_stats *stats)
+{
+    return stats->integrated ? 1e3 * stats->mapping_seconds / (double)stats->integrated : 0;
+}
+
+void cli_rig_summary(const cli *cli, vxr_rig_player *player)
+{
+    const vxr_rig_stats totals = cli_rig_totals(player);
+    cli_report_number("integrate_ms", milliseconds_a_frame(&totals));
+    if (totals.integrated)
+        cli_note(cli, "%" PRIu64 " frames at %.3g ms each, %" PRIu64 " skipped", totals.integrated,
+                 milliseconds_a_frame(&totals), vxr_rig_player_skipped(player) + totals.unposed);
 }
 
 static void report_counts(const vxr_rig_stats *stats)

@@ -15,7 +15,10 @@ void cli_rig_line(const cli *cli, vxr_rig_player *player);
 /* A row for each camera. The rates are the means over `seconds`, or with 0 the recent ones. */
 void cli_rig_table(const cli *cli, vxr_rig_player *player, double seconds);
 
-/* The same for --json. */
+/* In its place for a player that `is_timed`: one line, and "integrate_ms". */
+void cli_rig_summary(const cli *cli, vxr_rig_player *player);
+
+/* The counts, for --json. */
 void cli_rig_report(vxr_rig_player *player, double seconds);
 
 #endif

@@ -7,6 +7,7 @@
 #include <voxrig/io/frames.h>
 #include <voxrig/io/image_file.h>
 #include <voxrig/io/map_file.h>
+#include <voxrig/io/map_save.h>
 #include <voxrig/io/names.h>
 #include <voxrig/io/output.h>
 #include <voxrig/io/recording.h>

@@ -93,14 +93,24 @@ static void start_workers(vxr_prefetch *ahead, int wanted)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
+static int count_workers(int threads)
+{
+    return threads > 1 ? VXR_MIN(threads, MAX_THREADS) : 0;
+}
+
+size_t vxr_prefetch_depth(int threads, size_t bytes)
+{
+    return VXR_MIN(ITEMS_A_WORKER * (size_t)count_workers(threads), BYTES_AHEAD / bytes) + 1;
+}
+
 vxr_status vxr_prefetch_create(vxr_prefetch **ahead, const vxr_prefetch_job *job)
 {
     vxr_prefetch *made = vxr_alloc(1, sizeof *made, "a read-ahead queue");
     if (!made)
         return VXR_ERROR_MEMORY;
-    const int workers = job->threads > 1 ? VXR_MIN(job->threads, MAX_THREADS) : 0;
+    const int workers = count_workers(job->threads);
     *made = (vxr_prefetch){.job = *job,
-                           .capacity = ITEMS_A_WORKER * (size_t)workers + 1,
+                           .capacity = vxr_prefetch_depth(job->threads, 1),
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .work_waits = PTHREAD_COND_INITIALIZER,
                            .work_done = PTHREAD_COND_INITIALIZER};

@@ -24,6 +24,9 @@ typedef struct vxr_prefetch vxr_prefetch;
 vxr_status vxr_prefetch_create(vxr_prefetch **ahead, const vxr_prefetch_job *job);
 void vxr_prefetch_destroy(vxr_prefetch **ahead);
 
+/* The most items of so many bytes that are planned or in the caller's hands at once. */
+size_t vxr_prefetch_depth(int threads, size_t bytes);
+
 /* The next item, or NULL at the end; it lasts until the next call. An item that failed is given
  * too, with its status and message. */
 vxr_status vxr_prefetch_next(vxr_prefetch *ahead, void **item);

@@ -86,12 +86,12 @@ static void what_is_missing_is_named_with_its_flag(void **state)
 {
     (void)state;
     assert_fails(play(write_tum(), NULL)->status, VXR_ERROR_ARGUMENT, "intrinsics are missing",
-                 "--intrinsics fx,fy,cx,cy");
+                 "calibration = fx,fy,cx,cy");
     write_depth(test_path("bare/1.png"), 1);
-    assert_fails(play(test_path("bare"), NULL)->status, VXR_ERROR_ARGUMENT, "--intrinsics",
-                 "--poses FILE", "--static");
+    assert_fails(play(test_path("bare"), NULL)->status, VXR_ERROR_ARGUMENT, "calibration",
+                 "poses = FILE", "is_static = true");
     assert_fails(play(test_path("bare"), OPTIONS(.world_frame = "map"))->status, VXR_ERROR_ARGUMENT,
-                 "--world-frame is for bags");
+                 "world_frame is for bags");
     assert_fails(play(test_path("nowhere"), NULL)->status, VXR_ERROR_IO, "nowhere", "No such file");
     assert_fails(play(test_path("bare/1.png"), NULL)->status, VXR_ERROR_FORMAT, "1.png", "folder");
     test_write_text(test_path("empty/notes.txt"), "");
@@ -315,7 +315,7 @@ static void a_summary_needs_no_intrinsics(void **state)
     assert_true(summary->start == 9.9 && summary->end == 11 && summary->sensor_count == 1);
     assert_true(summary->sensors[0]->intrinsics.width == 8 &&
                 summary->sensors[0]->intrinsics.fx == 0);
-    assert_contains(summary->obstacle, "--intrinsics");
+    assert_contains(summary->obstacle, "calibration");
     vxr_recording_summary_destroy(&summary);
     assert_ok(vxr_recording_summary_create(&summary, write_tum(), OPTIONS(.calibration = LENS)));
     assert_null(summary->obstacle);
@@ -331,7 +331,7 @@ static void options_that_make_no_sense_are_refused(void **state)
     assert_fails(play(folder, OPTIONS(.max_gap = -1))->status, VXR_ERROR_ARGUMENT, "max_gap");
     assert_fails(play(folder, OPTIONS(.topic_count = 1))->status, VXR_ERROR_ARGUMENT, "topics");
     assert_fails(play(folder, OPTIONS(.poses = "p", .is_static = true))->status, VXR_ERROR_ARGUMENT,
-                 "--static", "--poses");
+                 "is_static", "poses");
     assert_fails(play(NULL, NULL)->status, VXR_ERROR_ARGUMENT, "path is NULL");
 }
 

@@ -10,7 +10,7 @@ void fuzz_input(const uint8_t *data, size_t size)
     if (vxr_rig_plan_read(&plan, fuzz_file("rig.yaml", data, size)) == VXR_OK) {
         fuzz_require(plan.entry_count > 0);
         for (const vxr_rig_entry *e = plan.entries; e < plan.entries + plan.entry_count; e++)
-            fuzz_require(e->paths[0] && (!e->is_mounted || !vxr_pose_check(&e->mounting)));
+            fuzz_require(e->setup.paths[0] && (!e->is_mounted || !vxr_pose_check(&e->mounting)));
     } else {
         fuzz_require(strstr(vxr_message(), "rig.yaml"));
     }

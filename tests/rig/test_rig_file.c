@@ -160,10 +160,11 @@ static void keys_land_in_their_options(void **unused)
     assert_true(plan.rig.window == 12 && plan.rig.half_life == 60);
 
     const vxr_rig_entry *depth = &plan.entries[0], *pair = &plan.entries[1];
-    assert_string_equal(depth->paths[0], test_path("rig/wall.raw"));
+    assert_string_equal(depth->setup.paths[0], test_path("rig/wall.raw"));
     assert_true(depth->rays.max_range == 7 && depth->rays.margin == 0.2);
     assert_true(pair->rays.max_range == 4 && pair->recording.max_gap == 2);
-    assert_true(depth->queue == 9 && depth->when_full == VXR_FULL_DROP_OLDEST && depth->rate == 30);
+    assert_true(depth->queue == 9 && depth->when_full == VXR_FULL_DROP_OLDEST &&
+                depth->setup.rate == 30);
 
     const vxr_rig_filter *link = pair->chain.links;
     assert_int_equal(pair->chain.count, 7);

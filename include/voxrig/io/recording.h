@@ -1,10 +1,13 @@
-/* Recordings: folders of depth images, and ROS bags. docs/recordings.md lists the layouts.
- * These calls block, and an object is for one thread at a time. */
+/* Recordings: folders of depth images or stereo pairs, ROS bags, and the rigs that a rig.yaml makes
+ * of them. docs/recordings.md lists the layouts. These calls block, and an object is for one thread
+ * at a time. */
 #ifndef VOXRIG_IO_RECORDING_H
 #define VOXRIG_IO_RECORDING_H
 
 #include <voxrig/camera.h>
+#include <voxrig/observation.h>
 #include <voxrig/option_namer.h>
+#include <voxrig/rectify.h>
 #include <voxrig/trajectory.h>
 
 VXR_BEGIN_API
@@ -42,39 +45,55 @@ typedef struct vxr_recording_options {
     /* Follows the first pass over a bag, in bytes. It is given listener.data. */
     void (*progress)(void *data, uint64_t done, uint64_t total);
     vxr_option_namer *namer; /* for messages; may be NULL */
+
+    /* Which frames to take; the others are not decoded. `start` and `end` are seconds after the
+     * first frame, or from 1e8 on the frames' own times. A frame at `end` is left out. */
+    double start, end;
+    int every; /* of each sensor's frames from `start` on, the first and then every so many */
 } vxr_recording_options;
 
 typedef enum vxr_sensor_kind {
     VXR_SENSOR_DEPTH = 0,
     VXR_SENSOR_POINTS,
+    VXR_SENSOR_STEREO,
 } vxr_sensor_kind;
 
 /* The library owns the structs below, and may add fields at their ends. */
 
 typedef struct vxr_sensor {
-    const char *name; /* the topic, or the folder */
+    const char *name; /* the topic, the folder, or its name in a rig.yaml */
     vxr_sensor_kind kind;
     uint64_t frames; /* with a pose or without */
-    /* Depth only. Every frame has this format and the size of the intrinsics. */
+    /* Every depth image, or left view, has this format and the size of the intrinsics. */
     vxr_format format;
     vxr_intrinsics intrinsics; /* in a summary, fx is 0 if the recording does not say */
     double depth_scale;        /* metres a unit; never 0 */
+
+    const vxr_pose *mounting; /* sensor-to-body; NULL if the observations' poses are its own */
+
+    /* Stereo pairs only. */
+    const vxr_stereo_calibration *stereo;
+    vxr_format right_format;
+    int disparities; /* the range to search, or 0 if the calibration does not say */
 } vxr_sensor;
 
 typedef struct vxr_recorded_frame {
     const char *name; /* for messages: the file, or the bag, topic and time */
     int sensor;
-    double time; /* seconds; the frame's position, from 0, where a recording has no times */
-    vxr_pose pose;
+    double time;         /* seconds; the frame's position, from 0, where a recording has no times */
+    vxr_pose pose;       /* of the sensor */
     vxr_pixels depth;    /* u16 or f32 */
     const float *points; /* or x, y, z of each point, packed, in metres in the sensor's frame */
     size_t point_count;  /* may be 0 */
     vxr_image pinned;    /* after vxr_recording_pin, the image that holds `depth`; borrowed */
+
+    const vxr_observation *observation; /* all of the frame, as vxr_rig_observe takes it */
 } vxr_recorded_frame;
 
 typedef struct vxr_recording vxr_recording;
 
-/* Fails unless it finds sensors, their intrinsics and their poses; the message says what to add. */
+/* Fails unless it finds sensors, their intrinsics and their poses; the message says what to add.
+ * Beside a rig.yaml, the options about lenses, poses and topics are refused. */
 vxr_status vxr_recording_open(vxr_recording **recording, const char *path,
                               const vxr_recording_options *options);
 void vxr_recording_close(vxr_recording **recording);
@@ -83,7 +102,7 @@ void vxr_recording_close(vxr_recording **recording);
 int vxr_recording_sensor_count(const vxr_recording *recording);
 const vxr_sensor *vxr_recording_sensor(const vxr_recording *recording, int index);
 
-/* The frames of all sensors, with a pose or without, or 0 if that is not known. */
+/* The frames of all sensors, taken or not, with a pose or without; 0 if that is not known. */
 uint64_t vxr_recording_total(const vxr_recording *recording);
 
 /* The frames passed over so far because they have no pose. */

@@ -1,2 +1,3 @@
-vxr_sources(voxrig-io fields.c filters.c plan.c feed.c feed_recording.c feed_folders.c
-    feed_frames.c rig_poses.c trail.c player.c)
+vxr_sources(voxrig-io
+    fields.c filters.c merge.c plan.c player.c player_open.c recording.c rig_poses.c save.c
+    source_kind.c summary.c trail.c)

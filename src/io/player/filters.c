@@ -8,7 +8,7 @@ void vxr_filter_chain_add_median(vxr_filter_chain *chain, int width, int height)
     chain->links[chain->count++] = (vxr_rig_filter){VXR_RIG_MEDIAN, .median = median};
 }
 
-static vxr_depth_filter_options *add_clean_up(vxr_filter_chain *chain)
+vxr_depth_filter_options *vxr_filter_chain_add_clean_up(vxr_filter_chain *chain)
 {
     vxr_depth_filter_options *options = &chain->clean_ups[chain->count];
     *options = VXR_SIZED(vxr_depth_filter_options);
@@ -31,7 +31,7 @@ static vxr_status read_range(const vxr_yaml *node, const vxr_field *field)
     VXR_TRY(vxr_yaml_numbers(node, range, 2, NULL));
     if (range[0] < 0 || range[0] >= range[1])
         return vxr_yaml_fail(node, "range must be [nearest, farthest], in metres");
-    vxr_depth_filter_options *options = add_clean_up(field->target);
+    vxr_depth_filter_options *options = vxr_filter_chain_add_clean_up(field->target);
     options->min_depth = range[0];
     options->max_depth = range[1];
     return VXR_OK;
@@ -39,12 +39,13 @@ static vxr_status read_range(const vxr_yaml *node, const vxr_field *field)
 
 static vxr_status read_decimate(const vxr_yaml *node, const vxr_field *field)
 {
-    return vxr_yaml_integer(node, 1, VXR_MAX_DECIMATION, &add_clean_up(field->target)->decimation);
+    return vxr_yaml_integer(node, 1, VXR_MAX_DECIMATION,
+                            &vxr_filter_chain_add_clean_up(field->target)->decimation);
 }
 
 static vxr_status read_flying(const vxr_yaml *node, const vxr_field *field)
 {
-    vxr_depth_filter_options *options = add_clean_up(field->target);
+    vxr_depth_filter_options *options = vxr_filter_chain_add_clean_up(field->target);
     options->remove_flying = true;
     const vxr_field fields[] = {{"step", vxr_field_positive, &options->flying_step, 0, 1}, {0}};
     return vxr_fields_read(node, fields);
@@ -52,7 +53,7 @@ static vxr_status read_flying(const vxr_yaml *node, const vxr_field *field)
 
 static vxr_status read_spatial(const vxr_yaml *node, const vxr_field *field)
 {
-    vxr_depth_filter_options *options = add_clean_up(field->target);
+    vxr_depth_filter_options *options = vxr_filter_chain_add_clean_up(field->target);
     options->spatial = true;
     const vxr_field fields[] = {
         {"iterations", vxr_field_integer, &options->spatial_iterations, 1, 5},
@@ -66,7 +67,7 @@ static vxr_status read_spatial(const vxr_yaml *node, const vxr_field *field)
 
 static vxr_status read_temporal(const vxr_yaml *node, const vxr_field *field)
 {
-    vxr_depth_filter_options *options = add_clean_up(field->target);
+    vxr_depth_filter_options *options = vxr_filter_chain_add_clean_up(field->target);
     int persistence = VXR_PERSIST_NEVER;
     const vxr_field fields[] = {
         {"alpha", vxr_field_positive, &options->temporal_alpha, 0, 1},
@@ -84,7 +85,7 @@ static vxr_status read_temporal(const vxr_yaml *node, const vxr_field *field)
 static vxr_status read_fill(const vxr_yaml *node, const vxr_field *field)
 {
     static const char *const sources[] = {"left", "farthest", "nearest", NULL};
-    vxr_depth_filter_options *options = add_clean_up(field->target);
+    vxr_depth_filter_options *options = vxr_filter_chain_add_clean_up(field->target);
     int from = VXR_FILL_FARTHEST - VXR_FILL_LEFT;
     const vxr_field fields[] = {
         {"from", vxr_field_word, &from, .words = sources},

@@ -9,7 +9,19 @@
 
 static const char *const axes_names[] = {"optical", "opengl", "ros", NULL};
 
-static bool is_pipe(const char *path)
+/* The keys that the whole rig has, and each camera again. */
+#define RAY_FIELDS(rays)                                                                           \
+    ((const vxr_field[]){{"min_range", vxr_field_length, &(rays)->min_range},                      \
+                         {"max_range", vxr_field_positive, &(rays)->max_range},                    \
+                         {"margin", vxr_field_length, &(rays)->margin},                            \
+                         {0}})
+#define FRAME_FIELDS(options)                                                                      \
+    ((const vxr_field[]){{"every", vxr_field_integer, &(options)->every, 1, INT32_MAX},            \
+                         {"start", vxr_field_length, &(options)->start},                           \
+                         {"end", vxr_field_positive, &(options)->end},                             \
+                         {0}})
+
+bool vxr_is_pipe(const char *path)
 {
     struct stat about;
     if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &about) : stat(path, &about))
@@ -119,16 +131,20 @@ static vxr_status read_source(vxr_rig_plan *plan, vxr_rig_entry *entry)
     entry->path_nodes[0] = recording ? recording : frames ? frames : left;
     entry->path_nodes[1] = right;
     for (int i = 0; i < 2; i++) {
-        VXR_TRY(read_path(plan, entry->path_nodes[i], &entry->paths[i]));
-        if (entry->paths[i] && strcmp(entry->paths[i], "-") != 0 && access(entry->paths[i], F_OK))
-            return vxr_yaml_blame(entry->path_nodes[i], vxr_file_failure("open", entry->paths[i]));
-        entry->is_live |= !recording && entry->paths[i] && is_pipe(entry->paths[i]);
+        VXR_TRY(read_path(plan, entry->path_nodes[i], &entry->setup.paths[i]));
+        if (entry->setup.paths[i] && strcmp(entry->setup.paths[i], "-") != 0 &&
+            access(entry->setup.paths[i], F_OK))
+            return vxr_yaml_blame(entry->path_nodes[i],
+                                  vxr_file_failure("open", entry->setup.paths[i]));
+        entry->setup.is_live |=
+            !recording && entry->setup.paths[i] && vxr_is_pipe(entry->setup.paths[i]);
     }
-    entry->source = recording                                ? VXR_SOURCE_RECORDING
-                    : left && vxr_is_folder(entry->paths[0]) ? VXR_SOURCE_FOLDERS
-                                                             : VXR_SOURCE_FRAMES;
-    entry->is_stereo = left;
-    return vxr_yaml_flag(frames ? vxr_yaml_get(node, "side_by_side") : NULL, &entry->is_stereo);
+    entry->source = recording                                      ? VXR_SOURCE_RECORDING
+                    : left && vxr_is_folder(entry->setup.paths[0]) ? VXR_SOURCE_FOLDERS
+                                                                   : VXR_SOURCE_FRAMES;
+    entry->setup.is_stereo = left;
+    return vxr_yaml_flag(frames ? vxr_yaml_get(node, "side_by_side") : NULL,
+                         &entry->setup.is_stereo);
 }
 
 static vxr_status read_calibration(vxr_rig_plan *plan, vxr_rig_entry *entry)
@@ -142,16 +158,17 @@ static vxr_status read_calibration(vxr_rig_plan *plan, vxr_rig_entry *entry)
         VXR_TRY(vxr_yaml_numbers(numbers, k, 4, NULL));
         vxr_format_c(entry->intrinsics, sizeof entry->intrinsics, "%.17g,%.17g,%.17g,%.17g", k[0],
                      k[1], k[2], k[3]);
-        entry->calibrations[entry->calibration_count++] = entry->intrinsics;
-    } else if (files && files->kind == VXR_YAML_LIST && entry->is_stereo) {
+        entry->setup.calibrations[entry->setup.calibration_count++] = entry->intrinsics;
+    } else if (files && files->kind == VXR_YAML_LIST && entry->setup.is_stereo) {
         if (files->count < 1 || files->count > VXR_MAX_CALIBRATION_FILES)
             return vxr_yaml_fail(files, "calibration takes 1 to %d files",
                                  VXR_MAX_CALIBRATION_FILES);
         for (int i = 0; i < files->count; i++)
             VXR_TRY(read_path(plan, &files->items[i],
-                              &entry->calibrations[entry->calibration_count++]));
+                              &entry->setup.calibrations[entry->setup.calibration_count++]));
     } else if (files) {
-        VXR_TRY(read_path(plan, files, &entry->calibrations[entry->calibration_count++]));
+        VXR_TRY(
+            read_path(plan, files, &entry->setup.calibrations[entry->setup.calibration_count++]));
     } else if (entry->source != VXR_SOURCE_RECORDING) {
         return vxr_yaml_fail(entry->node, "this camera needs calibration, a file, or intrinsics, "
                                           "[fx, fy, cx, cy]");
@@ -206,10 +223,10 @@ static vxr_status read_keys(vxr_rig_entry *entry)
     const vxr_field of_two_paths[] = {{"left"}, {"right"}, {0}};
     const vxr_field of_one_stream[] = {{"frames"}, {"side_by_side"}, {0}};
     const vxr_field of_streams[] = {
-        {.group = entry->paths[1] ? of_two_paths : of_one_stream},
-        {"size", vxr_field_size, entry->size, .high = 2 * VXR_MAX_CAMERA_SIDE},
-        {"format", vxr_field_text, &entry->format},
-        {"rate", vxr_field_positive, &entry->rate, 1e-6},
+        {.group = entry->setup.paths[1] ? of_two_paths : of_one_stream},
+        {"size", vxr_field_size, entry->setup.size, .high = 2 * VXR_MAX_CAMERA_SIDE},
+        {"format", vxr_field_text, &entry->setup.format},
+        {"rate", vxr_field_positive, &entry->setup.rate, 1e-6},
         {0},
     };
     const vxr_field *const of_source[] = {
@@ -220,7 +237,7 @@ static vxr_status read_keys(vxr_rig_entry *entry)
     const vxr_field of_depth[] = {{"depth_scale", vxr_field_positive, &recording->depth_scale},
                                   {0}};
     const vxr_field of_stereo[] = {
-        {"baseline", vxr_field_positive, &entry->baseline},
+        {"baseline", vxr_field_positive, &entry->setup.baseline},
         {"method", vxr_field_word, &method, .words = methods},
         {"disparities", vxr_field_integer, &matching->disparities, 1, VXR_MAX_DISPARITIES},
         {"min_disparity", vxr_field_integer, &matching->min_disparity, -VXR_MAX_CAMERA_SIDE,
@@ -241,7 +258,7 @@ static vxr_status read_keys(vxr_rig_entry *entry)
         {.group = of_source[entry->source]},
         {"calibration"},
         {"intrinsics"},
-        {.group = entry->is_stereo ? of_stereo : of_depth},
+        {.group = entry->setup.is_stereo ? of_stereo : of_depth},
         {"filters", vxr_field_chain, &entry->chain},
         {"mounting", read_mounting, entry},
         {"poses"},
@@ -249,8 +266,8 @@ static vxr_status read_keys(vxr_rig_entry *entry)
         {"axes", vxr_field_word, &axes, .words = axes_names},
         {"static", vxr_field_flag, &recording->is_static},
         {"time_offset", vxr_field_number, &entry->time_offset},
-        {"max_range", vxr_field_positive, &entry->rays.max_range},
-        {"margin", vxr_field_length, &entry->rays.margin},
+        {.group = RAY_FIELDS(&entry->rays)},
+        {.group = FRAME_FIELDS(recording)},
         {"queue", vxr_field_integer, &entry->queue, 1, VXR_MAX_RIG_QUEUE},
         {"when_full", vxr_field_word, &entry->when_full, .words = policies},
         {0},
@@ -268,7 +285,7 @@ static vxr_status read_own_poses(vxr_rig_plan *plan, vxr_rig_entry *entry)
     VXR_TRY(read_path(plan, poses, &recording->poses));
     if (poses && recording->is_static)
         return vxr_yaml_fail(poses, "poses is given for a camera that is static");
-    if (poses && is_pipe(recording->poses))
+    if (poses && vxr_is_pipe(recording->poses))
         return vxr_yaml_fail(poses,
                              "poses is a pipe; only the rig's poses, at the top, may be one");
 
@@ -290,7 +307,8 @@ static vxr_status read_entry(vxr_rig_plan *plan, const vxr_yaml *node, vxr_rig_e
                                    "FOLDER\"");
     entry->node = node;
     entry->matching = VXR_SIZED(vxr_stereo_options);
-    entry->recording = *VXR_OPTIONS(vxr_recording_options, .max_gap = plan->rig.max_gap);
+    entry->recording = plan->recording;
+    entry->recording.max_gap = plan->rig.max_gap;
     entry->rays = plan->rays;
     VXR_TRY(read_source(plan, entry));
     VXR_TRY(read_keys(entry));
@@ -311,8 +329,7 @@ static vxr_status read_map(const vxr_yaml *node, const vxr_field *field)
     vxr_rig_plan *plan = field->target;
     const vxr_field fields[] = {
         {"voxel", vxr_field_positive, &plan->map.voxel},
-        {"max_range", vxr_field_positive, &plan->rays.max_range},
-        {"margin", vxr_field_length, &plan->rays.margin},
+        {.group = RAY_FIELDS(&plan->rays)},
         {"max_memory", vxr_field_bytes, &plan->map.max_memory},
         {"window", vxr_field_positive, &plan->rig.window},
         {"half_life", vxr_field_positive, &plan->rig.half_life},
@@ -330,6 +347,7 @@ static vxr_status begin(vxr_rig_plan *plan, const char *path)
     plan->map = VXR_SIZED(vxr_map_options);
     plan->rays = VXR_SIZED(vxr_ray_options);
     plan->rig = VXR_SIZED(vxr_rig_options);
+    plan->recording = VXR_SIZED(vxr_recording_options);
     if (!(plan->path = vxr_strdup(path)) || !(plan->folder = vxr_strdup(path)))
         return VXR_ERROR_MEMORY;
     char *slash = strrchr(plan->folder, '/');
@@ -354,13 +372,14 @@ vxr_status vxr_rig_plan_read(vxr_rig_plan *plan, const char *path)
         {"poses"},
         {"max_gap", vxr_field_positive, &plan->rig.max_gap},
         {"pose_wait", vxr_field_positive, &plan->rig.pose_wait},
+        {.group = FRAME_FIELDS(&plan->recording)},
         {"keep_awake", vxr_field_flag, &plan->rig.keep_awake},
         {"cameras"},
         {0},
     };
     VXR_TRY(vxr_fields_read(plan->tree, fields));
     VXR_TRY(read_path(plan, vxr_yaml_get(plan->tree, "poses"), &plan->poses));
-    plan->has_live_poses = plan->poses && is_pipe(plan->poses);
+    plan->has_live_poses = plan->poses && vxr_is_pipe(plan->poses);
 
     const vxr_yaml *cameras = vxr_yaml_get(plan->tree, "cameras");
     if (!cameras || cameras->kind != VXR_YAML_LIST || cameras->count < 1 ||
@@ -380,7 +399,7 @@ vxr_status vxr_rig_plan_for_recording(vxr_rig_plan *plan, const char *path,
     VXR_TRY(begin(plan, path));
     VXR_TRY(make_entries(plan, 1));
     plan->entries[0] =
-        (vxr_rig_entry){.paths = {plan->path}, .recording = *options, .rays = plan->rays};
+        (vxr_rig_entry){.setup.paths = {plan->path}, .recording = *options, .rays = plan->rays};
     return VXR_OK;
 }
 

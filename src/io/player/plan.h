@@ -7,12 +7,15 @@
 
 #include "fields.h"
 #include "io/formats/files/files.h"
+#include "io/source/kinds.h"
 
 enum {
     VXR_MAX_RIG_ENTRIES = 1024,
     VXR_MAX_RIG_TOPICS = 64,
-    VXR_MAX_CALIBRATION_FILES = 4,
 };
+
+/* Zero means that an option was not given. */
+#define VXR_OVERRIDE(value, given) ((value) = (given) != 0 ? (given) : (value))
 
 /* The links point into the struct, so it is never copied. */
 typedef struct vxr_filter_chain {
@@ -24,6 +27,7 @@ typedef struct vxr_filter_chain {
 
 vxr_field_reader vxr_field_chain;
 void vxr_filter_chain_add_median(vxr_filter_chain *chain, int width, int height);
+vxr_depth_filter_options *vxr_filter_chain_add_clean_up(vxr_filter_chain *chain);
 
 typedef enum vxr_rig_source {
     VXR_SOURCE_RECORDING,
@@ -36,22 +40,17 @@ typedef struct vxr_rig_entry {
     const vxr_yaml *node; /* NULL if there is no file */
     const char *name;     /* may be NULL */
     vxr_rig_source source;
-    const char *paths[2]; /* the second only for `left` and `right` */
+    vxr_camera_setup setup;
     const vxr_yaml *path_nodes[2];
-    bool is_stereo, is_live, follows_rig;
+    bool follows_rig;
 
-    const char *calibrations[VXR_MAX_CALIBRATION_FILES];
-    int calibration_count;
     const vxr_yaml *calibration_node;
     char intrinsics[112]; /* as a calibration source */
-    double baseline;
     vxr_stereo_options matching;
 
     vxr_recording_options recording; /* its part about poses serves every source */
     const char *topics[VXR_MAX_RIG_TOPICS];
-    int size[2];
-    const char *format;
-    double rate, time_offset;
+    double time_offset;
 
     bool is_mounted;
     vxr_pose mounting;
@@ -69,6 +68,7 @@ typedef struct vxr_rig_plan {
     vxr_map_options map;
     vxr_ray_options rays;
     vxr_rig_options rig;
+    vxr_recording_options recording; /* what every camera starts with */
     const char *poses;
     bool has_live_poses;
     int entry_count;
@@ -81,5 +81,8 @@ vxr_status vxr_rig_plan_read(vxr_rig_plan *plan, const char *path);
 vxr_status vxr_rig_plan_for_recording(vxr_rig_plan *plan, const char *path,
                                       const vxr_recording_options *options);
 void vxr_rig_plan_destroy(vxr_rig_plan *plan);
+
+/* Whether a path, or for "-" standard input, is a pipe or a device. */
+bool vxr_is_pipe(const char *path);
 
 #endif

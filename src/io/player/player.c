@@ -1,209 +1,45 @@
-#include <voxrig/io/rig_player.h>
+/* The only loop from sources to a rig. */
+#include "player.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "base/threads.h"
-#include "feed.h"
-#include "rig_poses.h"
-#include "trail.h"
-
-/* Long enough that a file of poses can be piped in ahead of its frames. */
-static const double live_pose_history = 600;
-
-/* A thread that runs a feed, or without one follows the rig's poses. */
-typedef struct runner {
-    vxr_rig_player *player;
-    vxr_rig_feed *feed;
-    const char *name;
-    pthread_t thread;
-    bool is_started;
-    vxr_status status;
-    char message[1024];
-} runner;
-
-struct vxr_rig_player {
-    vxr_rig_player_info info;
-    vxr_rig_plan plan;
-    vxr_rig_poses poses;
-    vxr_rig_feed *feeds; /* one for each entry */
-    runner *runners;     /* one for each feed, and a last one for poses */
-
-    /* One for each camera. */
-    char **names;
-    vxr_rig_camera **cameras;
-    vxr_trail *trails;
-    vxr_camera_path *paths;
-
-    vxr_rig *rig;
-    atomic_bool is_stopping, has_ended;
-    pthread_mutex_t lock;
-    pthread_cond_t feed_ended;
-    int running;
-};
-
-/* Opening */
-
-static vxr_status read_plan(vxr_rig_plan *plan, const char *path,
-                            const vxr_recording_options *given)
+static int input_count(const vxr_rig_player *player)
 {
-    if (vxr_recording_recognised(path)) {
-        char *inside = vxr_path_join(path, "rig.yaml");
-        if (!inside)
-            return VXR_ERROR_MEMORY;
-        const vxr_status status = vxr_is_file(inside)
-                                      ? vxr_rig_plan_read(plan, inside)
-                                      : vxr_rig_plan_for_recording(plan, path, given);
-        vxr_free(inside);
-        VXR_TRY(status);
-    } else {
-        VXR_TRY(vxr_rig_plan_read(plan, path));
-    }
-    const bool is_about_one = given->calibration || given->intrinsics || given->depth_scale != 0 ||
-                              given->poses || given->invert_poses || given->axes ||
-                              given->is_static || given->max_gap != 0 || given->topic_count ||
-                              given->info_topic || given->pose_topic || given->world_frame ||
-                              given->body_frame;
-    if (plan->tree && is_about_one)
-        return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "%s describes its own cameras; put their lenses, scales, poses and topics "
-                        "there",
-                        plan->path);
-    return VXR_OK;
+    return player->recording.plan.entry_count;
 }
 
-static vxr_status open_feeds(vxr_rig_player *player, const vxr_rig_player_options *options,
-                             const vxr_recording_options *shared)
+static vxr_rig_camera **cameras_of(const vxr_rig_player *player, const vxr_input *input)
 {
-    const vxr_rig_plan *plan = &player->plan;
-    const size_t count = (size_t)plan->entry_count;
-    if (!(player->feeds = vxr_alloc(count, sizeof *player->feeds, "a rig's sources")) ||
-        !(player->runners = vxr_alloc(count + 1, sizeof *player->runners, "a rig's threads")))
-        return VXR_ERROR_MEMORY;
-
-    vxr_ray_options rays;
-    VXR_TRY(VXR_READ_OPTIONS(&rays, options->rays));
-    bool knows_total = true;
-    for (size_t i = 0; i < count; i++) {
-        vxr_rig_entry *entry = &plan->entries[i];
-        entry->recording.listener = shared->listener;
-        entry->recording.progress = shared->progress;
-        /* Each recording decodes ahead on threads of its own. */
-        entry->recording.threads = shared->threads || count < 3 ? shared->threads : 2;
-        if (rays.max_range != 0)
-            entry->rays.max_range = rays.max_range;
-        if (rays.margin != 0)
-            entry->rays.margin = rays.margin;
-        if (options->median && !vxr_yaml_get(entry->node, "filters"))
-            vxr_filter_chain_add_median(&entry->chain, options->median, options->median);
-
-        vxr_rig_feed *feed = &player->feeds[i];
-        VXR_TRY(vxr_rig_feed_open(feed, entry));
-        player->info.camera_count += feed->camera_count;
-        player->info.is_live |= entry->is_live;
-        player->info.frames += feed->total;
-        knows_total &= feed->total != 0;
-    }
-    player->info.frames *= knows_total;
-    return VXR_OK;
+    return player->cameras + input->first_sensor;
 }
 
-static char *name_camera(const vxr_rig_feed *feed, int camera)
-{
-    vxr_rig_camera_options own = {0};
-    feed->kind->describe(feed, camera, &own);
-    const char *given = feed->entry->name;
-    if (!given || feed->camera_count == 1)
-        return vxr_strdup(given ? given : own.name);
-    char name[256];
-    snprintf(name, sizeof name, "%s:%s", given, own.name);
-    return vxr_strdup(name);
-}
+/* The threads */
 
-static vxr_status list_cameras(vxr_rig_player *player)
-{
-    const size_t count = (size_t)player->info.camera_count;
-    if (!(player->names = vxr_alloc(count, sizeof *player->names, "cameras' names")) ||
-        !(player->cameras = vxr_alloc(count, sizeof(vxr_rig_camera *), "a rig's cameras")) ||
-        !(player->trails = vxr_alloc(count, sizeof *player->trails, "cameras' paths")) ||
-        !(player->paths = vxr_alloc(count, sizeof *player->paths, "cameras' paths")))
-        return VXR_ERROR_MEMORY;
-    for (int i = 0, index = 0; i < player->plan.entry_count; i++) {
-        vxr_rig_feed *feed = &player->feeds[i];
-        feed->cameras = &player->cameras[index];
-        for (int camera = 0; camera < feed->camera_count; camera++)
-            if (!(player->names[index++] = name_camera(feed, camera)))
-                return VXR_ERROR_MEMORY;
-    }
-    player->info.names = (const char *const *)player->names;
-    return VXR_OK;
-}
-
-static vxr_status build(vxr_rig_player *player, const char *path,
-                        const vxr_rig_player_options *given)
-{
-    vxr_rig_player_options options;
-    vxr_recording_options shared;
-    VXR_TRY(VXR_READ_OPTIONS(&options, given));
-    VXR_TRY(VXR_READ_OPTIONS(&shared, options.recording));
-    shared.struct_size = sizeof shared;
-
-    vxr_rig_plan *plan = &player->plan;
-    VXR_TRY(read_plan(plan, path, &shared));
-    VXR_TRY(vxr_rig_poses_open(&player->poses, plan));
-    player->info.map = &plan->map;
-    player->info.is_live = plan->has_live_poses;
-    VXR_TRY(open_feeds(player, &options, &shared));
-    plan->rig.replay = !player->info.is_live;
-    plan->rig.pose_history = plan->has_live_poses ? live_pose_history : INFINITY;
-    plan->rig.listener = shared.listener;
-    return list_cameras(player);
-}
-
-vxr_status vxr_rig_player_open(vxr_rig_player **player, const char *path,
-                               const vxr_rig_player_options *options)
-{
-    VXR_REQUIRE_EMPTY(player);
-    VXR_REQUIRE(path);
-    vxr_rig_player *made = vxr_alloc(1, sizeof *made, "a rig's player");
-    if (!made)
-        return VXR_ERROR_MEMORY;
-    pthread_mutex_init(&made->lock, NULL);
-    vxr_cond_init_monotonic(&made->feed_ended);
-    const vxr_status status = build(made, path, options);
-    if (status)
-        vxr_rig_player_close(&made);
-    *player = made;
-    return status;
-}
-
-const vxr_rig_player_info *vxr_rig_player_describe(const vxr_rig_player *player)
-{
-    return player ? &player->info : NULL;
-}
-
-/* Running */
-
-static void note_failure(runner *self, vxr_status status)
+static void note_failure(vxr_runner *self, vxr_status status)
 {
     vxr_rig_player *player = self->player;
+    const vxr_rig_plan *plan = &player->recording.plan;
     self->status = status;
-    const bool is_named = strncmp(vxr_message(), self->name, strlen(self->name)) == 0;
+    /* The messages of a recording name its files, and a rig.yaml's cameras need naming too. */
+    const bool is_named =
+        !plan->tree || strncmp(vxr_message(), self->name, strlen(self->name)) == 0;
     snprintf(self->message, sizeof self->message, "%s%s%s", is_named ? "" : self->name,
              is_named ? "" : ": ", vxr_message());
-    if (status == VXR_ERROR_LIMIT || status == VXR_ERROR_MEMORY || status == VXR_ERROR_FAULT)
+    if (plan->rig.stops_at_failure || status == VXR_ERROR_LIMIT || status == VXR_ERROR_MEMORY ||
+        status == VXR_ERROR_FAULT)
         vxr_rig_player_stop(player);
-    else if (player->info.is_live && (player->plan.entry_count > 1 || !self->feed))
-        vxr_warn(player->plan.rig.listener, "%s; the rest of the rig goes on", self->message);
+    else if (player->info.is_live && (input_count(player) > 1 || !self->input))
+        vxr_warn(plan->rig.listener, "%s; the rest of the rig goes on", self->message);
 }
 
 static void *follow_poses(void *data)
 {
-    runner *self = data;
+    vxr_runner *self = data;
     vxr_rig_player *player = self->player;
-    const vxr_status status = vxr_rig_poses_follow(&player->poses, player->rig, &player->has_ended,
-                                                   player->plan.rig.listener);
+    const vxr_status status =
+        vxr_rig_poses_follow(&player->recording.poses, player->rig, &player->has_ended,
+                             player->recording.plan.rig.listener);
     if (status)
         note_failure(self, status);
     return NULL;
@@ -213,80 +49,160 @@ static void count_running(vxr_rig_player *player, int change)
 {
     pthread_mutex_lock(&player->lock);
     player->running += change;
-    pthread_cond_signal(&player->feed_ended);
+    pthread_cond_signal(&player->input_ended);
     pthread_mutex_unlock(&player->lock);
 }
 
-static void end_feed(vxr_rig_feed *feed)
+static void end_input(vxr_rig_player *player, const vxr_input *input)
 {
-    for (int i = 0; i < feed->camera_count; i++)
-        vxr_rig_advance(feed->cameras[i], INFINITY);
+    for (int i = 0; i < input->source->sensor_count; i++)
+        vxr_rig_advance(cameras_of(player, input)[i], INFINITY);
 }
 
-static void *run_feed(void *data)
+static vxr_status push(vxr_rig_player *player, const vxr_input *input, vxr_pending *pending)
 {
-    runner *self = data;
-    vxr_status status = VXR_OK;
-    for (bool has_ended = false; !status && !has_ended && !self->player->is_stopping;)
-        status = self->feed->kind->step(self->feed, &has_ended);
-    if (status)
-        note_failure(self, status);
-    end_feed(self->feed);
-    count_running(self->player, -1);
-    return NULL;
+    vxr_rig_camera **cameras = cameras_of(player, input);
+    const int sensor = pending->frame.sensor;
+    vxr_observation *observation = &pending->observation;
+    /* The source's order is the replay's, so its other cameras have nothing before this. */
+    for (int i = 0; i < input->source->sensor_count; i++)
+        if (i != sensor)
+            VXR_TRY(vxr_rig_advance(cameras[i], i < sensor ? nextafter(observation->time, INFINITY)
+                                                           : observation->time));
+    if (input->entry->follows_rig)
+        observation->pose = NULL;
+    return vxr_rig_observe(cameras[sensor], observation, pending->buffer ? &pending->buffer : NULL);
 }
 
-static vxr_status join_feed(vxr_rig_player *player, vxr_rig_feed *feed)
+static vxr_status push_all(vxr_rig_player *player, const vxr_input *input)
 {
-    const vxr_rig_entry *entry = feed->entry;
-    for (int camera = 0; camera < feed->camera_count; camera++) {
-        const ptrdiff_t index = feed->cameras + camera - player->cameras;
-        vxr_rig_camera_options options = {
-            .struct_size = sizeof options,
-            .mounting = entry->is_mounted ? &entry->mounting : NULL,
-            .filters = entry->chain.links,
-            .filter_count = entry->chain.count,
-            .rays = &entry->rays,
-            .queue = entry->queue,
-            .when_full = (vxr_when_full)entry->when_full,
-            .tap = vxr_trail_tap,
-            .tap_data = &player->trails[index],
-        };
-        feed->kind->describe(feed, camera, &options);
-        options.name = player->names[index];
-        VXR_TRY(vxr_yaml_blame(entry->node,
-                               vxr_rig_join(&feed->cameras[camera], player->rig, &options)));
+    while (!player->is_stopping) {
+        vxr_pending *pending;
+        VXR_TRY(vxr_reader_next(input->reader, &pending));
+        if (!pending)
+            break;
+        VXR_TRY(push(player, input, pending));
     }
     return VXR_OK;
 }
 
-static vxr_status launch(vxr_rig_player *player, int index, vxr_rig_feed *feed)
+static void *play_input(void *data)
 {
-    runner *self = &player->runners[index];
+    vxr_runner *self = data;
+    const vxr_status status = push_all(self->player, self->input);
+    if (status)
+        note_failure(self, status);
+    end_input(self->player, self->input);
+    count_running(self->player, -1);
+    return NULL;
+}
+
+/* Starting */
+
+static vxr_status check_camera(const vxr_rig_player *player, int camera)
+{
+    if (camera >= VXR_EVERY_CAMERA && camera < player->info.camera_count)
+        return VXR_OK;
+    return vxr_fail(VXR_ERROR_ARGUMENT, "camera is %d, but the rig has %d", camera,
+                    player->info.camera_count);
+}
+
+vxr_status vxr_rig_player_add_stage(vxr_rig_player *player, int camera, vxr_rig_stage stage)
+{
+    VXR_REQUIRE(player);
+    VXR_TRY(vxr_blame(__func__, check_camera(player, camera)));
+    if (player->rig)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s: the player has been started", __func__);
+    const int first = VXR_MAX(camera, 0);
+    const int end = camera == VXR_EVERY_CAMERA ? player->info.camera_count : camera + 1;
+    for (int i = first; i < end; i++)
+        if (player->played[i].stage_count == VXR_MAX_RIG_STAGES)
+            return vxr_fail(VXR_ERROR_LIMIT, "%s: %s has %d stages, and can have no more", __func__,
+                            player->names[i], VXR_MAX_RIG_STAGES);
+    for (int i = first; i < end; i++)
+        player->played[i].stages[player->played[i].stage_count++] = stage;
+    return VXR_OK;
+}
+
+/* The map takes up to eight frames in one batch, of whichever cameras. */
+static int replay_queue(const vxr_rig_player *player)
+{
+    return VXR_MAX(16 / player->info.camera_count, 2);
+}
+
+static vxr_status join_sensor(vxr_rig_player *player, const vxr_input *input, int own)
+{
+    const int index = input->first_sensor + own;
+    const vxr_rig_entry *entry = input->entry;
+    const vxr_sensor *sensor = player->sensors[index];
+    vxr_played_sensor *played = &player->played[index];
+    vxr_rig_camera_options options = {
+        .struct_size = sizeof options,
+        .name = sensor->name,
+        .mounting = sensor->mounting,
+        .rays = &played->rays,
+        .queue = entry->queue || player->info.is_live ? entry->queue : replay_queue(player),
+        .when_full = (vxr_when_full)entry->when_full,
+        .held = vxr_reader_held(input->reader, own),
+        .tap = vxr_trail_tap,
+        .tap_data = &played->trail,
+        .is_lidar = sensor->kind == VXR_SENSOR_POINTS,
+        .stages = played->stages,
+        .stage_count = played->stage_count,
+    };
+    if (!options.is_lidar) {
+        options.format = sensor->format;
+        options.filters = entry->chain.links;
+        options.filter_count = entry->chain.count;
+    }
+    if (sensor->kind == VXR_SENSOR_DEPTH) {
+        options.intrinsics = &sensor->intrinsics;
+        options.depth_scale = sensor->depth_scale;
+    } else if (sensor->kind == VXR_SENSOR_STEREO) {
+        options.stereo = sensor->stereo;
+        options.right_format = sensor->right_format;
+        options.matching = &played->matching;
+    }
+    return vxr_yaml_blame(entry->node,
+                          vxr_rig_join(&player->cameras[index], player->rig, &options));
+}
+
+static vxr_status join_input(vxr_rig_player *player, const vxr_input *input)
+{
+    for (int own = 0; own < input->source->sensor_count; own++)
+        VXR_TRY(join_sensor(player, input, own));
+    vxr_reader_borrow_from(input->reader, cameras_of(player, input));
+    return VXR_OK;
+}
+
+static vxr_status launch(vxr_rig_player *player, int index, vxr_input *input)
+{
+    vxr_runner *self = &player->runners[index];
     self->player = player;
-    self->feed = feed;
-    self->name = !feed               ? "the rig's poses"
-                 : feed->entry->name ? feed->entry->name
-                                     : player->names[feed->cameras - player->cameras];
-    count_running(player, feed != NULL);
-    const vxr_status status = vxr_thread_start(&self->thread, feed ? run_feed : follow_poses, self);
+    self->input = input;
+    self->name = !input               ? "the rig's poses"
+                 : input->entry->name ? input->entry->name
+                                      : player->names[input->first_sensor];
+    count_running(player, input != NULL);
+    const vxr_status status =
+        vxr_thread_start(&self->thread, input ? play_input : follow_poses, self);
     self->is_started = !status;
     if (status)
-        count_running(player, -(feed != NULL));
+        count_running(player, -(input != NULL));
     return status;
 }
 
 static vxr_status start(vxr_rig_player *player, vxr_device *device, vxr_map *map)
 {
-    const int count = player->plan.entry_count;
-    VXR_TRY(vxr_rig_create(&player->rig, device, map, &player->plan.rig));
-    VXR_TRY(vxr_rig_poses_add_all(&player->poses, player->rig));
+    const int count = input_count(player);
+    VXR_TRY(vxr_rig_create(&player->rig, device, map, &player->recording.plan.rig));
+    VXR_TRY(vxr_rig_poses_add_all(&player->recording.poses, player->rig));
     for (int i = 0; i < count; i++)
-        VXR_TRY(join_feed(player, &player->feeds[i]));
-    if (player->plan.has_live_poses)
+        VXR_TRY(join_input(player, &player->recording.inputs[i]));
+    if (player->recording.plan.has_live_poses)
         VXR_TRY(launch(player, count, NULL));
     for (int i = 0; i < count; i++)
-        VXR_TRY(launch(player, i, &player->feeds[i]));
+        VXR_TRY(launch(player, i, &player->recording.inputs[i]));
     return VXR_OK;
 }
 
@@ -299,9 +215,9 @@ vxr_status vxr_rig_player_start(vxr_rig_player *player, vxr_device *device, vxr_
     if (status) {
         vxr_rig_player_stop(player);
         /* A replay would wait for the cameras that never began. */
-        for (int i = 0; i < player->plan.entry_count; i++)
+        for (int i = 0; i < input_count(player); i++)
             if (!player->runners[i].is_started && player->runners[0].is_started)
-                end_feed(&player->feeds[i]);
+                end_input(player, &player->recording.inputs[i]);
     }
     return status;
 }
@@ -313,7 +229,7 @@ bool vxr_rig_player_wait(vxr_rig_player *player, double seconds)
     const double until = vxr_now() + seconds;
     pthread_mutex_lock(&player->lock);
     while (player->running && vxr_now() < until)
-        vxr_cond_wait_until(&player->feed_ended, &player->lock, until);
+        vxr_cond_wait_until(&player->input_ended, &player->lock, until);
     const bool has_ended = !player->running;
     pthread_mutex_unlock(&player->lock);
     return has_ended;
@@ -324,11 +240,11 @@ void vxr_rig_player_stop(vxr_rig_player *player)
     if (!player)
         return;
     player->is_stopping = true;
-    for (int i = 0; player->feeds && i < player->plan.entry_count; i++)
-        vxr_rig_feed_interrupt(&player->feeds[i]);
+    for (int i = 0; i < input_count(player); i++)
+        vxr_reader_interrupt(player->recording.inputs[i].reader);
 }
 
-static void join_runner(runner *self)
+static void join_runner(vxr_runner *self)
 {
     if (self->is_started)
         pthread_join(self->thread, NULL);
@@ -340,14 +256,14 @@ vxr_status vxr_rig_player_finish(vxr_rig_player *player)
     VXR_REQUIRE(player);
     if (!player->rig)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s: the player has not been started", __func__);
-    const int count = player->plan.entry_count;
+    const int count = input_count(player);
     for (int i = 0; i < count; i++)
         join_runner(&player->runners[i]);
     const vxr_status flushed = vxr_rig_flush(player->rig);
     player->has_ended = true;
     join_runner(&player->runners[count]);
 
-    for (const runner *failed = player->runners; failed <= player->runners + count; failed++)
+    for (const vxr_runner *failed = player->runners; failed <= player->runners + count; failed++)
         if (failed->status)
             return vxr_fail(failed->status, "%s", failed->message);
     return flushed;
@@ -355,24 +271,21 @@ vxr_status vxr_rig_player_finish(vxr_rig_player *player)
 
 static void close_player(vxr_rig_player *player)
 {
-    vxr_rig_player_stop(player);
+    if (player->rig)
+        vxr_rig_player_stop(player);
     player->has_ended = true;
-    for (int i = 0; player->runners && i <= player->plan.entry_count; i++)
+    for (int i = 0; player->runners && i <= input_count(player); i++)
         join_runner(&player->runners[i]);
+    vxr_recording_destroy_readers(&player->recording); /* they decode into the rig's buffers */
     vxr_rig_destroy(&player->rig);
-    for (int i = 0; player->feeds && i < player->plan.entry_count; i++)
-        vxr_rig_feed_close(&player->feeds[i]);
-    for (int i = 0; player->names && i < player->info.camera_count; i++)
-        vxr_free(player->names[i]);
+    vxr_recording_release(&player->recording);
     vxr_free(player->names);
+    vxr_free(player->sensors);
+    vxr_free(player->played);
     vxr_free(player->cameras);
-    vxr_free(player->trails);
     vxr_free(player->paths);
     vxr_free(player->runners);
-    vxr_free(player->feeds);
-    vxr_rig_poses_close(&player->poses);
-    vxr_rig_plan_destroy(&player->plan);
-    pthread_cond_destroy(&player->feed_ended);
+    pthread_cond_destroy(&player->input_ended);
     pthread_mutex_destroy(&player->lock);
     vxr_free(player);
 }
@@ -390,20 +303,24 @@ void vxr_rig_player_close(vxr_rig_player **player)
 vxr_status vxr_rig_player_measure(vxr_rig_player *player, int camera, vxr_rig_stats *stats)
 {
     VXR_REQUIRE(player);
-    if (camera < 0 || camera >= player->info.camera_count)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "%s: camera is %d, but the rig has %d", __func__,
-                        camera, player->info.camera_count);
-    if (!player->cameras[camera])
+    VXR_TRY(vxr_blame(__func__, check_camera(player, camera)));
+    if (!player->cameras[VXR_MAX(camera, 0)])
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s: the player has not been started", __func__);
-    return vxr_rig_camera_measure(player->cameras[camera], stats);
+    return camera == VXR_EVERY_CAMERA ? vxr_rig_measure(player->rig, stats)
+                                      : vxr_rig_camera_measure(player->cameras[camera], stats);
 }
 
 uint64_t vxr_rig_player_skipped(const vxr_rig_player *player)
 {
-    uint64_t skipped = 0;
-    for (int i = 0; player && i < player->plan.entry_count; i++)
-        skipped += player->feeds[i].skipped;
-    return skipped;
+    return player ? vxr_recording_skipped(&player->recording) : 0;
+}
+
+uint64_t vxr_rig_player_position(const vxr_rig_player *player)
+{
+    uint64_t position = 0;
+    for (int i = 0; player && i < input_count(player); i++)
+        position += vxr_reader_position(player->recording.inputs[i].reader);
+    return position;
 }
 
 const vxr_camera_path *vxr_rig_player_paths(vxr_rig_player *player)
@@ -411,7 +328,7 @@ const vxr_camera_path *vxr_rig_player_paths(vxr_rig_player *player)
     if (!player)
         return NULL;
     for (int i = 0; i < player->info.camera_count; i++) {
-        vxr_trail *trail = &player->trails[i];
+        vxr_trail *trail = &player->played[i].trail;
         player->paths[i] = (vxr_camera_path){player->names[i], trail->shown, vxr_trail_show(trail)};
     }
     return player->paths;

@@ -13,7 +13,8 @@ static uint16_t narrowed(const vxr_pixels *pixels, int x, int y)
     return value > 0 && value < UINT16_MAX ? (uint16_t)value : 0;
 }
 
-vxr_status vxr_depth_adopt(vxr_pixels *pixels, const char *name, bool scale_given)
+vxr_status vxr_depth_adopt(vxr_pixels *pixels, const char *name,
+                           const vxr_recording_options *options)
 {
     if (pixels->format == VXR_U16 || pixels->format == VXR_F32)
         return VXR_OK;
@@ -22,11 +23,11 @@ vxr_status vxr_depth_adopt(vxr_pixels *pixels, const char *name, bool scale_give
                         "%s has %d channels, and depth has one; it is a colour image, or a "
                         "picture of depth",
                         name, vxr_format_channels(pixels->format));
-    if (pixels->format == VXR_U8 && !scale_given)
+    if (pixels->format == VXR_U8 && options->depth_scale == 0)
         return vxr_fail(VXR_ERROR_FORMAT,
                         "%s has 8 bits a pixel, and depth has 16 or is float; if it is depth all "
-                        "the same, give --depth-scale",
-                        name);
+                        "the same, give %s",
+                        name, VXR_OPTION(options->namer, "depth_scale"));
 
     vxr_pixels depth = {0};
     VXR_TRY(vxr_pixels_create(&depth, pixels->width, pixels->height, VXR_U16));

@@ -2,10 +2,9 @@
 #ifndef VXR_IO_RECORDING_FOLDER_H
 #define VXR_IO_RECORDING_FOLDER_H
 
-#include <voxrig/io/recording.h>
-
 #include "io/formats/files/files.h"
 #include "io/formats/text/text.h"
+#include "source.h"
 
 typedef enum vxr_layout {
     VXR_LAYOUT_PLAIN = 0,
@@ -57,5 +56,17 @@ vxr_status vxr_folder_read_own_poses(vxr_folder *folder, const char *pose_folder
 
 /* Gives poses to the images that have one. If the folder has none at all, has_poses stays false. */
 vxr_status vxr_folder_place(vxr_folder *folder, const vxr_recording_options *options);
+
+/* The same, by a pose file of one of the usual names in `where`, if there is one. */
+vxr_status vxr_folder_place_from(vxr_folder *folder, const char *where,
+                                 const vxr_recording_options *options);
+
+/* For the sources that read folders (folder_source.c) */
+
+/* Fills in what the source takes from its folder: the layout, and the span of its times. */
+void vxr_folder_describe(const vxr_folder *folder, vxr_source *source);
+
+/* Gives the frame the name, time and pose of one image. */
+void vxr_folder_plan(const vxr_folder *folder, size_t index, vxr_pending *pending);
 
 #endif

@@ -2,7 +2,7 @@
 #include <voxrig/io/image_file.h>
 
 #include "folder.h"
-#include "source.h"
+#include "kinds.h"
 
 typedef struct folder_source {
     vxr_source base;
@@ -13,7 +13,7 @@ typedef struct folder_source {
 static vxr_status read_depth(const folder_source *source, const char *path, vxr_pixels *depth)
 {
     VXR_TRY(vxr_image_file_read(path, depth));
-    return vxr_depth_adopt(depth, path, source->base.options.depth_scale != 0);
+    return vxr_depth_adopt(depth, path, &source->base.options);
 }
 
 /* The first image gives the size and the format. */
@@ -29,11 +29,7 @@ static vxr_status find_sensor(folder_source *source)
                                .depth_scale = folder->layout == VXR_LAYOUT_TUM ? 0.0002 : 0};
     vxr_pixels_destroy(&first);
     VXR_TRY(status);
-    source->base.sensors = vxr_alloc(1, sizeof sensor, "a sensor");
-    if (!source->base.sensors)
-        return VXR_ERROR_MEMORY;
-    source->base.sensors[source->base.sensor_count++] = sensor;
-    return VXR_OK;
+    return vxr_source_set_sensor(&source->base, &sensor);
 }
 
 /* Only 3DMatch's own name is trusted in the folder above, which may be anybody's. */
@@ -61,29 +57,23 @@ static vxr_status find_intrinsics(vxr_source *base, const vxr_sensor *sensor,
     VXR_TRY(find_calibration(&((folder_source *)base)->folder, &path));
     if (!path)
         return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "the camera's intrinsics are missing from %s: give --intrinsics "
-                        "fx,fy,cx,cy or --intrinsics FILE, or put a camera-intrinsics.txt with "
+                        "the camera's intrinsics are missing from %s: give %s or %s, "
+                        "or put a camera-intrinsics.txt with "
                         "the 3x3 matrix in the folder",
-                        sensor->name);
-    const vxr_status status = vxr_calibration_read(
-        path, calibration,
-        VXR_OPTIONS(vxr_calibration_options, .listener = base->options.listener));
+                        sensor->name,
+                        VXR_OPTION_SET(base->options.namer, "calibration", "fx,fy,cx,cy"),
+                        VXR_OPTION_SET(base->options.namer, "calibration", "FILE"));
+    const vxr_status status = vxr_calibration_read(path, calibration,
+                                                   VXR_OPTIONS(vxr_calibration_options,
+                                                               .listener = base->options.listener,
+                                                               .namer = base->options.namer));
     vxr_free(path);
     return status;
 }
 
 static vxr_status choose(vxr_source *base)
 {
-    const vxr_recording_options *options = &base->options;
-    const char *flag = options->topic_count   ? "--topic"
-                       : options->info_topic  ? "--info-topic"
-                       : options->pose_topic  ? "--pose-topic"
-                       : options->world_frame ? "--world-frame"
-                       : options->body_frame  ? "--body-frame"
-                                              : NULL;
-    if (flag)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is for bags, and %s is a folder of images", flag,
-                        base->path);
+    VXR_TRY(vxr_source_refuse_topics(base, "a folder of images"));
     /* If opening found no depth, this says why. */
     return base->sensor_count ? VXR_OK : find_sensor((folder_source *)base);
 }
@@ -92,20 +82,12 @@ static vxr_status place(vxr_source *base)
 {
     vxr_folder *folder = &((folder_source *)base)->folder;
     VXR_TRY(vxr_folder_place(folder, &base->options));
-    if (folder->has_poses)
-        return VXR_OK;
-    return vxr_fail(VXR_ERROR_ARGUMENT,
-                    "%s has no poses: give --poses FILE, or --static for a camera that never moves",
-                    base->path);
+    return folder->has_poses ? VXR_OK : vxr_source_ask_for_poses(base);
 }
 
-static vxr_status plan(vxr_source *base, vxr_pending *pending)
+void vxr_folder_plan(const vxr_folder *folder, size_t index, vxr_pending *pending)
 {
-    folder_source *source = (folder_source *)base;
-    const vxr_folder *folder = &source->folder;
-    if (source->next == folder->count)
-        return VXR_OK;
-    const vxr_listed_image *image = &folder->images[source->next++];
+    const vxr_listed_image *image = &folder->images[index];
     pending->frame.name = image->path;
     pending->frame.time = image->time;
     pending->frame.pose = image->pose;
@@ -113,17 +95,24 @@ static vxr_status plan(vxr_source *base, vxr_pending *pending)
                       : image->time < folder->first_pose ? VXR_LOOKUP_BEFORE_FIRST
                       : image->time > folder->last_pose  ? VXR_LOOKUP_NOT_YET
                                                          : VXR_LOOKUP_IN_GAP;
+}
+
+static vxr_status plan(vxr_source *base, vxr_pending *pending)
+{
+    folder_source *source = (folder_source *)base;
+    if (source->next < source->folder.count)
+        vxr_folder_plan(&source->folder, source->next++, pending);
     return VXR_OK;
 }
 
 static vxr_status decode(const vxr_source *base, vxr_pending *pending)
 {
-    vxr_recorded_frame *frame = &pending->frame;
-    const vxr_status status = vxr_image_file_read_into(frame->name, &frame->depth);
+    vxr_pixels *depth = &pending->observation.depth;
+    const vxr_status status = vxr_image_file_read_into(pending->frame.name, depth);
     if (status != VXR_ERROR_ARGUMENT)
         return status;
-    frame->depth = (vxr_pixels){0};
-    return read_depth((const folder_source *)base, frame->name, &frame->depth);
+    *depth = (vxr_pixels){0};
+    return read_depth((const folder_source *)base, pending->frame.name, depth);
 }
 
 static void destroy(vxr_source *base)
@@ -131,25 +120,24 @@ static void destroy(vxr_source *base)
     vxr_folder_destroy(&((folder_source *)base)->folder);
 }
 
+void vxr_folder_describe(const vxr_folder *folder, vxr_source *source)
+{
+    static const char *const layouts[] = {"folder", "TUM", "EuRoC", "7-Scenes"};
+    source->layout = layouts[folder->layout];
+    source->first_name = folder->images[0].path;
+    source->timed = folder->timed;
+    source->start = folder->images[0].time;
+    source->end = folder->images[folder->count - 1].time;
+    source->poses_can_be_inverted = source->poses_are_text = true;
+}
+
 vxr_status vxr_folder_source_open(vxr_source **opened, const vxr_source *base)
 {
     static const vxr_source_calls calls = {choose, find_intrinsics, place, plan, decode, destroy};
-    static const char *const layouts[] = {"folder", "TUM", "EuRoC", "7-Scenes"};
-    folder_source *source = vxr_alloc(1, sizeof *source, "a recording");
-    if (!source)
-        return VXR_ERROR_MEMORY;
-    source->base = *base;
-    source->base.calls = &calls;
-    *opened = &source->base;
-
-    const vxr_folder *folder = &source->folder;
+    VXR_TRY(vxr_source_create(opened, sizeof(folder_source), base, &calls));
+    folder_source *source = (folder_source *)*opened;
     VXR_TRY(vxr_folder_read(&source->folder, base->path));
-    source->base.layout = layouts[folder->layout];
-    source->base.first_name = folder->images[0].path;
-    source->base.timed = folder->timed;
-    source->base.start = folder->images[0].time;
-    source->base.end = folder->images[folder->count - 1].time;
-    source->base.poses_can_be_inverted = source->base.poses_are_text = true;
+    vxr_folder_describe(&source->folder, *opened);
 
     /* A folder of other images still has a summary. */
     const vxr_status status = find_sensor(source);

@@ -53,21 +53,23 @@ static size_t look_up_each(vxr_folder *folder, vxr_trajectory *trajectory)
 }
 
 static vxr_status match_by_time(vxr_folder *folder, const vxr_poses *poses, const char *path,
-                                double max_gap)
+                                const vxr_recording_options *options)
 {
     vxr_trajectory *trajectory = NULL;
-    vxr_status status = vxr_poses_trajectory(poses, max_gap, &trajectory);
+    vxr_status status = vxr_poses_trajectory(poses, options->max_gap, &trajectory);
     vxr_trajectory_span(trajectory, &folder->first_pose, &folder->last_pose);
     if (status == VXR_OK && look_up_each(folder, trajectory) == 0) {
         const double first = folder->first_pose, last = folder->last_pose;
         const double start = folder->images[0].time, end = folder->images[folder->count - 1].time;
+        char remedy[512] = "they must be on one clock";
+        if (start <= last && first <= end)
+            snprintf(remedy, sizeof remedy,
+                     "poses are too far apart to interpolate, unless %s allows it",
+                     VXR_OPTION(options->namer, "max_gap"));
         status = vxr_fail(VXR_ERROR_FORMAT,
                           "no frame has a pose: the times in %s run from %.3f to %.3f s and the "
                           "frames' from %.3f to %.3f s; %s",
-                          path, first, last, start, end,
-                          start <= last && first <= end
-                              ? "poses are too far apart to interpolate, unless --max-gap allows it"
-                              : "they must be on one clock");
+                          path, first, last, start, end, remedy);
     }
     vxr_trajectory_destroy(&trajectory);
     return status;
@@ -81,10 +83,11 @@ static int compare_times(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static vxr_status match(vxr_folder *folder, vxr_poses *poses, const char *path, double max_gap)
+static vxr_status match(vxr_folder *folder, vxr_poses *poses, const char *path,
+                        const vxr_recording_options *options)
 {
     if (folder->timed && poses->timed)
-        return match_by_time(folder, poses, path, max_gap);
+        return match_by_time(folder, poses, path, options);
     if (poses->count == folder->count) {
         qsort(poses->items, poses->count, sizeof *poses->items, compare_times);
         for (size_t i = 0; i < folder->count; i++)
@@ -92,7 +95,7 @@ static vxr_status match(vxr_folder *folder, vxr_poses *poses, const char *path, 
         return VXR_OK;
     }
     if (both_are_numbered(folder, poses))
-        return match_by_time(folder, poses, path, max_gap);
+        return match_by_time(folder, poses, path, options);
     return vxr_fail(VXR_ERROR_FORMAT,
                     "%s has %zu poses for %zu images; there must be one for each, since the %s "
                     "have no times%s",
@@ -106,7 +109,7 @@ static vxr_status place_by_file(vxr_folder *folder, const char *path,
     vxr_poses poses = {0};
     vxr_status status = vxr_poses_read(&poses, path, options);
     if (status == VXR_OK)
-        status = match(folder, &poses, path, options->max_gap);
+        status = match(folder, &poses, path, options);
     vxr_poses_destroy(&poses);
     folder->has_poses = status == VXR_OK;
     return status;
@@ -131,14 +134,17 @@ vxr_status vxr_folder_place(vxr_folder *folder, const vxr_recording_options *opt
     if (options->poses)
         return place_by(folder, options->poses, options);
     VXR_TRY(vxr_folder_read_own_poses(folder, NULL, options));
-    if (folder->has_poses)
-        return VXR_OK;
+    return folder->has_poses ? VXR_OK : vxr_folder_place_from(folder, folder->root, options);
+}
 
+vxr_status vxr_folder_place_from(vxr_folder *folder, const char *where,
+                                 const vxr_recording_options *options)
+{
     static const char *const names[] = {
         "groundtruth.txt", "poses.txt", "poses.csv", "trajectory.txt",
         "trajectory.log",  "pose",      "poses",     NULL};
     char *path = NULL;
-    VXR_TRY(vxr_folder_find(folder->root, names, &path));
+    VXR_TRY(vxr_folder_find(where, names, &path));
     const vxr_status status = path ? place_by(folder, path, options) : VXR_OK;
     vxr_free(path);
     return status;

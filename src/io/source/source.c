@@ -2,10 +2,8 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/processor.h"
-#include "folder.h"
 
 static vxr_status check_topics(const vxr_recording_options *options)
 {
@@ -18,11 +16,31 @@ static vxr_status check_topics(const vxr_recording_options *options)
     return VXR_OK;
 }
 
+static vxr_status check_choice_of_frames(const vxr_recording_options *options)
+{
+    vxr_option_namer *namer = options->namer;
+    if (options->every < 0)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %d; it must be above 0",
+                        VXR_OPTION(namer, "every"), options->every);
+    if (!(options->start >= 0 && isfinite(options->start) && options->end >= 0))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %g and %s is %g; neither may be negative",
+                        VXR_OPTION(namer, "start"), options->start, VXR_OPTION(namer, "end"),
+                        options->end);
+    const bool count_alike =
+        (options->start < VXR_LONGEST_RECORDING) == (options->end < VXR_LONGEST_RECORDING);
+    if (options->end != 0 && count_alike && options->end <= options->start)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %.15g, which is not after %s, %.15g",
+                        VXR_OPTION(namer, "end"), options->end, VXR_OPTION(namer, "start"),
+                        options->start);
+    return VXR_OK;
+}
+
 vxr_status vxr_read_recording_options(vxr_recording_options *local,
                                       const vxr_recording_options *given)
 {
     VXR_TRY(VXR_READ_OPTIONS(local, given));
     VXR_TRY(check_topics(local));
+    VXR_TRY(check_choice_of_frames(local));
     if (!(local->depth_scale >= 0 && isfinite(local->depth_scale)))
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "depth_scale is %g; it must be above 0, in metres a unit",
@@ -36,7 +54,12 @@ vxr_status vxr_read_recording_options(vxr_recording_options *local,
     if (local->calibration && local->intrinsics)
         return vxr_fail(VXR_ERROR_ARGUMENT, "give calibration or intrinsics, not both");
     if (local->is_static + !!local->poses + !!local->pose_topic > 1)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "give only one of --static, --poses and --pose-topic");
+        return vxr_fail(VXR_ERROR_ARGUMENT, "give only one of %s, %s and %s",
+                        VXR_OPTION(local->namer, "is_static"), VXR_OPTION(local->namer, "poses"),
+                        VXR_OPTION(local->namer, "pose_topic"));
+    local->struct_size = sizeof *local;
+    if (local->every == 0)
+        local->every = 1;
     if (local->max_gap == 0)
         local->max_gap = 0.5;
     if (local->threads == 0)
@@ -44,44 +67,16 @@ vxr_status vxr_read_recording_options(vxr_recording_options *local,
     return VXR_OK;
 }
 
-bool vxr_recording_recognised(const char *path)
+vxr_status vxr_source_create(vxr_source **opened, size_t size, const vxr_source *base,
+                             const vxr_source_calls *calls)
 {
-    return path && (vxr_is_folder(path) || vxr_bag_recognised(path));
-}
-
-/* Images that were taken out of a bag often lie beside it. */
-static vxr_status holds_bag(const char *folder, bool *is_bag)
-{
-    VXR_TRY(vxr_bag_in_folder(folder, is_bag));
-    char *images = NULL;
-    if (*is_bag)
-        VXR_TRY(vxr_folder_find(folder, (const char *[]){"depth.txt", "depth", NULL}, &images));
-    *is_bag &= !images;
-    vxr_free(images);
-    return VXR_OK;
-}
-
-vxr_status vxr_source_open(vxr_source **source, const char *path,
-                           const vxr_recording_options *options)
-{
-    vxr_source base = {0};
-    VXR_TRY(vxr_read_recording_options(&base.options, options));
-    if (access(path, R_OK) != 0)
-        return vxr_file_failure("open", path);
-    bool is_bag = true;
-    if (vxr_is_folder(path))
-        VXR_TRY(holds_bag(path, &is_bag));
-    base.path = vxr_strdup(path);
-    if (!base.path)
+    vxr_source *source = *opened = vxr_alloc(1, size, "a source");
+    if (!source)
         return VXR_ERROR_MEMORY;
-
-    const vxr_status status =
-        is_bag ? vxr_bag_source_open(source, &base) : vxr_folder_source_open(source, &base);
-    if (!*source)
-        vxr_free(base.path);
-    if (status != VXR_OK)
-        vxr_source_close(source);
-    return status;
+    *source = *base;
+    source->calls = calls;
+    source->path = vxr_strdup(base->path);
+    return source->path ? VXR_OK : VXR_ERROR_MEMORY;
 }
 
 void vxr_source_close(vxr_source **source)
@@ -97,14 +92,54 @@ void vxr_source_close(vxr_source **source)
     *source = NULL;
 }
 
+vxr_status vxr_source_set_sensor(vxr_source *source, const vxr_sensor *sensor)
+{
+    if (!(source->sensors = vxr_alloc(1, sizeof *sensor, "a sensor")))
+        return VXR_ERROR_MEMORY;
+    source->sensors[source->sensor_count++] = *sensor;
+    return VXR_OK;
+}
+
+vxr_status vxr_source_blame(vxr_source *source, const char *key, vxr_status status)
+{
+    if (status)
+        source->culprit = key;
+    return status;
+}
+
+vxr_status vxr_source_refuse_topics(const vxr_source *source, const char *what)
+{
+    const vxr_recording_options *options = &source->options;
+    const char *field = options->topic_count   ? "topics"
+                        : options->info_topic  ? "info_topic"
+                        : options->pose_topic  ? "pose_topic"
+                        : options->world_frame ? "world_frame"
+                        : options->body_frame  ? "body_frame"
+                                               : NULL;
+    if (!field)
+        return VXR_OK;
+    return vxr_fail(VXR_ERROR_ARGUMENT, "%s is for bags, and %s is %s",
+                    VXR_OPTION(options->namer, field), source->path, what);
+}
+
+vxr_status vxr_source_ask_for_poses(const vxr_source *source)
+{
+    vxr_option_namer *namer = source->options.namer;
+    return vxr_fail(VXR_ERROR_ARGUMENT,
+                    "%s has no poses: give %s, or %s for a sensor that never moves", source->path,
+                    VXR_OPTION_SET(namer, "poses", "FILE"),
+                    VXR_OPTION_SET(namer, "is_static", "true"));
+}
+
 static vxr_status find_intrinsics(vxr_source *source, const vxr_sensor *sensor,
                                   vxr_calibration *calibration)
 {
     const vxr_recording_options *options = &source->options;
     if (options->calibration)
-        return vxr_calibration_read(
-            options->calibration, calibration,
-            VXR_OPTIONS(vxr_calibration_options, .listener = options->listener));
+        return vxr_calibration_read(options->calibration, calibration,
+                                    VXR_OPTIONS(vxr_calibration_options,
+                                                .listener = options->listener,
+                                                .namer = options->namer));
     if (!options->intrinsics)
         return source->calls->find_intrinsics(source, sensor, calibration);
     calibration->intrinsics = *options->intrinsics;
@@ -123,10 +158,10 @@ static double choose_scale(const vxr_source *source, const vxr_sensor *sensor, d
 
 vxr_status vxr_source_calibrate(vxr_source *source, vxr_sensor *sensor)
 {
-    if (sensor->kind == VXR_SENSOR_POINTS) {
+    if (sensor->kind != VXR_SENSOR_DEPTH)
         sensor->depth_scale = 1;
+    if (sensor->kind != VXR_SENSOR_DEPTH || !source->calls->find_intrinsics)
         return VXR_OK;
-    }
     vxr_calibration calibration = VXR_SIZED(vxr_calibration);
     const vxr_status found = find_intrinsics(source, sensor, &calibration);
     sensor->depth_scale = choose_scale(source, sensor, calibration.depth_scale);
@@ -142,7 +177,8 @@ vxr_status vxr_source_calibrate(vxr_source *source, vxr_sensor *sensor)
 vxr_status vxr_source_prepare(vxr_source *source, bool *placed)
 {
     *placed = false;
-    VXR_TRY(source->calls->choose(source));
+    if (source->calls->choose)
+        VXR_TRY(source->calls->choose(source));
 
     vxr_status calibrated = VXR_OK;
     for (int i = 0; i < source->sensor_count && calibrated == VXR_OK; i++)
@@ -153,7 +189,7 @@ vxr_status vxr_source_prepare(vxr_source *source, bool *placed)
     snprintf(complaint, sizeof complaint, "%s", calibrated == VXR_OK ? "" : vxr_message());
 
     /* Somebody who lacks both intrinsics and poses hears of both at once. */
-    const vxr_status status = source->calls->place(source);
+    const vxr_status status = source->calls->place ? source->calls->place(source) : VXR_OK;
     *placed = status == VXR_OK;
     if (calibrated == VXR_OK || status == VXR_ERROR_MEMORY)
         return status;
@@ -173,7 +209,8 @@ uint64_t vxr_source_frames(const vxr_source *source)
 void vxr_pending_release(void *pending)
 {
     vxr_pending *old = pending;
-    vxr_pixels_destroy(&old->depth);
+    vxr_pixels_destroy(&old->own[0]);
+    vxr_pixels_destroy(&old->own[1]);
     vxr_image_release(&old->pinned);
     vxr_free(old->message);
     vxr_free(old->points);

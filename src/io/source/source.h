@@ -1,28 +1,47 @@
-/* What folders and bags have in common. A source is opened, then made ready in three steps (choose,
- * calibrate, place), then asked for frames. A summary takes the steps that it can. */
-#ifndef VXR_IO_RECORDING_SOURCE_H
-#define VXR_IO_RECORDING_SOURCE_H
+/* The one interface to all that gives observations. A source is opened, then made ready in three
+ * steps (choose, calibrate, place), then asked for frames by a reader (reader.h). A summary takes
+ * the steps that it can. */
+#ifndef VXR_IO_SOURCE_SOURCE_H
+#define VXR_IO_SOURCE_SOURCE_H
 
 #include <voxrig/io/calibration.h>
 #include <voxrig/io/recording.h>
+#include <voxrig/rig.h>
 
 #include "base/common.h"
+#include "base/option_names.h"
+
+/* In seconds. A `start` or `end` from here on is a time since 1970. */
+#define VXR_LONGEST_RECORDING 1e8
+
+/* In seconds. A time since 1970 is rounded by up to a quarter of this. */
+#define VXR_TIME_TOLERANCE 1e-6
 
 /* A frame on its way, with the memory that it and later ones are decoded into. */
 typedef struct vxr_pending {
-    vxr_recorded_frame frame;
-    vxr_lookup lookup; /* of its pose */
+    /* Planning fills these. */
+    vxr_recorded_frame frame; /* its name, sensor, time and pose */
+    vxr_lookup lookup;        /* of its pose */
+    const char *lacks;        /* why else it must be skipped; or NULL */
+    size_t index;             /* the source's own number for it */
     char name[512];
-    vxr_pixels depth;
-    vxr_image pinned; /* in its place */
-    char *message;    /* a bag's */
+    char *message; /* a bag's */
     size_t message_size;
+
+    /* Decoding fills the readings of this. */
+    vxr_observation observation;
     float *points;
     size_t point_capacity;
+
+    /* The reader keeps the images in one of these. */
+    vxr_pixels own[2];
+    vxr_image pinned;
+    const vxr_rig_buffer *buffer;
 } vxr_pending;
 
 typedef struct vxr_source vxr_source;
 
+/* The first three and the last may be NULL, for a source with nothing to do there. */
 typedef struct vxr_source_calls {
     /* Narrows the sensors to those that are to be mapped. */
     vxr_status (*choose)(vxr_source *source);
@@ -32,13 +51,16 @@ typedef struct vxr_source_calls {
                                   vxr_calibration *calibration);
     /* Finds the sensors' poses. */
     vxr_status (*place)(vxr_source *source);
-    /* Fills in the next frame but for its contents, or leaves pending->frame.name NULL. */
+    /* Fills in the next frame but for its readings, or leaves pending->frame.name NULL. */
     vxr_status (*plan)(vxr_source *source, vxr_pending *pending);
-    /* Fills in the contents, on any thread. Depth goes into frame.depth; an image that does not
-     * suit those pixels replaces them with new ones, which the caller frees, after a failure too.
-     */
+    /* Fills in the readings, on any thread. Images go into the pixels that pending->observation
+     * already has. A depth image that does not suit those replaces them with new ones, which the
+     * caller frees, after a failure too. NULL for a source of one sensor that cannot know its next
+     * frame without reading it: `plan` then gets the pixels, and does both. */
     vxr_status (*decode)(const vxr_source *source, vxr_pending *pending);
     void (*destroy)(vxr_source *source);
+    /* Wakes a `plan` that waits, and ends the frames. Safe in a signal handler. */
+    void (*interrupt)(vxr_source *source);
 } vxr_source_calls;
 
 /* The first member of each kind of source. */
@@ -46,11 +68,13 @@ struct vxr_source {
     const vxr_source_calls *calls;
     vxr_recording_options options; /* what they point to lasts only until the source is ready */
     char *path;
-    bool poses_only; /* frames are planned, and never decoded */
+    bool poses_only;    /* frames are planned, and never decoded */
+    double time_offset; /* that the reader adds to the frames' times */
 
     const char *layout;
     const char *first_name; /* for messages: the frame that gave a sensor its size */
     bool timed, cut_off;
+    bool is_live; /* frames come when they come, and their times are not known ahead */
     double start, end;
     vxr_topic *topics;
     int topic_count;
@@ -62,6 +86,8 @@ struct vxr_source {
 
     /* For the advice on poses that look wrong. */
     bool poses_can_be_inverted, poses_are_text;
+
+    const char *culprit; /* after a failure, the rig.yaml key that caused it, if one did */
 };
 
 /* Sources (source.c) */
@@ -70,9 +96,23 @@ struct vxr_source {
 vxr_status vxr_read_recording_options(vxr_recording_options *local,
                                       const vxr_recording_options *given);
 
-vxr_status vxr_source_open(vxr_source **source, const char *path,
-                           const vxr_recording_options *options);
+/* For a kind's `open`: allocates its struct of `size` bytes, which starts with a copy of `base`.
+ * After any failure of an `open`, *opened may still need closing. */
+vxr_status vxr_source_create(vxr_source **opened, size_t size, const vxr_source *base,
+                             const vxr_source_calls *calls);
 void vxr_source_close(vxr_source **source);
+
+/* For a source of one sensor. */
+vxr_status vxr_source_set_sensor(vxr_source *source, const vxr_sensor *sensor);
+
+/* Returns `status`, and if that is a failure makes `key` the culprit. */
+vxr_status vxr_source_blame(vxr_source *source, const char *key, vxr_status status);
+
+/* Refuses the options that only bags have. `what` the source is: "a folder of images". */
+vxr_status vxr_source_refuse_topics(const vxr_source *source, const char *what);
+
+/* The failure of a source that has no poses. */
+vxr_status vxr_source_ask_for_poses(const vxr_source *source);
 
 /* Settles a sensor's intrinsics and depth scale. The scale is settled even if this fails. */
 vxr_status vxr_source_calibrate(vxr_source *source, vxr_sensor *sensor);
@@ -83,20 +123,12 @@ vxr_status vxr_source_prepare(vxr_source *source, bool *placed);
 uint64_t vxr_source_frames(const vxr_source *source);
 void vxr_pending_release(void *pending);
 
-/* The kinds. Each allocates its own struct and starts it with `base`; after a failure, *opened may
- * still need closing. */
-vxr_status vxr_folder_source_open(vxr_source **opened, const vxr_source *base);
-vxr_status vxr_bag_source_open(vxr_source **opened, const vxr_source *base);
-
-/* Whether a file is a bag's, and whether a folder holds one. */
-bool vxr_bag_recognised(const char *path);
-vxr_status vxr_bag_in_folder(const char *folder, bool *found);
-
 /* Depth images (depth.c) */
 
 /* Turns an image file's pixels into u16 or f32, or says why they are not depth. 8-bit images pass
- * only if the user gave their scale. */
-vxr_status vxr_depth_adopt(vxr_pixels *pixels, const char *name, bool scale_given);
+ * only if the options give their scale. */
+vxr_status vxr_depth_adopt(vxr_pixels *pixels, const char *name,
+                           const vxr_recording_options *options);
 
 /* Copies `pixels` if they have the size and format of `target`, which are those of `first`. */
 vxr_status vxr_depth_copy(const vxr_pixels *pixels, const char *name, const vxr_pixels *target,

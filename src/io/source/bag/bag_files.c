@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "bag.h"
+#include "bag_source.h"
 #include "io/formats/yaml/tree.h"
-#include "io/source/source.h"
 
 static bool is_metadata(const char *path)
 {

@@ -1,6 +1,8 @@
 /* A bag as a source of frames. The survey has measured how far out of order each series of messages
  * is, so the second pass holds a frame back just until nothing can come before it and its poses are
  * in. Memory follows the bag's disorder, and not its length. */
+#include "bag_source.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -179,15 +181,16 @@ static vxr_status plan(vxr_source *base, vxr_pending *pending)
 static vxr_status decode(const vxr_source *base, vxr_pending *pending)
 {
     const sensor_stream *stream = &((const bag_source *)base)->streams[pending->frame.sensor];
-    vxr_recorded_frame *frame = &pending->frame;
+    const char *name = pending->frame.name;
+    vxr_observation *observation = &pending->observation;
     const vxr_bag_message message = {.encoding = stream->encoding,
                                      .data = {pending->message, pending->message_size}};
     if (stream->kind != VXR_MESSAGE_CLOUD)
-        return vxr_blame(frame->name, vxr_message_depth(&message, stream->kind, &frame->depth));
-    const vxr_status status = vxr_message_points(&message, &pending->points,
-                                                 &pending->point_capacity, &frame->point_count);
-    frame->points = pending->points;
-    return vxr_blame(frame->name, status);
+        return vxr_blame(name, vxr_message_depth(&message, stream->kind, &observation->depth));
+    const vxr_status status = vxr_message_points(
+        &message, &pending->points, &pending->point_capacity, &observation->point_count);
+    observation->points = pending->points;
+    return vxr_blame(name, status);
 }
 
 static vxr_status choose(vxr_source *base)
@@ -254,12 +257,8 @@ static vxr_status describe(vxr_source *base, const vxr_survey *survey)
 vxr_status vxr_bag_source_open(vxr_source **opened, const vxr_source *base)
 {
     static const vxr_source_calls calls = {choose, find_intrinsics, place, plan, decode, destroy};
-    bag_source *source = vxr_alloc(1, sizeof *source, "a recording");
-    if (!source)
-        return VXR_ERROR_MEMORY;
-    source->base = *base;
-    source->base.calls = &calls;
-    *opened = &source->base;
-    VXR_TRY(vxr_survey_run(&source->survey, base->path, &base->options));
+    VXR_TRY(vxr_source_create(opened, sizeof(bag_source), base, &calls));
+    bag_source *source = (bag_source *)*opened;
+    VXR_TRY(vxr_survey_run(&source->survey, source->base.path, &base->options));
     return describe(&source->base, &source->survey);
 }

@@ -54,8 +54,8 @@ static vxr_status probe_frame(vxr_surveyed *topic, const vxr_bag_message *messag
         topic->kind == VXR_MESSAGE_CLOUD
             ? vxr_message_points(message, &frame.points, &frame.point_capacity,
                                  &frame.frame.point_count)
-            : vxr_message_depth(message, topic->kind, &frame.depth);
-    topic->shape = frame.depth;
+            : vxr_message_depth(message, topic->kind, &frame.own[0]);
+    topic->shape = frame.own[0];
     topic->shape.data = NULL;
     vxr_pending_release(&frame);
     return status;

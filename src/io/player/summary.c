@@ -1,5 +1,5 @@
 /* What a recording holds, and whether it could be mapped. */
-#include "source.h"
+#include "source_kind.h"
 
 typedef struct owned_summary {
     vxr_recording_summary summary;
@@ -47,9 +47,9 @@ static vxr_status count_posed(vxr_source *source, uint64_t *count)
     vxr_status status;
     source->poses_only = true;
     do {
-        pending.frame.name = NULL;
+        pending.frame.name = pending.lacks = NULL;
         status = source->calls->plan(source, &pending);
-        *count += pending.frame.name && pending.lookup == VXR_LOOKUP_FOUND;
+        *count += pending.frame.name && pending.lookup == VXR_LOOKUP_FOUND && !pending.lacks;
     } while (status == VXR_OK && pending.frame.name);
     vxr_pending_release(&pending);
     return status;
@@ -58,7 +58,9 @@ static vxr_status count_posed(vxr_source *source, uint64_t *count)
 static vxr_status summarise(owned_summary *owned, const char *path,
                             const vxr_recording_options *options)
 {
-    VXR_TRY(vxr_source_open(&owned->source, path, options));
+    vxr_source base = {.path = (char *)path};
+    VXR_TRY(vxr_read_recording_options(&base.options, options));
+    VXR_TRY(vxr_source_open(&owned->source, &base));
     vxr_source *source = owned->source;
 
     /* Preparing calibrates again, and says what there is to say. */

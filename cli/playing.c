@@ -1,0 +1,194 @@
+#include "playing.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "rig_status.h"
+
+static const double look_every = 0.05;
+
+static vxr_status open_map(cli_playing *self)
+{
+    cli *cli = self->cli;
+    const vxr_map_options *options = vxr_rig_player_describe(self->player)->map;
+    const char *resume = self->mapping.resume;
+    if (!resume)
+        return vxr_map_create(&self->map, cli->device, options);
+    vxr_snapshot *saved = NULL;
+    VXR_TRY(
+        vxr_map_file_read(resume, &saved,
+                          VXR_OPTIONS(vxr_map_read_options, .max_memory = options->max_memory,
+                                      .listener = cli_listener(cli), .namer = cli_name_option)));
+    const vxr_status status = vxr_map_restore(&self->map, cli->device, saved, options);
+    vxr_snapshot_destroy(&saved);
+    return status ? vxr_fail(status, "cannot resume %s: %s", resume, vxr_message()) : VXR_OK;
+}
+
+/* Saving */
+
+static vxr_status save(cli_playing *self, vxr_save_kind kind)
+{
+    self->outputs.options.paths = vxr_rig_player_paths(self->player);
+    self->outputs.options.path_count = (size_t)vxr_rig_player_describe(self->player)->camera_count;
+    vxr_snapshot *snapshot = NULL;
+    VXR_TRY(vxr_map_snapshot(self->cli->stream, self->map, &snapshot));
+    const vxr_status status = cli_map_outputs_write(self->cli, &self->outputs, snapshot, kind);
+    vxr_snapshot_destroy(&snapshot);
+    return status;
+}
+
+static vxr_status report_and_save(cli_playing *self, vxr_save_kind kind)
+{
+    cli *cli = self->cli;
+    vxr_map_stats summary = VXR_SIZED(vxr_map_stats);
+    VXR_TRY(vxr_map_measure(cli->stream, self->map, &summary));
+    cli_report_number("voxel", summary.voxel);
+    cli_report_count("occupied", summary.occupied);
+    cli_report_count("free", summary.free);
+    cli_report_count("blocks", summary.blocks);
+    cli_report_count("memory", summary.memory - summary.spare_memory);
+    cli_report_count("working_memory", summary.working_memory + summary.spare_memory);
+    if (kind == VXR_SAVE_PARTIAL && !summary.blocks)
+        return VXR_OK;
+    cli_note(cli, "%" PRIu64 " occupied and %" PRIu64 " free voxels of %g m", summary.occupied,
+             summary.free, summary.voxel);
+    if (!summary.occupied)
+        cli_warn(cli, "no voxel is occupied; check the depth scale and --max-range");
+    return save(self, kind);
+}
+
+static vxr_status conclude(cli_playing *self, vxr_status outcome)
+{
+    if (cli_rig_totals(self->player).integrated == 0)
+        return outcome ? outcome
+                       : vxr_fail(VXR_ERROR_FORMAT, "no frame reached the map, so none is written");
+    if (!outcome)
+        return report_and_save(self, VXR_SAVE_WHOLE);
+
+    /* A replay can be run again, but what a live rig has seen is all that there will be. */
+    const bool is_live = vxr_rig_player_describe(self->player)->is_live;
+    char cause[4096];
+    snprintf(cause, sizeof cause, "%s", vxr_message());
+    if (report_and_save(self, is_live ? VXR_SAVE_WHOLE : VXR_SAVE_PARTIAL))
+        cli_warn(self->cli, "the map so far cannot be saved: %s", vxr_message());
+    return vxr_fail(outcome, "%s", cause);
+}
+
+/* Running */
+
+/* Whether `period` seconds have passed since *last, which then becomes now. 0 is never. */
+static bool is_due(double *last, double period)
+{
+    if (period == 0 || cli_now() - *last < period)
+        return false;
+    *last = cli_now();
+    return true;
+}
+
+static void watch(cli_playing *self)
+{
+    vxr_rig_player *player = self->player;
+    double began = cli_now(), shown = began;
+    uint64_t saved_frames = 0;
+    for (double saved = began; !vxr_rig_player_wait(player, look_every);) {
+        if (cli_interrupted() || is_due(&began, self->duration))
+            vxr_rig_player_stop(player);
+        if (is_due(&shown, self->status_every))
+            cli_rig_table(self->cli, player, 0);
+        cli_rig_line(self->cli, player);
+
+        const uint64_t frames = cli_rig_totals(player).integrated;
+        if (frames > saved_frames && is_due(&saved, self->save_every)) {
+            if (save(self, VXR_SAVE_INTERIM))
+                cli_warn(self->cli, "%s; the rig goes on", vxr_message());
+            saved_frames = frames;
+            saved = cli_now();
+        }
+    }
+}
+
+static vxr_status play(cli_playing *self)
+{
+    cli *cli = self->cli;
+    vxr_rig_player *player = self->player;
+    const bool is_live = vxr_rig_player_describe(player)->is_live;
+    if (!cli->device)
+        VXR_TRY(cli_open_device(cli));
+    VXR_TRY(open_map(self));
+    cli_catch_interrupts();
+    const double began = cli_now();
+    VXR_TRY(vxr_rig_player_start(player, cli->device, self->map));
+    if (is_live)
+        cli_note(cli, "running until the cameras end; Ctrl-C stops and saves");
+    watch(self);
+
+    vxr_status outcome = vxr_rig_player_finish(player);
+    const double seconds = cli_now() - began;
+    const bool is_one_job = self->is_one_job && !is_live;
+    if (is_one_job)
+        cli_rig_summary(cli, player);
+    else
+        cli_rig_table(cli, player, seconds);
+    cli_rig_report(player, seconds);
+    cli_report_flag("interrupted", cli_interrupted());
+    if (is_one_job && !outcome && cli_interrupted())
+        outcome = vxr_fail(VXR_ERROR_IO, "interrupted after %" PRIu64 " frames",
+                           cli_rig_totals(player).integrated);
+    return conclude(self, outcome);
+}
+
+int cli_play(cli_playing *playing, vxr_status status)
+{
+    const int exit_status = cli_finish(playing->cli, status ? status : play(playing));
+    vxr_rig_player_close(&playing->player);
+    vxr_map_destroy(&playing->map);
+    return exit_status;
+}
+
+/* The arguments of `map` and `rig` */
+
+static bool is_rig_file_of(const char *folder, const char *path)
+{
+    char inside[PATH_MAX];
+    struct stat one, other;
+    snprintf(inside, sizeof inside, "%s/rig.yaml", folder);
+    return !stat(inside, &one) && !stat(path, &other) && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+int cli_play_input(cli *cli, const char *operand, bool is_one_job)
+{
+    cli_playing self = {cli, is_one_job};
+    const cli_option options[] = {
+        {operand, NULL, "a folder of depth images or stereo pairs, a bag, or a rig.yaml", cli_text,
+         &self.input, true},
+        {.group = cli_map_outputs_options(&self.outputs, true)},
+        {"--save-every", "SECONDS", "also write the outputs while running", cli_positive,
+         &self.save_every},
+        {"--status-every", "SECONDS", "print each camera's rate, latency and drops", cli_positive,
+         &self.status_every},
+        {"--duration", "SECONDS", "stop and save after this long", cli_positive, &self.duration},
+        {.group = cli_map_options_group(&self.mapping)},
+        {.group = cli_recording_group(&self.recording)},
+        {.group = cli_recording_frames_group(&self.recording)},
+        {0},
+    };
+    if (!cli_parse(cli, options) || !cli_map_options_check(cli, &self.mapping) ||
+        !cli_map_outputs_check(cli, &self.outputs))
+        return cli->exit_status;
+    for (int i = 0; i < self.outputs.files.count; i++) {
+        const char *output = self.outputs.files.items[i];
+        if (self.save_every != 0 && strcmp(output, "-") == 0)
+            return cli_wrong_usage(cli, "--save-every rewrites files, and stdout is none");
+        if (is_rig_file_of(self.input, output))
+            return cli_wrong_usage(cli, "%s describes the rig, and a costmap would replace it",
+                                   output);
+    }
+    vxr_rig_player_options *playing = &self.mapping.player;
+    playing->recording = cli_recording_options(cli, &self.recording);
+    playing->stops_at_failure = playing->is_timed = is_one_job;
+    return cli_play(&self, vxr_rig_player_open(&self.player, self.input, playing));
+}

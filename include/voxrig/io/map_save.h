@@ -1,0 +1,32 @@
+/* The end of a job that made a map: several outputs, written so that the work is not lost. */
+#ifndef VOXRIG_IO_MAP_SAVE_H
+#define VOXRIG_IO_MAP_SAVE_H
+
+#include <voxrig/io/map_file.h>
+
+VXR_BEGIN_API
+
+typedef enum vxr_save_kind {
+    VXR_SAVE_WHOLE = 0,
+    VXR_SAVE_PARTIAL, /* the job failed: kitchen.bt is left alone, and kitchen.partial.bt written */
+    VXR_SAVE_INTERIM, /* the job goes on: there are no warnings, and no rescue */
+} vxr_save_kind;
+
+typedef struct vxr_map_save_options {
+    size_t struct_size;
+    vxr_save_kind kind;
+    bool needs_no_rescue; /* the map came from a file, so a failed output loses nothing */
+    const vxr_map_write_options *writing;
+    void (*wrote)(void *data, const char *path); /* told of each file; may be NULL */
+    void *data;
+} vxr_map_save_options;
+
+/* Tries every path as vxr_map_file_write does, whatever becomes of the others, and fails with all
+ * their messages. If a format cannot hold the map and no .vxm does, it is also saved as
+ * kitchen.rescued.vxm. Blocks. */
+vxr_status vxr_map_save(const char *const *paths, int count, const vxr_snapshot *snapshot,
+                        const vxr_map_save_options *options);
+
+VXR_END_API
+
+#endif

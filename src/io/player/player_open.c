@@ -1,0 +1,191 @@
+/* Opens a player's recording, and lays the caller's options over what that says. */
+#include <math.h>
+#include <string.h>
+
+#include "player.h"
+
+/* Long enough that a file of poses can be piped in ahead of its frames. */
+static const double live_pose_history = 600;
+
+static vxr_status override_rays(vxr_ray_options *rays, const vxr_ray_options *given)
+{
+    vxr_ray_options over;
+    VXR_TRY(VXR_READ_OPTIONS(&over, given));
+    VXR_OVERRIDE(rays->min_range, over.min_range);
+    VXR_OVERRIDE(rays->max_range, over.max_range);
+    VXR_OVERRIDE(rays->margin, over.margin);
+    return VXR_OK;
+}
+
+static vxr_status override_map(vxr_map_options *map, const vxr_map_options *given)
+{
+    vxr_map_options over;
+    VXR_TRY(VXR_READ_OPTIONS(&over, given));
+    VXR_OVERRIDE(map->voxel, over.voxel);
+    VXR_OVERRIDE(map->max_memory, over.max_memory);
+    VXR_OVERRIDE(map->hit, over.hit);
+    VXR_OVERRIDE(map->miss, over.miss);
+    VXR_OVERRIDE(map->lowest, over.lowest);
+    VXR_OVERRIDE(map->highest, over.highest);
+    return VXR_OK;
+}
+
+static vxr_status give_filters(vxr_rig_entry *entry, const vxr_rig_player_options *options)
+{
+    if (vxr_yaml_get(entry->node, "filters"))
+        return VXR_OK;
+    if (options->median)
+        vxr_filter_chain_add_median(&entry->chain, options->median,
+                                    options->median_height ? options->median_height
+                                                           : options->median);
+    if (!options->clean_up)
+        return VXR_OK;
+    vxr_depth_filter_options *clean_up = vxr_filter_chain_add_clean_up(&entry->chain);
+    VXR_TRY(VXR_READ_OPTIONS(clean_up, options->clean_up));
+    clean_up->struct_size = sizeof *clean_up;
+    return VXR_OK;
+}
+
+static vxr_status set_up_sensor(vxr_played_sensor *played, const vxr_sensor *sensor,
+                                const vxr_rig_entry *entry, const vxr_rig_player_options *options)
+{
+    played->rays = entry->rays;
+    VXR_TRY(override_rays(&played->rays, options->rays));
+    played->matching = entry->matching;
+    if (!entry->setup.is_stereo)
+        VXR_TRY(VXR_READ_OPTIONS(&played->matching, options->matching));
+    played->matching.struct_size = sizeof played->matching;
+    if (!played->matching.disparities && !played->matching.min_disparity)
+        played->matching.disparities = sensor->disparities;
+    if (sensor->kind == VXR_SENSOR_POINTS && entry->chain.count)
+        vxr_warn(entry->recording.listener,
+                 "the filters leave %s alone, since it is no depth image", sensor->name);
+    return VXR_OK;
+}
+
+static vxr_status set_up_sensors(vxr_rig_player *player, const vxr_rig_player_options *options)
+{
+    const vxr_recording *recording = &player->recording;
+    const size_t count = (size_t)recording->sensor_count;
+    if (!(player->names = vxr_alloc(count, sizeof *player->names, "cameras' names")) ||
+        !(player->sensors = vxr_alloc(count, sizeof(vxr_sensor *), "a rig's cameras")) ||
+        !(player->played = vxr_alloc(count, sizeof *player->played, "a rig's cameras")) ||
+        !(player->cameras = vxr_alloc(count, sizeof(vxr_rig_camera *), "a rig's cameras")) ||
+        !(player->paths = vxr_alloc(count, sizeof *player->paths, "cameras' paths")))
+        return VXR_ERROR_MEMORY;
+    for (int i = 0, index = 0; i < recording->plan.entry_count; i++) {
+        const vxr_input *input = &recording->inputs[i];
+        VXR_TRY(give_filters(input->entry, options));
+        for (int own = 0; own < input->source->sensor_count; own++, index++) {
+            const vxr_sensor *sensor = player->sensors[index] = &recording->sensors[index];
+            player->names[index] = sensor->name;
+            VXR_TRY(set_up_sensor(&player->played[index], sensor, input->entry, options));
+        }
+    }
+    return VXR_OK;
+}
+
+/* Topics may be given without their first slash. */
+static bool is_same_name(const char *one, const char *other)
+{
+    return strcmp(one + (*one == '/'), other + (*other == '/')) == 0;
+}
+
+static vxr_status give_own_rays(vxr_rig_player *player, const vxr_sensor_rays *own)
+{
+    VXR_REQUIRE(own->sensor);
+    const vxr_recording *recording = &player->recording;
+    bool is_found = false;
+    for (int i = 0, index = 0; i < recording->plan.entry_count; i++) {
+        const vxr_source *source = recording->inputs[i].source;
+        for (int k = 0; k < source->sensor_count; k++, index++) {
+            if (is_same_name(own->sensor, player->names[index]) ||
+                is_same_name(own->sensor, source->sensors[k].name)) {
+                is_found = true;
+                VXR_TRY(override_rays(&player->played[index].rays, own->rays));
+            }
+        }
+    }
+    if (is_found)
+        return VXR_OK;
+    char names[1024] = "";
+    for (int i = 0; i < recording->sensor_count; i++)
+        vxr_append(names, sizeof names, "%s%s", i ? ", " : "", player->names[i]);
+    return vxr_fail(VXR_ERROR_ARGUMENT, "a range is given for \"%s\", but the sensors are %s",
+                    own->sensor, names);
+}
+
+static vxr_status set_up(vxr_rig_player *player, const vxr_rig_player_options *options)
+{
+    vxr_recording *recording = &player->recording;
+    vxr_rig_plan *plan = &recording->plan;
+    player->runners =
+        vxr_alloc((size_t)plan->entry_count + 1, sizeof *player->runners, "a rig's threads");
+    if (!player->runners)
+        return VXR_ERROR_MEMORY;
+    VXR_TRY(set_up_sensors(player, options));
+    if (options->sensor_ray_count > 0)
+        VXR_REQUIRE(options->sensor_rays);
+    for (int i = 0; i < options->sensor_ray_count; i++)
+        VXR_TRY(give_own_rays(player, &options->sensor_rays[i]));
+
+    vxr_rig_options *rig = &plan->rig;
+    rig->replay = !recording->is_live;
+    rig->pose_history = plan->has_live_poses ? live_pose_history : INFINITY;
+    rig->listener = plan->entries->recording.listener;
+    rig->stops_at_failure = options->stops_at_failure && rig->replay;
+    rig->is_timed = options->is_timed;
+    VXR_OVERRIDE(rig->window, options->window);
+    VXR_OVERRIDE(rig->half_life, options->half_life);
+    player->info = (vxr_rig_player_info){.map = &plan->map,
+                                         .is_live = recording->is_live,
+                                         .frames = vxr_recording_total(recording),
+                                         .camera_count = recording->sensor_count,
+                                         .names = player->names,
+                                         .sensors = player->sensors};
+    return override_map(&plan->map, options->map);
+}
+
+/* Opens `path`, or if that is NULL the simulator. */
+static vxr_status open_player(vxr_rig_player **player, const char *path, vxr_device *device,
+                              const vxr_sim_rig *sim, const vxr_rig_player_options *given)
+{
+    vxr_rig_player_options options;
+    VXR_TRY(VXR_READ_OPTIONS(&options, given));
+    vxr_rig_player *made = vxr_alloc(1, sizeof *made, "a rig's player");
+    if (!made)
+        return VXR_ERROR_MEMORY;
+    pthread_mutex_init(&made->lock, NULL);
+    vxr_cond_init_monotonic(&made->input_ended);
+    vxr_status status =
+        path ? vxr_recording_load(&made->recording, path, options.recording)
+             : vxr_recording_simulate(&made->recording, device, sim, options.recording);
+    if (!status)
+        status = set_up(made, &options);
+    if (status)
+        vxr_rig_player_close(&made);
+    *player = made;
+    return status;
+}
+
+vxr_status vxr_rig_player_open(vxr_rig_player **player, const char *path,
+                               const vxr_rig_player_options *options)
+{
+    VXR_REQUIRE_EMPTY(player);
+    VXR_REQUIRE(path);
+    return open_player(player, path, NULL, NULL, options);
+}
+
+vxr_status vxr_rig_player_open_sim(vxr_rig_player **player, vxr_device *device,
+                                   const vxr_sim_rig *rig, const vxr_rig_player_options *options)
+{
+    VXR_REQUIRE_EMPTY(player);
+    vxr_sim_rig sim;
+    VXR_TRY(VXR_READ_OPTIONS(&sim, rig));
+    return open_player(player, NULL, device, &sim, options);
+}
+
+const vxr_rig_player_info *vxr_rig_player_describe(const vxr_rig_player *player)
+{
+    return player ? &player->info : NULL;
+}

@@ -1,0 +1,355 @@
+#include "reader.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdatomic.h>
+
+#include "base/prefetch.h"
+#include "doubts.h"
+#include "io/formats/poses/poses.h"
+
+typedef struct sensor_state {
+    vxr_doubts *doubts;          /* may be NULL */
+    uint64_t seen;               /* frames from the start on */
+    int borrowed, most_borrowed; /* buffers */
+} sensor_state;
+
+struct vxr_reader {
+    vxr_source *source;
+    double origin;
+    sensor_state *sensors;
+    vxr_prefetch *prefetch;
+
+    vxr_device *device;             /* whose pinned memory takes the depth, or NULL */
+    vxr_rig_camera *const *cameras; /* whose buffers take the images, or NULL */
+    vxr_pending *given;             /* the caller's frame, if that came with a buffer */
+
+    uint64_t taken;
+    _Atomic uint64_t skipped, position;
+    char first_skipped[1024]; /* its name, and why */
+    atomic_bool is_interrupted;
+    bool has_ended;
+};
+
+/* Memory for images */
+
+static int view_count(const vxr_sensor *sensor)
+{
+    return sensor->kind == VXR_SENSOR_STEREO ? 2 : sensor->kind == VXR_SENSOR_DEPTH;
+}
+
+static size_t image_bytes(const vxr_sensor *sensor)
+{
+    const size_t pixels = (size_t)sensor->intrinsics.width * (size_t)sensor->intrinsics.height;
+    return (size_t)view_count(sensor) * pixels * vxr_format_size(sensor->format);
+}
+
+static int thread_count(const vxr_source *source)
+{
+    return source->calls->decode ? source->options.threads : 1;
+}
+
+/* A sensor's share of the frames that are decoded ahead is its share of all `frames`. */
+static int count_buffers(const vxr_source *source, const vxr_sensor *sensor, uint64_t frames)
+{
+    if (!view_count(sensor) || !sensor->frames)
+        return 1;
+    const uint64_t ahead = vxr_prefetch_depth(thread_count(source), image_bytes(sensor));
+    const uint64_t share = VXR_DIVIDE_UP(ahead * sensor->frames, frames);
+    return (int)VXR_MIN(VXR_MIN(share, sensor->frames), VXR_MAX_RIG_QUEUE);
+}
+
+/* A frame that finds all of its camera's buffers out is decoded elsewhere, and copied. */
+static vxr_status borrow_buffer(vxr_reader *reader, vxr_pending *pending)
+{
+    const int index = pending->frame.sensor;
+    sensor_state *sensor = &reader->sensors[index];
+    if (!reader->cameras || pending->buffer || !view_count(&reader->source->sensors[index]) ||
+        sensor->borrowed == sensor->most_borrowed)
+        return VXR_OK;
+    VXR_TRY(vxr_rig_acquire(reader->cameras[index], &pending->buffer));
+    sensor->borrowed++;
+    return VXR_OK;
+}
+
+static void return_buffer(vxr_reader *reader)
+{
+    vxr_pending *given = reader->given;
+    if (!given)
+        return;
+    vxr_rig_discard(reader->cameras[given->frame.sensor], &given->buffer);
+    reader->sensors[given->frame.sensor].borrowed--;
+    reader->given = NULL;
+}
+
+/* For a pinned image this waits until the frame that it held before has been uploaded. */
+static vxr_status find_view(const vxr_reader *reader, vxr_pending *pending, int view,
+                            vxr_pixels *pixels)
+{
+    const vxr_sensor *sensor = &reader->source->sensors[pending->frame.sensor];
+    const int width = sensor->intrinsics.width, height = sensor->intrinsics.height;
+    const vxr_format format = view ? sensor->right_format : sensor->format;
+    if (pending->buffer) {
+        *pixels = pending->buffer->pixels[view];
+        return VXR_OK;
+    }
+    if (reader->device && sensor->kind == VXR_SENSOR_DEPTH) {
+        VXR_TRY(vxr_image_ensure(&pending->pinned, reader->device, width, height, format,
+                                 VXR_OPTIONS(vxr_memory_options, .memory = VXR_MEMORY_PINNED,
+                                             .name = "a recording's frame")));
+        pending->frame.pinned = pending->pinned;
+        return vxr_image_host(pending->pinned, VXR_WRITE, pixels);
+    }
+    vxr_pixels *own = &pending->own[view];
+    if (own->width != width || own->height != height || own->format != format) {
+        vxr_pixels_destroy(own);
+        VXR_TRY(vxr_pixels_create(own, width, height, format));
+    }
+    *pixels = *own;
+    return VXR_OK;
+}
+
+static vxr_status provide_pixels(const vxr_reader *reader, vxr_pending *pending)
+{
+    vxr_observation *observation = &pending->observation;
+    const int views = view_count(&reader->source->sensors[pending->frame.sensor]);
+    if (views > 0)
+        VXR_TRY(
+            find_view(reader, pending, 0, views == 1 ? &observation->depth : &observation->left));
+    return views > 1 ? find_view(reader, pending, 1, &observation->right) : VXR_OK;
+}
+
+/* Planning, on the caller's thread */
+
+static bool has_reached(const vxr_reader *reader, double time, double limit)
+{
+    return (limit < VXR_LONGEST_RECORDING ? time - reader->origin : time) >=
+           limit - VXR_TIME_TOLERANCE;
+}
+
+static bool is_usable(const vxr_pending *pending)
+{
+    return pending->lookup == VXR_LOOKUP_FOUND && !pending->lacks;
+}
+
+static vxr_status plan_any(vxr_reader *reader, vxr_pending *pending)
+{
+    vxr_source *source = reader->source;
+    pending->frame = (vxr_recorded_frame){0};
+    pending->observation = VXR_SIZED(vxr_observation);
+    pending->lacks = NULL;
+    if (reader->is_interrupted)
+        return VXR_OK;
+    if (!source->calls->decode) {
+        VXR_TRY(borrow_buffer(reader, pending));
+        VXR_TRY(provide_pixels(reader, pending));
+    }
+    VXR_TRY(source->calls->plan(source, pending));
+    pending->frame.time += source->time_offset;
+    if (isnan(reader->origin))
+        reader->origin = pending->frame.time;
+    return VXR_OK;
+}
+
+/* Passes over the frames that the options leave out. */
+static vxr_status plan_frame(void *data, void *item, size_t *bytes)
+{
+    vxr_reader *reader = data;
+    vxr_pending *pending = item;
+    const vxr_recorded_frame *frame = &pending->frame;
+    const vxr_recording_options *options = &reader->source->options;
+    for (;; reader->position++) {
+        VXR_TRY(plan_any(reader, pending));
+        if (!frame->name || (options->end != 0 && has_reached(reader, frame->time, options->end)))
+            return VXR_OK;
+        if ((options->start == 0 || has_reached(reader, frame->time, options->start)) &&
+            reader->sensors[frame->sensor].seen++ % (uint64_t)options->every == 0)
+            break;
+    }
+    const vxr_sensor *sensor = &reader->source->sensors[frame->sensor];
+    *bytes = sizeof *pending + pending->message_size +
+             (view_count(sensor) ? image_bytes(sensor) : pending->message_size);
+    return is_usable(pending) ? borrow_buffer(reader, pending) : VXR_OK;
+}
+
+/* Decoding, on any thread */
+
+static vxr_status decode_frame(void *data, void *item)
+{
+    const vxr_reader *reader = data;
+    const vxr_source *source = reader->source;
+    vxr_pending *pending = item;
+    if (!is_usable(pending) || !source->calls->decode)
+        return VXR_OK;
+    VXR_TRY(provide_pixels(reader, pending));
+
+    vxr_pixels *depth = &pending->observation.depth;
+    const vxr_pixels target = *depth;
+    vxr_status status = source->calls->decode(source, pending);
+    if (depth->data != target.data) {
+        if (status == VXR_OK)
+            status = vxr_depth_copy(depth, pending->frame.name, &target, source->first_name);
+        vxr_pixels_destroy(depth);
+        *depth = target;
+    }
+    return status;
+}
+
+/* The reader */
+
+static vxr_status build(vxr_reader *reader)
+{
+    const vxr_source *source = reader->source;
+    reader->sensors = vxr_alloc((size_t)source->sensor_count, sizeof *reader->sensors, "sensors");
+    if (!reader->sensors)
+        return VXR_ERROR_MEMORY;
+    const uint64_t frames = vxr_source_frames(source);
+    for (int i = 0; i < source->sensor_count; i++) {
+        reader->sensors[i].most_borrowed = count_buffers(source, &source->sensors[i], frames);
+        if (source->sensors[i].kind == VXR_SENSOR_DEPTH && source->calls->find_intrinsics)
+            VXR_TRY(vxr_doubts_create(&reader->sensors[i].doubts, source, &source->sensors[i]));
+    }
+    return vxr_prefetch_create(&reader->prefetch,
+                               &(vxr_prefetch_job){.data = reader,
+                                                   .item_size = sizeof(vxr_pending),
+                                                   .threads = thread_count(source),
+                                                   .plan = plan_frame,
+                                                   .work = decode_frame,
+                                                   .release = vxr_pending_release});
+}
+
+vxr_status vxr_reader_create(vxr_reader **reader, vxr_source *source, double origin)
+{
+    if (!(*reader = vxr_alloc(1, sizeof **reader, "a source's reader")))
+        return VXR_ERROR_MEMORY;
+    (*reader)->source = source;
+    (*reader)->origin = origin;
+    const vxr_status status = build(*reader);
+    if (status)
+        vxr_reader_destroy(reader);
+    return status;
+}
+
+void vxr_reader_destroy(vxr_reader **reader)
+{
+    vxr_reader *old = *reader;
+    if (!old)
+        return;
+    vxr_prefetch_destroy(&old->prefetch);
+    for (int i = 0; old->sensors && i < old->source->sensor_count; i++)
+        vxr_doubts_destroy(&old->sensors[i].doubts);
+    vxr_free(old->sensors);
+    vxr_free(old);
+    *reader = NULL;
+}
+
+void vxr_reader_pin(vxr_reader *reader, vxr_device *device)
+{
+    reader->device = device;
+}
+
+void vxr_reader_borrow_from(vxr_reader *reader, vxr_rig_camera *const *cameras)
+{
+    reader->cameras = cameras;
+}
+
+int vxr_reader_held(const vxr_reader *reader, int sensor)
+{
+    return reader->sensors[sensor].most_borrowed;
+}
+
+void vxr_reader_interrupt(vxr_reader *reader)
+{
+    reader->is_interrupted = true;
+    if (reader->source->calls->interrupt)
+        reader->source->calls->interrupt(reader->source);
+}
+
+uint64_t vxr_reader_skipped(const vxr_reader *reader)
+{
+    return reader->skipped;
+}
+
+uint64_t vxr_reader_position(const vxr_reader *reader)
+{
+    return reader->position;
+}
+
+static void skip(vxr_reader *reader, const vxr_pending *pending)
+{
+    const vxr_source *source = reader->source;
+    if (reader->skipped++)
+        return;
+    char *text = reader->first_skipped;
+    const size_t size = sizeof reader->first_skipped;
+    const vxr_lookup lookup = pending->lookup;
+    snprintf(text, size, "%s: %s", pending->frame.name,
+             pending->lacks                      ? pending->lacks
+             : !source->timed                    ? "its pose is missing"
+             : lookup == VXR_LOOKUP_BEFORE_FIRST ? "it comes before the first pose"
+             : lookup == VXR_LOOKUP_NOT_YET      ? "it comes after the last pose"
+                                                 : "it falls in a gap between poses");
+    if (!pending->lacks && source->timed && lookup == VXR_LOOKUP_IN_GAP)
+        vxr_append(text, size, ", which %s can bridge",
+                   VXR_OPTION(source->options.namer, "max_gap"));
+    if (source->is_live)
+        vxr_warn(source->options.listener, "such frames are skipped: %s", text);
+}
+
+static vxr_status conclude(vxr_reader *reader)
+{
+    const vxr_source *source = reader->source;
+    const uint64_t skipped = reader->skipped;
+    const char *needed = source->sensors->kind == VXR_SENSOR_STEREO ? " or a second view" : "";
+    reader->has_ended = true;
+    if (reader->is_interrupted)
+        return VXR_OK;
+    for (int i = 0; i < source->sensor_count; i++)
+        vxr_doubts_conclude(reader->sensors[i].doubts);
+    if (skipped && !reader->taken)
+        return vxr_fail(VXR_ERROR_FORMAT, "none of the frames of %s has a pose%s; the first is %s",
+                        source->path, needed, reader->first_skipped);
+    if (skipped)
+        vxr_warn(source->options.listener,
+                 "skipped %" PRIu64 " of %" PRIu64 " frames for lack of a pose%s; the first is %s",
+                 skipped, skipped + reader->taken, needed, reader->first_skipped);
+    return VXR_OK;
+}
+
+static void complete(vxr_reader *reader, vxr_pending *pending)
+{
+    vxr_recorded_frame *frame = &pending->frame;
+    vxr_observation *observation = &pending->observation;
+    frame->depth = observation->depth;
+    frame->points = observation->points;
+    frame->point_count = observation->point_count;
+    frame->observation = observation;
+    vxr_doubts_see(reader->sensors[frame->sensor].doubts, frame);
+    if (view_count(&reader->source->sensors[frame->sensor]))
+        frame->pose = vxr_pose_to_optical(&frame->pose, reader->source->options.axes);
+    observation->time = frame->time;
+    observation->pose = &frame->pose;
+}
+
+vxr_status vxr_reader_next(vxr_reader *reader, vxr_pending **frame)
+{
+    for (*frame = NULL; !*frame && !reader->has_ended;) {
+        return_buffer(reader);
+        void *item;
+        const vxr_status status = vxr_prefetch_next(reader->prefetch, &item);
+        vxr_pending *pending = item;
+        if (!pending)
+            return conclude(reader);
+        reader->given = pending->buffer ? pending : NULL;
+        reader->position++;
+        if (status == VXR_OK && !is_usable(pending)) {
+            skip(reader, pending);
+            continue;
+        }
+        reader->taken++;
+        VXR_TRY(status);
+        complete(reader, pending);
+        *frame = pending;
+    }
+    return VXR_OK;
+}
