@@ -110,3 +110,11 @@ vxr_status gate_tap(void *data, vxr_stream *stream, const vxr_rig_frame *frame)
         sleep_for(0.001);
     return VXR_OK;
 }
+
+test_outcome run_well(const char *line)
+{
+    const test_outcome outcome = test_shell("%s", line);
+    if (outcome.status != 0)
+        fail_msg("%s\n%s", line, outcome.err);
+    return outcome;
+}

@@ -45,6 +45,9 @@ void sleep_for(double seconds);
         sleep_for(0.001);                                                                          \
     }
 
+/* Runs a line of sh that must succeed. */
+test_outcome run_well(const char *line);
+
 vxr_snapshot *snapshot_of(vxr_device *device, vxr_map *map);
 bool snapshots_equal(const vxr_snapshot *a, const vxr_snapshot *b);
 bool is_occupied(const vxr_snapshot *snapshot, double x, double y, double z);

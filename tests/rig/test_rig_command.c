@@ -2,14 +2,6 @@
 #include "recordings/bag_writer.h"
 #include "rigging.h"
 
-static test_outcome run_well(const char *line)
-{
-    const test_outcome outcome = test_shell("%s", line);
-    if (outcome.status != 0)
-        fail_msg("%s\n%s", line, outcome.err);
-    return outcome;
-}
-
 static void simulate_once(void)
 {
     if (!test_file_exists(test_path("room")))
