@@ -224,14 +224,14 @@ static void sqlite_begin(bag_writer *bag)
 
 bag_writer bag_begin(const char *path, bag_style style)
 {
-    bag_writer bag = {style, path};
+    bag_writer bag = {style, path, .latency = 0.013};
     if (!style.chunk_messages)
         bag.style.chunk_messages = 5;
     if (style.container == BAG_MCAP)
         bag_put(&bag.file, mcap_magic, 8);
     else if (style.container == BAG_ROS1)
         bag.file = ros1_start(0);
-    else
+    else if (style.container == BAG_SQLITE)
         sqlite_begin(&bag);
     return bag;
 }
@@ -249,6 +249,8 @@ static int topic_id(bag_writer *bag, const char *topic, const char *type)
     for (int i = 0; i < bag->topic_count; i++)
         if (strcmp(bag->topics[i], topic) == 0)
             return i + 1;
+    bag->topics = realloc(bag->topics, (size_t)(bag->topic_count + 1) * sizeof(char *));
+    must(bag->topics);
     bag->topics[bag->topic_count++] = topic;
     const int id = bag->topic_count;
     char ros2_type[100];
@@ -268,6 +270,11 @@ static int topic_id(bag_writer *bag, const char *topic, const char *type)
 
 void bag_add(bag_writer *bag, const char *topic, const char *type, double time, bag_bytes *message)
 {
+    if (bag->style.container == BAG_LIVE) {
+        bag->take(bag->data, topic, type, time, *message);
+        free(message->data);
+        return;
+    }
     if (bag->chunk_messages++ == bag->style.chunk_messages) {
         end_chunk(bag, false);
         bag->chunk_messages = 1;
@@ -286,6 +293,7 @@ void bag_add(bag_writer *bag, const char *topic, const char *type, double time, 
 
 void bag_end(bag_writer *bag)
 {
+    free(bag->topics);
     if (bag->database) {
         execute(bag, sqlite3_mprintf("COMMIT"), NULL);
         sqlite3_close(bag->database);

@@ -3,9 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-/* A recorder gets a message a little after its stamp. */
-static const double latency = 0.013;
-
 typedef struct encoder {
     bag_bytes bytes;
     bool is_cdr, big_endian;
@@ -72,7 +69,7 @@ static encoder begin_stamped(const bag_writer *bag, bag_stamp stamp)
 
 static void send(bag_writer *bag, bag_stamp stamp, const char *type, encoder *out)
 {
-    bag_add(bag, stamp.topic, type, stamp.time + latency, &out->bytes);
+    bag_add(bag, stamp.topic, type, stamp.time + bag->latency, &out->bytes);
 }
 
 void bag_image(bag_writer *bag, bag_stamp stamp, const char *encoding, const vxr_pixels *pixels)

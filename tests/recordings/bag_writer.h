@@ -9,6 +9,7 @@ typedef enum bag_container {
     BAG_MCAP,
     BAG_ROS1,
     BAG_SQLITE,
+    BAG_LIVE, /* no file: each message goes to `take`, in CDR, as to a subscriber */
 } bag_container;
 
 typedef struct bag_style {
@@ -32,8 +33,11 @@ typedef struct bag_writer {
     const char *path;
     bag_bytes file, chunk;
     int chunk_messages;
-    const char *topics[32];
+    const char **topics;
     int topic_count;
+    double latency; /* how long after its stamp a message is received */
+    void (*take)(void *data, const char *topic, const char *type, double time, bag_bytes message);
+    void *data;
     struct sqlite3 *database;
 } bag_writer;
 

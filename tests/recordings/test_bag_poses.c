@@ -63,9 +63,9 @@ static void a_tf_chain_leads_to_its_root_or_to_the_chosen_frame(void **state)
                   5);
     assert_pose(&play_well(bag.path, OPTIONS(.is_static = true))->frames[2].pose, 1, 0, 0, 0);
     assert_fails(play(bag.path, OPTIONS(.world_frame = "earth"))->status, VXR_ERROR_ARGUMENT,
-                 "poses.bag", "earth", "--world-frame can be", "odom");
+                 "poses.bag", "earth", "world_frame can be", "odom");
     assert_fails(play(bag.path, OPTIONS(.invert_poses = true))->status, VXR_ERROR_ARGUMENT,
-                 "--invert-poses");
+                 "invert_poses");
 }
 
 static void a_pose_topic_is_found_where_tf_does_not_move(void **state)
@@ -85,7 +85,7 @@ static void a_pose_topic_is_found_where_tf_does_not_move(void **state)
     bag_end(&bag);
     const playback *played = play_well(bag.path, NULL);
     assert_drives(played, 1, 0);
-    assert_contains(played->warnings, "taking \"base_link\", unless --body-frame");
+    assert_contains(played->warnings, "taking \"base_link\", unless body_frame");
     assert_drives(play_well(bag.path, OPTIONS(.body_frame = "camera")), 0, 0);
 }
 
@@ -96,7 +96,7 @@ static void several_choices_are_listed_with_their_flag(void **state)
     add_odometry(&bag, "/wheels", "base_link");
     add_odometry(&bag, "/visual", "camera");
     bag_end(&bag);
-    assert_fails(play(bag.path, NULL)->status, VXR_ERROR_ARGUMENT, "--pose-topic",
+    assert_fails(play(bag.path, NULL)->status, VXR_ERROR_ARGUMENT, "pose_topic",
                  "/wheels, /visual");
     assert_drives(play_well(bag.path, OPTIONS(.pose_topic = "visual")), 0, 0);
     assert_fails(play(bag.path, OPTIONS(.pose_topic = "/tf"))->status, VXR_ERROR_ARGUMENT,
@@ -106,7 +106,7 @@ static void several_choices_are_listed_with_their_flag(void **state)
     add_tf(&bag, "slam", "camera");
     add_tf(&bag, "mocap", "camera");
     bag_end(&bag);
-    assert_fails(play(bag.path, NULL)->status, VXR_ERROR_ARGUMENT, "--world-frame", "slam, mocap");
+    assert_fails(play(bag.path, NULL)->status, VXR_ERROR_ARGUMENT, "world_frame", "slam, mocap");
     assert_drives(play_well(bag.path, OPTIONS(.world_frame = "mocap")), 0, 0);
 }
 
@@ -115,14 +115,14 @@ static void missing_poses_are_never_guessed(void **state)
     (void)state;
     bag_writer bag = begin("camera_link");
     bag_end(&bag);
-    assert_fails(play(bag.path, NULL)->status, VXR_ERROR_ARGUMENT, "no poses", "--poses",
-                 "--static");
+    assert_fails(play(bag.path, NULL)->status, VXR_ERROR_ARGUMENT, "no poses", "poses",
+                 "is_static");
 
     bag = begin(NULL);
     add_odometry(&bag, "/odom", "base_link");
     bag_end(&bag);
     assert_fails(play(bag.path, NULL)->status, VXR_ERROR_ARGUMENT, "base_link",
-                 "--body-frame \"camera\"");
+                 "body_frame \"camera\"");
 
     bag = begin(NULL);
     for (int i = 0; i < 2; i++)

@@ -53,13 +53,13 @@ static void depth_is_preferred_to_clouds_and_infrared(void **state)
     const playback *played = play_well(bag.path, OPTIONS(.is_static = true));
     assert_int_equal(played->sensor_count, 1);
     assert_string_equal(played->sensors[0].name, "/camera/depth/image");
-    assert_contains(played->warnings, "not /camera/infra1/image, /camera/points; --topic");
+    assert_contains(played->warnings, "not /camera/infra1/image, /camera/points; topics");
 
     played = play_well(bag.path, OPTIONS(.is_static = true, TOPICS("camera/points")));
     assert_int_equal(played->sensors[0].kind, VXR_SENSOR_POINTS);
     assert_true(played->frames[0].first == 1 && played->frames[0].last == 6);
     assert_fails(play(bag.path, OPTIONS(TOPICS("/nothing")))->status, VXR_ERROR_ARGUMENT,
-                 "/nothing", "--topic can be /camera/depth/image");
+                 "/nothing", "topics can be /camera/depth/image");
     assert_fails(play(bag.path, OPTIONS(TOPICS("/camera/points", "camera/points")))->status,
                  VXR_ERROR_ARGUMENT, "twice");
 }
@@ -71,7 +71,7 @@ static void two_views_of_one_camera_need_a_choice(void **state)
     add_depth(&bag, "/camera/depth/image_rect_raw", "depth");
     add_depth(&bag, "/camera/aligned_depth_to_color/image_raw", "colour");
     bag_end(&bag);
-    assert_fails(play(bag.path, NULL)->status, VXR_ERROR_ARGUMENT, "--topic",
+    assert_fails(play(bag.path, NULL)->status, VXR_ERROR_ARGUMENT, "topics",
                  "/camera/depth/image_rect_raw", "/camera/aligned_depth_to_color/image_raw");
 }
 
@@ -115,7 +115,7 @@ static void another_cameras_info_is_not_taken_unasked(void **state)
     add_info(&bag, "/camera/color/camera_info", "colour", 7);
     bag_end(&bag);
     assert_fails(play(bag.path, OPTIONS(.is_static = true))->status, VXR_ERROR_ARGUMENT,
-                 "--info-topic with /camera/color/camera_info");
+                 "info_topic with /camera/color/camera_info");
     assert_near(
         focal_of(bag.path, OPTIONS(.is_static = true, .info_topic = "/camera/color/camera_info")),
         7);
@@ -160,7 +160,7 @@ static void camera_info_follows_the_conventions_of_ros(void **state)
     assert_fails(play_with("/depth/image", (bag_camera){8, 8, 30})->status, VXR_ERROR_ARGUMENT,
                  "/depth/image", "8x8", "4x4");
     assert_fails(play_with("/depth/image", (bag_camera){4, 4})->status, VXR_ERROR_FORMAT,
-                 "not calibrated", "--intrinsics");
+                 "not calibrated", "calibration");
 }
 
 /* RVL for 4x2: six empty pixels, and then 1 and 4. */

@@ -94,7 +94,7 @@ static void both_spot_bags_give_the_same_frame(void **state)
     vxr_recording_close(&b);
     vxr_recording_close(&a);
     assert_fails(play(test_data_path("bags/ros1_spot/compressed.bag"), NULL)->status,
-                 VXR_ERROR_ARGUMENT, "--intrinsics", "--static");
+                 VXR_ERROR_ARGUMENT, "calibration", "is_static");
 }
 
 static void the_realsense_bag_brings_its_own_calibration(void **state)

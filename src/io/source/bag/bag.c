@@ -1,6 +1,7 @@
 #include "bag.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 static uint64_t size_of(const char *path)
@@ -18,11 +19,22 @@ vxr_status vxr_bag_open(vxr_bag *bag, const char *path, int threads, vxr_listene
     return VXR_OK;
 }
 
+/* What a file's own numbers stand for. */
+typedef struct channel {
+    vxr_keyed id;
+    int topic;
+} channel;
+
+typedef struct schema {
+    vxr_keyed id;
+    char type[];
+} schema;
+
 static void close_part(vxr_bag *bag)
 {
     vxr_part_close(&bag->part);
-    while (bag->id_count)
-        vxr_free(bag->ids[--bag->id_count].type);
+    vxr_key_table_destroy(&bag->channels);
+    vxr_key_table_destroy(&bag->schemas);
 }
 
 void vxr_bag_close(vxr_bag *bag)
@@ -34,7 +46,7 @@ void vxr_bag_close(vxr_bag *bag)
         vxr_free(bag->topics[i].type);
     }
     vxr_free(bag->topics);
-    vxr_free(bag->ids);
+    vxr_key_table_destroy(&bag->topic_keys);
     vxr_blob_destroy(&bag->unpacked);
     vxr_paths_destroy(&bag->files);
 }
@@ -55,98 +67,95 @@ uint64_t vxr_bag_progress(const vxr_bag *bag)
     return bag->bytes_before + (uint64_t)(share * (double)size_of(bag->files.items[bag->current]));
 }
 
-vxr_status vxr_bag_copy_name(vxr_span name, char **copy)
+typedef struct printable_name {
+    char text[VXR_MAX_ROS_NAME_BYTES + 1];
+} printable_name;
+
+static vxr_status make_printable(vxr_span name, printable_name *copy)
 {
-    if (name.length > VXR_MAX_BAG_NAME_BYTES)
-        return vxr_fail(VXR_ERROR_LIMIT, "a name has %zu bytes, and the limit is %d", name.length,
-                        VXR_MAX_BAG_NAME_BYTES);
-    char *text = vxr_alloc(name.length + 1, 1, "a name");
-    if (!text)
-        return VXR_ERROR_MEMORY;
+    VXR_TRY(vxr_check_ros_name(name));
     for (size_t i = 0; i < name.length; i++)
-        text[i] = vxr_printable(name.start[i]);
-    *copy = text;
+        copy->text[i] = vxr_printable(name.start[i]);
+    copy->text[name.length] = '\0';
     return VXR_OK;
 }
 
-vxr_status vxr_bag_check_count(size_t count, const char *what)
+/* The files of a split bag number their channels anew, but share their topics. */
+static vxr_status find_or_add_topic(vxr_bag *bag, const char *name, const char *type,
+                                    vxr_encoding encoding, int *index)
 {
-    if (count < VXR_MAX_BAG_NAMES)
+    char key[3 * sizeof(printable_name)];
+    snprintf(key, sizeof key, "%s\n%s\n%d", name, type, (int)encoding);
+    const vxr_keyed *known = vxr_key_table_add(&bag->topic_keys, vxr_span_of(key), sizeof *known);
+    if (!known)
+        return VXR_ERROR_MEMORY;
+    *index = known->number;
+    if ((size_t)*index < bag->topic_count)
         return VXR_OK;
-    return vxr_fail(VXR_ERROR_LIMIT, "it has more than %d %s, which is the limit",
-                    VXR_MAX_BAG_NAMES, what);
+
+    VXR_TRY(vxr_check_ros_count(bag->topic_count, "topics"));
+    VXR_TRY(vxr_reserve(&bag->topics, &bag->topic_capacity, bag->topic_count + 1,
+                        sizeof *bag->topics, "topics"));
+    vxr_bag_topic *topic = &bag->topics[bag->topic_count++];
+    *topic = (vxr_bag_topic){vxr_strdup(name), vxr_strdup(type), encoding,
+                             encoding ? vxr_message_kind_of(type, name) : VXR_MESSAGE_OTHER};
+    return topic->name && topic->type ? VXR_OK : VXR_ERROR_MEMORY;
 }
 
-static const vxr_bag_id *find_id(const vxr_bag *bag, vxr_record_kind kind, uint64_t id)
+static vxr_status topic_of(vxr_bag *bag, const vxr_record *record, int *index)
 {
-    for (size_t i = 0; i < bag->id_count; i++)
-        if (bag->ids[i].id == id && bag->ids[i].kind == kind)
-            return &bag->ids[i];
-    return NULL;
-}
-
-/* Takes over the names of a topic that is new. */
-static vxr_status file_topic(vxr_bag *bag, vxr_bag_topic *topic, int *index)
-{
-    char *middle = strstr(topic->type, "/msg/");
+    const schema *described = vxr_key_table_find(&bag->schemas, VXR_KEY((int64_t)record->type_id));
+    printable_name name, type;
+    VXR_TRY(make_printable(record->topic, &name));
+    VXR_TRY(make_printable(
+        record->type.length ? record->type : vxr_span_of(described ? described->type : "no type"),
+        &type));
+    char *middle = strstr(type.text, "/msg/");
     if (middle)
         memmove(middle, middle + 4, strlen(middle + 4) + 1);
-    for (*index = 0; (size_t)*index < bag->topic_count; ++*index) {
-        const vxr_bag_topic *known = &bag->topics[*index];
-        if (!strcmp(known->name, topic->name) && !strcmp(known->type, topic->type) &&
-            known->encoding == topic->encoding)
-            return VXR_OK;
-    }
-    VXR_TRY(vxr_bag_check_count(bag->topic_count, "topics"));
-    VXR_TRY(vxr_reserve(&bag->topics, &bag->topic_capacity, bag->topic_count + 1, sizeof *topic,
-                        "topics"));
-    bag->topics[bag->topic_count++] = *topic;
-    *topic = (vxr_bag_topic){0};
-    return VXR_OK;
-}
-
-static vxr_status topic_of(vxr_bag *bag, const vxr_record *channel, int *index)
-{
-    const vxr_bag_id *schema = find_id(bag, VXR_RECORD_TYPE, channel->type_id);
-    const vxr_span type =
-        channel->type.length ? channel->type : vxr_span_of(schema ? schema->type : "no type");
-    vxr_bag_topic topic = {.encoding = vxr_span_is(channel->encoding, "cdr") ? VXR_ENCODING_CDR
-                                       : vxr_span_is(channel->encoding, "ros1")
-                                           ? VXR_ENCODING_ROS1
-                                           : VXR_ENCODING_OTHER};
-    vxr_status status = vxr_bag_copy_name(channel->topic, &topic.name);
-    if (topic.name)
-        status = vxr_bag_copy_name(type, &topic.type);
-    if (topic.name && topic.type)
-        status = file_topic(bag, &topic, index);
-    vxr_free(topic.name);
-    vxr_free(topic.type);
-    return status;
+    const vxr_encoding encoding = vxr_span_is(record->encoding, "cdr")    ? VXR_ENCODING_CDR
+                                  : vxr_span_is(record->encoding, "ros1") ? VXR_ENCODING_ROS1
+                                                                          : VXR_ENCODING_OTHER;
+    return find_or_add_topic(bag, name.text, type.text, encoding, index);
 }
 
 /* Files repeat their definitions, in later chunks and at their ends. */
-static vxr_status define(vxr_bag *bag, const vxr_record *record)
+static vxr_status define_schema(vxr_bag *bag, const vxr_record *record)
 {
-    if (find_id(bag, record->kind, record->id))
+    const vxr_span id = VXR_KEY((int64_t)record->id);
+    if (vxr_key_table_find(&bag->schemas, id))
         return VXR_OK;
-    VXR_TRY(vxr_bag_check_count(bag->id_count, "channels and types"));
-    VXR_TRY(
-        vxr_reserve(&bag->ids, &bag->id_capacity, bag->id_count + 1, sizeof *bag->ids, "topics"));
-    vxr_bag_id id = {.kind = record->kind, .id = record->id};
-    VXR_TRY(record->kind == VXR_RECORD_TYPE ? vxr_bag_copy_name(record->type, &id.type)
-                                            : topic_of(bag, record, &id.topic));
-    bag->ids[bag->id_count++] = id;
+    VXR_TRY(vxr_check_ros_count(bag->schemas.count, "types"));
+    VXR_TRY(vxr_check_ros_name(record->type));
+    schema *added = vxr_key_table_add(&bag->schemas, id, sizeof *added + record->type.length + 1);
+    if (!added)
+        return VXR_ERROR_MEMORY;
+    memcpy(added->type, record->type.start, record->type.length);
+    return VXR_OK;
+}
+
+static vxr_status define_channel(vxr_bag *bag, const vxr_record *record)
+{
+    const vxr_span id = VXR_KEY((int64_t)record->id);
+    if (vxr_key_table_find(&bag->channels, id))
+        return VXR_OK;
+    int topic;
+    VXR_TRY(vxr_check_ros_count(bag->channels.count, "channels"));
+    VXR_TRY(topic_of(bag, record, &topic));
+    channel *added = vxr_key_table_add(&bag->channels, id, sizeof *added);
+    if (!added)
+        return VXR_ERROR_MEMORY;
+    added->topic = topic;
     return VXR_OK;
 }
 
 static vxr_status deliver(vxr_bag *bag, const vxr_record *record, vxr_bag_message *message)
 {
-    const vxr_bag_id *channel = find_id(bag, VXR_RECORD_CHANNEL, record->id);
-    if (channel)
-        *message = (vxr_bag_message){channel->topic,
-                                     bag->topics[channel->topic].encoding,
-                                     record->time,
-                                     record->data,
+    const channel *known = vxr_key_table_find(&bag->channels, VXR_KEY((int64_t)record->id));
+    const vxr_bag_topic *topic = known ? &bag->topics[known->topic] : NULL;
+    if (topic)
+        *message = (vxr_bag_message){known->topic,
+                                     {topic->kind, topic->encoding, record->time, record->data},
                                      {bag->current, record->spot}};
     else if (bag->part.cut_off)
         bag->part.lost_some = true;
@@ -189,8 +198,9 @@ static vxr_status advance(vxr_bag *bag, vxr_bag_message *message)
         finish_file(bag, bag->part.cut_off);
         return VXR_OK;
     case VXR_RECORD_TYPE:
+        return define_schema(bag, &record);
     case VXR_RECORD_CHANNEL:
-        return define(bag, &record);
+        return define_channel(bag, &record);
     case VXR_RECORD_MESSAGE:
         return deliver(bag, &record, message);
     default:
@@ -225,9 +235,9 @@ static vxr_status unpack(vxr_bag *bag, vxr_span *data)
 /* CDR never starts as zstd does; a ROS 1 message could. */
 vxr_status vxr_bag_unpack(vxr_bag *bag, vxr_bag_message *message)
 {
-    if (message->encoding != VXR_ENCODING_CDR)
+    if (message->ros.encoding != VXR_ENCODING_CDR)
         return VXR_OK;
-    return in_file(bag, message->place.part, unpack(bag, &message->data));
+    return in_file(bag, message->place.part, unpack(bag, &message->ros.data));
 }
 
 static vxr_status revisit(vxr_bag *bag, vxr_bag_place place, vxr_span *data)
@@ -249,6 +259,6 @@ static vxr_status revisit(vxr_bag *bag, vxr_bag_place place, vxr_span *data)
 
 vxr_status vxr_bag_fetch(vxr_bag *bag, vxr_bag_message *message)
 {
-    VXR_TRY(in_file(bag, message->place.part, revisit(bag, message->place, &message->data)));
+    VXR_TRY(in_file(bag, message->place.part, revisit(bag, message->place, &message->ros.data)));
     return vxr_bag_unpack(bag, message);
 }

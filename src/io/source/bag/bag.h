@@ -3,22 +3,15 @@
 #define VXR_IO_BAG_BAG_H
 
 #include "io/formats/files/files.h"
+#include "io/ros/key_table.h"
+#include "io/ros/message.h"
 #include "part.h"
-
-/* The most topics, channels in a file, or tf frames; and the longest name of one. */
-#define VXR_MAX_BAG_NAMES 10000
-#define VXR_MAX_BAG_NAME_BYTES 1000
-
-typedef enum vxr_encoding {
-    VXR_ENCODING_OTHER = 0,
-    VXR_ENCODING_ROS1,
-    VXR_ENCODING_CDR,
-} vxr_encoding;
 
 typedef struct vxr_bag_topic {
     char *name;
     char *type; /* "sensor_msgs/Image", without ROS 2's "/msg" */
     vxr_encoding encoding;
+    vxr_message_kind kind;
 } vxr_bag_topic;
 
 typedef struct vxr_bag_place {
@@ -29,19 +22,9 @@ typedef struct vxr_bag_place {
 /* Its data last until the bag's next message. */
 typedef struct vxr_bag_message {
     int topic; /* -1 at the end */
-    vxr_encoding encoding;
-    double time; /* when it was recorded */
-    vxr_span data;
+    vxr_ros_message ros;
     vxr_bag_place place;
 } vxr_bag_message;
-
-/* What a file's own numbers stand for. */
-typedef struct vxr_bag_id {
-    vxr_record_kind kind;
-    uint64_t id;
-    int topic;
-    char *type;
-} vxr_bag_id;
 
 typedef struct vxr_bag {
     vxr_paths files;
@@ -51,12 +34,12 @@ typedef struct vxr_bag {
     bool cut_off;
     vxr_bag_topic *topics; /* those met so far */
     size_t topic_count, topic_capacity;
+    vxr_key_table topic_keys; /* numbered as they are */
 
     size_t current; /* of the files */
     vxr_part part;
-    vxr_bag_id *ids;
-    size_t id_count, id_capacity;
-    uint64_t bytes_before, bytes; /* of the files before the current one, and of all */
+    vxr_key_table channels, schemas; /* by the current file's own numbers */
+    uint64_t bytes_before, bytes;    /* of the files before the current one, and of all */
 
     vxr_part revisited; /* for vxr_bag_fetch */
     size_t revisited_index;
@@ -79,18 +62,6 @@ vxr_status vxr_bag_fetch(vxr_bag *bag, vxr_bag_message *message);
 
 /* How many of bag->bytes have been read. */
 uint64_t vxr_bag_progress(const vxr_bag *bag);
-
-/* Refuses one more of `what`, if there are as many as there may be. */
-vxr_status vxr_bag_check_count(size_t count, const char *what);
-
-/* Names go to terminals, and must not bring control codes there. */
-static inline char vxr_printable(char c)
-{
-    return c >= ' ' && c <= '~' ? c : '?';
-}
-
-/* A name from a bag as a string that is safe to print. Free it with vxr_free. */
-vxr_status vxr_bag_copy_name(vxr_span name, char **copy);
 
 /* The files of the bag at `path`: a file, a folder or a metadata.yaml (bag_files.c). After a
  * failure they still need destroying. */

@@ -4,9 +4,9 @@
 #include "bag_source.h"
 
 #include <math.h>
-#include <stdio.h>
 
-#include "chains.h"
+#include "frame_queue.h"
+#include "pose_feed.h"
 
 enum {
     /* Beyond this, a frame that must wait keeps only its place, and is read again. */
@@ -14,63 +14,23 @@ enum {
     MESSAGES_BETWEEN_DROPS = 1024,
 };
 
-typedef struct waiting {
-    double time;
-    int sensor;
-    uint64_t serial;
-    vxr_bag_message message; /* owns its data; they are NULL if it keeps only its place */
-} waiting;
-
 typedef struct sensor_stream {
-    int topic;
-    vxr_message_kind kind;
+    const vxr_surveyed *topic;
     vxr_encoding encoding;
-    vxr_track seen;
+    vxr_stamps seen;
     uint64_t given;
 } sensor_stream;
 
 typedef struct bag_source {
     vxr_source base;
     vxr_survey survey;
-    vxr_chains chains;
+    vxr_pose_feed *poses;
     sensor_stream *streams; /* one a sensor */
-
-    waiting *heap; /* the earliest first */
-    size_t count, capacity;
+    vxr_frame_queue queue;
     size_t held_bytes;
     uint64_t messages;
     bool ended;
 } bag_source;
-
-static bool precedes(const waiting *a, const waiting *b)
-{
-    if (a->time != b->time)
-        return a->time < b->time;
-    return a->sensor != b->sensor ? a->sensor < b->sensor : a->serial < b->serial;
-}
-
-static void push(bag_source *source, const waiting *frame)
-{
-    size_t at = source->count++;
-    for (; at > 0 && precedes(frame, &source->heap[(at - 1) / 2]); at = (at - 1) / 2)
-        source->heap[at] = source->heap[(at - 1) / 2];
-    source->heap[at] = *frame;
-}
-
-static waiting pop(bag_source *source)
-{
-    waiting *heap = source->heap;
-    const waiting earliest = heap[0], last = heap[--source->count];
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < source->count; at = child) {
-        child += child + 1 < source->count && precedes(&heap[child + 1], &heap[child]);
-        if (!precedes(&heap[child], &last))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = last;
-    return earliest;
-}
 
 static vxr_status copy_data(vxr_span *data)
 {
@@ -81,46 +41,36 @@ static vxr_status copy_data(vxr_span *data)
     return VXR_OK;
 }
 
-static vxr_status hold_frame(bag_source *source, int sensor, const vxr_bag_message *message)
-{
-    vxr_wire fields = vxr_message_fields(message);
-    waiting frame = {vxr_message_header(message, &fields).time, sensor, source->messages, *message};
-    VXR_TRY(
-        vxr_reserve(&source->heap, &source->capacity, source->count + 1, sizeof frame, "frames"));
-    if (source->held_bytes < HELD_BYTES && !source->base.poses_only)
-        VXR_TRY(copy_data(&frame.message.data));
-    else
-        frame.message.data = (vxr_span){0};
-    source->held_bytes += frame.message.data.length;
-    vxr_track_add(&source->streams[sensor].seen, frame.time);
-    push(source, &frame);
-    return VXR_OK;
-}
-
-static double horizon_of(const bag_source *source, int sensor)
+static void update_horizon(bag_source *source, int sensor)
 {
     const sensor_stream *stream = &source->streams[sensor];
-    return vxr_track_horizon(&source->survey.topics[stream->topic].track, &stream->seen);
+    vxr_frame_queue_set_horizon(&source->queue, sensor,
+                                vxr_stamps_horizon(&stream->topic->stamps, &stream->seen));
 }
 
-/* The time of the next frame, or one before it; infinite if there is none. */
-static double earliest_to_come(const bag_source *source)
+static vxr_status hold_frame(bag_source *source, int sensor, const vxr_bag_message *message)
 {
-    double time = source->count ? source->heap->time : INFINITY;
-    for (int i = 0; i < source->base.sensor_count; i++)
-        time = fmin(time, horizon_of(source, i));
-    return time;
+    sensor_stream *stream = &source->streams[sensor];
+    if (stream->seen.count == stream->topic->stamps.count)
+        return VXR_OK;
+    vxr_queued_frame frame = {{vxr_message_header(&message->ros).time, sensor, source->messages},
+                              *message};
+    vxr_span *data = &frame.message.ros.data;
+    if (source->held_bytes < HELD_BYTES && !source->base.poses_only)
+        VXR_TRY(copy_data(data));
+    else
+        *data = (vxr_span){0};
+    source->held_bytes += data->length;
+    vxr_stamps_add(&stream->seen, frame.turn.time);
+    update_horizon(source, sensor);
+    return vxr_frame_queue_push(&source->queue, &frame);
 }
 
 static bool is_ready(const bag_source *source)
 {
-    if (source->count == 0)
-        return earliest_to_come(source) == INFINITY;
-    const waiting *first = source->heap;
-    for (int i = 0; i < source->base.sensor_count; i++)
-        if (precedes(&(waiting){horizon_of(source, i), i, UINT64_MAX}, first))
-            return false;
-    return vxr_chains_settled(&source->chains, first->sensor, first->time);
+    const vxr_queued_frame *due = vxr_frame_queue_due(&source->queue);
+    return due ? vxr_pose_feed_is_settled(source->poses, due->turn.sensor, due->turn.time)
+               : vxr_frame_queue_earliest(&source->queue) == INFINITY;
 }
 
 static vxr_status read_message(bag_source *source)
@@ -132,20 +82,28 @@ static vxr_status read_message(bag_source *source)
     source->ended = message.topic < 0 || (size_t)message.topic >= survey->topic_count;
     if (source->ended)
         return VXR_OK;
-    if (++source->messages % MESSAGES_BETWEEN_DROPS == 0)
-        vxr_chains_drop_before(&source->chains, earliest_to_come(source));
+    /* Dropping visits every link, so it is the rarer the more there are. */
+    if (++source->messages % (MESSAGES_BETWEEN_DROPS + survey->tf.links.count) == 0)
+        vxr_pose_feed_drop_before(source->poses, vxr_frame_queue_earliest(&source->queue));
 
-    if (vxr_kind_has_poses(survey->topics[message.topic].kind)) {
-        VXR_TRY(vxr_bag_unpack(&survey->bag, &message));
-        return vxr_chains_feed(&source->chains, &message);
-    }
-    for (int i = 0; i < source->base.sensor_count; i++) {
-        if (source->streams[i].topic == message.topic && horizon_of(source, i) < INFINITY) {
-            VXR_TRY(vxr_bag_unpack(&survey->bag, &message));
-            return hold_frame(source, i, &message);
-        }
-    }
-    return VXR_OK;
+    const vxr_surveyed *topic = &survey->topics[message.topic];
+    if (!topic->space && topic->sensor < 0)
+        return VXR_OK;
+    VXR_TRY(vxr_bag_unpack(&survey->bag, &message));
+    return topic->space ? vxr_pose_feed_add(source->poses, &message)
+                        : hold_frame(source, topic->sensor, &message);
+}
+
+static void find_pose(bag_source *source, const vxr_queued_frame *frame, vxr_pending *pending)
+{
+    const int sensor = frame->turn.sensor;
+    const vxr_tf_moment moment = {frame->turn.time, frame->message.ros.received};
+    const vxr_tf_outcome outcome = vxr_pose_feed_find(
+        source->poses, sensor, moment, source->streams[sensor].given++, &pending->frame.pose);
+    pending->lacks = outcome == VXR_TF_APART      ? "tf does not join it to the world at that time"
+                     : outcome == VXR_TF_TOO_DEEP ? "tf has a loop at that time"
+                                                  : NULL;
+    pending->lookup = pending->lacks ? VXR_LOOKUP_IN_GAP : (vxr_lookup)outcome;
 }
 
 static vxr_status plan(vxr_source *base, vxr_pending *pending)
@@ -153,14 +111,13 @@ static vxr_status plan(vxr_source *base, vxr_pending *pending)
     bag_source *source = (bag_source *)base;
     while (!source->ended && !is_ready(source))
         VXR_TRY(read_message(source));
-    if (source->count == 0)
+    if (source->queue.count == 0)
         return VXR_OK;
 
-    waiting next = pop(source);
-    vxr_span *data = &next.message.data;
+    vxr_queued_frame next = vxr_frame_queue_pop(&source->queue);
+    vxr_span *data = &next.message.ros.data;
     source->held_bytes -= data->length;
-    pending->lookup = vxr_chains_find(&source->chains, next.sensor, next.time,
-                                      source->streams[next.sensor].given++, &pending->frame.pose);
+    find_pose(source, &next, pending);
     if (!data->start && pending->lookup == VXR_LOOKUP_FOUND && !base->poses_only) {
         VXR_TRY(vxr_bag_fetch(&source->survey.bag, &next.message));
         VXR_TRY(copy_data(data));
@@ -171,10 +128,10 @@ static vxr_status plan(vxr_source *base, vxr_pending *pending)
 
     vxr_format_c(pending->name, sizeof pending->name, "%s, %s at %.6f s",
                  source->survey.bag.files.items[next.message.place.part],
-                 base->sensors[next.sensor].name, next.time);
+                 base->sensors[next.turn.sensor].name, next.turn.time);
     pending->frame.name = pending->name;
-    pending->frame.sensor = next.sensor;
-    pending->frame.time = next.time;
+    pending->frame.sensor = next.turn.sensor;
+    pending->frame.time = next.turn.time;
     return VXR_OK;
 }
 
@@ -183,10 +140,10 @@ static vxr_status decode(const vxr_source *base, vxr_pending *pending)
     const sensor_stream *stream = &((const bag_source *)base)->streams[pending->frame.sensor];
     const char *name = pending->frame.name;
     vxr_observation *observation = &pending->observation;
-    const vxr_bag_message message = {.encoding = stream->encoding,
+    const vxr_ros_message message = {stream->topic->kind, stream->encoding,
                                      .data = {pending->message, pending->message_size}};
-    if (stream->kind != VXR_MESSAGE_CLOUD)
-        return vxr_blame(name, vxr_message_depth(&message, stream->kind, &observation->depth));
+    if (vxr_kind_has_image(message.kind))
+        return vxr_blame(name, vxr_message_depth(&message, &observation->depth));
     const vxr_status status = vxr_message_points(
         &message, &pending->points, &pending->point_capacity, &observation->point_count);
     observation->points = pending->points;
@@ -208,26 +165,26 @@ static vxr_status find_intrinsics(vxr_source *base, const vxr_sensor *sensor,
 static vxr_status place(vxr_source *base)
 {
     bag_source *source = (bag_source *)base;
-    const vxr_survey *survey = &source->survey;
+    vxr_survey *survey = &source->survey;
     source->streams = vxr_alloc((size_t)base->sensor_count, sizeof *source->streams, "sensors");
     if (!source->streams)
         return VXR_ERROR_MEMORY;
+    VXR_TRY(vxr_frame_queue_create(&source->queue, base->sensor_count));
     for (int i = 0; i < base->sensor_count; i++) {
-        const int topic = vxr_survey_topic_of(survey, &base->sensors[i]);
+        const vxr_surveyed *topic = vxr_survey_topic_of(survey, &base->sensors[i]);
         source->streams[i] =
-            (sensor_stream){topic, survey->topics[topic].kind, survey->bag.topics[topic].encoding};
+            (sensor_stream){topic, survey->bag.topics[topic - survey->topics].encoding};
+        update_horizon(source, i);
     }
-    return vxr_chains_create(&source->chains, survey, base);
+    return vxr_pose_feed_create(&source->poses, survey, base);
 }
 
 static void destroy(vxr_source *base)
 {
     bag_source *source = (bag_source *)base;
-    for (size_t i = 0; i < source->count; i++)
-        vxr_free((char *)source->heap[i].message.data.start);
-    vxr_free(source->heap);
+    vxr_frame_queue_destroy(&source->queue);
     vxr_free(source->streams);
-    vxr_chains_destroy(&source->chains);
+    vxr_pose_feed_destroy(&source->poses);
     vxr_survey_destroy(&source->survey);
 }
 
@@ -246,8 +203,7 @@ static vxr_status describe(vxr_source *base, const vxr_survey *survey)
 
     VXR_TRY(vxr_survey_list_sensors(survey, base));
     for (int i = 0; i < base->sensor_count; i++) {
-        const vxr_track *frames =
-            &survey->topics[vxr_survey_topic_of(survey, &base->sensors[i])].track;
+        const vxr_stamps *frames = &vxr_survey_topic_of(survey, &base->sensors[i])->stamps;
         base->start = i ? fmin(base->start, frames->first) : frames->first;
         base->end = i ? fmax(base->end, frames->last) : frames->last;
     }

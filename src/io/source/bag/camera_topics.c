@@ -1,9 +1,52 @@
-/* Which CameraInfo topic belongs to a depth topic. */
+/* Which CameraInfo topic, and which unit of depth, belongs to a topic of images. */
 #include "survey.h"
 
-static bool has_cameras(const vxr_survey *survey, int topic)
+/* The name up to its last part, with the slash before that. */
+static vxr_span folder_of(vxr_span name)
 {
-    return survey->topics[topic].kind == VXR_MESSAGE_CAMERA_INFO && survey->topics[topic].messages;
+    while (name.length && name.start[name.length - 1] != '/')
+        name.length--;
+    return name;
+}
+
+static vxr_span folder_above(vxr_span folder)
+{
+    return folder_of((vxr_span){folder.start, folder.length - (folder.length > 0)});
+}
+
+/* By convention /a/camera_info describes /a/image. RealSense pairs /a/info/camera_info with
+ * /a/image/data, and /a/option/Depth Units/value with all images under /a. */
+vxr_span vxr_described_folder(const vxr_surveyed *topic)
+{
+    const vxr_span folder = folder_of(vxr_span_of(vxr_without_slash(topic->name)));
+    const vxr_span above = folder_above(folder);
+    if (topic->kind == VXR_MESSAGE_DEPTH_UNITS)
+        return folder_above(above);
+    return strncmp(folder.start + above.length, "info/", 5) == 0 ? above : folder;
+}
+
+static const vxr_surveyed *first_in(const vxr_key_table *groups, vxr_span name)
+{
+    const vxr_topic_group *group = vxr_key_table_find(groups, name);
+    return group ? group->first : NULL;
+}
+
+double vxr_survey_depth_scale(const vxr_survey *survey, const vxr_surveyed *images)
+{
+    vxr_span folder = vxr_span_of(vxr_without_slash(images->name));
+    do {
+        folder = folder_above(folder);
+        for (const vxr_surveyed *topic = first_in(&survey->by_folder, folder); topic;
+             topic = topic->next_of_folder)
+            if (topic->kind == VXR_MESSAGE_DEPTH_UNITS && topic->usable)
+                return topic->depth_scale;
+    } while (folder.length);
+    return 0;
+}
+
+static bool has_cameras(const vxr_surveyed *topic)
+{
+    return topic->kind == VXR_MESSAGE_CAMERA_INFO && topic->messages;
 }
 
 /* The count of leading parts that two names share. */
@@ -15,97 +58,113 @@ static int shared_parts(const char *a, const char *b)
     return parts;
 }
 
-/* By convention /a/camera_info describes /a/image and /a/image/compressedDepth. RealSense pairs
- * /a/info/camera_info with /a/image/data. */
-static bool is_sibling(const char *info, const char *images)
-{
-    size_t length = (size_t)(vxr_path_name(info) - info);
-    if (length >= 6 && strncmp(info + length - 6, "/info/", 6) == 0)
-        length -= 5;
-    if (strncmp(info, images, length) != 0)
-        return false;
-    const char *slash = strchr(images + length, '/');
-    return !slash || strcmp(slash, "/data") == 0 || strncmp(slash, "/compressed", 11) == 0;
-}
-
 enum {
     SAME_SIZE = 1 << 12,
     SAME_FRAME = 1 << 13,
-    SIBLING = 1 << 14,
 };
 
-static int kinship(const vxr_survey *survey, int info, int images)
+/* The CameraInfo that is most like some images, of those tried so far. */
+typedef struct closest_info {
+    const vxr_surveyed *images, *info;
+    int likeness;
+    bool is_tied;
+} closest_info;
+
+static void try_info(closest_info *closest, const vxr_surveyed *info)
 {
-    const vxr_surveyed *camera = &survey->topics[info], *depth = &survey->topics[images];
-    const char *info_name = survey->bag.topics[info].name, *name = survey->bag.topics[images].name;
-    const bool same_size = camera->camera.raw.width == depth->shape.width &&
-                           camera->camera.raw.height == depth->shape.height;
-    return SIBLING * is_sibling(info_name, name) +
-           SAME_FRAME * (camera->usable && camera->frame == depth->frame) + SAME_SIZE * same_size +
-           shared_parts(info_name, name);
+    const vxr_surveyed *images = closest->images;
+    if (!has_cameras(info))
+        return;
+    const bool same_size = info->camera.raw.width == images->shape.width &&
+                           info->camera.raw.height == images->shape.height;
+    const int likeness = SAME_FRAME * (info->frame == images->frame) + SAME_SIZE * same_size +
+                         shared_parts(info->name, images->name);
+    if (!closest->info || likeness > closest->likeness)
+        *closest = (closest_info){images, info, likeness};
+    else
+        closest->is_tied |= likeness == closest->likeness;
 }
 
-static bool names_another_camera(const char *info)
+static void try_folder(closest_info *closest, const vxr_survey *survey, vxr_span folder)
 {
-    static const char *const words[] = {"color", "colour", "rgb", "infra", "fisheye"};
-    for (size_t i = 0; i < VXR_COUNT_OF(words); i++)
-        if (strcasestr(info, words[i]))
-            return true;
-    return false;
+    for (const vxr_surveyed *info = first_in(&survey->by_folder, folder); info;
+         info = info->next_of_folder)
+        try_info(closest, info);
+}
+
+/* The one beside the images, or else one with their frame. A transport adds a part to their name.
+ */
+static const vxr_surveyed *find_related_info(const vxr_survey *survey, const vxr_surveyed *images)
+{
+    const vxr_span folder = folder_of(vxr_span_of(vxr_without_slash(images->name)));
+    const char *last_part = folder.start + folder.length;
+    closest_info closest = {images};
+    try_folder(&closest, survey, folder);
+    if (folder.length &&
+        (strcmp(last_part, "data") == 0 || strncmp(last_part, "compressed", 10) == 0))
+        try_folder(&closest, survey, folder_above(folder));
+    if (!closest.info)
+        for (const vxr_surveyed *info = first_in(&survey->by_frame, images->frame->name.key); info;
+             info = info->next_of_frame)
+            try_info(&closest, info);
+    return closest.is_tied ? NULL : closest.info;
+}
+
+/* The only one, if it has the images' size and is not named as another camera's. */
+static bool may_stand_in(const closest_info *only)
+{
+    static const char *const others[] = {"color", "colour", "rgb", "infra", "fisheye", NULL};
+    return only->likeness >= SAME_SIZE && !vxr_name_holds(only->info->name, others);
 }
 
 static vxr_status find_info(const vxr_survey *survey, const vxr_recording_options *options,
-                            int images, int *info)
+                            const vxr_surveyed *images, const vxr_surveyed **info)
 {
-    const char *name = survey->bag.topics[images].name;
+    *info = options->info_topic ? vxr_survey_find(survey, options->info_topic)
+                                : find_related_info(survey, images);
+    if (*info && has_cameras(*info))
+        return VXR_OK;
+
+    vxr_option_namer *namer = options->namer;
     vxr_names choices = {0};
-    int best = -1, ties = 0;
-    for (int i = 0; (size_t)i < survey->topic_count; i++) {
-        if (!has_cameras(survey, i))
-            continue;
-        vxr_names_add(&choices, survey->bag.topics[i].name);
-        const int score = kinship(survey, i, images);
-        ties = score > best ? 0 : ties + (score == best);
-        if (score > best)
-            *info = i;
-        best = VXR_MAX(best, score);
+    closest_info closest = {images};
+    for (size_t i = 0; i < survey->topic_count && !choices.is_full; i++) {
+        if (has_cameras(&survey->topics[i]))
+            vxr_names_add(&choices, survey->topics[i].name);
+        try_info(&closest, &survey->topics[i]);
     }
-    if (choices.count == 0)
-        return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "the intrinsics of %s are missing, since %s has no CameraInfo: give "
-                        "--intrinsics fx,fy,cx,cy or --intrinsics FILE",
-                        name, survey->path);
-    if (options->info_topic) {
-        *info = vxr_survey_find(survey, options->info_topic);
-        if (*info >= 0 && has_cameras(survey, *info))
-            return VXR_OK;
-        return vxr_fail(VXR_ERROR_ARGUMENT, "%s has no CameraInfo on %s; --info-topic can be %s",
-                        survey->path, options->info_topic, choices.text);
-    }
-    const bool is_alone =
-        choices.count == 1 && best >= SAME_SIZE && !names_another_camera(choices.text);
-    if (ties || (best < SAME_FRAME && !is_alone))
-        return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "%s: no CameraInfo clearly belongs to %s, by its name or its frame; give "
-                        "--intrinsics, or --info-topic with %s%s",
-                        survey->path, name, choices.count > 1 ? "one of " : "", choices.text);
-    return VXR_OK;
+    *info = closest.info;
+    if (!closest.info)
+        return vxr_fail(
+            VXR_ERROR_ARGUMENT,
+            "the intrinsics of %s are missing, since %s has no CameraInfo: give %s or %s",
+            images->name, survey->path, VXR_OPTION_SET(namer, "calibration", "fx,fy,cx,cy"),
+            VXR_OPTION_SET(namer, "calibration", "FILE"));
+    if (options->info_topic)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s has no CameraInfo on %s; %s can be %s",
+                        survey->path, options->info_topic, VXR_OPTION(namer, "info_topic"),
+                        choices.text);
+    if (choices.count == 1 && may_stand_in(&closest))
+        return VXR_OK;
+    return vxr_fail(
+        VXR_ERROR_ARGUMENT,
+        "%s: no CameraInfo clearly belongs to %s, by its name or its frame; give %s, or "
+        "%s with %s%s",
+        survey->path, images->name, VXR_OPTION(namer, "calibration"),
+        VXR_OPTION(namer, "info_topic"), choices.count > 1 ? "one of " : "", choices.text);
 }
 
 vxr_status vxr_survey_intrinsics(const vxr_survey *survey, const vxr_recording_options *options,
                                  const vxr_sensor *sensor, vxr_intrinsics *intrinsics)
 {
-    int index = 0;
-    VXR_TRY(find_info(survey, options, vxr_survey_topic_of(survey, sensor), &index));
-    const vxr_surveyed *info = &survey->topics[index];
-    const char *name = survey->bag.topics[index].name;
+    const vxr_surveyed *info;
+    VXR_TRY(find_info(survey, options, vxr_survey_topic_of(survey, sensor), &info));
     if (!info->usable)
-        return vxr_fail(VXR_ERROR_FORMAT, "%s: cannot use %s (%s); give --intrinsics", survey->path,
-                        name, info->problem);
+        return vxr_fail(VXR_ERROR_FORMAT, "%s: cannot use %s (%s); give %s", survey->path,
+                        info->name, info->problem, VXR_OPTION(options->namer, "calibration"));
     if (info->camera_varies)
         vxr_warn(options->listener, "the calibration on %s changes with time; the first is used",
-                 name);
-    const bool is_rectified = strstr(sensor->name, "_rect") || strstr(sensor->name, "/rect");
-    *intrinsics = is_rectified ? info->camera.rectified : info->camera.raw;
+                 info->name);
+    *intrinsics = vxr_topic_is_rectified(sensor->name) ? info->camera.rectified : info->camera.raw;
     return VXR_OK;
 }

@@ -3,8 +3,8 @@
 #ifndef VXR_IO_BAG_PART_H
 #define VXR_IO_BAG_PART_H
 
-#include "unpack.h"
-#include "wire.h"
+#include "io/ros/unpack.h"
+#include "io/ros/wire.h"
 
 typedef enum vxr_record_kind {
     VXR_RECORD_END = 0,

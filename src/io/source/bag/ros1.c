@@ -97,7 +97,7 @@ static vxr_status open_ros1(vxr_part *part, const char *path)
     uint8_t bytes[1024];
     vxr_wire start = vxr_wire_of(bytes, VXR_MIN(sizeof bytes, part->size));
     VXR_TRY(vxr_part_read(part, 0, bytes, start.size));
-    if (!vxr_span_equals(vxr_wire_bytes(&start, strlen(FIRST_LINE)), FIRST_LINE))
+    if (!vxr_same_bytes(vxr_wire_bytes(&start, strlen(FIRST_LINE)), vxr_span_of(FIRST_LINE)))
         return vxr_fail(VXR_ERROR_FORMAT, "it is not of bag format 2.0; `rosbag fix` converts it");
 
     const vxr_span header = vxr_wire_counted(&start);

@@ -4,47 +4,20 @@
 
 #include "survey.h"
 
-static const char *name_of(const vxr_survey *survey, int topic)
-{
-    return survey->bag.topics[topic].name;
-}
-
-int vxr_survey_topic_of(const vxr_survey *survey, const vxr_sensor *sensor)
-{
-    int topic = 0;
-    while (name_of(survey, topic) != sensor->name)
-        topic++;
-    return topic;
-}
-
 static bool is_sensor(const vxr_surveyed *topic)
 {
-    return vxr_kind_has_frames(topic->kind) && topic->usable;
+    return vxr_kind_has_readings(topic->kind) && topic->usable;
 }
 
-/* A RealSense recording keeps the scale of /device_0/sensor_0/Depth_0/image/data on the topic
- * /device_0/sensor_0/option/Depth Units/value. */
-static double recorded_scale(const vxr_survey *survey, const char *images)
+static vxr_sensor sensor_of(const vxr_survey *survey, const vxr_surveyed *topic)
 {
-    for (int i = 0; (size_t)i < survey->topic_count; i++) {
-        const char *name = name_of(survey, i);
-        if (survey->topics[i].kind == VXR_MESSAGE_DEPTH_UNITS && survey->topics[i].usable &&
-            strncmp(images, name, (size_t)(strstr(name, "/option/") - name) + 1) == 0)
-            return survey->topics[i].depth_scale;
-    }
-    return 0;
-}
-
-static vxr_sensor sensor_of(const vxr_survey *survey, int index)
-{
-    const vxr_surveyed *topic = &survey->topics[index];
-    return (vxr_sensor){.name = name_of(survey, index),
+    return (vxr_sensor){.name = topic->name,
                         .kind =
-                            topic->kind == VXR_MESSAGE_CLOUD ? VXR_SENSOR_POINTS : VXR_SENSOR_DEPTH,
-                        .frames = topic->track.count,
+                            vxr_kind_has_points(topic->kind) ? VXR_SENSOR_POINTS : VXR_SENSOR_DEPTH,
+                        .frames = topic->stamps.count,
                         .format = topic->shape.format,
                         .intrinsics = {topic->shape.width, topic->shape.height},
-                        .depth_scale = recorded_scale(survey, name_of(survey, index))};
+                        .depth_scale = vxr_survey_depth_scale(survey, topic)};
 }
 
 /* By name, so that the order does not hang on the container. */
@@ -60,7 +33,7 @@ vxr_status vxr_survey_list_sensors(const vxr_survey *survey, vxr_source *source)
         return VXR_ERROR_MEMORY;
     for (int i = 0; (size_t)i < survey->topic_count; i++)
         if (is_sensor(&survey->topics[i]))
-            source->sensors[source->sensor_count++] = sensor_of(survey, i);
+            source->sensors[source->sensor_count++] = sensor_of(survey, &survey->topics[i]);
     qsort(source->sensors, (size_t)source->sensor_count, sizeof *source->sensors, compare_sensors);
     return VXR_OK;
 }
@@ -74,15 +47,15 @@ static vxr_status refuse_bag(const vxr_survey *survey)
     for (int i = 0; (size_t)i < survey->topic_count; i++) {
         const vxr_surveyed *topic = &survey->topics[i];
         char entry[300];
-        snprintf(entry, sizeof entry, "%s (%s%s)", name_of(survey, i), survey->bag.topics[i].type,
+        snprintf(entry, sizeof entry, "%s (%s%s)", topic->name, survey->bag.topics[i].type,
                  !topic->messages                  ? ", empty"
                  : !survey->bag.topics[i].encoding ? ", not in ROS's encoding"
                                                    : "");
         vxr_names_add(&topics, entry);
-        if (vxr_kind_has_frames(topic->kind) && topic->problem &&
-            (!problem || strcasestr(name_of(survey, i), "depth"))) {
+        if (vxr_kind_has_readings(topic->kind) && topic->problem &&
+            (!problem || strcasestr(topic->name, "depth"))) {
             problem = topic->problem;
-            troubled = name_of(survey, i);
+            troubled = topic->name;
         }
     }
     if (problem)
@@ -109,18 +82,18 @@ static vxr_status choose_named(const vxr_survey *survey, vxr_source *source)
     source->sensor_count = 0;
     for (int i = 0; i < source->options.topic_count; i++) {
         const char *name = source->options.topics[i];
-        const int index = vxr_survey_find(survey, name);
-        if (index < 0 || !is_sensor(&survey->topics[index])) {
-            const char *problem =
-                index < 0 ? "there is no such topic" : survey->topics[index].problem;
-            return vxr_fail(
-                VXR_ERROR_ARGUMENT, "%s: cannot map %s (%s); --topic can be %s", survey->path, name,
-                problem ? problem : "it holds no depth images or point clouds", choices.text);
+        vxr_surveyed *topic = vxr_survey_find(survey, name);
+        if (!topic || !is_sensor(topic)) {
+            const char *problem = topic ? topic->problem : "there is no such topic";
+            return vxr_fail(VXR_ERROR_ARGUMENT, "%s: cannot map %s (%s); %s can be %s",
+                            survey->path, name,
+                            problem ? problem : "it holds no depth images or point clouds",
+                            VXR_OPTION(source->options.namer, "topics"), choices.text);
         }
-        for (int k = 0; k < source->sensor_count; k++)
-            if (source->sensors[k].name == name_of(survey, index))
-                return vxr_fail(VXR_ERROR_ARGUMENT, "the topic %s is given twice", name);
-        source->sensors[source->sensor_count++] = sensor_of(survey, index);
+        if (topic->sensor >= 0)
+            return vxr_fail(VXR_ERROR_ARGUMENT, "the topic %s is given twice", name);
+        topic->sensor = source->sensor_count++;
+        source->sensors[topic->sensor] = sensor_of(survey, topic);
     }
     return VXR_OK;
 }
@@ -134,14 +107,12 @@ typedef enum rank {
 
 static rank rank_of(const vxr_sensor *sensor)
 {
-    static const char *const others[] = {"confidence", "disparity", "infra", "/ir", "intensity"};
+    static const char *const others[] = {"confidence", "disparity", "infra",
+                                         "/ir",        "intensity", NULL};
     if (sensor->kind == VXR_SENSOR_POINTS)
         return RANK_POINTS;
     const char *depth = strcasestr(sensor->name, "depth");
-    for (size_t i = 0; depth && i < VXR_COUNT_OF(others); i++)
-        if (strcasestr(depth, others[i]))
-            return RANK_OTHER_IMAGES;
-    return depth ? RANK_DEPTH : RANK_OTHER_IMAGES;
+    return depth && !vxr_name_holds(depth, others) ? RANK_DEPTH : RANK_OTHER_IMAGES;
 }
 
 /* The length of the name up to the part that says "depth". */
@@ -158,24 +129,39 @@ static bool is_registered(const char *name)
     return strstr(name, "aligned") || strstr(name, "registered") || strstr(name, "_to_");
 }
 
+/* Which views of one camera have been met, by its tf frame or by the start of its topics' names. */
+typedef struct camera_views {
+    vxr_keyed key;
+    bool plain, registered;
+} camera_views;
+
 /* Drivers publish one camera's depth raw and compressed, or also aligned to its colour. */
-static bool share_camera(const vxr_survey *survey, const vxr_sensor *a, const vxr_sensor *b)
+static vxr_status look_for_repeats(const vxr_survey *survey, const vxr_source *source,
+                                   vxr_key_table *cameras, bool *found)
 {
-    const int frame = survey->topics[vxr_survey_topic_of(survey, a)].frame;
-    if (frame == survey->topics[vxr_survey_topic_of(survey, b)].frame)
-        return true;
-    const size_t prefix = camera_prefix(a->name);
-    return is_registered(a->name) != is_registered(b->name) && prefix == camera_prefix(b->name) &&
-           strncmp(a->name, b->name, prefix) == 0;
+    for (int i = 0; i < source->sensor_count && !*found; i++) {
+        const vxr_surveyed *topic = vxr_survey_topic_of(survey, &source->sensors[i]);
+        camera_views *by_frame =
+            vxr_key_table_add(cameras, VXR_KEY(topic->frame->name.number), sizeof *by_frame);
+        camera_views *by_name = vxr_key_table_add(
+            cameras, (vxr_span){topic->name, camera_prefix(topic->name)}, sizeof *by_name);
+        if (!by_frame || !by_name)
+            return VXR_ERROR_MEMORY;
+        *(is_registered(topic->name) ? &by_name->registered : &by_name->plain) = true;
+        *found = by_frame->plain || (by_name->plain && by_name->registered);
+        by_frame->plain = true;
+    }
+    return VXR_OK;
 }
 
-static bool make_a_rig(const vxr_survey *survey, const vxr_source *source)
+static vxr_status make_a_rig(const vxr_survey *survey, const vxr_source *source, bool *is_rig)
 {
-    for (int i = 0; i < source->sensor_count; i++)
-        for (int k = 0; k < i; k++)
-            if (share_camera(survey, &source->sensors[i], &source->sensors[k]))
-                return false;
-    return true;
+    vxr_key_table cameras = {0};
+    bool repeats = false;
+    const vxr_status status = look_for_repeats(survey, source, &cameras, &repeats);
+    vxr_key_table_destroy(&cameras);
+    *is_rig = !repeats;
+    return status;
 }
 
 static vxr_status choose_obvious(const vxr_survey *survey, vxr_source *source)
@@ -194,21 +180,28 @@ static vxr_status choose_obvious(const vxr_survey *survey, vxr_source *source)
     }
     source->sensor_count = kept;
 
-    if (kept > 1 && !(best == RANK_DEPTH && make_a_rig(survey, source)))
+    bool is_rig = kept == 1;
+    if (!is_rig && best == RANK_DEPTH)
+        VXR_TRY(make_a_rig(survey, source, &is_rig));
+    if (!is_rig)
         return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "%s has several topics that may show the same thing; choose with --topic, "
+                        "%s has several topics that may show the same thing; choose with %s, "
                         "once for each, from %s",
-                        survey->path, all.text);
+                        survey->path, VXR_OPTION(source->options.namer, "topics"), all.text);
     if (others.count)
-        vxr_warn(source->options.listener, "taking %s, and not %s; --topic chooses otherwise",
-                 list_sensors(source).text, others.text);
+        vxr_warn(source->options.listener, "taking %s, and not %s; %s chooses otherwise",
+                 list_sensors(source).text, others.text,
+                 VXR_OPTION(source->options.namer, "topics"));
     return VXR_OK;
 }
 
-vxr_status vxr_survey_choose_sensors(const vxr_survey *survey, vxr_source *source)
+vxr_status vxr_survey_choose_sensors(vxr_survey *survey, vxr_source *source)
 {
     if (source->sensor_count == 0)
         return refuse_bag(survey);
-    return source->options.topic_count ? choose_named(survey, source)
-                                       : choose_obvious(survey, source);
+    VXR_TRY(source->options.topic_count ? choose_named(survey, source)
+                                        : choose_obvious(survey, source));
+    for (int i = 0; i < source->sensor_count; i++)
+        vxr_survey_topic_of(survey, &source->sensors[i])->sensor = i;
+    return VXR_OK;
 }

@@ -7,24 +7,6 @@ enum {
     PROBES = 8
 };
 
-void vxr_track_add(vxr_track *track, double time)
-{
-    if (track->count++ == 0)
-        track->first = track->last = time;
-    track->lateness = fmax(track->lateness, track->last - time);
-    track->first = fmin(track->first, time);
-    track->last = fmax(track->last, time);
-}
-
-double vxr_track_horizon(const vxr_track *whole, const vxr_track *seen)
-{
-    if (seen->count >= whole->count)
-        return INFINITY;
-    /* The microsecond covers the rounding of the two differences. */
-    const double slack = whole->lateness > 0 ? whole->lateness + 1e-6 : 0;
-    return seen->count ? fmax(whole->first, seen->last - slack) : whole->first;
-}
-
 void vxr_names_add(vxr_names *names, const char *name)
 {
     const bool fits = strlen(names->text) + strlen(name) + sizeof ", , ..." <= sizeof names->text;
@@ -35,52 +17,69 @@ void vxr_names_add(vxr_names *names, const char *name)
     names->count++;
 }
 
-int vxr_survey_find(const vxr_survey *survey, const char *name)
+bool vxr_name_holds(const char *name, const char *const *words)
 {
-    int found = -1;
-    for (size_t i = 0; i < survey->topic_count; i++) {
-        const char *known = survey->bag.topics[i].name;
-        if (strcmp(known + (*known == '/'), name + (*name == '/')) == 0 &&
-            (found < 0 || survey->topics[i].messages > survey->topics[found].messages))
-            found = (int)i;
-    }
-    return found;
+    while (*words && !strcasestr(name, *words))
+        words++;
+    return *words != NULL;
 }
 
-static vxr_status probe_frame(vxr_surveyed *topic, const vxr_bag_message *message)
+static vxr_surveyed *first_of_name(const vxr_survey *survey, const char *name)
 {
-    vxr_pending frame = {0};
-    const vxr_status status =
-        topic->kind == VXR_MESSAGE_CLOUD
-            ? vxr_message_points(message, &frame.points, &frame.point_capacity,
-                                 &frame.frame.point_count)
-            : vxr_message_depth(message, topic->kind, &frame.own[0]);
-    topic->shape = frame.own[0];
-    topic->shape.data = NULL;
-    vxr_pending_release(&frame);
+    const vxr_topic_group *group =
+        vxr_key_table_find(&survey->by_name, vxr_span_of(vxr_without_slash(name)));
+    return group ? group->first : NULL;
+}
+
+vxr_surveyed *vxr_survey_find(const vxr_survey *survey, const char *name)
+{
+    vxr_surveyed *busiest = first_of_name(survey, name);
+    for (vxr_surveyed *topic = busiest; topic; topic = topic->next_of_name)
+        if (topic->messages > busiest->messages)
+            busiest = topic;
+    return busiest;
+}
+
+vxr_surveyed *vxr_survey_topic_of(const vxr_survey *survey, const vxr_sensor *sensor)
+{
+    vxr_surveyed *topic = first_of_name(survey, sensor->name);
+    while (topic->name != sensor->name)
+        topic = topic->next_of_name;
+    return topic;
+}
+
+static vxr_status probe_points(const vxr_ros_message *message)
+{
+    float *points = NULL;
+    size_t capacity = 0, count;
+    const vxr_status status = vxr_message_points(message, &points, &capacity, &count);
+    vxr_free(points);
     return status;
 }
 
-static vxr_status probe_scale(vxr_surveyed *topic, const vxr_bag_message *message)
+static vxr_status probe_image(vxr_surveyed *topic, const vxr_ros_message *message)
 {
-    vxr_wire fields = vxr_message_fields(message);
-    const float scale = vxr_wire_f32(&fields);
-    if (!(scale > 0 && isfinite(scale)))
-        return vxr_fail(VXR_ERROR_FORMAT, "it gives no depth scale");
-    /* The float nearest to 0.001 stands for 0.001. */
-    char digits[32];
-    vxr_format_c(digits, sizeof digits, "%.6g", scale);
-    vxr_span_number(vxr_span_of(digits), &topic->depth_scale);
-    return VXR_OK;
+    vxr_pixels depth = {0};
+    const vxr_status status = vxr_message_depth(message, &depth);
+    topic->shape = depth;
+    topic->shape.data = NULL;
+    vxr_pixels_destroy(&depth);
+    return status;
+}
+
+static vxr_status probe_contents(vxr_surveyed *topic, const vxr_ros_message *message)
+{
+    if (topic->kind == VXR_MESSAGE_CAMERA_INFO)
+        return vxr_message_camera_info(message, &topic->camera);
+    if (topic->kind == VXR_MESSAGE_DEPTH_UNITS)
+        return vxr_message_depth_scale(message, &topic->depth_scale);
+    return vxr_kind_has_points(topic->kind) ? probe_points(message) : probe_image(topic, message);
 }
 
 /* Learns what a topic holds from one message. Only lack of memory is the survey's failure. */
-static vxr_status probe(vxr_survey *survey, vxr_surveyed *topic, const vxr_bag_message *message)
+static vxr_status probe(vxr_survey *survey, vxr_surveyed *topic, const vxr_ros_message *message)
 {
-    const vxr_status status =
-        topic->kind == VXR_MESSAGE_CAMERA_INFO   ? vxr_message_camera_info(message, &topic->camera)
-        : topic->kind == VXR_MESSAGE_DEPTH_UNITS ? probe_scale(topic, message)
-                                                 : probe_frame(topic, message);
+    const vxr_status status = probe_contents(topic, message);
     if (status == VXR_ERROR_MEMORY)
         return status;
     if (status != VXR_OK) {
@@ -89,12 +88,10 @@ static vxr_status probe(vxr_survey *survey, vxr_surveyed *topic, const vxr_bag_m
         return topic->problem ? VXR_OK : VXR_ERROR_MEMORY;
     }
     topic->usable = true;
-    vxr_wire fields = vxr_message_fields(message);
-    return vxr_tree_add_frame(&survey->tree, vxr_message_header(message, &fields).frame,
-                              &topic->frame);
+    return vxr_tf_survey_add_frame(&survey->tf, vxr_message_header(message).frame, &topic->frame);
 }
 
-static void watch_camera(vxr_surveyed *topic, const vxr_bag_message *message)
+static void watch_camera(vxr_surveyed *topic, const vxr_ros_message *message)
 {
     vxr_camera_info now;
     const vxr_intrinsics *first = &topic->camera.raw;
@@ -104,35 +101,25 @@ static void watch_camera(vxr_surveyed *topic, const vxr_bag_message *message)
                                 2;
 }
 
-typedef struct tree_target {
-    vxr_tree *tree;
-    int origin;
-    bool is_timed;
-} tree_target;
-
-static vxr_status add_transform(void *data, const vxr_transform *transform)
-{
-    const tree_target *arrival = data;
-    return vxr_tree_add(arrival->tree, arrival->origin, arrival->is_timed, transform);
-}
-
 static vxr_status note_transforms(vxr_survey *survey, vxr_surveyed *topic,
-                                  const vxr_bag_message *message)
+                                  const vxr_ros_message *message)
 {
-    tree_target arrival = {&survey->tree, vxr_origin_of(topic->kind, message->topic),
-                           topic->kind != VXR_MESSAGE_STATIC_TF};
-    bool whole;
-    VXR_TRY(vxr_message_transforms(message, topic->kind, add_transform, &arrival, &whole));
-    topic->damaged += !whole;
+    if (!topic->space)
+        VXR_TRY(vxr_tf_survey_add_space(&survey->tf, topic->name, topic->kind, &topic->space));
+    vxr_transform_reader reader = vxr_message_transforms(message);
+    for (vxr_transform transform; vxr_next_transform(&reader, &transform);)
+        VXR_TRY(vxr_tf_survey_add(&survey->tf, topic->space, message, &transform));
+    topic->damaged += reader.fields.overrun;
     return VXR_OK;
 }
 
-static vxr_status note(vxr_survey *survey, vxr_surveyed *topic, const vxr_bag_message *message)
+static vxr_status note(vxr_survey *survey, vxr_surveyed *topic, const vxr_ros_message *message)
 {
     if (vxr_kind_has_poses(topic->kind))
         return note_transforms(survey, topic, message);
-    vxr_wire fields = vxr_message_fields(message);
-    vxr_track_add(&topic->track, vxr_message_header(message, &fields).time);
+    vxr_stamps_add(&topic->stamps, vxr_message_header(message).time);
+    topic->first_received = fmin(topic->first_received, message->received);
+    topic->last_received = fmax(topic->last_received, message->received);
     if (!topic->usable)
         return probe(survey, topic, message);
     if (topic->kind == VXR_MESSAGE_CAMERA_INFO)
@@ -146,17 +133,46 @@ static vxr_status add_new_topics(vxr_survey *survey)
     VXR_TRY(vxr_reserve(&survey->topics, &survey->topic_capacity, bag->topic_count + 1,
                         sizeof *survey->topics, "topics"));
     for (size_t i = survey->topic_count; i < bag->topic_count; i++)
-        survey->topics[i] = (vxr_surveyed){.kind = vxr_message_kind_of(&bag->topics[i])};
+        survey->topics[i] = (vxr_surveyed){bag->topics[i].name, bag->topics[i].kind, .sensor = -1,
+                                           .first_received = INFINITY, .last_received = -INFINITY};
     survey->topic_count = bag->topic_count;
+    return VXR_OK;
+}
+
+static vxr_status join_group(vxr_key_table *groups, vxr_span name, vxr_surveyed *topic,
+                             vxr_surveyed **next)
+{
+    vxr_topic_group *group = vxr_key_table_add(groups, name, sizeof *group);
+    if (!group)
+        return VXR_ERROR_MEMORY;
+    *next = group->first;
+    group->first = topic;
+    return VXR_OK;
+}
+
+/* Only once the topics have stopped moving in memory. */
+static vxr_status group_topics(vxr_survey *survey)
+{
+    for (size_t i = survey->topic_count; i-- > 0;) {
+        vxr_surveyed *topic = &survey->topics[i];
+        VXR_TRY(join_group(&survey->by_name, vxr_span_of(vxr_without_slash(topic->name)), topic,
+                           &topic->next_of_name));
+        if (!topic->messages ||
+            (topic->kind != VXR_MESSAGE_CAMERA_INFO && topic->kind != VXR_MESSAGE_DEPTH_UNITS))
+            continue;
+        VXR_TRY(join_group(&survey->by_folder, vxr_described_folder(topic), topic,
+                           &topic->next_of_folder));
+        if (topic->kind == VXR_MESSAGE_CAMERA_INFO && topic->usable)
+            VXR_TRY(join_group(&survey->by_frame, topic->frame->name.key, topic,
+                               &topic->next_of_frame));
+    }
     return VXR_OK;
 }
 
 static bool is_of_interest(const vxr_surveyed *topic)
 {
-    const bool is_image =
-        topic->kind == VXR_MESSAGE_IMAGE || topic->kind == VXR_MESSAGE_COMPRESSED_IMAGE;
     return topic->kind != VXR_MESSAGE_OTHER &&
-           (!is_image || topic->usable || topic->messages <= PROBES);
+           (!vxr_kind_has_image(topic->kind) || topic->usable || topic->messages <= PROBES);
 }
 
 vxr_status vxr_survey_run(vxr_survey *survey, const char *path,
@@ -178,10 +194,10 @@ vxr_status vxr_survey_run(vxr_survey *survey, const char *path,
         if (!is_of_interest(topic))
             continue;
         VXR_TRY(vxr_bag_unpack(bag, &message));
-        VXR_TRY(vxr_blame(path, note(survey, topic, &message)));
+        VXR_TRY(vxr_blame(path, note(survey, topic, &message.ros)));
     }
     vxr_bag_rewind(bag);
-    return VXR_OK;
+    return group_topics(survey);
 }
 
 void vxr_survey_destroy(vxr_survey *survey)
@@ -189,6 +205,9 @@ void vxr_survey_destroy(vxr_survey *survey)
     for (size_t i = 0; i < survey->topic_count; i++)
         vxr_free(survey->topics[i].problem);
     vxr_free(survey->topics);
-    vxr_tree_destroy(&survey->tree);
+    vxr_key_table_destroy(&survey->by_name);
+    vxr_key_table_destroy(&survey->by_folder);
+    vxr_key_table_destroy(&survey->by_frame);
+    vxr_tf_survey_destroy(&survey->tf);
     vxr_bag_close(&survey->bag);
 }

@@ -1,7 +1,7 @@
 /* Values taken one after another from bytes that cannot be trusted. Past the end every value is
  * zero or empty and `overrun` is set, so a parser needs to look only once, when it is done. */
-#ifndef VXR_IO_BAG_WIRE_H
-#define VXR_IO_BAG_WIRE_H
+#ifndef VXR_IO_ROS_WIRE_H
+#define VXR_IO_ROS_WIRE_H
 
 #include <string.h>
 
@@ -68,6 +68,12 @@ static inline double vxr_wire_f64(vxr_wire *wire)
     return value;
 }
 
+static inline void vxr_wire_f64s(vxr_wire *wire, double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = vxr_wire_f64(wire);
+}
+
 /* Bytes that follow their 32-bit count. */
 static inline vxr_span vxr_wire_counted(vxr_wire *wire)
 {
@@ -81,9 +87,9 @@ static inline vxr_span vxr_wire_string(vxr_wire *wire)
     return (vxr_span){bytes.start, strnlen(bytes.start, bytes.length)};
 }
 
-static inline bool vxr_span_equals(vxr_span span, const char *text)
+static inline bool vxr_same_bytes(vxr_span a, vxr_span b)
 {
-    return strlen(text) == span.length && memcmp(span.start, text, span.length) == 0;
+    return a.length == b.length && memcmp(a.start, b.start, a.length) == 0;
 }
 
 static inline double vxr_seconds_of(int64_t nanoseconds)

@@ -1,6 +1,6 @@
-/* The compressions that bags use. Messages give the cause alone. */
-#ifndef VXR_IO_BAG_UNPACK_H
-#define VXR_IO_BAG_UNPACK_H
+/* The compressions of messages, and of bags' chunks. Messages give the cause alone. */
+#ifndef VXR_IO_ROS_UNPACK_H
+#define VXR_IO_ROS_UNPACK_H
 
 #include "io/formats/text/text.h"
 

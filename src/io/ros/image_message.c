@@ -4,7 +4,7 @@
 #include <voxrig/io/image_file.h>
 
 #include "io/formats/image/codec.h"
-#include "messages.h"
+#include "message.h"
 
 enum {
     /* Before a compressedDepth picture: a format, and the two floats of inverse depth. */
@@ -184,10 +184,10 @@ static vxr_status read_compressed(vxr_wire *fields, vxr_pixels *depth)
     return depth->format == VXR_U16 || depth->format == VXR_F32 ? VXR_OK : not_depth(stated);
 }
 
-vxr_status vxr_message_depth(const vxr_bag_message *message, vxr_message_kind kind,
-                             vxr_pixels *depth)
+vxr_status vxr_message_depth(const vxr_ros_message *message, vxr_pixels *depth)
 {
     vxr_wire fields = vxr_message_fields(message);
-    vxr_message_header(message, &fields);
-    return kind == VXR_MESSAGE_IMAGE ? read_raw(&fields, depth) : read_compressed(&fields, depth);
+    vxr_take_header(message, &fields);
+    return message->kind == VXR_MESSAGE_IMAGE ? read_raw(&fields, depth)
+                                              : read_compressed(&fields, depth);
 }

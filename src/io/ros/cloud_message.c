@@ -1,5 +1,5 @@
 /* Points from sensor_msgs/PointCloud2. */
-#include "messages.h"
+#include "message.h"
 
 enum {
     FLOAT32 = 7,
@@ -31,11 +31,11 @@ static float read_coordinate(const char *point, coordinate where, bool big_endia
     return where.size == 4 ? vxr_wire_f32(&value) : (float)vxr_wire_f64(&value);
 }
 
-vxr_status vxr_message_points(const vxr_bag_message *message, float **points, size_t *capacity,
+vxr_status vxr_message_points(const vxr_ros_message *message, float **points, size_t *capacity,
                               size_t *count)
 {
     vxr_wire fields = vxr_message_fields(message);
-    vxr_message_header(message, &fields);
+    vxr_take_header(message, &fields);
     const size_t height = vxr_wire_u32(&fields), width = vxr_wire_u32(&fields);
     coordinate xyz[3] = {0};
     find_coordinates(&fields, xyz);

@@ -1,0 +1,154 @@
+/* The ROS messages that mapping needs, from their serialised bytes: a bag's, or those that a live
+ * node takes. Nothing here keeps state, so any thread may call it. Spans point into the message.
+ * Messages of failure give the cause alone. */
+#ifndef VXR_IO_ROS_MESSAGE_H
+#define VXR_IO_ROS_MESSAGE_H
+
+#include <voxrig/camera.h>
+
+#include "wire.h"
+
+/* The most topics or tf frames, and the longest name of one. */
+#define VXR_MAX_ROS_NAMES 10000
+#define VXR_MAX_ROS_NAME_BYTES 1000
+
+typedef enum vxr_encoding {
+    VXR_ENCODING_OTHER = 0,
+    VXR_ENCODING_ROS1,
+    VXR_ENCODING_CDR, /* ROS 2's, with its four bytes of preamble */
+} vxr_encoding;
+
+typedef enum vxr_message_kind {
+    VXR_MESSAGE_OTHER = 0,
+    VXR_MESSAGE_IMAGE,
+    VXR_MESSAGE_COMPRESSED_IMAGE,
+    VXR_MESSAGE_CLOUD,
+    VXR_MESSAGE_CAMERA_INFO,
+    VXR_MESSAGE_DEPTH_UNITS, /* RealSense's */
+    VXR_MESSAGE_TF,
+    VXR_MESSAGE_STATIC_TF,
+    VXR_MESSAGE_POSE,       /* a header and a pose */
+    VXR_MESSAGE_CHILD_POSE, /* with the name of what moves between them */
+} vxr_message_kind;
+
+typedef struct vxr_ros_message {
+    vxr_message_kind kind;
+    vxr_encoding encoding;
+    double received; /* by the recorder's or the node's clock, in seconds */
+    vxr_span data;
+} vxr_ros_message;
+
+static inline bool vxr_kind_has_image(vxr_message_kind kind)
+{
+    return kind == VXR_MESSAGE_IMAGE || kind == VXR_MESSAGE_COMPRESSED_IMAGE;
+}
+
+static inline bool vxr_kind_has_points(vxr_message_kind kind)
+{
+    return kind == VXR_MESSAGE_CLOUD;
+}
+
+static inline bool vxr_kind_has_readings(vxr_message_kind kind)
+{
+    return vxr_kind_has_image(kind) || vxr_kind_has_points(kind);
+}
+
+static inline bool vxr_kind_is_tf(vxr_message_kind kind)
+{
+    return kind == VXR_MESSAGE_TF || kind == VXR_MESSAGE_STATIC_TF;
+}
+
+static inline bool vxr_kind_has_poses(vxr_message_kind kind)
+{
+    return vxr_kind_is_tf(kind) || kind == VXR_MESSAGE_POSE || kind == VXR_MESSAGE_CHILD_POSE;
+}
+
+/* What all messages share (message.c) */
+
+/* `type` is as "sensor_msgs/Image" or "sensor_msgs/msg/Image". */
+vxr_message_kind vxr_message_kind_of(const char *type, const char *topic);
+
+/* A message's fields, after any preamble. */
+vxr_wire vxr_message_fields(const vxr_ros_message *message);
+
+/* Refuses a message whose fields were overrun. */
+vxr_status vxr_message_check(const vxr_wire *fields);
+
+typedef struct vxr_header {
+    double time;    /* the stamp, or when it was received if that is 0 */
+    vxr_span frame; /* without a leading slash */
+} vxr_header;
+
+/* Takes a header, or a frame's name, from the fields. */
+vxr_header vxr_take_header(const vxr_ros_message *message, vxr_wire *fields);
+vxr_span vxr_take_frame_name(vxr_wire *fields);
+
+/* The header that a message starts with. */
+vxr_header vxr_message_header(const vxr_ros_message *message);
+
+/* Names go to terminals, and must not bring control codes there. */
+static inline char vxr_printable(char c)
+{
+    return c >= ' ' && c <= '~' ? c : '?';
+}
+
+/* A string field, cut short and safe to print; .text lasts to the end of the statement. */
+typedef struct vxr_word {
+    char text[160];
+} vxr_word;
+
+vxr_word vxr_word_of(vxr_span span);
+
+/* These refuse a name that is too long, and one more of `what` than there may be. */
+vxr_status vxr_check_ros_name(vxr_span name);
+vxr_status vxr_check_ros_count(size_t count, const char *what);
+
+/* Cameras (camera_message.c) */
+
+/* A CameraInfo message gives the camera twice, with binning and any region applied. */
+typedef struct vxr_camera_info {
+    vxr_intrinsics raw;
+    vxr_intrinsics rectified; /* the same, if the message has no projection matrix */
+} vxr_camera_info;
+
+vxr_status vxr_message_camera_info(const vxr_ros_message *message, vxr_camera_info *info);
+
+/* Metres a unit, from a VXR_MESSAGE_DEPTH_UNITS. */
+vxr_status vxr_message_depth_scale(const vxr_ros_message *message, double *scale);
+
+/* Whether, by ROS's convention, a topic's name says that its images are rectified. */
+bool vxr_topic_is_rectified(const char *topic);
+
+/* Poses (transform_message.c) */
+
+typedef struct vxr_transform {
+    vxr_header header; /* its frame is the parent */
+    vxr_span child;    /* empty if the message does not say */
+    bool is_valid;     /* whether the numbers make a pose */
+    vxr_pose pose;     /* child-to-parent */
+} vxr_transform;
+
+/* Goes through the transforms of a tf or pose message. */
+typedef struct vxr_transform_reader {
+    const vxr_ros_message *message;
+    vxr_wire fields; /* overrun, after the last transform, if the message is damaged */
+    uint32_t left;
+} vxr_transform_reader;
+
+vxr_transform_reader vxr_message_transforms(const vxr_ros_message *message);
+bool vxr_next_transform(vxr_transform_reader *reader, vxr_transform *transform);
+
+/* tf ignores a transform that lacks a name, or has the same one twice. */
+bool vxr_transform_joins_two_frames(const vxr_transform *transform);
+
+/* Readings (image_message.c, cloud_message.c) */
+
+/* An Image or CompressedImage as u16 or f32. If *depth does not suit it, or is empty, it is
+ * replaced by new pixels and not freed; the new ones need freeing after a failure too. */
+vxr_status vxr_message_depth(const vxr_ros_message *message, vxr_pixels *depth);
+
+/* A PointCloud2 as packed x, y, z. The array grows; its capacity counts points. */
+vxr_status vxr_message_points(const vxr_ros_message *message, float **points, size_t *capacity,
+                              size_t *count);
+
+#endif

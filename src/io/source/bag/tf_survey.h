@@ -1,0 +1,89 @@
+/* Which frames a bag's tf and pose topics place in which, over its whole length.
+ *
+ * A *space* is one publisher's view: the tf topics, or one pose topic. A *link* is all that a space
+ * says about one child, and has an *edge* for each parent that it gives, static or timed. */
+#ifndef VXR_IO_BAG_TF_SURVEY_H
+#define VXR_IO_BAG_TF_SURVEY_H
+
+#include "io/ros/key_table.h"
+#include "io/ros/tf_buffer.h"
+#include "stamps.h"
+
+typedef struct vxr_tf_link vxr_tf_link;
+typedef struct vxr_tf_edge vxr_tf_edge;
+
+typedef struct vxr_frame_id {
+    vxr_keyed name;
+    vxr_tf_link *links; /* that place it */
+} vxr_frame_id;
+
+typedef struct vxr_tf_space {
+    vxr_keyed name;
+    const char *topic; /* its first */
+    bool is_tf;
+    vxr_tf_link *links;
+} vxr_tf_space;
+
+struct vxr_tf_link {
+    vxr_keyed key;
+    const vxr_tf_space *space;
+    const vxr_frame_id *child;
+    vxr_tf_link *next_of_child, *next_of_space;
+    vxr_tf_edge *edges, *last_edge; /* in the order that they appear */
+    vxr_stamps stamps;              /* of its timed transforms */
+};
+
+struct vxr_tf_edge {
+    vxr_keyed key;
+    vxr_tf_link *link;
+    const vxr_frame_id *parent;
+    bool is_static;
+    vxr_tf_edge *next;
+    vxr_stamps stamps;
+    vxr_tf_sample first, last; /* in the bag's order; their parents are not filled in */
+    bool varies;
+    uint64_t invalid; /* transforms that were no poses, and are not counted in the stamps */
+    bool is_unused;   /* set later, if no frame's pose is to depend on it */
+};
+
+typedef struct vxr_tf_survey {
+    vxr_key_table frames, spaces, links, edges;
+} vxr_tf_survey;
+
+void vxr_tf_survey_destroy(vxr_tf_survey *tf);
+
+vxr_status vxr_tf_survey_add_frame(vxr_tf_survey *tf, vxr_span name, vxr_frame_id **frame);
+
+/* The space of a tf or pose topic, whose name must outlive it. */
+vxr_status vxr_tf_survey_add_space(vxr_tf_survey *tf, const char *topic, vxr_message_kind kind,
+                                   vxr_tf_space **space);
+
+vxr_status vxr_tf_survey_add(vxr_tf_survey *tf, vxr_tf_space *space, const vxr_ros_message *message,
+                             const vxr_transform *transform);
+
+/* These give NULL for what is not there. */
+vxr_tf_link *vxr_tf_survey_link(const vxr_tf_survey *tf, const vxr_tf_space *space,
+                                const vxr_frame_id *child);
+vxr_tf_edge *vxr_tf_survey_edge(const vxr_tf_survey *tf, const vxr_tf_space *space,
+                                const vxr_ros_message *message, const vxr_transform *transform);
+
+/* Drops the edges that another replaces before the sensors' first frame, and the static ones that
+ * come only after their last. */
+void vxr_tf_survey_narrow(vxr_tf_survey *tf, vxr_tf_moment first, vxr_tf_moment last);
+
+/* Takes the edges that are marked unused off a link's list, unless it has no others. */
+void vxr_tf_link_drop_unused(vxr_tf_link *link);
+
+/* Whether its timed transforms ever place the child differently. */
+bool vxr_tf_link_moves(const vxr_tf_link *link);
+
+#define VXR_FRAME_NAME(frame) (vxr_word_of((frame)->name.key).text)
+
+/* For messages: the pose topic, or the two frames. */
+typedef struct vxr_edge_label {
+    char text[400];
+} vxr_edge_label;
+
+vxr_edge_label vxr_label_edge(const vxr_tf_edge *edge);
+
+#endif

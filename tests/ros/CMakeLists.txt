@@ -1,0 +1,1 @@
+vxr_test(tf_buffer LIBRARIES playback bag_writer)
