@@ -16,12 +16,27 @@
 void release_gil(void);
 bool conclude(vxr_status status);
 
+/* Raises the exception for `status`. Takes over `message`, which is NULL if making it raised. */
+void raise_error(vxr_status status, PyObject *message);
+
+/* Raises a LimitError if there are more than `most` of `what`. */
+bool is_within_limit(Py_ssize_t count, int most, const char *what);
+
+/* Has the library's messages name keyword arguments. */
+vxr_option_namer name_argument;
+
 /* Keeps warnings from any thread until the package takes them. */
 extern const vxr_listener mailbox;
 
+/* Py_RETURN_NONE takes no reference in the headers of 3.12, which 3.10 and 3.11 need. */
+static inline PyObject *none(void)
+{
+    return Py_NewRef(Py_None);
+}
+
 static inline PyObject *none_if(bool worked)
 {
-    return worked ? Py_NewRef(Py_None) : NULL;
+    return worked ? none() : NULL;
 }
 
 /* objects.c */
@@ -36,12 +51,16 @@ PyObject *capsule_of(const object_kind *kind, void *object, PyObject *parent);
 
 /* Converters for "O&". */
 typedef int converter(PyObject *given, void *target);
-converter to_device, to_stream, to_camera, to_map;
+converter to_device, to_stream, to_camera, to_map, to_snapshot;
 converter to_bool, to_address, to_pixels, to_matching;
 converter to_pose; /* an optional_pose, from bytes or None */
 converter to_intrinsics, to_stereo_calibration;
 
+PyObject *capsule_of_snapshot(vxr_snapshot *snapshot);
+PyObject *capsule_of_lent_stream(vxr_stream *stream);
 PyObject *tuple_of_intrinsics(const vxr_intrinsics *lens);
+PyObject *tuple_of_pair(const vxr_stereo_calibration *pair);
+PyObject *tuple_of_stats(const vxr_rig_stats *stats);
 int open_capsule(const object_kind *kind, PyObject *given, void *target);
 int copy_bytes(PyObject *given, void *target, size_t size);
 
@@ -69,6 +88,14 @@ static inline PyObject *bytes_of(const void *data, size_t size)
     return PyBytes_FromStringAndSize(data, (Py_ssize_t)size);
 }
 
+static inline PyObject *bytes_of_pose(const vxr_pose *pose)
+{
+    return pose ? bytes_of(pose, sizeof *pose) : none();
+}
+
+/* stages.c: the `run` of a vxr_rig_stage whose `data` is a Python function. */
+vxr_status run_stage(void *function, vxr_stream *stream, vxr_rig_frame *frame);
+
 /* Each file has a table of its functions. */
 #define FUNCTION(name) static PyObject *py_##name(PyObject *Py_UNUSED(module), PyObject *arguments)
 #define PARSE(...)                                                                                 \
@@ -80,6 +107,7 @@ static inline PyObject *bytes_of(const void *data, size_t size)
 
 extern PyMethodDef outcome_functions[], device_functions[], memory_functions[], dlpack_functions[],
     filter_functions[], camera_functions[], stereo_functions[], random_functions[], map_functions[],
-    query_functions[], rig_functions[];
+    query_functions[], rig_functions[], simulator_functions[], recording_functions[],
+    player_functions[];
 
 #endif

@@ -54,14 +54,24 @@ FUNCTION(intrinsics_check)
     return none_if(CALL(vxr_intrinsics_check(&lens)));
 }
 
+FUNCTION(intrinsics_decimate)
+{
+    vxr_intrinsics lens;
+    int decimation;
+    PARSE("O&i", to_intrinsics, &lens, &decimation);
+    return CALL(vxr_intrinsics_decimate(&lens, decimation, &lens)) ? tuple_of_intrinsics(&lens)
+                                                                   : NULL;
+}
+
 FUNCTION(intrinsics_read)
 {
     const char *source;
     int width, height;
     PARSE("y(ii)", &source, &width, &height);
     vxr_calibration read = VXR_SIZED(vxr_calibration);
-    if (!CALL(vxr_calibration_read(source, &read,
-                                   VXR_OPTIONS(vxr_calibration_options, .listener = mailbox))) ||
+    if (!CALL(vxr_calibration_read(
+            source, &read,
+            VXR_OPTIONS(vxr_calibration_options, .listener = mailbox, .namer = name_argument))) ||
         (width && !CALL(vxr_intrinsics_fit(&read.intrinsics, width, height, mailbox))))
         return NULL;
     return tuple_of_intrinsics(&read.intrinsics);
@@ -90,10 +100,7 @@ FUNCTION(deproject)
     return none_if(CALL(vxr_deproject(stream, camera, depth, pose.given, points)));
 }
 
-PyMethodDef camera_functions[] = {ENTRY(pose_from_matrix),
-                                  ENTRY(pose_from_quaternion),
-                                  ENTRY(intrinsics_check),
-                                  ENTRY(intrinsics_read),
-                                  ENTRY(camera_create),
-                                  ENTRY(deproject),
-                                  {0}};
+PyMethodDef camera_functions[] = {ENTRY(pose_from_matrix), ENTRY(pose_from_quaternion),
+                                  ENTRY(intrinsics_check), ENTRY(intrinsics_decimate),
+                                  ENTRY(intrinsics_read),  ENTRY(camera_create),
+                                  ENTRY(deproject),        {0}};

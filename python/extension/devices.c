@@ -2,12 +2,17 @@
 #include "binding.h"
 
 static const object_kind device_kind = {"voxrig.device"};
-static const object_kind own_stream_kind = {"voxrig.stream"};
+static const object_kind lent_stream_kind = {"voxrig.stream"};
 OBJECT_KIND(stream, vxr_stream_destroy)
 
 int to_device(PyObject *given, void *target)
 {
     return open_capsule(&device_kind, given, target);
+}
+
+PyObject *capsule_of_lent_stream(vxr_stream *stream)
+{
+    return capsule_of(&lent_stream_kind, stream, NULL);
 }
 
 FUNCTION(device_create)
@@ -19,8 +24,7 @@ FUNCTION(device_create)
         return NULL;
     const vxr_device_info *info = vxr_device_describe(device);
     return Py_BuildValue("NNss", capsule_of(&device_kind, device, NULL),
-                         capsule_of(&own_stream_kind, vxr_device_stream(device), NULL), info->id,
-                         info->name);
+                         capsule_of_lent_stream(vxr_device_stream(device)), info->id, info->name);
 }
 
 FUNCTION(gpu_count)

@@ -1,6 +1,7 @@
-#include "binding.h"
+#include "options.h"
 
 OBJECT_KIND(difference, vxr_difference_destroy)
+OBJECT_KIND(depth_filter, vxr_depth_filter_destroy)
 
 FUNCTION(median)
 {
@@ -65,7 +66,42 @@ FUNCTION(difference_mask)
     return none_if(CALL(vxr_difference_mask(stream, difference, frame, mask, &options)));
 }
 
+FUNCTION(depth_filter_create)
+{
+    vxr_device *device;
+    vxr_pixels shape;
+    vxr_depth_filter_options options;
+    PARSE("O&O&O&", to_device, &device, to_pixels, &shape, to_depth_filter_options, &options);
+    if (!vxr_depth_filter_options_imply(&options))
+        options.remove_flying = options.spatial = options.temporal = true;
+    vxr_depth_filter *filter = NULL;
+    if (!CALL(vxr_depth_filter_create(&filter, device, shape.width, shape.height, shape.format,
+                                      &options)))
+        return NULL;
+    return capsule_of(&depth_filter_kind, filter, NULL);
+}
+
+FUNCTION(depth_filter_apply)
+{
+    vxr_stream *stream;
+    vxr_depth_filter *filter;
+    vxr_image depth, target;
+    PARSE("O&O&KK", to_stream, &stream, to_depth_filter, &filter, &depth.id, &target.id);
+    return none_if(CALL(vxr_depth_filter_apply(stream, filter, depth, target)));
+}
+
+FUNCTION(depth_filter_reset)
+{
+    vxr_stream *stream;
+    vxr_depth_filter *filter;
+    PARSE("O&O&", to_stream, &stream, to_depth_filter, &filter);
+    return none_if(CALL(vxr_depth_filter_reset(stream, filter)));
+}
+
 PyMethodDef filter_functions[] = {ENTRY(median),
+                                  ENTRY(depth_filter_create),
+                                  ENTRY(depth_filter_apply),
+                                  ENTRY(depth_filter_reset),
                                   ENTRY(difference_create),
                                   ENTRY(difference_set_reference),
                                   ENTRY(difference_get_reference),

@@ -1,31 +1,66 @@
 /* Making, feeding, editing and saving a map. */
-#include "binding.h"
+#include "options.h"
 
 OBJECT_KIND(map, vxr_map_destroy)
+OBJECT_KIND(snapshot, vxr_snapshot_destroy)
+
+PyObject *capsule_of_snapshot(vxr_snapshot *snapshot)
+{
+    return capsule_of(&snapshot_kind, snapshot, NULL);
+}
 
 FUNCTION(map_create)
 {
     vxr_device *device;
-    vxr_map_options options = VXR_SIZED(vxr_map_options);
-    PARSE("O&dkdddd", to_device, &device, &options.voxel, &options.max_memory, &options.hit,
-          &options.miss, &options.lowest, &options.highest);
+    vxr_map_options options;
+    PARSE("O&O&", to_device, &device, to_map_options, &options);
     vxr_map *map = NULL;
     return CALL(vxr_map_create(&map, device, &options)) ? capsule_of(&map_kind, map, NULL) : NULL;
 }
 
-FUNCTION(map_load)
+FUNCTION(map_restore)
 {
     vxr_device *device;
-    const char *path;
-    vxr_map_options options = VXR_SIZED(vxr_map_options);
-    PARSE("O&yk", to_device, &device, &path, &options.max_memory);
-    const vxr_map_read_options reading = {sizeof reading, options.max_memory, mailbox};
-    vxr_snapshot *snapshot = NULL;
+    vxr_snapshot *snapshot;
+    vxr_map_options options;
+    PARSE("O&O&O&", to_device, &device, to_snapshot, &snapshot, to_map_options, &options);
     vxr_map *map = NULL;
-    const bool loaded = CALL(vxr_map_file_read(path, &snapshot, &reading)) &&
-                        CALL(vxr_map_restore(&map, device, snapshot, &options));
-    vxr_snapshot_destroy(&snapshot);
-    return loaded ? capsule_of(&map_kind, map, NULL) : NULL;
+    if (!CALL(vxr_map_restore(&map, device, snapshot, &options)))
+        return NULL;
+    return Py_BuildValue("Nd", capsule_of(&map_kind, map, NULL), snapshot->voxel);
+}
+
+FUNCTION(map_snapshot)
+{
+    vxr_stream *stream;
+    vxr_map *map;
+    PARSE("O&O&", to_stream, &stream, to_map, &map);
+    vxr_snapshot *snapshot = NULL;
+    return CALL(vxr_map_snapshot(stream, map, &snapshot)) ? capsule_of_snapshot(snapshot) : NULL;
+}
+
+FUNCTION(map_file_read)
+{
+    const char *path;
+    vxr_map_read_options options = {sizeof options, .listener = mailbox, .namer = name_argument};
+    PARSE("yk", &path, &options.max_memory);
+    vxr_snapshot *snapshot = NULL;
+    if (!CALL(vxr_map_file_read(path, &snapshot, &options)))
+        return NULL;
+    return capsule_of_snapshot(snapshot);
+}
+
+/* The bytes are those of a map that once fitted in memory, so no limit applies. */
+FUNCTION(map_file_decode)
+{
+    const char *bytes;
+    Py_ssize_t size;
+    PARSE("y#", &bytes, &size);
+    const vxr_map_read_options options = {sizeof options, SIZE_MAX, mailbox};
+    vxr_snapshot *snapshot = NULL;
+    if (!CALL(vxr_map_file_decode("the pickled map", bytes, (size_t)size, &snapshot, &options)))
+        return NULL;
+    return capsule_of_snapshot(snapshot);
 }
 
 FUNCTION(map_save)
@@ -33,7 +68,7 @@ FUNCTION(map_save)
     vxr_stream *stream;
     vxr_map *map;
     const char *path;
-    vxr_map_write_options options = {sizeof options, .listener = mailbox};
+    vxr_map_write_options options = {sizeof options, .listener = mailbox, .namer = name_argument};
     PARSE("O&O&yi(dd)", to_stream, &stream, to_map, &map, &path, &options.up, &options.band_low,
           &options.band_high);
     vxr_snapshot *snapshot = NULL;
@@ -45,14 +80,11 @@ FUNCTION(map_save)
 
 FUNCTION(map_merge)
 {
-    vxr_stream *stream, *other_stream;
-    vxr_map *map, *other;
-    PARSE("O&O&O&O&", to_stream, &stream, to_map, &map, to_stream, &other_stream, to_map, &other);
-    vxr_snapshot *snapshot = NULL;
-    const bool merged = CALL(vxr_map_snapshot(other_stream, other, &snapshot)) &&
-                        CALL(vxr_map_merge(stream, map, snapshot));
-    vxr_snapshot_destroy(&snapshot);
-    return none_if(merged);
+    vxr_stream *stream;
+    vxr_map *map;
+    vxr_snapshot *other;
+    PARSE("O&O&O&", to_stream, &stream, to_map, &map, to_snapshot, &other);
+    return none_if(CALL(vxr_map_merge(stream, map, other)));
 }
 
 FUNCTION(map_add_depth)
@@ -62,9 +94,9 @@ FUNCTION(map_add_depth)
     vxr_camera *camera;
     vxr_image depth;
     optional_pose pose;
-    vxr_ray_options options = VXR_SIZED(vxr_ray_options);
-    PARSE("O&O&O&KO&dd", to_stream, &stream, to_map, &map, to_camera, &camera, &depth.id, to_pose,
-          &pose, &options.max_range, &options.margin);
+    vxr_ray_options options;
+    PARSE("O&O&O&KO&O&", to_stream, &stream, to_map, &map, to_camera, &camera, &depth.id, to_pose,
+          &pose, to_ray_options, &options);
     return none_if(CALL(vxr_map_add_depth(stream, map, camera, depth, pose.given, &options)));
 }
 
@@ -74,9 +106,9 @@ FUNCTION(map_add_points)
     vxr_map *map;
     vxr_buffer points;
     optional_pose pose;
-    vxr_ray_options options = VXR_SIZED(vxr_ray_options);
-    PARSE("O&O&KO&dd", to_stream, &stream, to_map, &map, &points.id, to_pose, &pose,
-          &options.max_range, &options.margin);
+    vxr_ray_options options;
+    PARSE("O&O&KO&O&", to_stream, &stream, to_map, &map, &points.id, to_pose, &pose, to_ray_options,
+          &options);
     return none_if(CALL(vxr_map_add_points(stream, map, points, pose.given, &options)));
 }
 
@@ -126,14 +158,10 @@ FUNCTION(map_forget)
     return none_if(CALL((inside ? vxr_map_clear_box : vxr_map_keep_box)(stream, map, &box)));
 }
 
-PyMethodDef map_functions[] = {ENTRY(map_create),
-                               ENTRY(map_load),
-                               ENTRY(map_save),
-                               ENTRY(map_merge),
-                               ENTRY(map_add_depth),
-                               ENTRY(map_add_points),
-                               ENTRY(map_measure),
-                               ENTRY(map_occupied),
-                               ENTRY(map_decay),
-                               ENTRY(map_forget),
-                               {0}};
+PyMethodDef map_functions[] = {ENTRY(map_create),      ENTRY(map_restore),
+                               ENTRY(map_snapshot),    ENTRY(map_file_read),
+                               ENTRY(map_file_decode), ENTRY(map_save),
+                               ENTRY(map_merge),       ENTRY(map_add_depth),
+                               ENTRY(map_add_points),  ENTRY(map_measure),
+                               ENTRY(map_occupied),    ENTRY(map_decay),
+                               ENTRY(map_forget),      {0}};

@@ -49,6 +49,16 @@ FUNCTION(image_download)
     return none_if(CALL(vxr_image_download(stream, image, &pixels)));
 }
 
+FUNCTION(image_describe)
+{
+    vxr_image image;
+    PARSE("K", &image.id);
+    vxr_image_info info = VXR_SIZED(vxr_image_info);
+    if (!CALL(vxr_image_describe(image, &info)))
+        return NULL;
+    return Py_BuildValue("iii", info.width, info.height, info.format);
+}
+
 FUNCTION(image_release)
 {
     vxr_image image;
@@ -108,14 +118,7 @@ FUNCTION(buffer_release)
     return none_if(CALL(vxr_buffer_release_at("Python", &buffer)));
 }
 
-PyMethodDef memory_functions[] = {ENTRY(image_create),
-                                  ENTRY(image_wrap),
-                                  ENTRY(image_upload),
-                                  ENTRY(image_download),
-                                  ENTRY(image_release),
-                                  ENTRY(buffer_create),
-                                  ENTRY(buffer_wrap),
-                                  ENTRY(buffer_upload),
-                                  ENTRY(buffer_download),
-                                  ENTRY(buffer_release),
-                                  {0}};
+PyMethodDef memory_functions[] = {
+    ENTRY(image_create),   ENTRY(image_wrap),      ENTRY(image_upload),   ENTRY(image_download),
+    ENTRY(image_describe), ENTRY(image_release),   ENTRY(buffer_create),  ENTRY(buffer_wrap),
+    ENTRY(buffer_upload),  ENTRY(buffer_download), ENTRY(buffer_release), {0}};

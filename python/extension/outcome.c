@@ -45,14 +45,21 @@ FUNCTION(take_warnings)
 
 PyMethodDef outcome_functions[] = {ENTRY(take_warnings), {0}};
 
-static void raise_failure(vxr_status status)
+void raise_error(vxr_status status, PyObject *message)
 {
-    PyObject *message = text_of(vxr_message(), strlen(vxr_message()));
     PyObject *errors = message ? PyImport_ImportModule("voxrig._errors") : NULL;
     if (errors)
         Py_XDECREF(PyObject_CallMethod(errors, "fail", "sO", vxr_status_name(status), message));
     Py_XDECREF(errors);
     Py_XDECREF(message);
+}
+
+bool is_within_limit(Py_ssize_t count, int most, const char *what)
+{
+    if (count > most)
+        raise_error(VXR_ERROR_LIMIT, PyUnicode_FromFormat("there are %zd %s, and the limit is %d",
+                                                          count, what, most));
+    return count <= most;
 }
 
 void release_gil(void)
@@ -64,6 +71,6 @@ bool conclude(vxr_status status)
 {
     PyEval_RestoreThread(saved_state);
     if (status != VXR_OK)
-        raise_failure(status);
+        raise_error(status, text_of(vxr_message(), strlen(vxr_message())));
     return status == VXR_OK;
 }

@@ -1,21 +1,21 @@
-#include "binding.h"
+#include "options.h"
 
 OBJECT_KIND(rig, vxr_rig_destroy)
 OBJECT_KIND(rig_camera, vxr_rig_leave)
 
+/* The rig keeps its arguments alive: the map, and whatever holds the stages' functions. */
 FUNCTION(rig_create)
 {
     vxr_device *device;
-    PyObject *map_capsule;
-    vxr_rig_options options = {sizeof options, .listener = mailbox};
-    PARSE("O&OO&ddddd", to_device, &device, &map_capsule, to_bool, &options.replay,
-          &options.max_gap, &options.pose_history, &options.pose_wait, &options.window,
-          &options.half_life);
+    PyObject *map_capsule, *stages;
+    vxr_rig_options options;
+    PARSE("O&OOO&", to_device, &device, &map_capsule, &stages, to_rig_options, &options);
+    options.listener = mailbox;
     vxr_map *map;
     vxr_rig *rig = NULL;
     if (!to_map(map_capsule, &map) || !CALL(vxr_rig_create(&rig, device, map, &options)))
         return NULL;
-    return capsule_of(&rig_kind, rig, map_capsule);
+    return capsule_of(&rig_kind, rig, arguments);
 }
 
 FUNCTION(rig_add_pose)
@@ -34,49 +34,88 @@ FUNCTION(rig_flush)
     return none_if(CALL(vxr_rig_flush(rig)));
 }
 
-FUNCTION(rig_join)
-{
-    PyObject *rig_capsule, *lens;
-    vxr_rig_camera_options options = VXR_SIZED(vxr_rig_camera_options);
-    vxr_stereo_options matching;
-    optional_pose mounting;
-    vxr_median_options median = VXR_SIZED(vxr_median_options);
-    vxr_ray_options rays = VXR_SIZED(vxr_ray_options);
-    PARSE("OOzidO&O&O&iddii", &rig_capsule, &lens, &options.name, &options.format,
-          &options.depth_scale, to_matching, &matching, to_pose, &mounting, to_bool,
-          &options.is_static, &median.width, &rays.max_range, &rays.margin, &options.queue,
-          &options.when_full);
-
+/* A camera's options, and what they point to. */
+typedef struct joining {
+    vxr_rig_camera_options options;
     vxr_intrinsics intrinsics;
     vxr_stereo_calibration pair;
-    const bool is_pair = PyBytes_Check(lens);
-    if (!(is_pair ? to_stereo_calibration(lens, &pair) : to_intrinsics(lens, &intrinsics)))
-        return NULL;
-    options.intrinsics = is_pair ? NULL : &intrinsics;
-    options.stereo = is_pair ? &pair : NULL;
-    options.matching = is_pair ? &matching : NULL;
-    options.mounting = mounting.given;
-    options.filters = &(vxr_rig_filter){VXR_RIG_MEDIAN, .median = &median};
-    options.filter_count = median.width != 0;
-    options.rays = &rays;
+    vxr_stereo_options matching;
+    optional_pose mounting;
+    vxr_median_options median;
+    vxr_depth_filter_options clean_up;
+    vxr_rig_filter filters[2];
+    vxr_ray_options rays;
+    vxr_rig_stage stages[VXR_MAX_RIG_STAGES];
+} joining;
 
-    vxr_rig *rig;
-    vxr_rig_camera *camera = NULL;
-    if (!to_rig(rig_capsule, &rig) || !CALL(vxr_rig_join(&camera, rig, &options)))
-        return NULL;
-    return capsule_of(&rig_camera_kind, camera, rig_capsule);
+/* None for a lidar, bytes for a stereo pair, or a lens. */
+static bool read_sensor(PyObject *sensor, joining *camera)
+{
+    if (sensor == Py_None) {
+        camera->options.is_lidar = true;
+        return true;
+    }
+    if (PyBytes_Check(sensor)) {
+        camera->options.stereo = &camera->pair;
+        camera->options.matching = &camera->matching;
+        return to_stereo_calibration(sensor, &camera->pair);
+    }
+    camera->options.intrinsics = &camera->intrinsics;
+    return to_intrinsics(sensor, &camera->intrinsics);
 }
 
-FUNCTION(rig_push)
+static bool read_stages(PyObject *stages, joining *camera)
+{
+    const Py_ssize_t count = PyList_Size(stages);
+    if (!is_within_limit(count, VXR_MAX_RIG_STAGES, "stages"))
+        return false;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        vxr_rig_stage *stage = &camera->stages[i];
+        stage->run = run_stage;
+        if (!PyArg_ParseTuple(PyList_GetItem(stages, i), "iO", &stage->place, &stage->data))
+            return false;
+    }
+    camera->options.stages = camera->stages;
+    camera->options.stage_count = (int)count;
+    return true;
+}
+
+FUNCTION(rig_join)
+{
+    PyObject *rig_capsule, *sensor, *clean_up, *stages;
+    joining camera = {.median = VXR_SIZED(vxr_median_options)};
+    vxr_rig_camera_options *options = &camera.options;
+    PARSE("OOO&O&O&(ii)O!O&O!", &rig_capsule, &sensor, to_rig_camera_options, options, to_matching,
+          &camera.matching, to_pose, &camera.mounting, &camera.median.width, &camera.median.height,
+          &PyDict_Type, &clean_up, to_ray_options, &camera.rays, &PyList_Type, &stages);
+    if (!read_sensor(sensor, &camera) || !read_stages(stages, &camera) ||
+        !to_depth_filter_options(clean_up, &camera.clean_up))
+        return NULL;
+    options->mounting = camera.mounting.given;
+    options->rays = &camera.rays;
+    options->filters = camera.filters;
+    if (camera.median.width)
+        camera.filters[options->filter_count++] =
+            (vxr_rig_filter){VXR_RIG_MEDIAN, .median = &camera.median};
+    if (vxr_depth_filter_options_imply(&camera.clean_up))
+        camera.filters[options->filter_count++] =
+            (vxr_rig_filter){VXR_RIG_CLEAN_UP, .clean_up = &camera.clean_up};
+
+    vxr_rig *rig;
+    vxr_rig_camera *joined = NULL;
+    if (!to_rig(rig_capsule, &rig) || !CALL(vxr_rig_join(&joined, rig, options)))
+        return NULL;
+    return capsule_of(&rig_camera_kind, joined, rig_capsule);
+}
+
+FUNCTION(rig_observe)
 {
     vxr_rig_camera *camera;
-    double time;
     optional_pose pose;
-    vxr_pixels first, second = {0};
-    PARSE("O&dO&O&|O&", to_rig_camera, &camera, &time, to_pose, &pose, to_pixels, &first, to_pixels,
-          &second);
-    return none_if(CALL(second.format ? vxr_rig_push_pair(camera, &first, &second, time, pose.given)
-                                      : vxr_rig_push(camera, &first, time, pose.given)));
+    vxr_observation seen;
+    PARSE("O&O&O&", to_rig_camera, &camera, to_pose, &pose, to_observation, &seen);
+    seen.pose = pose.given;
+    return none_if(CALL(vxr_rig_observe(camera, &seen, NULL)));
 }
 
 static vxr_status check_shape(vxr_image view, const vxr_pixels *ring)
@@ -90,8 +129,9 @@ static vxr_status check_shape(vxr_image view, const vxr_pixels *ring)
                     ring->height, vxr_format_name(ring->format));
 }
 
-static vxr_status push_images(vxr_stream *stream, vxr_rig_camera *camera, const vxr_image views[2],
-                              double time, const vxr_pose *pose)
+/* The depth, or both views, go from the device straight into the ring. */
+static vxr_status observe_images(vxr_stream *stream, vxr_rig_camera *camera,
+                                 const vxr_image views[2], vxr_observation *seen)
 {
     const vxr_rig_buffer *buffer = NULL;
     VXR_TRY(vxr_rig_acquire(camera, &buffer));
@@ -99,23 +139,26 @@ static vxr_status push_images(vxr_stream *stream, vxr_rig_camera *camera, const 
     for (int i = 0; i < 2 && views[i].id && !status; i++)
         if (!(status = check_shape(views[i], &buffer->pixels[i])))
             status = vxr_image_copy(stream, views[i], buffer->images[i]);
+    *(views[1].id ? &seen->left : &seen->depth) = buffer->pixels[0];
+    seen->right = buffer->pixels[1];
     if (!status)
-        status = vxr_rig_submit(camera, &buffer, time, pose);
+        status = vxr_rig_observe(camera, seen, &buffer);
     if (status)
         vxr_rig_discard(camera, &buffer);
     return status;
 }
 
-FUNCTION(rig_push_images)
+FUNCTION(rig_observe_images)
 {
     vxr_stream *stream;
     vxr_rig_camera *camera;
-    double time;
     optional_pose pose;
+    vxr_observation seen;
     vxr_image views[2] = {0};
-    PARSE("O&O&dO&K|K", to_stream, &stream, to_rig_camera, &camera, &time, to_pose, &pose,
-          &views[0].id, &views[1].id);
-    return none_if(CALL(push_images(stream, camera, views, time, pose.given)));
+    PARSE("O&O&O&O&K|K", to_stream, &stream, to_rig_camera, &camera, to_pose, &pose, to_observation,
+          &seen, &views[0].id, &views[1].id);
+    seen.pose = pose.given;
+    return none_if(CALL(observe_images(stream, camera, views, &seen)));
 }
 
 FUNCTION(rig_advance)
@@ -126,10 +169,8 @@ FUNCTION(rig_advance)
     return none_if(CALL(vxr_rig_advance(camera, time)));
 }
 
-static PyObject *stats_if(bool worked, const vxr_rig_stats *stats)
+PyObject *tuple_of_stats(const vxr_rig_stats *stats)
 {
-    if (!worked)
-        return NULL;
     return Py_BuildValue("kkkkkkdddd", stats->pushed, stats->integrated, stats->dropped,
                          stats->unposed, stats->failed, stats->pending, stats->rate,
                          stats->latency_median, stats->latency_p99, stats->latency_max);
@@ -140,7 +181,7 @@ FUNCTION(rig_measure)
     vxr_rig *rig;
     PARSE("O&", to_rig, &rig);
     vxr_rig_stats stats = VXR_SIZED(vxr_rig_stats);
-    return stats_if(CALL(vxr_rig_measure(rig, &stats)), &stats);
+    return CALL(vxr_rig_measure(rig, &stats)) ? tuple_of_stats(&stats) : NULL;
 }
 
 FUNCTION(rig_camera_measure)
@@ -148,11 +189,11 @@ FUNCTION(rig_camera_measure)
     vxr_rig_camera *camera;
     PARSE("O&", to_rig_camera, &camera);
     vxr_rig_stats stats = VXR_SIZED(vxr_rig_stats);
-    return stats_if(CALL(vxr_rig_camera_measure(camera, &stats)), &stats);
+    return CALL(vxr_rig_camera_measure(camera, &stats)) ? tuple_of_stats(&stats) : NULL;
 }
 
 PyMethodDef rig_functions[] = {ENTRY(rig_create),         ENTRY(rig_add_pose),
                                ENTRY(rig_flush),          ENTRY(rig_join),
-                               ENTRY(rig_push),           ENTRY(rig_push_images),
+                               ENTRY(rig_observe),        ENTRY(rig_observe_images),
                                ENTRY(rig_advance),        ENTRY(rig_measure),
                                ENTRY(rig_camera_measure), {0}};

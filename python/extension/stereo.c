@@ -22,6 +22,12 @@ int to_stereo_calibration(PyObject *given, void *target)
     return copy_bytes(given, target, sizeof(vxr_stereo_calibration));
 }
 
+PyObject *tuple_of_pair(const vxr_stereo_calibration *pair)
+{
+    return Py_BuildValue("NNd", bytes_of(pair, sizeof *pair),
+                         tuple_of_intrinsics(&pair->rectified.camera), pair->rectified.baseline);
+}
+
 FUNCTION(stereo_match)
 {
     vxr_stream *stream;
@@ -36,7 +42,7 @@ FUNCTION(stereo_calibration_read)
 {
     PyObject *names;
     int width, height;
-    vxr_calibration_options options = {sizeof options, .listener = mailbox};
+    vxr_calibration_options options = {sizeof options, .listener = mailbox, .namer = name_argument};
     PARSE("O!(ii)d", &PyTuple_Type, &names, &width, &height, &options.baseline);
     const char *sources[MOST_SOURCES];
     const Py_ssize_t count = PyTuple_Size(names);
@@ -52,12 +58,11 @@ FUNCTION(stereo_calibration_read)
     if (!CALL(vxr_calibration_read_stereo(sources, (int)count, &read, &options)))
         return NULL;
     if (!width && !pair->left.width)
-        Py_RETURN_NONE;
+        return none();
     if (!CALL(vxr_stereo_calibration_fit(pair, width ? width : pair->left.width,
                                          width ? height : pair->left.height, mailbox)))
         return NULL;
-    return Py_BuildValue("NNd", bytes_of(pair, sizeof *pair),
-                         tuple_of_intrinsics(&pair->rectified.camera), pair->rectified.baseline);
+    return tuple_of_pair(pair);
 }
 
 FUNCTION(rectifier_create)

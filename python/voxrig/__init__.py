@@ -6,6 +6,7 @@ NumPy, PyTorch and CuPy arrays go in, and results are arrays of the same kind in
 from . import _core
 from ._arrays import Array
 from ._cameras import Intrinsics, deproject
+from ._clean_up import DepthFilter, clean
 from ._devices import devices, synchronize, trim
 from ._errors import (
     ArgumentError,
@@ -19,8 +20,22 @@ from ._errors import (
 )
 from ._filters import Changes, Difference, median
 from ._map import UNKNOWN, DistanceField, Hits, Map, MapStats, Outcome
+from ._options import (
+    CameraOptions,
+    CleanUp,
+    MapOptions,
+    PlayOptions,
+    Rays,
+    RecordingOptions,
+    RigOptions,
+    SensorOptions,
+)
 from ._random import Random
-from ._rig import Rig, RigCamera, RigStats
+from ._recording import Observation, Recording, Sensor
+from ._rig import Rig, RigCamera
+from ._simulator import Simulator
+from ._stages import Frame
+from ._stats import RigStats
 from ._stereo import Matching, StereoCalibration, stereo, stereo_with_confidence
 
 __version__: str = _core.version
@@ -29,27 +44,42 @@ __all__ = [
     "UNKNOWN",
     "ArgumentError",
     "Array",
+    "CameraOptions",
     "Changes",
+    "CleanUp",
+    "DepthFilter",
     "DeviceError",
     "Difference",
     "DistanceField",
     "Error",
     "FileError",
     "FormatError",
+    "Frame",
     "Hits",
     "InputWarning",
     "Intrinsics",
     "LimitError",
     "Map",
+    "MapOptions",
     "MapStats",
     "Matching",
+    "Observation",
     "OutOfMemoryError",
     "Outcome",
+    "PlayOptions",
     "Random",
+    "Rays",
+    "Recording",
+    "RecordingOptions",
     "Rig",
     "RigCamera",
+    "RigOptions",
     "RigStats",
+    "Sensor",
+    "SensorOptions",
+    "Simulator",
     "StereoCalibration",
+    "clean",
     "deproject",
     "devices",
     "median",

@@ -37,6 +37,12 @@ def unsigned(name: str, value: int) -> int:
     return operator.index(value)
 
 
+def window(name: str, size: int | tuple[int, int]) -> tuple[int, int]:
+    """The width and height of a side, or of (rows, columns)."""
+    rows, columns = size if isinstance(size, tuple | list) else (size, size)
+    return positive(name, columns), positive(name, rows)
+
+
 def numbers(value: Any) -> NDArray[np.float64]:
     """A few numbers on the host, from an array that lies anywhere."""
     return np.asarray(value.tolist() if hasattr(value, "tolist") else value, np.float64)
@@ -63,3 +69,7 @@ def pose_bytes(pose: ArrayLike | None) -> bytes | None:
             "or tx ty tz qx qy qz qw"
         )
     return _core.pose_from_matrix(values.tobytes())
+
+
+def pose_matrix(pose: bytes) -> NDArray[np.float64]:
+    return np.vstack([np.frombuffer(pose).reshape(3, 4), [0, 0, 0, 1]])

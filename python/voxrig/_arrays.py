@@ -46,6 +46,13 @@ def pixel_format(name: str, dtype: str, channels: int) -> int:
     return _SAMPLES[dtype] + 16 * (channels - 1)
 
 
+def layout_of(width: int, height: int, format: int) -> tuple[Shape, str]:
+    """The shape and type of an array that holds such an image."""
+    extra_channels, sample = divmod(format, 16)
+    channels = (extra_channels + 1,) if extra_channels else ()
+    return (height, width, *channels), list(_SAMPLES)[sample - 1]
+
+
 def _packed_strides(shape: Shape) -> Shape:
     return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 

@@ -53,6 +53,10 @@ class Intrinsics:
             raise ArgumentError(f"{path} does not say its size; pass the images' `shape`")
         return intrinsics_of(fields)
 
+    def decimated(self, decimate: int) -> "Intrinsics":
+        """The camera of the frames that a DepthFilter with this `decimate` gives."""
+        return intrinsics_of(_core.intrinsics_decimate(lens_fields(self), decimate))
+
 
 def size_of(shape: tuple[int, ...] | None) -> tuple[int, int]:
     return (positive("the width", shape[1]), positive("the height", shape[0])) if shape else (0, 0)

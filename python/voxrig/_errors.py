@@ -1,5 +1,6 @@
 """The library's failures as exceptions, and its warnings as Python's."""
 
+import sys
 import warnings
 from typing import NoReturn
 
@@ -73,7 +74,14 @@ def fail(status: str, message: str) -> NoReturn:
     raise _BY_STATUS.get(status.removeprefix("VXR_ERROR_"), Error)(message)
 
 
+def warn(text: str) -> None:
+    """The warning points at the line that called into voxrig."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(text, InputWarning, stacklevel=level)
+
+
 def pass_on_warnings() -> None:
-    """Call it from a public function, so that the warning points at its caller."""
     for text in _core.take_warnings().split("\0")[:-1]:
-        warnings.warn(text, InputWarning, stacklevel=3)
+        warn(text)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from . import _core
-from ._arguments import choice, positive
+from ._arguments import choice, positive, window
 from ._arrays import A, Array
 from ._call import Call, device_for
 from ._errors import ArgumentError
@@ -35,11 +35,9 @@ def median(
     `ignore_zero` leaves out zeros and NaNs, and `depth` also 65535 and negative floats. `out` may
     be `image`.
     """
-    rows, columns = size if isinstance(size, tuple | list) else (size, size)
-    window = positive("size", columns), positive("size", rows)
     row, column = anchor or (0, 0)
     options = (
-        *(window, anchor is not None, (column, row)),
+        *(window("size", size), anchor is not None, (column, row)),
         *(choice("border", border, Border), border_value),
         *(ignore_zero, depth, choice("even", even, Even)),
     )

@@ -23,6 +23,9 @@ class Library:
         """`array` in C order and of this type, where the example lies."""
         raise self._cannot(f"copy a {{}}, so it must be contiguous and of {dtype}")
 
+    def to_numpy(self, array: Any) -> Any:
+        return np.from_dlpack(array)
+
     def dtype(self, name: str) -> Any:
         return name
 
@@ -42,6 +45,9 @@ class NumPy(Library):
     def packed(self, array: Any, dtype: str) -> Any:
         return np.require(array, dtype, ["C", "ALIGNED", "WRITEABLE"])
 
+    def to_numpy(self, array: Any) -> Any:
+        return np.asarray(array)
+
 
 class PyTorch(Library):
     def empty(self, shape: Shape, dtype: str) -> Any:
@@ -50,6 +56,9 @@ class PyTorch(Library):
     def packed(self, array: Any, dtype: str) -> Any:
         as_tensor = sys.modules["torch"].as_tensor
         return as_tensor(array, dtype=self.dtype(dtype), device=self.example.device).contiguous()
+
+    def to_numpy(self, array: Any) -> Any:
+        return array.numpy(force=True)
 
     def dtype(self, name: str) -> Any:
         return getattr(sys.modules["torch"], name)
@@ -68,6 +77,9 @@ class CuPy(Library):
         with self.example.device:
             return sys.modules["cupy"].asarray(array, dtype, order="C")
 
+    def to_numpy(self, array: Any) -> Any:
+        return array.get()
+
     def stream(self) -> tuple[int, object]:
         with self.example.device:
             stream = sys.modules["cupy"].cuda.get_current_stream()
@@ -83,3 +95,8 @@ def library_of(array: Any) -> Library:
         if isinstance(array, getattr(sys.modules.get(module), kind, ())):
             return library(array)
     return Library(array) if hasattr(array, "__dlpack__") else NumPy(array)
+
+
+def on_host(array: Any) -> Any:
+    """As a NumPy array, which is a copy only if it lay on a GPU."""
+    return library_of(array).to_numpy(array)

@@ -1,9 +1,14 @@
 """The occupancy map, and what a robot asks of it."""
 
+from __future__ import annotations
+
 import math
 import os
+import pathlib
+import tempfile
+import threading
 from enum import IntEnum
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +19,14 @@ from ._arrays import Array
 from ._call import Call
 from ._cameras import Intrinsics, camera_on
 from ._devices import Device, find_device
-from ._errors import ArgumentError, pass_on_warnings
+from ._errors import ArgumentError, DeviceError, pass_on_warnings, warn
+from ._options import MapOptions, PlayOptions, Rays
+from ._player import Player
+from ._recording import Recording
+from ._stats import RigStats
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
 
 Up = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
 
@@ -24,6 +36,7 @@ UNKNOWN = -32768
 _LONGEST_SIDE = 16384
 _FARTHEST_VOXEL = 2_000_000_000
 _IDENTITY = np.eye(4)
+_settling = threading.Lock()
 
 
 class MapStats(NamedTuple):
@@ -54,44 +67,81 @@ class DistanceField(NamedTuple):
     gradients: Any  # along x, y, z, in a last axis; None unless asked for
 
 
-def _cap(max_memory: int | None) -> int:
-    return unsigned("max_memory", positive("max_memory", max_memory))
-
-
 class Map:
     """An unbounded map of occupied, free and unknown voxels, by OctoMap's rule.
 
     Lengths are metres. A pose is sensor-to-world: a 4x4 or 3x4 matrix, or tx ty tz qx qy qz qw.
-    Threads may share a map.
+    Threads may share a map. `voxel` is 0.05 by default; but what is left out here may still be
+    chosen by a rig.yaml, if add_recording is the first to fill the map.
     """
 
     def __init__(
         self,
-        voxel: float = 0.05,
+        voxel: float | None = None,
         *,
-        max_memory: int | None = None,
-        hit: float = 0.7,
-        miss: float = 0.4,
-        lowest: float = 0.1192,
-        highest: float = 0.971,
         device: str | None = None,
+        **options: Unpack[MapOptions],
     ) -> None:
         self._device: Device = find_device(device)
-        self._voxel = positive("voxel", voxel)
-        rule = {"hit": hit, "miss": miss, "lowest": lowest, "highest": highest}
-        self._handle = _core.map_create(
-            self._device.handle, voxel, _cap(max_memory), *(positive(*p) for p in rule.items())
-        )
+        self._create({"voxel": voxel, **options})
+        self._is_settled = False
+
+    def _create(self, options: dict[str, Any]) -> None:
+        self._handle = _core.map_create(self._device.handle, options)
+        self._options = {name: value for name, value in options.items() if value is not None}
+        self._voxel = self.stats().voxel
+
+    def _settled(self, wanted: dict[str, Any] | None = None) -> _core.Handle:
+        """The map, to be filled. The first to ask may still choose its options."""
+        if not self._is_settled:
+            with _settling:
+                if not self._is_settled and wanted and wanted != self._options:
+                    self._create(wanted)
+                self._is_settled = True
+        return self._handle
 
     @classmethod
-    def load(cls, path: Path, *, max_memory: int | None = None, device: str | None = None) -> "Map":
+    def load(cls, path: Path, *, max_memory: int | None = None, device: str | None = None) -> Self:
         """Goes on from a .vxm, or from OctoMap's .bt or .ot."""
-        self = cls.__new__(cls)
-        self._device = find_device(device)
-        self._handle = _core.map_load(self._device.handle, os.fsencode(path), _cap(max_memory))
-        self._voxel = self.stats().voxel
+        limit = unsigned("max_memory", positive("max_memory", max_memory))
+        snapshot = _core.map_file_read(os.fsencode(path), limit)
         pass_on_warnings()
+        return cls._of_snapshot(snapshot, find_device(device), {"max_memory": max_memory})
+
+    @classmethod
+    def _of_snapshot(cls, snapshot: _core.Handle, device: Device, options: dict[str, Any]) -> Self:
+        self = cls.__new__(cls)
+        self._handle, self._voxel = _core.map_restore(device.handle, snapshot, options)
+        self._device, self._options, self._is_settled = device, options, True
         return self
+
+    def _snapshot(self) -> _core.Handle:
+        return _core.map_snapshot(self._device.stream, self._handle)
+
+    def copy(self, *, device: str | None = None) -> Self:
+        """A map of its own with the same voxels, rule and cap, by default on the same device."""
+        place = find_device(device) if device else self._device
+        return self._of_snapshot(self._snapshot(), place, self._options)
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with tempfile.TemporaryDirectory() as folder:
+            file = pathlib.Path(folder, "map.vxm")
+            self.save(file)
+            return self._unpickle, (file.read_bytes(), self.device, self._options)
+
+    @classmethod
+    def _unpickle(cls, vxm: bytes, device: str, options: dict[str, Any]) -> Self:
+        try:
+            place = find_device(device)
+        except DeviceError:  # it was pickled on another machine
+            place = find_device(None)
+        return cls._of_snapshot(_core.map_file_decode(vxm), place, options)
 
     def save(self, path: Path, *, up: Up = "auto", band: tuple[float, float] = (0, 0)) -> None:
         """As .vxm, .bt, .ot, .ply, .pcd, .csv, .png, .html, or nav2's .yaml of the heights `band`.
@@ -117,32 +167,38 @@ class Map:
         pose: ArrayLike = _IDENTITY,
         *,
         depth_scale: float | None = None,
-        max_range: float = 5,
-        margin: float = 0,
+        **rays: Unpack[Rays],
     ) -> None:
-        """`depth_scale` is metres a unit: by default 0.001 for uint16, and 1 for float32.
-
-        A ray longer than `max_range` is cut and marks no hit. The last `margin` frees nothing.
-        """
+        """`depth_scale` is metres a unit: by default 0.001 for uint16, and 1 for float32."""
         lens = camera_on(self._device, camera, depth_scale)
-        rays = pose_bytes(pose), positive("max_range", max_range), margin
         with Call(self._device, depth) as call:
             image = call.image(call.view("depth", depth))
-            _core.map_add_depth(call.stream, self._handle, lens, image, *rays)
+            _core.map_add_depth(call.stream, self._settled(), lens, image, pose_bytes(pose), rays)
 
     def add_points(
         self,
         points: Array | ArrayLike,
         pose: ArrayLike = _IDENTITY,
-        *,
-        max_range: float = 5,
-        margin: float = 0,
+        **rays: Unpack[Rays],
     ) -> None:
         """A scan whose last axis starts with x, y, z in the sensor's frame."""
-        rays = pose_bytes(pose), positive("max_range", max_range), margin
         with Call(self._device, points) as call:
             _, scan = call.rows("points", points, "float32", None)
-            _core.map_add_points(call.stream, self._handle, scan, *rays)
+            _core.map_add_points(call.stream, self._settled(), scan, pose_bytes(pose), rays)
+
+    def add_recording(
+        self, recording: Recording | Path, **options: Unpack[PlayOptions]
+    ) -> RigStats:
+        """Plays a Recording, a folder, a bag or a rig.yaml into the map, as `voxrig map` does.
+
+        After an error or Ctrl-C, the frames that came before it stay in the map.
+        """
+        player = Player(recording, self._options, options)
+        wanted = player.map_options()
+        handle = self._settled(wanted)
+        if wanted.get("voxel", self._voxel) != self._voxel:
+            warn(f"voxel={wanted['voxel']} suits this recording, but the map's is {self._voxel}")
+        return player.play(self._device, handle)
 
     def stats(self) -> MapStats:
         return MapStats(*_core.map_measure(self._device.stream, self._handle))
@@ -260,9 +316,9 @@ class Map:
         corners = point("low", low), point("high", high)
         _core.map_forget(self._device.stream, self._handle, *corners, False)
 
-    def merge(self, other: "Map") -> None:
+    def merge(self, other: Map) -> None:
         """Adds the log-odds of a map with the same voxel size, on any device."""
-        _core.map_merge(self._device.stream, self._handle, other._device.stream, other._handle)
+        _core.map_merge(self._device.stream, self._settled(), other._snapshot())
 
     def _region(
         self, low: tuple[float, ...], high: tuple[float, ...]

@@ -115,8 +115,20 @@ class StereoCalibration:
         pass_on_warnings()
         if not read:
             raise ArgumentError(f"{paths[0]} does not say its size; pass the images' `shape`")
-        self._packed, self.camera, self.baseline = read[0], intrinsics_of(read[1]), read[2]
+        self._adopt(read)
+
+    @classmethod
+    def _of(cls, pair: _core.Pair) -> StereoCalibration:
+        self = cls.__new__(cls)
+        self._adopt(pair)
+        return self
+
+    def _adopt(self, pair: _core.Pair) -> None:
+        self._packed, self.camera, self.baseline = pair[0], intrinsics_of(pair[1]), pair[2]
         self._rectifiers: dict[Device, _core.Handle] = {}
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_rectifiers": {}}
 
     def rectify(self, left: A, right: A, *, device: str | None = None) -> tuple[A, A]:
         """Both raw views, with their rows lined up."""

@@ -1,0 +1,138 @@
+/* The options that Python gives the library by keyword. */
+#include "options.h"
+
+static const option map_options[] = {
+    OPTION(POSITIVE, vxr_map_options, voxel),
+    OPTION(COUNT, vxr_map_options, max_memory),
+    OPTION(POSITIVE, vxr_map_options, hit),
+    OPTION(POSITIVE, vxr_map_options, miss),
+    OPTION(POSITIVE, vxr_map_options, lowest),
+    OPTION(POSITIVE, vxr_map_options, highest),
+    {0},
+};
+OPTIONS_CONVERTER(map)
+
+PyObject *dict_of_map_options(const vxr_map_options *options)
+{
+    return dict_of_options(map_options, options);
+}
+
+static const option ray_options[] = {
+    OPTION(NUMBER, vxr_ray_options, min_range),
+    OPTION(POSITIVE, vxr_ray_options, max_range),
+    OPTION(NUMBER, vxr_ray_options, margin),
+    {0},
+};
+OPTIONS_CONVERTER(ray)
+
+static const option depth_filter_options[] = {
+    OPTION(POSITIVE, vxr_depth_filter_options, depth_scale),
+    OPTION(NUMBER, vxr_depth_filter_options, min_depth),
+    OPTION(POSITIVE, vxr_depth_filter_options, max_depth),
+    OPTION_AS("decimate", COUNT, vxr_depth_filter_options, decimation),
+    OPTION_AS("flying", FLAG, vxr_depth_filter_options, remove_flying),
+    OPTION(POSITIVE, vxr_depth_filter_options, flying_step),
+    OPTION(FLAG, vxr_depth_filter_options, spatial),
+    OPTION(POSITIVE, vxr_depth_filter_options, spatial_alpha),
+    OPTION(POSITIVE, vxr_depth_filter_options, spatial_delta),
+    OPTION(COUNT, vxr_depth_filter_options, spatial_iterations),
+    OPTION(FLAG, vxr_depth_filter_options, temporal),
+    OPTION(POSITIVE, vxr_depth_filter_options, temporal_alpha),
+    OPTION(POSITIVE, vxr_depth_filter_options, temporal_delta),
+    OPTION(NATURAL, vxr_depth_filter_options, persistence),
+    OPTION(FLAG, vxr_depth_filter_options, stereo),
+    OPTION_AMONG(vxr_depth_filter_options, fill, "nothing", "left", "farthest", "nearest"),
+    OPTION(COUNT, vxr_depth_filter_options, fill_radius),
+    {0},
+};
+OPTIONS_CONVERTER(depth_filter)
+
+static const option rig_options[] = {
+    OPTION(FLAG, vxr_rig_options, replay),
+    OPTION(POSITIVE, vxr_rig_options, window),
+    OPTION(POSITIVE, vxr_rig_options, half_life),
+    OPTION(POSITIVE, vxr_rig_options, max_gap),
+    OPTION(POSITIVE, vxr_rig_options, pose_history),
+    OPTION(POSITIVE, vxr_rig_options, pose_wait),
+    {0},
+};
+OPTIONS_CONVERTER(rig)
+
+static const option rig_camera_options[] = {
+    OPTION(TEXT, vxr_rig_camera_options, name),
+    OPTION(NATURAL, vxr_rig_camera_options, format),
+    OPTION(POSITIVE, vxr_rig_camera_options, depth_scale),
+    OPTION_AS("static", FLAG, vxr_rig_camera_options, is_static),
+    OPTION(COUNT, vxr_rig_camera_options, queue),
+    OPTION_AMONG(vxr_rig_camera_options, when_full, "block", "drop-oldest"),
+    {0},
+};
+OPTIONS_CONVERTER(rig_camera)
+
+static const option observation_parts[] = {
+    OPTION(NUMBER, vxr_observation, time),        OPTION(PIXELS, vxr_observation, depth),
+    OPTION(PIXELS, vxr_observation, left),        OPTION(PIXELS, vxr_observation, right),
+    OPTION(ADDRESS, vxr_observation, points),     OPTION(NATURAL, vxr_observation, point_count),
+    OPTION(PIXELS, vxr_observation, colour),      OPTION(PIXELS, vxr_observation, mask),
+    OPTION(ADDRESS, vxr_observation, point_mask), {0},
+};
+
+int to_observation(PyObject *given, void *target)
+{
+    *(vxr_observation *)target = VXR_SIZED(vxr_observation);
+    return read_options(observation_parts, given, target);
+}
+
+static const option recording_options[] = {
+    OPTION_AS("intrinsics", TEXT, vxr_recording_options, calibration),
+    OPTION(POSITIVE, vxr_recording_options, depth_scale),
+    OPTION(TEXT, vxr_recording_options, poses),
+    OPTION(FLAG, vxr_recording_options, invert_poses),
+    OPTION_AMONG(vxr_recording_options, axes, "optical", "opengl", "ros"),
+    OPTION_AS("static", FLAG, vxr_recording_options, is_static),
+    OPTION(POSITIVE, vxr_recording_options, max_gap),
+    OPTION(TEXT, vxr_recording_options, info_topic),
+    OPTION(TEXT, vxr_recording_options, pose_topic),
+    OPTION(TEXT, vxr_recording_options, world_frame),
+    OPTION(TEXT, vxr_recording_options, body_frame),
+    OPTION(COUNT, vxr_recording_options, every),
+    OPTION(NUMBER, vxr_recording_options, start),
+    OPTION(POSITIVE, vxr_recording_options, end),
+    OPTION(COUNT, vxr_recording_options, threads),
+    {0},
+};
+OPTIONS_CONVERTER(recording)
+
+static const option rig_player_options[] = {
+    OPTION(POSITIVE, vxr_rig_player_options, window),
+    OPTION(POSITIVE, vxr_rig_player_options, half_life),
+    {0},
+};
+OPTIONS_CONVERTER(rig_player)
+
+static const option sim_options[] = {
+    OPTION(NATURAL, vxr_sim_options, seed),
+    OPTION(COUNT, vxr_sim_options, cameras),
+    OPTION(COUNT, vxr_sim_options, width),
+    OPTION(COUNT, vxr_sim_options, height),
+    OPTION(POSITIVE, vxr_sim_options, baseline),
+    OPTION(FLAG, vxr_sim_options, still),
+    {0},
+};
+OPTIONS_CONVERTER(sim)
+
+static const option sim_depth_options[] = {
+    OPTION(POSITIVE, vxr_sim_depth_options, depth_scale),
+    OPTION(NOISE, vxr_sim_depth_options, noise),
+    OPTION(NOISE, vxr_sim_depth_options, dropouts),
+    OPTION(NOISE, vxr_sim_depth_options, speckle),
+    OPTION(FLAG, vxr_sim_depth_options, exact),
+    {0},
+};
+OPTIONS_CONVERTER(sim_depth)
+
+static const option sim_stereo_options[] = {
+    OPTION(NOISE, vxr_sim_stereo_options, noise),
+    {0},
+};
+OPTIONS_CONVERTER(sim_stereo)

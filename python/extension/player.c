@@ -1,0 +1,130 @@
+/* The library's player, which takes a recording or a rig.yaml into a map. */
+#include "options.h"
+
+OBJECT_KIND(rig_player, vxr_rig_player_close)
+
+/* A player's options, and what they point to. */
+typedef struct playing {
+    vxr_rig_player_options options;
+    recording_choice recording;
+    vxr_map_options map;
+    vxr_ray_options rays, own_rays[MOST_NAMED_SENSORS];
+    vxr_sensor_rays sensor_rays[MOST_NAMED_SENSORS];
+    vxr_depth_filter_options clean_up;
+    vxr_stereo_options matching;
+} playing;
+
+/* A dict of ray options by the sensors' names. */
+static bool read_sensor_rays(PyObject *by_name, playing *play)
+{
+    if (!is_within_limit(PyDict_Size(by_name), MOST_NAMED_SENSORS, "sensors with their own rays"))
+        return false;
+    PyObject *name, *rays;
+    int count = 0;
+    for (Py_ssize_t position = 0; PyDict_Next(by_name, &position, &name, &rays); count++) {
+        play->sensor_rays[count].rays = &play->own_rays[count];
+        if (!PyArg_Parse(name, "y", &play->sensor_rays[count].sensor) ||
+            !to_ray_options(rays, &play->own_rays[count]))
+            return false;
+    }
+    play->options.sensor_rays = play->sensor_rays;
+    play->options.sensor_ray_count = count;
+    return true;
+}
+
+/* The player keeps its arguments alive. The last is a list for the map and the stages. */
+FUNCTION(player_open)
+{
+    const char *path;
+    playing play;
+    vxr_rig_player_options *options = &play.options;
+    PyObject *sensor_rays, *clean_up, *matching, *kept;
+    PARSE("yO&O&O&O&O!(ii)O!OO", &path, to_rig_player_options, options, to_recording_choice,
+          &play.recording, to_map_options, &play.map, to_ray_options, &play.rays, &PyDict_Type,
+          &sensor_rays, &options->median, &options->median_height, &PyDict_Type, &clean_up,
+          &matching, &kept);
+    if (!read_sensor_rays(sensor_rays, &play) ||
+        !to_depth_filter_options(clean_up, &play.clean_up) ||
+        (matching != Py_None && !to_matching(matching, &play.matching)))
+        return NULL;
+    options->recording = &play.recording.options;
+    options->map = &play.map;
+    options->rays = &play.rays;
+    options->clean_up = vxr_depth_filter_options_imply(&play.clean_up) ? &play.clean_up : NULL;
+    options->matching = matching != Py_None ? &play.matching : NULL;
+    options->stops_at_failure = true;
+
+    vxr_rig_player *player = NULL;
+    if (!CALL(vxr_rig_player_open(&player, path, options)))
+        return NULL;
+    return capsule_of(&rig_player_kind, player, arguments);
+}
+
+FUNCTION(player_map_options)
+{
+    vxr_rig_player *player;
+    PARSE("O&", to_rig_player, &player);
+    return dict_of_map_options(vxr_rig_player_describe(player)->map);
+}
+
+FUNCTION(player_add_stage)
+{
+    vxr_rig_player *player;
+    vxr_rig_stage stage = {.run = run_stage};
+    PARSE("O&iO", to_rig_player, &player, &stage.place, &stage.data);
+    return none_if(CALL(vxr_rig_player_add_stage(player, VXR_EVERY_CAMERA, stage)));
+}
+
+FUNCTION(player_start)
+{
+    vxr_rig_player *player;
+    vxr_device *device;
+    vxr_map *map;
+    PARSE("O&O&O&", to_rig_player, &player, to_device, &device, to_map, &map);
+    return none_if(CALL(vxr_rig_player_start(player, device, map)));
+}
+
+FUNCTION(player_wait)
+{
+    vxr_rig_player *player;
+    double seconds;
+    PARSE("O&d", to_rig_player, &player, &seconds);
+    PyThreadState *state = PyEval_SaveThread();
+    const bool has_ended = vxr_rig_player_wait(player, seconds);
+    PyEval_RestoreThread(state);
+    return PyBool_FromLong(has_ended);
+}
+
+FUNCTION(player_stop)
+{
+    vxr_rig_player *player;
+    PARSE("O&", to_rig_player, &player);
+    vxr_rig_player_stop(player);
+    return none();
+}
+
+FUNCTION(player_finish)
+{
+    vxr_rig_player *player;
+    PARSE("O&", to_rig_player, &player);
+    return none_if(CALL(vxr_rig_player_finish(player)));
+}
+
+FUNCTION(player_measure)
+{
+    vxr_rig_player *player;
+    PARSE("O&", to_rig_player, &player);
+    vxr_rig_stats stats = VXR_SIZED(vxr_rig_stats);
+    if (!CALL(vxr_rig_player_measure(player, VXR_EVERY_CAMERA, &stats)))
+        return NULL;
+    const uint64_t skipped = vxr_rig_player_skipped(player);
+    stats.pushed += skipped;
+    stats.unposed += skipped;
+    return Py_BuildValue("Nkk", tuple_of_stats(&stats), vxr_rig_player_position(player),
+                         vxr_rig_player_describe(player)->frames);
+}
+
+PyMethodDef player_functions[] = {
+    ENTRY(player_open),   ENTRY(player_map_options), ENTRY(player_add_stage),
+    ENTRY(player_start),  ENTRY(player_wait),        ENTRY(player_stop),
+    ENTRY(player_finish), ENTRY(player_measure),     {0}};

@@ -1,0 +1,87 @@
+#include "options.h"
+
+OBJECT_KIND(sim, vxr_sim_destroy)
+
+FUNCTION(sim_create)
+{
+    vxr_device *device;
+    vxr_sim_options options;
+    PARSE("O&O&", to_device, &device, to_sim_options, &options);
+    vxr_sim *sim = NULL;
+    if (!CALL(vxr_sim_create(&sim, device, &options)))
+        return NULL;
+    PyObject *lens = tuple_of_intrinsics(vxr_sim_intrinsics(sim));
+    const double baseline = vxr_sim_baseline(sim);
+    return Py_BuildValue("NNd", capsule_of(&sim_kind, sim, NULL), lens, baseline);
+}
+
+FUNCTION(sim_pose)
+{
+    vxr_sim *sim;
+    int camera;
+    double time;
+    PARSE("O&id", to_sim, &sim, &camera, &time);
+    vxr_pose pose;
+    return CALL(vxr_sim_pose(sim, camera, time, &pose)) ? bytes_of(&pose, sizeof pose) : NULL;
+}
+
+FUNCTION(sim_depth)
+{
+    vxr_stream *stream;
+    vxr_sim *sim;
+    int camera;
+    double time;
+    vxr_image depth;
+    vxr_sim_depth_options options;
+    PARSE("O&O&idKO&", to_stream, &stream, to_sim, &sim, &camera, &time, &depth.id,
+          to_sim_depth_options, &options);
+    return none_if(CALL(vxr_sim_depth(stream, sim, camera, time, depth, &options)));
+}
+
+FUNCTION(sim_stereo)
+{
+    vxr_stream *stream;
+    vxr_sim *sim;
+    int camera;
+    double time;
+    vxr_image left, right;
+    vxr_sim_stereo_options options;
+    PARSE("O&O&idKKO&", to_stream, &stream, to_sim, &sim, &camera, &time, &left.id, &right.id,
+          to_sim_stereo_options, &options);
+    return none_if(CALL(vxr_sim_stereo(stream, sim, camera, time, left, right, &options)));
+}
+
+static vxr_status measure_distances(const vxr_sim *sim, double time, const double *points,
+                                    size_t count, double *distances)
+{
+    for (size_t i = 0; i < count; i++)
+        distances[i] = vxr_sim_distance(sim, time, points + 3 * i);
+    return VXR_OK;
+}
+
+FUNCTION(sim_distances)
+{
+    vxr_sim *sim;
+    double time;
+    void *points, *distances;
+    size_t count;
+    PARSE("O&dO&kO&", to_sim, &sim, &time, to_address, &points, &count, to_address, &distances);
+    return none_if(CALL(measure_distances(sim, time, points, count, distances)));
+}
+
+FUNCTION(sim_occupancy)
+{
+    vxr_sim *sim;
+    double time, voxel;
+    PARSE("O&dd", to_sim, &sim, &time, &voxel);
+    vxr_snapshot *truth = NULL;
+    return CALL(vxr_sim_occupancy(sim, time, voxel, &truth)) ? capsule_of_snapshot(truth) : NULL;
+}
+
+PyMethodDef simulator_functions[] = {ENTRY(sim_create),
+                                     ENTRY(sim_pose),
+                                     ENTRY(sim_depth),
+                                     ENTRY(sim_stereo),
+                                     ENTRY(sim_distances),
+                                     ENTRY(sim_occupancy),
+                                     {0}};

@@ -1,0 +1,129 @@
+"""The types of keyword options. Each has the name of the command's flag, and None is its default.
+
+The library checks their values. Lengths are metres, and times seconds.
+"""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from numpy.typing import ArrayLike
+
+from ._arguments import Path
+from ._cameras import Intrinsics
+from ._stages import Stage
+from ._stereo import Matching
+
+
+class MapOptions(TypedDict, total=False):
+    max_memory: int | None  # bytes
+    hit: float | None  # the probabilities of OctoMap's rule; by default 0.7, 0.4, 0.1192 and 0.971
+    miss: float | None
+    lowest: float | None
+    highest: float | None
+
+
+class Rays(TypedDict, total=False):
+    min_range: float | None  # nearer readings are passed over
+    max_range: float | None  # a longer ray is cut here and marks no hit; default 5
+    margin: float | None  # the last stretch before a hit frees nothing
+
+
+class CleanUp(TypedDict, total=False):
+    """The filters of docs/depth-filters.md, in order. Any of a filter's options turns it on."""
+
+    min_depth: float | None
+    max_depth: float | None
+    decimate: int | None
+    flying: bool
+    flying_step: float | None
+    spatial: bool
+    spatial_alpha: float | None
+    spatial_delta: float | None
+    spatial_iterations: int | None
+    temporal: bool
+    temporal_alpha: float | None
+    temporal_delta: float | None
+    persistence: int | None
+    stereo: bool
+    fill: Literal["left", "farthest", "nearest"] | None
+    fill_radius: int | None
+
+
+class Filters(CleanUp, total=False):
+    median: int | tuple[int, int] | None  # a side, or (rows, columns); it runs first
+
+
+class Forgetting(TypedDict, total=False):
+    window: float | None  # kept around the sensors, along each axis
+    half_life: float | None  # in which every log-odds halves
+
+
+class RigOptions(Forgetting, total=False):
+    replay: bool  # frames reach the map by time and then by camera, so every run gives one map
+    max_gap: float | None
+    pose_history: float | None
+    pose_wait: float | None
+
+
+class OwnStages(TypedDict, total=False):
+    """Functions that get each Frame on the rig's thread, and may change it."""
+
+    before_pose: Stage | Sequence[Stage] | None  # after the filters
+    find_pose: Stage | Sequence[Stage] | None  # also gets frames with no pose, and sets it
+    after_pose: Stage | Sequence[Stage] | None
+
+
+class SensorOptions(Rays, OwnStages, total=False):
+    name: str | None
+    mounting: ArrayLike | None  # sensor-to-body; of a static sensor, sensor-to-world
+    static: bool  # it never moves, and needs no poses
+    queue: int | None
+    when_full: Literal["block", "drop-oldest"]
+
+
+class CameraOptions(SensorOptions, Filters, total=False):
+    depth_scale: float | None
+
+
+class RecordingOptions(TypedDict, total=False):
+    """Whatever is left out is taken from the recording."""
+
+    intrinsics: Intrinsics | Path | ArrayLike | None  # a file, or fx, fy, cx, cy
+    depth_scale: float | None  # metres a unit
+    poses: Path | None
+    invert_poses: bool
+    axes: Literal["optical", "opengl", "ros"] | None
+    static: bool
+    max_gap: float | None
+    topic: str | Sequence[str] | None
+    info_topic: str | None
+    pose_topic: str | None
+    world_frame: str | None
+    body_frame: str | None
+    every: int | None  # of each sensor's frames, the first and then every so many
+    start: float | None  # after the first frame
+    end: float | None
+    threads: int | None  # that decode ahead
+
+
+class PlayOptions(RecordingOptions, Rays, Filters, Forgetting, OwnStages, total=False):
+    sensor_rays: Mapping[str, Rays] | None  # a sensor's own ranges, by its name or topic
+    disparities: int | None  # for stereo pairs that no rig.yaml describes
+    matching: Matching | None  # their further options
+    duration: float | None  # stops a live rig after this long
+    progress: Callable[[int, int], object] | None  # hears the frames done, and their total or 0
+
+
+def with_paths_encoded(options: dict[str, Any]) -> dict[str, Any]:
+    """A file's name need not be UTF-8, so it crosses as bytes."""
+
+    def is_path(value: object) -> bool:
+        return isinstance(value, os.PathLike) or isinstance(value, str) and not value.isascii()
+
+    return {name: os.fsencode(v) if is_path(v) else v for name, v in options.items()}
+
+
+def take(group: type, options: dict[str, Any]) -> dict[str, Any]:
+    """Removes the options of one of the types above, and returns them."""
+    return {name: options.pop(name) for name in group.__annotations__ if name in options}

@@ -1,0 +1,98 @@
+"""A recording on its way into a map, through the library's player."""
+
+import math
+import os
+import time
+from contextlib import suppress
+from typing import Any, cast
+
+from . import _core
+from ._arguments import Path, window
+from ._devices import Device
+from ._errors import ArgumentError, Error, pass_on_warnings
+from ._options import CleanUp, PlayOptions, Rays, RecordingOptions, take, with_paths_encoded
+from ._recording import Recording, recording_choice
+from ._stages import Stages
+from ._stats import RigStats
+from ._stereo import matching_fields
+
+_GLANCE = 0.1  # seconds between looks at signals, warnings and progress
+
+
+class Player:
+    def __init__(
+        self, recording: Recording | Path, map_options: dict[str, Any], given: PlayOptions
+    ) -> None:
+        path = recording.path if isinstance(recording, Recording) else recording
+        own = recording.options if isinstance(recording, Recording) else {}
+        options: dict[str, Any] = {**own, **given}
+        self._name = os.fspath(path)
+        self._progress = options.pop("progress", None)
+        self._duration = options.pop("duration", None)
+        self._stages = Stages()
+        self._kept: list[object] = [self._stages]
+        stages = self._stages.take(options)
+        reading = cast(RecordingOptions, take(RecordingOptions, options))
+        rays, clean_up = take(Rays, options), take(CleanUp, options)
+        median, matching = options.pop("median", None), options.pop("matching", None)
+        if (disparities := options.pop("disparities", None)) is not None:
+            matching = {**(matching or {}), "disparities": disparities}
+        sensor_rays = options.pop("sensor_rays", None) or {}
+        try:
+            self._handle = _core.player_open(
+                os.fsencode(path),
+                with_paths_encoded(options),
+                recording_choice(reading),
+                map_options,
+                rays,
+                {os.fsencode(name): dict(own) for name, own in sensor_rays.items()},
+                (0, 0) if median is None else window("median", median),
+                clean_up,
+                matching_fields(matching) if matching else None,
+                self._kept,
+            )
+        finally:
+            pass_on_warnings()
+        for place, stage in stages:
+            _core.player_add_stage(self._handle, place, stage)
+
+    def map_options(self) -> dict[str, Any]:
+        """The caller's, completed by what the recording asks for."""
+        return _core.player_map_options(self._handle)
+
+    def play(self, device: Device, map: "_core.Handle") -> RigStats:
+        self._kept.append(map)
+        try:
+            with self._stages.raising():
+                _core.player_start(self._handle, device.handle, map)
+                self._follow()
+                _core.player_finish(self._handle)
+            stats = self._report()
+        finally:
+            del self._handle  # closes the player, even if a traceback keeps this object
+            pass_on_warnings()
+        if not stats.integrated and stats.unposed == stats.pushed:
+            why = f": {stats.unposed} have no pose" if stats.unposed else ""
+            raise ArgumentError(f"no frame of {self._name} reached the map{why}")
+        return stats
+
+    def _follow(self) -> None:
+        end = time.monotonic() + (math.inf if self._duration is None else self._duration)
+        try:
+            while not _core.player_wait(self._handle, min(_GLANCE, max(end - time.monotonic(), 0))):
+                pass_on_warnings()
+                self._report()
+                if time.monotonic() >= end:
+                    _core.player_stop(self._handle)
+                    return
+        except BaseException:
+            _core.player_stop(self._handle)
+            with suppress(Error):
+                _core.player_finish(self._handle)
+            raise
+
+    def _report(self) -> RigStats:
+        stats, done, total = _core.player_measure(self._handle)
+        if self._progress:
+            self._progress(done, total)
+        return RigStats(*stats)

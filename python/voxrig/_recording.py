@@ -1,0 +1,169 @@
+"""Recordings, as observations in NumPy arrays."""
+
+from __future__ import annotations
+
+import os
+import threading
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arguments import Path, numbers, pose_matrix
+from ._arrays import layout_of
+from ._cameras import Intrinsics, intrinsics_of, lens_fields
+from ._errors import ArgumentError, pass_on_warnings
+from ._options import RecordingOptions, with_paths_encoded
+from ._stereo import StereoCalibration
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+SensorKind = Literal["depth", "lidar", "stereo"]
+
+_ROWS = {"points": np.dtype(("float32", 3)), "mask": np.dtype("uint8")}
+
+
+@dataclass(frozen=True, eq=False)
+class Sensor:
+    name: str  # the topic, the folder, or its name in a rig.yaml
+    kind: SensorKind
+    frames: int  # taken or not, with a pose or without
+    camera: Intrinsics | StereoCalibration | None
+    dtype: str
+    depth_scale: float  # metres a unit
+    mounting: NDArray[np.float64] | None = field(repr=False)  # sensor-to-body, if there is a body
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """What one sensor saw at one moment. The arrays are the caller's, and absent ones are None."""
+
+    name: str  # the file, or the bag, topic and time
+    sensor: Sensor
+    time: float  # the frame's number, where a recording has no times
+    pose: NDArray[np.float64]  # sensor-to-world, 4x4
+    depth: Any = None
+    left: Any = None
+    right: Any = None
+    points: Any = None
+    colour: Any = None
+    mask: Any = None
+
+    @property
+    def camera(self) -> Any:
+        return self.sensor.camera
+
+    @property
+    def depth_scale(self) -> float:
+        return self.sensor.depth_scale
+
+
+def recording_choice(given: RecordingOptions) -> _core.RecordingChoice:
+    options: dict[str, Any] = dict(given)
+    lens, fields = options.pop("intrinsics", None), None
+    if isinstance(lens, Intrinsics):
+        fields = lens_fields(lens)
+    elif lens is None or isinstance(lens, str | os.PathLike):
+        options["intrinsics"] = lens
+    else:
+        options["intrinsics"] = ",".join(map(repr, _pinhole(lens)))
+    topics = options.pop("topic", None) or ()
+    return with_paths_encoded(options), fields, (topics,) if isinstance(topics, str) else (*topics,)
+
+
+def _pinhole(lens: Any) -> list[float]:
+    values = numbers(lens)
+    if values.shape != (4,):
+        raise ArgumentError(
+            f"intrinsics has the shape {values.shape}, but must be fx, fy, cx, cy, "
+            "a calibration file or a voxrig.Intrinsics"
+        )
+    return [float(value) for value in values]
+
+
+def _sensor_of(fields: _core.Sensor) -> Sensor:
+    name, number, frames, format, lens, pair, depth_scale, mounting = fields
+    kind = get_args(SensorKind)[number]
+    camera = intrinsics_of(lens) if kind == "depth" else pair and StereoCalibration._of(pair)
+    dtype = "float32" if kind == "lidar" else layout_of(0, 0, format)[1]
+    placed = pose_matrix(mounting) if mounting else None
+    return Sensor(name, kind, frames, camera or None, dtype, depth_scale, placed)
+
+
+class Recording:
+    """A folder, a bag or a rig.yaml: what `voxrig map` takes. See docs/recordings.md.
+
+    Iterating gives its Observations that have a pose, by time and then by sensor, from the start
+    each time. Map.add_recording takes it into a map without bringing them into Python.
+    """
+
+    path: Path
+    options: RecordingOptions
+    sensors: tuple[Sensor, ...]
+    total: int
+    """The frames of all sensors, taken or not; 0 if that is not known."""
+
+    def __init__(self, path: Path, **options: Unpack[RecordingOptions]) -> None:
+        self.path, self.options = path, options
+        self._unread = [self._open()]  # opening a bag reads it through, so this one is kept
+        sensors, self.total = _core.recording_describe(self._unread[0])
+        self.sensors = tuple(map(_sensor_of, sensors))
+
+    def _open(self) -> _core.Handle:
+        try:
+            return _core.recording_open(os.fsencode(self.path), recording_choice(self.options))
+        finally:
+            pass_on_warnings()
+
+    def __iter__(self) -> Observations:
+        try:
+            return Observations(self._unread.pop(), self.sensors)
+        except IndexError:
+            return Observations(self._open(), self.sensors)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_unread": []}
+
+    def __repr__(self) -> str:
+        options = "".join(f", {name}={value!r}" for name, value in self.options.items())
+        return f"Recording({os.fspath(self.path)!r}{options})"
+
+
+class Observations:
+    """One pass over a recording. After a frame that raised an error, it goes on with the next."""
+
+    def __init__(self, handle: _core.Handle, sensors: tuple[Sensor, ...]) -> None:
+        self._handle, self._sensors = handle, sensors
+        self._lock = threading.Lock()
+
+    @property
+    def unposed(self) -> int:
+        """The frames passed over so far for want of a pose."""
+        with self._lock:
+            return _core.recording_skipped(self._handle)
+
+    def __iter__(self) -> Observations:
+        return self
+
+    def __next__(self) -> Observation:
+        try:
+            with self._lock:
+                frame = _core.recording_next(self._handle)
+        finally:
+            pass_on_warnings()
+        if frame is None:
+            raise StopIteration
+        name, index, time, pose, images, rows = frame
+        sensor = self._sensors[index]
+        parts: dict[str, Any] = {}
+        if sensor.kind == "lidar":
+            parts["points"] = np.empty(0, _ROWS["points"])
+        for part, image in images.items():
+            if image:
+                shape, dtype = layout_of(*image[1])
+                parts[part] = np.frombuffer(image[0], dtype).reshape(shape)
+        parts |= {part: np.frombuffer(data, _ROWS[part]) for part, data in rows.items() if data}
+        return Observation(name, sensor, time, pose_matrix(pose), **parts)

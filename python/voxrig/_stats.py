@@ -1,0 +1,16 @@
+"""What became of the frames that were meant for a map."""
+
+from typing import NamedTuple
+
+
+class RigStats(NamedTuple):
+    pushed: int  # always the sum of the next five
+    integrated: int
+    dropped: int  # from a full queue
+    unposed: int  # lost for want of a pose
+    failed: int
+    pending: int
+    rate: float  # integrated frames a second, of late
+    latency_median: float  # seconds from the push until the frame was in the map
+    latency_p99: float
+    latency_max: float

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import voxrig
+
+SIM = voxrig.Simulator(shape=(60, 80), cameras=2, seed=4)
+
+
+def test_exact_depth_lies_on_the_true_surfaces(arrays):
+    depth = SIM.depth(1, camera=1, dtype="float32", exact=True, like=arrays.put([0]))
+    points = arrays.get(voxrig.deproject(depth, SIM.camera, SIM.pose(1, camera=1)))
+    assert_allclose(SIM.distance(points, time=1), 0, atol=1e-4)
+    assert np.mean(SIM.truth(1, voxel=0.1).query_points(points) > 0) > 0.99
+
+
+def test_noise_follows_the_seed_and_zero_turns_it_off():
+    assert_array_equal(SIM.depth(0, noise=0, dropouts=0, speckle=0), SIM.depth(0, exact=True))
+    assert np.mean(SIM.depth(0, dropouts=0.5) == 0) == pytest.approx(0.5, abs=0.03)
+    other = voxrig.Simulator(shape=(60, 80), cameras=2, seed=5)
+    assert (other.depth(0) != SIM.depth(0)).mean() > 0.5
+
+
+def test_a_pair_has_the_true_disparity():
+    disparity = voxrig.stereo(*SIM.stereo(0), disparities=16)
+    truth = SIM.camera.fx * SIM.baseline / SIM.depth(0, dtype="float32", exact=True)
+    assert np.median(abs(disparity - truth)) < 0.5
+
+
+def test_refusals():
+    with pytest.raises(voxrig.ArgumentError, match="no camera 2"):
+        SIM.depth(0, camera=2)
+    with pytest.raises(voxrig.ArgumentError, match="noise is -1"):
+        SIM.depth(0, noise=-1)
+    with pytest.raises(voxrig.ArgumentError, match="seed is -1"):
+        voxrig.Simulator(seed=-1)
