@@ -32,6 +32,15 @@ typedef struct vxr_map_rule {
     int16_t hit, miss, lowest, highest;
 } vxr_map_rule;
 
+/* The blocks of a layer other than occupancy. Each is its place, as in vxr_block, and then voxels
+ * of the layer's own type. They are sorted like a snapshot's. Only the library makes these. */
+typedef struct vxr_snapshot_layer {
+    struct vxr_snapshot_layer *next;
+    char name[16];
+    size_t block_size, count;
+    void *blocks;
+} vxr_snapshot_layer;
+
 /* Only the library makes these, so fields may be added at the end. */
 typedef struct vxr_snapshot {
     double voxel; /* edge in metres */
@@ -39,6 +48,7 @@ typedef struct vxr_snapshot {
     uint64_t frames; /* integrated so far */
     size_t count;
     vxr_block *blocks; /* sorted by x, then y, then z; none twice, and none wholly unknown */
+    vxr_snapshot_layer *layers; /* NULL if the map has occupancy alone */
 } vxr_snapshot;
 
 /* `count` blocks of unknown voxels under the default rule, for the caller to fill and then tidy.

@@ -66,13 +66,39 @@ void vxr_snapshot_destroy(vxr_snapshot **snapshot)
 {
     if (!snapshot || !*snapshot)
         return;
+    for (vxr_snapshot_layer *layer; (layer = (*snapshot)->layers);) {
+        (*snapshot)->layers = layer->next;
+        vxr_free(layer->blocks);
+        vxr_free(layer);
+    }
     vxr_free((*snapshot)->blocks);
     vxr_free(*snapshot);
     *snapshot = NULL;
 }
 
-/* A block starts with its coordinates, so this also compares a block with a bare key. */
-static int compare_places(const void *a, const void *b)
+vxr_status vxr_snapshot_add_layer(vxr_snapshot *snapshot, const char *name, size_t block_size,
+                                  size_t count, void **blocks)
+{
+    vxr_snapshot_layer *layer = vxr_alloc(1, sizeof *layer, "a snapshot");
+    if (!layer || !(*blocks = vxr_alloc(count, block_size, "a map's blocks"))) {
+        vxr_free(layer);
+        return VXR_ERROR_MEMORY;
+    }
+    *layer = (vxr_snapshot_layer){snapshot->layers, "", block_size, count, *blocks};
+    vxr_append(layer->name, sizeof layer->name, "%s", name);
+    snapshot->layers = layer;
+    return VXR_OK;
+}
+
+const vxr_snapshot_layer *vxr_snapshot_find_layer(const vxr_snapshot *snapshot, const char *name)
+{
+    const vxr_snapshot_layer *layer = snapshot->layers;
+    while (layer && strcmp(layer->name, name) != 0)
+        layer = layer->next;
+    return layer;
+}
+
+int vxr_compare_places(const void *a, const void *b)
 {
     int32_t p[3], q[3];
     memcpy(p, a, sizeof p);
@@ -97,21 +123,30 @@ static bool in_range(int32_t block)
     return block >= -limit && block <= limit;
 }
 
-vxr_status vxr_snapshot_check(const vxr_snapshot *snapshot)
+static vxr_status check_places(const void *blocks, size_t size, size_t count)
 {
-    VXR_TRY(vxr_check_voxel_size(snapshot->voxel));
-    VXR_TRY(check_rule(snapshot->rule));
-    for (size_t i = 0; i < snapshot->count; i++) {
-        const vxr_block *block = &snapshot->blocks[i];
-        const int order = i ? compare_places(block - 1, block) : -1;
-        if (order >= 0 || !in_range(block->x) || !in_range(block->y) || !in_range(block->z))
-            return vxr_fail(VXR_ERROR_ARGUMENT, "block (%d, %d, %d) %s", block->x, block->y,
-                            block->z,
+    for (size_t i = 0; i < count; i++) {
+        const char *block = (const char *)blocks + i * size;
+        vxr_voxel place;
+        memcpy(&place, block, sizeof place);
+        const int order = i ? vxr_compare_places(block - size, block) : -1;
+        if (order >= 0 || !in_range(place.x) || !in_range(place.y) || !in_range(place.z))
+            return vxr_fail(VXR_ERROR_ARGUMENT, "block (%d, %d, %d) %s", place.x, place.y, place.z,
                             order == 0  ? "comes twice"
                             : order > 0 ? "is out of order; call vxr_snapshot_tidy"
                                         : "lies out of range");
     }
     return VXR_OK;
+}
+
+vxr_status vxr_snapshot_check(const vxr_snapshot *snapshot)
+{
+    VXR_TRY(vxr_check_voxel_size(snapshot->voxel));
+    VXR_TRY(check_rule(snapshot->rule));
+    for (const vxr_snapshot_layer *layer = snapshot->layers; layer; layer = layer->next)
+        VXR_TRY(
+            vxr_blame(layer->name, check_places(layer->blocks, layer->block_size, layer->count)));
+    return check_places(snapshot->blocks, sizeof *snapshot->blocks, snapshot->count);
 }
 
 vxr_status vxr_snapshot_tidy(vxr_snapshot *snapshot)
@@ -125,21 +160,23 @@ vxr_status vxr_snapshot_tidy(vxr_snapshot *snapshot)
             continue;
         if (kept != i)
             blocks[kept] = blocks[i];
-        sorted &= kept == 0 || compare_places(&blocks[kept - 1], &blocks[kept]) < 0;
+        sorted &= kept == 0 || vxr_compare_places(&blocks[kept - 1], &blocks[kept]) < 0;
         kept++;
     }
     snapshot->count = kept;
     if (!sorted)
-        qsort(blocks, kept, sizeof *blocks, compare_places);
+        qsort(blocks, kept, sizeof *blocks, vxr_compare_places);
+    for (const vxr_snapshot_layer *layer = snapshot->layers; layer; layer = layer->next)
+        qsort(layer->blocks, layer->count, layer->block_size, vxr_compare_places);
     return vxr_snapshot_check(snapshot);
 }
 
 int16_t vxr_snapshot_voxel(const vxr_snapshot *snapshot, vxr_voxel voxel)
 {
     const int32_t place[3] = {voxel.x >> 3, voxel.y >> 3, voxel.z >> 3};
-    const vxr_block *block =
-        snapshot ? bsearch(place, snapshot->blocks, snapshot->count, sizeof *block, compare_places)
-                 : NULL;
+    const vxr_block *block = snapshot ? bsearch(place, snapshot->blocks, snapshot->count,
+                                                sizeof *block, vxr_compare_places)
+                                      : NULL;
     return block ? block->log_odds[vxr_cell_of(voxel.x, voxel.y, voxel.z)] : VXR_UNKNOWN;
 }
 

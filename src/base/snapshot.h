@@ -24,6 +24,14 @@ vxr_status vxr_check_voxel_size(double voxel);
 /* Hit, miss, lowest and highest; 0 means OctoMap's. */
 vxr_status vxr_rule_from_probabilities(const double given[4], vxr_map_rule *rule);
 
+/* For qsort and bsearch: orders anything that starts with a block's place. */
+int vxr_compare_places(const void *a, const void *b);
+
+/* Gives a snapshot a layer of `count` blocks of zeros; and finds one, or gives NULL. */
+vxr_status vxr_snapshot_add_layer(vxr_snapshot *snapshot, const char *name, size_t block_size,
+                                  size_t count, void **blocks);
+const vxr_snapshot_layer *vxr_snapshot_find_layer(const vxr_snapshot *snapshot, const char *name);
+
 /* Refuses a snapshot that is not tidy. */
 vxr_status vxr_snapshot_check(const vxr_snapshot *snapshot);
 

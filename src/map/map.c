@@ -1,5 +1,7 @@
-/* A map's life: making it, entering it, and moving it to and from the host. */
+/* A map's life: making it, entering it, measuring it, and moving it to and from the host. */
 #include "map/map.h"
+
+#include "layers/occupancy/occupancy.h"
 
 void vxr_map_begin(vxr_job *job, const char *operation, vxr_stream *stream, vxr_map *map,
                    vxr_access access)
@@ -12,7 +14,7 @@ void vxr_map_begin(vxr_job *job, const char *operation, vxr_stream *stream, vxr_
         return;
     }
     pthread_mutex_lock(&map->lock);
-    vxr_job_buffer(job, "the map", map->store.token, access);
+    vxr_job_buffer(job, "the map", map->grid.token, access);
 }
 
 vxr_status vxr_map_end(vxr_job *job, vxr_map *map, vxr_status status)
@@ -23,110 +25,73 @@ vxr_status vxr_map_end(vxr_job *job, vxr_map *map, vxr_status status)
     return status;
 }
 
-/* Each block's voxels as a row, so that one copy takes a run of pages to or from a snapshot. */
-static vxr_status copy_voxels(vxr_job *job, const vxr_block_store *store, vxr_block *host,
-                              size_t count, bool upload)
+static vxr_status choose_voxel(const vxr_map_options *options, const vxr_snapshot *saved,
+                               double *voxel)
 {
-    for (size_t i = 0; i < store->run_count && store->runs[i].first < count; i++) {
-        const vxr_page_run *run = &store->runs[i];
-        const int rows = (int)VXR_MIN(run->count, count - run->first);
-        const vxr_pixels there = {run->voxels, sizeof host->log_odds, VXR_BLOCK_VOXELS, rows,
-                                  VXR_S16};
-        const vxr_pixels here = {host[run->first].log_odds, sizeof *host, VXR_BLOCK_VOXELS, rows,
-                                 VXR_S16};
-        VXR_TRY(vxr_job_copy_pixels(job, upload ? &here : &there, upload ? &there : &here));
-    }
-    return VXR_OK;
-}
-
-static vxr_status load(vxr_job *job, vxr_map *map, const vxr_snapshot *snapshot)
-{
-    vxr_block_store *store = &map->store;
-    VXR_TRY(vxr_block_store_reserve(job, store, snapshot ? VXR_MAX(snapshot->count, 1) : 1));
-    if (VXR_ON_GPU(job))
-        vxr_frame_kernels_load_cuda();
-    if (!snapshot)
+    *voxel = options->voxel == 0 ? 0.05 : options->voxel;
+    VXR_TRY(vxr_check_voxel_size(*voxel));
+    if (!saved)
         return VXR_OK;
-
-    const uint32_t count = (uint32_t)snapshot->count;
-    vxr_place *places = vxr_alloc(count, sizeof *places, "a map's index");
-    if (!places)
-        return VXR_ERROR_MEMORY;
-    vxr_block_store_changed(store, count);
-    for (uint32_t i = 0; i < count; i++) {
-        const vxr_block *block = &snapshot->blocks[i];
-        places[i] = (vxr_place){block->x, block->y, block->z, (uint32_t)store->revision};
-    }
-    vxr_job_copy(job, places, store->blocks.places, count * sizeof *places);
-    vxr_free(places);
-    vxr_job_copy(job, &count, store->blocks.count, sizeof count);
-    VXR_TRY(copy_voxels(job, store, snapshot->blocks, count, true));
-    VXR_TRY(vxr_block_store_reindex(job, &store->blocks));
-    map->frames = snapshot->frames;
-    return vxr_job_wait(job);
-}
-
-static vxr_status read_settings(vxr_map *map, const vxr_map_options *options,
-                                const vxr_snapshot *snapshot)
-{
-    const double probabilities[4] = {options->hit, options->miss, options->lowest,
-                                     options->highest};
-    map->voxel = options->voxel == 0 ? 0.05 : options->voxel;
-    VXR_TRY(vxr_check_voxel_size(map->voxel));
-    VXR_TRY(vxr_rule_from_probabilities(probabilities, &map->rule));
-    if (!snapshot)
-        return VXR_OK;
-
-    VXR_TRY(vxr_snapshot_check(snapshot));
-    if (options->voxel != 0 && options->voxel != snapshot->voxel)
+    VXR_TRY(vxr_snapshot_check(saved));
+    if (options->voxel != 0 && options->voxel != saved->voxel)
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "the saved map has voxels of %g m, so it cannot go on with %g m; leave the "
                         "voxel size out",
-                        snapshot->voxel, options->voxel);
-    const vxr_map_rule asked = map->rule, saved = snapshot->rule;
-    if ((options->hit != 0 && asked.hit != saved.hit) ||
-        (options->miss != 0 && asked.miss != saved.miss) ||
-        (options->lowest != 0 && asked.lowest != saved.lowest) ||
-        (options->highest != 0 && asked.highest != saved.highest))
-        return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "the saved map was made with other probabilities; leave "
-                        "them out to go on with its own");
-    map->voxel = snapshot->voxel;
-    map->rule = saved;
+                        saved->voxel, options->voxel);
+    *voxel = saved->voxel;
     return VXR_OK;
 }
 
-static vxr_status start(vxr_map *map, const char *operation, const vxr_snapshot *snapshot,
-                        const vxr_map_options *given)
+static vxr_status start_layers(vxr_job *job, vxr_map *map, const vxr_layer_kind *const *kinds,
+                               const vxr_snapshot *saved, const vxr_map_options *options)
 {
-    vxr_map_options options;
-    VXR_TRY(VXR_READ_OPTIONS(&options, given));
-    VXR_TRY(read_settings(map, &options, snapshot));
-    VXR_TRY(vxr_block_store_init(&map->store, map->device, options.max_memory));
-    vxr_job job;
-    vxr_map_begin(&job, operation, vxr_device_stream(map->device), map, VXR_WRITE);
-    return vxr_map_end(&job, map, job.status ? job.status : load(&job, map, snapshot));
+    VXR_TRY(job->status);
+    for (const vxr_layer_kind *kind; (kind = *kinds); kinds++) {
+        if (kind->wanted && !kind->wanted(options, saved))
+            continue;
+        vxr_layer *layer;
+        VXR_TRY(vxr_grid_add_layer(&map->grid, kind, &layer));
+        if (kind->start)
+            VXR_TRY(kind->start(job, layer, options, saved));
+    }
+    map->occupancy = vxr_grid_layer(&map->grid, &vxr_occupancy_layer);
+    VXR_TRY(vxr_grid_start(job, &map->grid));
+    return saved ? vxr_grid_load(job, &map->grid, saved) : VXR_OK;
 }
 
-static vxr_status create(const char *operation, vxr_map **out, vxr_device *device,
-                         const vxr_snapshot *snapshot, const vxr_map_options *options)
+static vxr_status start(vxr_map *map, const char *operation, const vxr_layer_kind *const *kinds,
+                        const vxr_snapshot *saved, const vxr_map_options *given)
 {
-    vxr_map *map = vxr_alloc(1, sizeof *map, "a map");
-    if (!map)
+    vxr_map_options options;
+    double voxel;
+    VXR_TRY(VXR_READ_OPTIONS(&options, given));
+    VXR_TRY(choose_voxel(&options, saved, &voxel));
+    VXR_TRY(vxr_grid_init(&map->grid, map->device, voxel, options.max_memory));
+    vxr_job job;
+    vxr_map_begin(&job, operation, vxr_device_stream(map->device), map, VXR_WRITE);
+    return vxr_map_end(&job, map, start_layers(&job, map, kinds, saved, &options));
+}
+
+vxr_status vxr_map_make(const char *operation, vxr_map **map, vxr_device *device,
+                        const vxr_layer_kind *const *kinds, const vxr_snapshot *saved,
+                        const vxr_map_options *options)
+{
+    vxr_map *made = vxr_alloc(1, sizeof *made, "a map");
+    if (!made)
         return VXR_ERROR_MEMORY;
-    pthread_mutex_init(&map->lock, NULL);
-    map->device = device;
-    const vxr_status status = vxr_blame(operation, start(map, operation, snapshot, options));
+    pthread_mutex_init(&made->lock, NULL);
+    made->device = device;
+    const vxr_status status = vxr_blame(operation, start(made, operation, kinds, saved, options));
     if (status)
-        vxr_map_destroy(&map);
-    *out = map;
+        vxr_map_destroy(&made);
+    *map = made;
     return status;
 }
 
 vxr_status vxr_map_create(vxr_map **map, vxr_device *device, const vxr_map_options *options)
 {
     VXR_REQUIRE_EMPTY(map);
-    return create(__func__, map, device, NULL, options);
+    return vxr_map_make(__func__, map, device, vxr_map_layers, NULL, options);
 }
 
 vxr_status vxr_map_restore(vxr_map **map, vxr_device *device, const vxr_snapshot *snapshot,
@@ -134,37 +99,17 @@ vxr_status vxr_map_restore(vxr_map **map, vxr_device *device, const vxr_snapshot
 {
     VXR_REQUIRE_EMPTY(map);
     VXR_REQUIRE(snapshot);
-    return create(__func__, map, device, snapshot, options);
+    return vxr_map_make(__func__, map, device, vxr_map_layers, snapshot, options);
 }
 
 void vxr_map_destroy(vxr_map **map)
 {
     if (!map || !*map)
         return;
-    vxr_block_store_finish(&(*map)->store);
-    vxr_buffer_release(&(*map)->marks);
-    vxr_free((*map)->removals.list);
+    vxr_grid_finish(&(*map)->grid);
     pthread_mutex_destroy(&(*map)->lock);
     vxr_free(*map);
     *map = NULL;
-}
-
-static vxr_status save(vxr_job *job, vxr_map *map, vxr_snapshot **snapshot)
-{
-    vxr_block_store *store = &map->store;
-    VXR_TRY(vxr_block_store_settle(job, store));
-    const size_t count = store->known_count;
-    VXR_TRY(vxr_snapshot_create(snapshot, map->voxel, count));
-    (*snapshot)->rule = map->rule;
-    (*snapshot)->frames = map->frames;
-    if (!count)
-        return VXR_OK;
-    vxr_block *blocks = (*snapshot)->blocks;
-    VXR_TRY(copy_voxels(job, store, blocks, count, false));
-    const vxr_pixels places = {store->blocks.places, sizeof(vxr_place), 3, (int)count, VXR_S32};
-    vxr_job_copy_pixels(job, &places,
-                        &(vxr_pixels){blocks, sizeof *blocks, 3, (int)count, VXR_S32});
-    return vxr_job_wait(job);
 }
 
 vxr_status vxr_map_snapshot(vxr_stream *stream, vxr_map *map, vxr_snapshot **snapshot)
@@ -172,10 +117,45 @@ vxr_status vxr_map_snapshot(vxr_stream *stream, vxr_map *map, vxr_snapshot **sna
     VXR_REQUIRE_EMPTY(snapshot);
     vxr_job job;
     vxr_map_begin(&job, __func__, stream, map, VXR_READ);
-    vxr_status status = vxr_map_end(&job, map, job.status ? job.status : save(&job, map, snapshot));
-    if (!status)
-        status = vxr_snapshot_tidy(*snapshot); /* outside the lock, so that frames keep coming */
+    const vxr_status status = vxr_map_end(
+        &job, map, job.status ? job.status : vxr_grid_save(&job, &map->grid, 0, snapshot));
     if (status)
         vxr_snapshot_destroy(snapshot);
     return status;
+}
+
+static vxr_status measure(vxr_job *job, vxr_map *map, vxr_map_stats *stats)
+{
+    const vxr_grid *grid = &map->grid;
+    vxr_voxel_counts voxels;
+    VXR_TRY(vxr_occupancy_count(job, map->occupancy, &voxels));
+    const vxr_map_stats result = {
+        .voxel = grid->voxel,
+        .frames = grid->frames,
+        .blocks = grid->known.of[VXR_FIRST_PAGE_STOCK + map->occupancy->index],
+        .occupied = voxels.occupied,
+        .free = voxels.known - voxels.occupied,
+        .memory = grid->memory,
+        .spare_memory = vxr_grid_spare_memory(grid),
+        .working_memory = vxr_grid_working_memory(grid),
+    };
+    return VXR_WRITE_RESULT(stats, &result);
+}
+
+vxr_status vxr_map_measure(vxr_stream *stream, vxr_map *map, vxr_map_stats *stats)
+{
+    vxr_job job;
+    vxr_map_begin(&job, __func__, stream, map, VXR_READ);
+    return vxr_map_end(&job, map, job.status ? job.status : measure(&job, map, stats));
+}
+
+vxr_status vxr_map_occupied(vxr_stream *stream, vxr_map *map, vxr_voxels **occupied)
+{
+    VXR_REQUIRE_EMPTY(occupied);
+    vxr_job job;
+    vxr_map_begin(&job, __func__, stream, map, VXR_READ);
+    vxr_voxels *list = NULL;
+    const vxr_status status = vxr_map_end(
+        &job, map, job.status ? job.status : vxr_occupancy_list(&job, map->occupancy, &list));
+    return vxr_voxels_finish(list, status, occupied);
 }

@@ -1,7 +1,7 @@
 /* Every back end against the walking oracle, voxel for voxel. */
 #include <math.h>
 
-#include "map/ray.h"
+#include "grid/ray.h"
 #include "oracle.h"
 #include "scenes.h"
 
@@ -195,18 +195,18 @@ static void deep_narrow_views_follow_the_rule(void **unused)
     finish(&self);
 }
 
-static void assert_frees_the_runs(vxr_stream *stream, vxr_map *map, const vxr_sweep *sweep,
+static void assert_frees_the_runs(vxr_stream *stream, vxr_map *map, const vxr_viewpoint *viewpoint,
                                   vxr_end end)
 {
-    const vxr_ray ray = vxr_ray_to(sweep, end);
+    const vxr_ray ray = vxr_ray_to(viewpoint, end);
     vxr_snapshot *made = scene_snapshot(stream, map);
     uint64_t crossings = 0;
     for (int along = 0; along < 3; along++) {
-        const vxr_run run = vxr_run_along(sweep, &ray, vxr_ray_share(sweep, &ray), along);
+        const vxr_run run = vxr_run_along(viewpoint, &ray, vxr_ray_share(viewpoint, &ray), along);
         for (uint32_t k = 0; k < (uint32_t)run.count; k++, crossings++) {
-            const vxr_voxel voxel = {vxr_run_voxel(sweep, &run, 0, k),
-                                     vxr_run_voxel(sweep, &run, 1, k),
-                                     vxr_run_voxel(sweep, &run, 2, k)};
+            const vxr_voxel voxel = {vxr_run_voxel(viewpoint, &run, 0, k),
+                                     vxr_run_voxel(viewpoint, &run, 1, k),
+                                     vxr_run_voxel(viewpoint, &run, 2, k)};
             assert_int_equal(vxr_snapshot_voxel(made, voxel), made->rule.miss);
         }
     }
@@ -223,13 +223,13 @@ static void cuts_on_edges_agree(void **unused)
     for (int round = 0; round < 8 * 3 * 3; round++) {
         const int signs = round % 8, short_axis = round / 8 % 3, voxels_cut = round / 24 * 5;
         const double range = 0.75 + 1.5 * voxels_cut;
-        vxr_sweep sweep = {.range = range * VXR_SUBVOXELS};
+        vxr_viewpoint viewpoint = {.range = range * VXR_SUBVOXELS};
         vxr_end end;
         float point[3];
         for (int axis = 0; axis < 3; axis++) {
             end.at[axis] = (signs >> axis & 1 ? -16 : 16) * (axis == short_axis ? 1 : 2);
             point[axis] = (float)end.at[axis];
-            sweep.sub_origin[axis] = VXR_SUBVOXELS / 2;
+            viewpoint.sub_origin[axis] = VXR_SUBVOXELS / 2;
         }
         for (vxr_device *const *device = test_variants(); *device; device++) {
             vxr_stream *stream = vxr_device_stream(*device);
@@ -239,7 +239,7 @@ static void cuts_on_edges_agree(void **unused)
             assert_ok(vxr_buffer_upload(stream, point, sizeof point, scan));
             assert_ok(vxr_map_add_points(stream, map, scan, &pose,
                                          VXR_OPTIONS(vxr_ray_options, .max_range = range)));
-            assert_frees_the_runs(stream, map, &sweep, end);
+            assert_frees_the_runs(stream, map, &viewpoint, end);
             assert_ok(vxr_buffer_release(&scan));
             vxr_map_destroy(&map);
         }

@@ -1,0 +1,70 @@
+/* Forgetting, in every layer. All the memory is taken first, so that a failure changes nothing. */
+#include "grid/passes.h"
+
+enum {
+    MOST_REMOVALS = 1 << 16
+};
+
+/* Makes room at the end of the list, by losing at least its older half if it is full. */
+static void make_way(vxr_removals *removals, size_t more)
+{
+    if (removals->count + more <= MOST_REMOVALS)
+        return;
+    const size_t lost = VXR_MAX(removals->count / 2, removals->count + more - MOST_REMOVALS);
+    removals->lost_until = removals->list[lost - 1].revision;
+    removals->count -= lost;
+    memmove(removals->list, removals->list + lost, removals->count * sizeof *removals->list);
+}
+
+static vxr_status note_removals(vxr_job *job, vxr_removals *removals, const vxr_forget_work *work,
+                                uint32_t count)
+{
+    if (count > work->room) {
+        removals->count = 0;
+        removals->lost_until = work->revision;
+        return VXR_OK;
+    }
+    make_way(removals, count);
+    VXR_TRY(vxr_job_download(job, work->removals, removals->list + removals->count,
+                             count * sizeof *removals->list));
+    removals->count += count;
+    return VXR_OK;
+}
+
+vxr_status vxr_grid_forget(vxr_job *job, vxr_grid *grid, const vxr_fade *fade)
+{
+    VXR_TRY(vxr_grid_settle(job, grid));
+    vxr_grid_tables *tables = &grid->tables;
+    vxr_removals *removals = &grid->removals;
+    size_t pages = 0;
+    for (int stock = VXR_FIRST_PAGE_STOCK; stock < vxr_stock_count(grid); stock++)
+        pages += grid->known.of[stock];
+    VXR_TRY(vxr_reserve(&removals->list, &removals->capacity,
+                        VXR_MIN(removals->count + pages, MOST_REMOVALS), sizeof *removals->list,
+                        "a list of removed blocks"));
+    vxr_forget_work work = {.fade = *fade,
+                            .revision = grid->revision + 1,
+                            .room = (uint32_t)VXR_MIN(pages, MOST_REMOVALS)};
+    work.removals = vxr_job_scratch(job, work.room, sizeof *work.removals);
+    work.removal_count = vxr_job_scratch(job, 1, sizeof *work.removal_count);
+    VXR_TRY(vxr_job_fill(job, work.removal_count, 0, sizeof *work.removal_count));
+
+    const uint32_t numbers = tables->blocks.peak = vxr_grid_numbers_end(grid);
+    for (work.layer = 0; work.layer < tables->layer_count; work.layer++) {
+        const vxr_layer *layer = &grid->layers[work.layer];
+        work.view = vxr_view_of(layer);
+        layer->kind->forget(job, layer, &work, numbers);
+    }
+    uint32_t removed = 0;
+    VXR_TRY(vxr_job_download(job, work.removal_count, &removed, sizeof removed));
+    vxr_counts left = grid->known;
+    if (removed) {
+        vxr_job_fill(job, tables->blocks.index, 0,
+                     ((size_t)tables->blocks.index_mask + 1) * sizeof *tables->blocks.index);
+        vxr_reindex_each(job, tables, numbers);
+        VXR_TRY(vxr_job_download(job, &tables->ledger->counts, &left, sizeof left));
+        VXR_TRY(note_removals(job, removals, &work, removed));
+    }
+    vxr_grid_changed(grid, 1, &left);
+    return VXR_OK;
+}

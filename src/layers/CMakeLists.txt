@@ -1,0 +1,1 @@
+vxr_add_subdirectories(.)

@@ -1,0 +1,8 @@
+#include "layers/occupancy/occupancy.h"
+#include "map/map.h"
+
+/* Occupancy comes last, so the others see it as it was before the frame. */
+const vxr_layer_kind *const vxr_map_layers[] = {
+    &vxr_occupancy_layer,
+    NULL,
+};

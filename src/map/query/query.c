@@ -1,0 +1,244 @@
+/* The checks and set-up of each query; query_items.h and distance_items.h have the arithmetic. */
+#include "map/map.h"
+#include "map/query/passes.h"
+
+/* Claims a buffer of `count` elements of this size, or of any count if that is SIZE_MAX. */
+static vxr_span claim_array(vxr_job *job, const char *role, vxr_buffer buffer, vxr_access access,
+                            const char *type, size_t size, size_t count)
+{
+    const vxr_span span = vxr_job_buffer(job, role, buffer, access);
+    const size_t alignment = VXR_MIN(size & (0 - size), sizeof(double));
+    if (job->status)
+        return span;
+    if (span.element_size != size || (uintptr_t)span.data % alignment)
+        job->status = vxr_fail(VXR_ERROR_ARGUMENT,
+                               "%s has elements of %zu bytes, but must be an aligned buffer of %s, "
+                               "which has %zu",
+                               role, span.element_size, type, size);
+    else if (count != SIZE_MAX && span.count != count)
+        job->status = vxr_fail(VXR_ERROR_BOUNDS, "%s has %zu elements, but must have %zu", role,
+                               span.count, count);
+    return span;
+}
+
+#define CLAIM_ARRAY(job, buffer, access, type, count)                                              \
+    claim_array(job, #buffer, buffer, access, #type, sizeof(type), count)
+
+static vxr_questions questions_on(const vxr_job *job, const vxr_map *map, vxr_span questions,
+                                  vxr_span answers)
+{
+    if (job->status)
+        return (vxr_questions){0};
+    return (vxr_questions){vxr_view_of(map->occupancy), map->grid.voxel, questions.data,
+                           answers.data};
+}
+
+vxr_status vxr_map_query_points(vxr_stream *stream, vxr_map *map, vxr_buffer points,
+                                vxr_buffer log_odds)
+{
+    vxr_job job;
+    vxr_map_begin(&job, __func__, stream, map, VXR_READ);
+    const vxr_span asked = CLAIM_ARRAY(&job, points, VXR_READ, double[3], SIZE_MAX);
+    const vxr_questions work = questions_on(
+        &job, map, asked, CLAIM_ARRAY(&job, log_odds, VXR_WRITE, int16_t, asked.count));
+    vxr_answer_point_each(&job, &work, asked.count);
+    return vxr_map_end(&job, map, VXR_OK);
+}
+
+vxr_status vxr_map_query_boxes(vxr_stream *stream, vxr_map *map, vxr_buffer boxes,
+                               vxr_buffer counts)
+{
+    vxr_job job;
+    vxr_map_begin(&job, __func__, stream, map, VXR_READ);
+    const vxr_span asked = CLAIM_ARRAY(&job, boxes, VXR_READ, vxr_box, SIZE_MAX);
+    const vxr_questions work = questions_on(
+        &job, map, asked, CLAIM_ARRAY(&job, counts, VXR_WRITE, vxr_box_counts, asked.count));
+    vxr_job_fill(&job, work.answers, 0, asked.count * sizeof(vxr_box_counts));
+    vxr_answer_box_each(&job, &work, asked.count * VXR_BOX_PARTS);
+    return vxr_map_end(&job, map, VXR_OK);
+}
+
+vxr_status vxr_map_query_rays(vxr_stream *stream, vxr_map *map, vxr_buffer probes, vxr_buffer hits,
+                              const vxr_probe_options *options)
+{
+    vxr_probe_options chosen;
+    VXR_TRY(vxr_blame(__func__, VXR_READ_OPTIONS(&chosen, options)));
+    vxr_job job;
+    vxr_map_begin(&job, __func__, stream, map, VXR_READ);
+    const vxr_span asked = CLAIM_ARRAY(&job, probes, VXR_READ, vxr_probe, SIZE_MAX);
+    vxr_questions work = questions_on(
+        &job, map, asked, CLAIM_ARRAY(&job, hits, VXR_WRITE, vxr_probe_hit, asked.count));
+    work.stop_at_unknown = chosen.stop_at_unknown;
+    vxr_answer_ray_each(&job, &work, asked.count);
+    return vxr_map_end(&job, map, VXR_OK);
+}
+
+static vxr_status render(vxr_job *job, const vxr_map *map, const vxr_depth_frame *view,
+                         const vxr_pose *pose, const vxr_render_options *given)
+{
+    vxr_render_options options;
+    VXR_TRY(VXR_READ_OPTIONS(&options, given));
+    VXR_TRY(vxr_pose_check(pose));
+    if (!(options.max_range >= 0))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "max_range is %g, but must be above 0",
+                        options.max_range);
+    const vxr_render_work work = {
+        .map = {vxr_view_of(map->occupancy), map->grid.voxel,
+                .stop_at_unknown = options.stop_at_unknown},
+        .view = *view,
+        .pose = *pose,
+        .range = options.max_range == 0 ? 5 : options.max_range,
+    };
+    vxr_render_pixel_each(job, &work, (size_t)view->depth.width * (size_t)view->depth.height);
+    return VXR_OK;
+}
+
+vxr_status vxr_map_render(vxr_stream *stream, vxr_map *map, const vxr_camera *camera,
+                          const vxr_pose *pose, vxr_image depth, const vxr_render_options *options)
+{
+    VXR_REQUIRE(pose);
+    vxr_job job;
+    vxr_map_begin(&job, __func__, stream, map, VXR_READ);
+    const vxr_depth_frame view = vxr_job_depth(&job, camera, depth);
+    vxr_job_image(&job, "depth", depth, VXR_WRITE);
+    return vxr_map_end(&job, map,
+                       job.status ? job.status : render(&job, map, &view, pose, options));
+}
+
+static vxr_status draw_costmap(vxr_job *job, const vxr_map *map, const vxr_pixels *cells,
+                               const vxr_costmap_options *given)
+{
+    vxr_costmap_options options;
+    VXR_TRY(VXR_READ_OPTIONS(&options, given));
+    if (options.band_low == 0 && options.band_high == 0) {
+        options.band_low = 0.1;
+        options.band_high = 1.5;
+    }
+    if (cells->format != VXR_U8)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "cells is %s, but must be u8",
+                        vxr_format_name(cells->format));
+    if ((unsigned)options.up > VXR_UP_MINUS_Z)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "up is %d, which is no vxr_up", (int)options.up);
+    const double layers = (options.band_high - options.band_low) / map->grid.voxel;
+    if (!(layers >= 0 && layers <= VXR_MAX_QUERY_VOXELS))
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "the band from %g to %g m must rise, by at most %d voxels",
+                        options.band_low, options.band_high, VXR_MAX_QUERY_VOXELS);
+    if (!isfinite(options.origin[0]) || !isfinite(options.origin[1]))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "the origin is not finite");
+
+    /* An origin on a cell's corner, as nav2's are, must not round into the cell before. */
+    const double nudge = 1e-6 * map->grid.voxel;
+    const vxr_costmap_work work = {
+        .occupancy = vxr_view_of(map->occupancy),
+        .cells = *cells,
+        .axes = vxr_plan_axes_for(options.up == VXR_UP_AUTO ? VXR_UP_Z : options.up),
+        .band = vxr_band_between(options.band_low, options.band_high, map->grid.voxel),
+        .left = vxr_index_of(options.origin[0] + nudge, map->grid.voxel),
+        .top = vxr_index_of(options.origin[1] + nudge, map->grid.voxel) + cells->height - 1,
+    };
+    vxr_costmap_cell_each(job, &work, (size_t)cells->width * (size_t)cells->height);
+    return VXR_OK;
+}
+
+vxr_status vxr_map_costmap(vxr_stream *stream, vxr_map *map, vxr_image cells,
+                           const vxr_costmap_options *options)
+{
+    vxr_job job;
+    vxr_map_begin(&job, __func__, stream, map, VXR_READ);
+    const vxr_pixels pixels = vxr_job_image(&job, "cells", cells, VXR_WRITE);
+    return vxr_map_end(&job, map,
+                       job.status ? job.status : draw_costmap(&job, map, &pixels, options));
+}
+
+static vxr_status count_region(const vxr_region *region, size_t *count)
+{
+    const int32_t first[3] = {region->first.x, region->first.y, region->first.z};
+    *count = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        if (region->size[axis] < 1 || region->size[axis] > VXR_MAX_REGION_SIDE ||
+            first[axis] < -VXR_MAX_VOXEL_INDEX || first[axis] > VXR_MAX_VOXEL_INDEX)
+            return vxr_fail(VXR_ERROR_ARGUMENT,
+                            "along %c the region has %d voxels from %d; a side is from 1 to %d, "
+                            "within the map's reach",
+                            'x' + axis, region->size[axis], first[axis], VXR_MAX_REGION_SIDE);
+        *count *= (size_t)region->size[axis];
+    }
+    if (*count > INT32_MAX)
+        return vxr_fail(VXR_ERROR_LIMIT, "the region has %zu voxels, and may have at most %d",
+                        *count, INT32_MAX);
+    return VXR_OK;
+}
+
+typedef struct row_spreading {
+    const vxr_distance_work *work;
+    vxr_spread_row_fn *row;
+} row_spreading;
+
+static void spread_slice(void *data, int slice, int worker)
+{
+    (void)worker;
+    const row_spreading *spread = data;
+    const size_t rows = (size_t)spread->work->region.size[1];
+    for (size_t row = 0; row < rows; row++)
+        spread->row(spread->work, (size_t)slice * rows + row);
+}
+
+static vxr_status measure_distances(vxr_job *job, const vxr_map *map, const vxr_region *region,
+                                    vxr_buffer distances, vxr_buffer gradients,
+                                    const vxr_distance_options *given)
+{
+    vxr_distance_options options;
+    size_t count;
+    VXR_TRY(VXR_READ_OPTIONS(&options, given));
+    VXR_TRY(count_region(region, &count));
+    if (!(options.max_distance >= 0))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "max_distance is %g, but must be above 0",
+                        options.max_distance);
+    const double limit = options.max_distance == 0 ? INFINITY : options.max_distance;
+    vxr_distance_work work = {
+        .occupancy = vxr_view_of(map->occupancy),
+        .region = *region,
+        .unknown_is_occupied = options.unknown_is_occupied,
+        .far = (int32_t)fmin(pow(limit / map->grid.voxel, 2) + 2, VXR_NO_OBSTACLE),
+        .voxel = (float)map->grid.voxel,
+        .max_distance = (float)limit,
+        .distances = CLAIM_ARRAY(job, distances, VXR_WRITE, float, count).data,
+    };
+    if (gradients.id)
+        work.gradients = CLAIM_ARRAY(job, gradients, VXR_WRITE, float[3], count).data;
+    int32_t *squares = vxr_job_scratch(job, 2 * count, sizeof *squares);
+    VXR_TRY(job->status);
+
+    work.to = squares;
+    vxr_distance_seed_each(job, &work,
+                           (size_t)vxr_region_stride(region, 2) *
+                               (size_t)VXR_DIVIDE_UP(region->size[2], VXR_BLOCK_SIDE));
+    /* Height first: a floor then bounds how far the two long spreads look. */
+    for (work.axis = 2; work.axis >= 0; work.axis--) {
+        work.from = work.to;
+        work.to = work.to == squares ? squares + count : squares;
+        row_spreading spread = {&work, VXR_SIMD_PICK(job->info->isa, vxr_distance_spread_row)};
+        if (VXR_ON_GPU(job))
+            vxr_distance_spread_cuda(job, &work);
+        else
+            vxr_job_parallel(job, region->size[2], spread_slice, &spread);
+    }
+    work.from = work.to;
+    vxr_distance_finish_each(job, &work, VXR_ON_GPU(job) ? 0 : count);
+    vxr_distance_gradient_each(job, &work, work.gradients ? count : 0);
+    return VXR_OK;
+}
+
+vxr_status vxr_map_distances(vxr_stream *stream, vxr_map *map, const vxr_region *region,
+                             vxr_buffer distances, vxr_buffer gradients,
+                             const vxr_distance_options *options)
+{
+    VXR_REQUIRE(region);
+    vxr_job job;
+    vxr_map_begin(&job, __func__, stream, map, VXR_READ);
+    return vxr_map_end(&job, map,
+                       job.status
+                           ? job.status
+                           : measure_distances(&job, map, region, distances, gradients, options));
+}

@@ -1,0 +1,224 @@
+/* One question's answer. */
+#ifndef VXR_MAP_QUERY_ITEMS_H
+#define VXR_MAP_QUERY_ITEMS_H
+
+#include <voxrig/query.h>
+
+#include "base/costmap_column.h"
+#include "base/float_bits.h"
+#include "layers/occupancy/occupancy.h"
+#include "sensor/depth.h"
+
+enum {
+    VXR_BOX_PARTS = 32
+}; /* items that share one box */
+
+typedef struct vxr_questions {
+    vxr_layer_view occupancy;
+    double voxel;
+    const void *questions;
+    void *answers;
+    bool stop_at_unknown;
+} vxr_questions;
+
+VXR_INLINE void vxr_answer_point(const vxr_questions *work, size_t i)
+{
+    const double *point = (const double *)work->questions + 3 * i;
+    vxr_cursor cursor = vxr_cursor_nowhere();
+    ((int16_t *)work->answers)[i] =
+        vxr_log_odds_at(&cursor, &work->occupancy, vxr_index_of(point[0], work->voxel),
+                        vxr_index_of(point[1], work->voxel), vxr_index_of(point[2], work->voxel));
+}
+
+VXR_INLINE void vxr_add_to(uint64_t *sum, uint64_t amount)
+{
+#ifdef __CUDA_ARCH__
+    atomicAdd((unsigned long long *)sum, amount);
+#else
+    __atomic_fetch_add(sum, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+/* The answers start at zero. A small box looks its blocks up; a large one goes through the map's.
+ */
+VXR_INLINE void vxr_answer_box(const vxr_questions *work, size_t item)
+{
+    const vxr_box *asked = (const vxr_box *)work->questions + item / VXR_BOX_PARTS;
+    vxr_box_counts *answer = (vxr_box_counts *)work->answers + item / VXR_BOX_PARTS;
+    const uint32_t share = item % VXR_BOX_PARTS, count = vxr_numbers_end(&work->occupancy.blocks);
+    const vxr_voxel_box box = vxr_voxels_in(asked, work->voxel);
+    vxr_voxel_box span;
+    for (int axis = 0; axis < 3; axis++) {
+        if (isnan(asked->low[axis]) || isnan(asked->high[axis])) {
+            vxr_add_to(&answer->unknown, share ? 0 : UINT64_MAX);
+            return;
+        }
+        span.low[axis] = box.low[axis] >> 3;
+        span.high[axis] = box.high[axis] >> 3;
+    }
+    const uint64_t spanned = vxr_box_volume(&span), volume = vxr_box_volume(&box);
+    const uint32_t width = (uint32_t)vxr_box_side(&span, 0),
+                   height = (uint32_t)vxr_box_side(&span, 1);
+
+    uint64_t occupied = 0, known = 0;
+    for (uint32_t i = share; i < VXR_MIN(spanned, count); i += VXR_BOX_PARTS) {
+        uint32_t number = i;
+        if (spanned < count) {
+            const vxr_place place = {span.low[0] + (int32_t)(i % width),
+                                     span.low[1] + (int32_t)(i / width % height),
+                                     span.low[2] + (int32_t)(i / width / height), 0};
+            number = vxr_block_find(&work->occupancy.blocks, place);
+        }
+        const int16_t *voxels = (const int16_t *)vxr_page_of(&work->occupancy.pages, number);
+        if (!voxels)
+            continue;
+        const vxr_voxel_box part = vxr_box_in_block(&box, work->occupancy.blocks.places[number]);
+        for (int z = part.low[2]; z <= part.high[2]; z++) {
+            for (int y = part.low[1]; y <= part.high[1]; y++) {
+                for (int x = part.low[0]; x <= part.high[0]; x++) {
+                    occupied += voxels[vxr_cell_of(x, y, z)] >= 0;
+                    known += voxels[vxr_cell_of(x, y, z)] != VXR_UNKNOWN;
+                }
+            }
+        }
+    }
+    if (share && !known)
+        return;
+    vxr_add_to(&answer->occupied, occupied);
+    vxr_add_to(&answer->free, known - occupied);
+    vxr_add_to(&answer->unknown, (share ? 0 : volume) - (volume == UINT64_MAX ? 0 : known));
+}
+
+/* Walks from voxel to voxel; ties step z, then y, then x. The distance is in units of `direction`,
+ * which is nearly of unit length, as is `range` in voxels. */
+VXR_INLINE vxr_probe_hit vxr_walk(const vxr_layer_view *occupancy, const double start[3],
+                                  const float direction[3], float range, bool stop_at_unknown)
+{
+    int32_t at[3];
+    float gap[3], pace[3], steps[3] = {0, 0, 0}, distance = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double whole = floor(start[axis]);
+        at[axis] = (int32_t)whole;
+        gap[axis] = (float)(direction[axis] < 0 ? start[axis] - whole : whole + 1 - start[axis]);
+        pace[axis] = 1 / fmaxf(fabsf(direction[axis]), 1e-30F);
+        if (direction[axis] == 0)
+            gap[axis] = 1;
+    }
+    vxr_cursor cursor = vxr_cursor_nowhere();
+    while (distance <= range) {
+        const int16_t log_odds = vxr_log_odds_at(&cursor, occupancy, at[0], at[1], at[2]);
+        if (log_odds >= 0 || (stop_at_unknown && log_odds == VXR_UNKNOWN)) {
+            const vxr_probe_hit hit = {log_odds >= 0 ? VXR_PROBE_OCCUPIED : VXR_PROBE_UNKNOWN,
+                                       distance,
+                                       {at[0], at[1], at[2]}};
+            return hit;
+        }
+        float next[3];
+        for (int axis = 0; axis < 3; axis++)
+            next[axis] = (gap[axis] + steps[axis]) * pace[axis];
+        const int first = next[2] <= next[1] && next[2] <= next[0] ? 2 : next[1] <= next[0] ? 1 : 0;
+        for (int axis = 0; axis < 3; axis++) {
+            if (axis == first) {
+                distance = next[axis];
+                steps[axis]++;
+                at[axis] += direction[axis] < 0 ? -1 : 1;
+            }
+        }
+    }
+    const vxr_probe_hit clear = {VXR_PROBE_CLEAR, vxr_float_of(VXR_INFINITY_BITS), {0, 0, 0}};
+    return clear;
+}
+
+/* The same in metres, for any ray. *length gets that of `direction`. */
+VXR_INLINE vxr_probe_hit vxr_probe_map(const vxr_questions *work, const vxr_probe *probe,
+                                       double *length)
+{
+    const double *d = probe->direction;
+    *length = sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
+    bool valid = *length > 0 && isfinite(*length) && probe->range >= 0;
+    double start[3];
+    float direction[3];
+    for (int axis = 0; axis < 3 && valid; axis++) {
+        start[axis] = probe->origin[axis] / work->voxel;
+        direction[axis] = (float)(d[axis] / *length);
+        valid = fabs(start[axis]) <= VXR_MAX_VOXEL_INDEX;
+    }
+    vxr_probe_hit hit = {VXR_PROBE_INVALID, vxr_float_of(VXR_NAN_BITS), {0, 0, 0}};
+    if (valid) {
+        const float range = (float)fmin(probe->range / work->voxel, (double)VXR_MAX_QUERY_VOXELS);
+        hit = vxr_walk(&work->occupancy, start, direction, range, work->stop_at_unknown);
+        hit.distance = (float)(hit.distance * work->voxel);
+    }
+    return hit;
+}
+
+VXR_INLINE void vxr_answer_ray(const vxr_questions *work, size_t i)
+{
+    double length;
+    ((vxr_probe_hit *)work->answers)[i] =
+        vxr_probe_map(work, (const vxr_probe *)work->questions + i, &length);
+}
+
+typedef struct vxr_render_work {
+    vxr_questions map;
+    vxr_depth_frame view;
+    vxr_pose pose;
+    double range;
+} vxr_render_work;
+
+VXR_INLINE void vxr_render_pixel(const vxr_render_work *work, size_t i)
+{
+    const vxr_depth_frame *view = &work->view;
+    const size_t x = i % (size_t)view->depth.width, y = i / (size_t)view->depth.width;
+    const double ray_x = view->ray_x[view->pinhole ? x : i],
+                 ray_y = view->ray_y[view->pinhole ? y : i];
+    vxr_probe probe;
+    probe.range = work->range;
+    for (int axis = 0; axis < 3; axis++) {
+        const double *row = work->pose.matrix[axis];
+        probe.origin[axis] = row[3];
+        probe.direction[axis] = row[0] * ray_x + row[1] * ray_y + row[2];
+    }
+    double length;
+    const vxr_probe_hit hit = vxr_probe_map(&work->map, &probe, &length);
+    const bool seen = hit.outcome == VXR_PROBE_OCCUPIED;
+    const float depth =
+        seen ? (float)(hit.distance / length / view->scale)
+             : vxr_float_of(hit.outcome == VXR_PROBE_CLEAR ? VXR_INFINITY_BITS : VXR_NAN_BITS);
+    void *row = vxr_pixels_row(&view->depth, (ptrdiff_t)y);
+    if (view->depth.format == VXR_F32)
+        ((float *)row)[x] = depth;
+    else
+        ((uint16_t *)row)[x] = seen && depth < UINT16_MAX - 1 ? (uint16_t)lroundf(depth) : 0;
+}
+
+typedef struct vxr_costmap_work {
+    vxr_layer_view occupancy;
+    vxr_pixels cells;
+    vxr_plan_axes axes;
+    vxr_band band;
+    int32_t left, top;
+} vxr_costmap_work;
+
+VXR_INLINE void vxr_costmap_cell(const vxr_costmap_work *work, size_t i)
+{
+    const vxr_plan_axes axes = work->axes;
+    const int column = (int)(i % (size_t)work->cells.width),
+              row = (int)(i / (size_t)work->cells.width);
+    const int32_t x = vxr_along(axes.x, work->left + column),
+                  y = vxr_along(axes.y, work->top - row);
+    vxr_cursor cursor = vxr_cursor_nowhere();
+    uint8_t cell = VXR_CELL_UNKNOWN;
+    for (int32_t layer = work->band.first; layer <= work->band.last && cell != VXR_CELL_OCCUPIED;
+         layer++) {
+        int32_t at[3];
+        for (int axis = 0; axis < 3; axis++)
+            at[axis] = axis == axes.x.index   ? x
+                       : axis == axes.y.index ? y
+                                              : vxr_along(axes.up, layer);
+        cell = vxr_cell_add(cell, vxr_log_odds_at(&cursor, &work->occupancy, at[0], at[1], at[2]));
+    }
+    ((uint8_t *)vxr_pixels_row(&work->cells, row))[column] = cell;
+}
+
+#endif
