@@ -30,7 +30,7 @@ typedef struct vxr_map_changes {
     vxr_voxels *removed; /* places of blocks, not of voxels */
 } vxr_map_changes;
 
-/* The blocks that were touched after `moment`, which is 0 or comes from an earlier result. */
+/* The blocks that really changed after `moment`, which is 0 or comes from an earlier result. */
 vxr_status vxr_map_changes_since(vxr_stream *stream, vxr_map *map, uint64_t moment,
                                  vxr_map_changes **changes);
 void vxr_map_changes_destroy(vxr_map_changes **changes);

@@ -18,11 +18,13 @@ static void miss_along(const caster *self, const vxr_run *run)
 {
     for (int first = 0; first < run->count && vxr_sheet_expect(self->sheet, LANES);
          first += LANES) {
-        ints at[3];
+        int32_t voxels[3][LANES];
         for (int axis = 0; axis < 3; axis++)
             for (int lane = 0; lane < LANES; lane++)
-                at[axis][lane] = vxr_run_voxel(&self->viewpoint, run, axis,
-                                               (uint32_t)VXR_MIN(first + lane, run->count - 1));
+                voxels[axis][lane] = vxr_run_voxel(&self->viewpoint, run, axis,
+                                                   (uint32_t)VXR_MIN(first + lane, run->count - 1));
+        ints at[3];
+        memcpy(at, voxels, sizeof at);
         vxr_patch *patches[LANES];
         find_patches(self->sheet, VXR_KEY_OF(at[0], at[1], at[2]), patches);
         const ints cells = (at[0] & 7) | (at[1] & 7) << 3 | (at[2] & 7) << 6;

@@ -4,6 +4,7 @@ target_link_libraries(test_scenes PUBLIC test_support)
 foreach(name map_rule map_cases map_api map_batch map_query map_edit)
     vxr_test(${name} LIBRARIES test_scenes)
 endforeach()
+vxr_test(map_layers SOURCES toy_layer.c toy_layer_cuda.cu LIBRARIES test_scenes)
 vxr_test(map_command LIBRARIES voxrig-io)
 
 pkg_check_modules(OCTOMAP IMPORTED_TARGET octomap)
