@@ -1,6 +1,6 @@
 #include "camera_options.h"
 #include "filter_options.h"
-#include "frame_pipeline.h"
+#include "frame_options.h"
 
 typedef struct clean {
     cli *cli;
@@ -45,10 +45,10 @@ static vxr_status prepare(void *data, vxr_frames_info *frames)
     return VXR_OK;
 }
 
-static vxr_status queue(void *data, vxr_stream *stream, int lane, int plane, vxr_image source,
+static vxr_status queue(void *data, vxr_stream *stream, int worker, int plane, vxr_image source,
                         vxr_image target)
 {
-    (void)lane;
+    (void)worker;
     (void)plane;
     return vxr_depth_filter_apply(stream, ((clean *)data)->filter, source, target);
 }

@@ -51,11 +51,13 @@ static vxr_status make_cloud(cli *cli, cloud_job *job)
     VXR_TRY(cli_open_device(cli));
     VXR_TRY(cli_upload(cli, &job->depth, &job->image));
 
-    cli_cloud cloud = {.intrinsics = &job->camera.intrinsics,
-                       .depth_scale = job->camera.depth_scale,
-                       .max_range = job->max_range,
-                       .colours = job->colour_path ? &job->colours : NULL};
-    VXR_TRY(cli_write_cloud(cli, &cloud, job->image, &job->outputs));
+    vxr_depth_cloud_summary cloud = VXR_SIZED(vxr_depth_cloud_summary);
+    VXR_TRY(cli_write_clouds(cli, &job->outputs, job->image, &job->camera.intrinsics,
+                             VXR_OPTIONS(vxr_depth_cloud_options,
+                                         .depth_scale = job->camera.depth_scale,
+                                         .max_range = job->max_range,
+                                         .colours = job->colour_path ? &job->colours : NULL),
+                             &cloud));
     if (cloud.nearest > 50 || cloud.farthest < 0.05)
         cli_warn(cli,
                  "the depths run from %.4g to %.4g m, so the scale looks wrong; --depth-scale is "

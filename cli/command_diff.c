@@ -5,7 +5,7 @@
 #include <voxrig/difference.h>
 #include <voxrig/io/output.h>
 
-#include "frame_pipeline.h"
+#include "frame_options.h"
 
 typedef enum mode {
     MODE_SUBTRACT,
@@ -25,7 +25,7 @@ typedef struct diff {
     vxr_difference_options options;
 
     vxr_difference *planes[VXR_MAX_PLANES];
-    vxr_buffer counts[CLI_MAX_LANES]; /* of changed pixels, in the first plane */
+    vxr_buffer counts[VXR_MAX_FRAME_WORKERS]; /* of changed pixels, in the first plane */
     vxr_output *counts_file;
     uint64_t changed;
 } diff;
@@ -89,7 +89,7 @@ static vxr_status prepare_mask(diff *self, vxr_frames_info *frames)
     frames->bits = 8;
     for (int i = 0; i < frames->shape.plane_count; i++)
         frames->shape.planes[i].format = VXR_U8;
-    for (int i = 0; i < CLI_MAX_LANES; i++)
+    for (int i = 0; i < VXR_MAX_FRAME_WORKERS; i++)
         VXR_TRY(vxr_buffer_create(&self->counts[i], self->cli->device, uint64_t, 1,
                                   VXR_OPTIONS(vxr_memory_options, .memory = VXR_MEMORY_PINNED)));
     if (self->counts_path) {
@@ -117,7 +117,7 @@ static vxr_status prepare(void *data, vxr_frames_info *frames)
     return self->mode == MODE_MASK ? prepare_mask(self, frames) : VXR_OK;
 }
 
-static vxr_status queue(void *data, vxr_stream *stream, int lane, int plane, vxr_image source,
+static vxr_status queue(void *data, vxr_stream *stream, int worker, int plane, vxr_image source,
                         vxr_image target)
 {
     const diff *self = data;
@@ -135,15 +135,15 @@ static vxr_status queue(void *data, vxr_stream *stream, int lane, int plane, vxr
         return vxr_difference_mask(
             stream, difference, source, target,
             VXR_OPTIONS(vxr_mask_options, .threshold = self->threshold,
-                        .count = plane == 0 ? self->counts[lane] : (vxr_buffer){0}));
+                        .count = plane == 0 ? self->counts[worker] : (vxr_buffer){0}));
     }
 }
 
-static vxr_status add_count(void *data, int lane, const vxr_frame *frame)
+static vxr_status add_count(void *data, int worker, const vxr_frame *frame)
 {
     diff *self = data;
     void *count = NULL;
-    VXR_TRY(vxr_buffer_host(self->counts[lane], VXR_READ, &count));
+    VXR_TRY(vxr_buffer_host(self->counts[worker], VXR_READ, &count));
     const uint64_t changed = *(const uint64_t *)count;
     self->changed += changed;
     if (self->counts_file) {
@@ -193,7 +193,7 @@ static int compare_frames(diff *self)
         (void)vxr_output_finish(&self->counts_file, VXR_ERROR_IO);
     for (int i = 0; i < VXR_MAX_PLANES; i++)
         vxr_difference_destroy(&self->planes[i]);
-    for (int i = 0; i < CLI_MAX_LANES; i++)
+    for (int i = 0; i < VXR_MAX_FRAME_WORKERS; i++)
         (void)vxr_buffer_release(&self->counts[i]);
     return exit_status;
 }

@@ -3,7 +3,7 @@
 
 #include <voxrig/median.h>
 
-#include "frame_pipeline.h"
+#include "frame_options.h"
 
 static const char *parse_anchor(const char *text, void *target)
 {
@@ -22,10 +22,10 @@ static vxr_status prepare(void *options, vxr_frames_info *frames)
     return vxr_median_check(frames->shape.planes[0].format, options);
 }
 
-static vxr_status queue(void *options, vxr_stream *stream, int lane, int plane, vxr_image source,
+static vxr_status queue(void *options, vxr_stream *stream, int worker, int plane, vxr_image source,
                         vxr_image target)
 {
-    (void)lane;
+    (void)worker;
     (void)plane;
     return vxr_median(stream, source, target, options);
 }

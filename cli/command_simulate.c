@@ -1,125 +1,28 @@
-#include <pthread.h>
-#include <stdatomic.h>
 #include <string.h>
 
-#include <voxrig/io/image_file.h>
 #include <voxrig/io/map_file.h>
+#include <voxrig/io/sim_recording.h>
 
 #include "cli.h"
-#include "simulation.h"
 
-enum {
-    MOST_THREADS = 32,
-    MOST_FRAMES = 1000000,
-};
-
-/* Threads take frames in turn, since packing a PNG costs more than drawing it. */
-typedef struct shoot {
-    const cli *cli;
-    cli_simulation plan;
-    vxr_sim_depth_options depth;
-    atomic_int next;
-    atomic_bool failed;
-    vxr_status status; /* these two are set by the thread that set `failed` */
-    char message[2 * PATH_MAX];
-} shoot;
-
-typedef struct darkroom {
-    vxr_stream *stream;
-    vxr_image images[3]; /* depth, left, right */
-} darkroom;
-
-static vxr_status write_frame(const shoot *work, darkroom *room, int camera, int frame)
+static vxr_status show_progress(void *cli, uint64_t done, uint64_t total)
 {
-    const cli_simulation *plan = &work->plan;
-    const vxr_intrinsics *lens = vxr_sim_intrinsics(plan->sim);
-    const bool pair = camera >= plan->depth_cameras;
-    vxr_image *images = &room->images[pair];
-    for (int side = 0; side <= pair; side++)
-        VXR_TRY(vxr_image_ensure(&images[side], work->cli->device, lens->width, lens->height,
-                                 pair ? VXR_U8 : VXR_U16,
-                                 VXR_OPTIONS(vxr_memory_options, .memory = VXR_MEMORY_PINNED)));
-
-    const double time = cli_simulation_time(plan, frame);
-    VXR_TRY(pair ? vxr_sim_stereo(room->stream, plan->sim, camera, time, images[0], images[1], NULL)
-                 : vxr_sim_depth(room->stream, plan->sim, camera, time, images[0], &work->depth));
-    for (int side = 0; side <= pair; side++) {
-        vxr_pixels pixels;
-        VXR_TRY(vxr_image_host(images[side], VXR_READ, &pixels));
-        VXR_TRY(
-            vxr_image_file_write(cli_simulation_image(plan, camera, side, frame).text, &pixels));
-    }
-    return VXR_OK;
+    cli_progress(cli, "frames", done, total);
+    return cli_interrupted() ? vxr_fail(VXR_ERROR_IO, "interrupted; the frames so far are removed")
+                             : VXR_OK;
 }
 
-static void write_some_frames(shoot *work, bool shows_progress)
+static vxr_status record(cli *cli, const char *folder, const vxr_sim_options *scene,
+                         const vxr_sim_recording_options *options)
 {
-    const int cameras = work->plan.cameras, total = cameras * work->plan.frames;
-    darkroom room = {0};
-    vxr_status status = vxr_stream_create(&room.stream, work->cli->device);
-    for (int index; status == VXR_OK && !work->failed && (index = work->next++) < total;) {
-        status = cli_interrupted()
-                     ? vxr_fail(VXR_ERROR_IO, "interrupted; the frames so far are removed")
-                     : write_frame(work, &room, index % cameras, index / cameras);
-        if (shows_progress)
-            cli_progress(work->cli, "frames", (uint64_t)index + 1, (uint64_t)total);
-    }
-    if (status != VXR_OK && !atomic_exchange(&work->failed, true)) {
-        work->status = status;
-        snprintf(work->message, sizeof work->message, "%s", vxr_message());
-    }
-    for (int i = 0; i < 3; i++)
-        vxr_image_release(&room.images[i]);
-    vxr_stream_destroy(&room.stream);
-}
-
-static void *help(void *work)
-{
-    write_some_frames(work, false);
-    return NULL;
-}
-
-static vxr_status write_frames(shoot *work)
-{
-    const int wanted = vxr_device_describe(work->cli->device)->threads - 1;
-    pthread_t helpers[MOST_THREADS];
-    int count = 0;
-    while (count < wanted && count < MOST_THREADS &&
-           pthread_create(&helpers[count], NULL, help, work) == 0)
-        count++;
-    write_some_frames(work, true);
-    while (count)
-        pthread_join(helpers[--count], NULL);
-    return work->failed ? vxr_fail(work->status, "%s", work->message) : VXR_OK;
-}
-
-static vxr_status write_truth(const cli_simulation *plan, const char *path)
-{
-    vxr_snapshot *truth = NULL;
-    VXR_TRY(
-        vxr_sim_occupancy(plan->sim, cli_simulation_time(plan, plan->frames - 1), 0.05, &truth));
-    const vxr_status status = vxr_map_file_write(path, truth, NULL);
-    vxr_snapshot_destroy(&truth);
-    return status;
-}
-
-static vxr_status simulate(shoot *work, const char *truth)
-{
-    const cli_simulation *plan = &work->plan;
-    bool is_new;
+    VXR_TRY(cli_open_device(cli));
     cli_catch_interrupts();
-    VXR_TRY(cli_simulation_start(plan, &is_new));
-    vxr_status status = truth ? vxr_map_file_check(truth) : VXR_OK;
-    if (status == VXR_OK)
-        status = write_frames(work);
-    if (status == VXR_OK && truth)
-        status = write_truth(plan, truth);
-    VXR_TRY(cli_simulation_finish(plan, is_new, status));
-    cli_report_text("folder", plan->folder);
-    cli_report_count("cameras", (uint64_t)plan->cameras);
-    cli_report_count("stereo", (uint64_t)(plan->cameras - plan->depth_cameras));
-    cli_report_count("frames", (uint64_t)plan->frames);
-    cli_note(work->cli, "wrote %s/rig.yaml and its recordings", plan->folder);
+    VXR_TRY(vxr_sim_record(folder, cli->device, scene, options));
+    cli_report_text("folder", folder);
+    cli_report_count("cameras", (uint64_t)scene->cameras);
+    cli_report_count("stereo", (uint64_t)options->stereo_pairs);
+    cli_report_count("frames", (uint64_t)options->frames);
+    cli_note(cli, "wrote %s/rig.yaml and its recordings", folder);
     return VXR_OK;
 }
 
@@ -138,68 +41,50 @@ static const char *parse_pairs(const char *text, void *target)
     return cli_integer(text, target) || *(int *)target < 0 ? "a whole number from 0" : NULL;
 }
 
-static int check_plan(const cli *cli, const cli_simulation *plan, int pairs, const char *truth)
-{
-    if (!strcmp(plan->folder, "-") || (truth && !strcmp(truth, "-")))
-        return cli_wrong_usage(cli, "-o names a folder and --truth a file; neither can be stdout");
-    if (pairs > plan->cameras)
-        return cli_wrong_usage(cli, "--stereo is %d, but there are only %d --cameras", pairs,
-                               plan->cameras);
-    if (plan->frames > MOST_FRAMES)
-        return cli_wrong_usage(cli, "--frames is %d; it may be up to %d", plan->frames,
-                               MOST_FRAMES);
-    if (plan->rate < 0.01 || plan->rate > 10000)
-        return cli_wrong_usage(cli, "--rate is %g; it may be from 0.01 to 10000", plan->rate);
-    return CLI_DONE;
-}
-
 static int run(cli *cli)
 {
-    shoot work = {cli, {.cameras = 4, .frames = 40, .rate = 5}, VXR_SIZED(vxr_sim_depth_options)};
-    cli_simulation *plan = &work.plan;
-    vxr_sim_options scene = VXR_SIZED(vxr_sim_options);
+    vxr_sim_options scene = *VXR_OPTIONS(vxr_sim_options, .cameras = 4);
+    vxr_sim_depth_options depth = VXR_SIZED(vxr_sim_depth_options);
+    vxr_sim_recording_options plan =
+        *VXR_OPTIONS(vxr_sim_recording_options, .stereo_pairs = -1, .frames = 40, .depth = &depth,
+                     .progress = show_progress, .data = cli, .namer = cli_name_option);
     cli_extent size = {424, 240};
-    const char *truth = NULL;
-    int pairs = -1;
+    const char *folder = NULL;
     const cli_option options[] = {
-        {"-o", "FOLDER", "a new or empty folder", cli_text, &plan->folder, true},
-        {"--cameras", "N", "how many, in all (4)", cli_natural, &plan->cameras},
-        {"--stereo", "N", "how many of them are stereo pairs (one in four)", parse_pairs, &pairs},
-        {"--frames", "N", "for each camera (40)", cli_natural, &plan->frames},
+        {"-o", "FOLDER", "a new or empty folder", cli_text, &folder, true},
+        {"--cameras", "N", "how many, in all (4)", cli_natural, &scene.cameras},
+        {"--stereo", "N", "how many of them are stereo pairs (one in four)", parse_pairs,
+         &plan.stereo_pairs},
+        {"--frames", "N", "for each camera (40)", cli_natural, &plan.frames},
         {"--rate", "HZ", "frames a second; a camera looks all round in 8 s (5)", cli_positive,
-         &plan->rate},
+         &plan.rate},
         {"--size", "WxH", "of the images (424x240)", cli_size, &size},
         {"--seed", "S", "picks the noise (0)", cli_unsigned, &scene.seed},
         {"--noise", "METRES", "deviation of depth at 1 m; it grows with the square (0.001)",
-         parse_amount, &work.depth.noise},
+         parse_amount, &depth.noise},
         {"--dropouts", "SHARE", "of depth pixels with no reading (0.01)", parse_amount,
-         &work.depth.dropouts},
+         &depth.dropouts},
         {"--speckle", "SHARE", "of depth pixels with a wild reading (0.002)", parse_amount,
-         &work.depth.speckle},
+         &depth.speckle},
         {"--still", NULL, "the ball does not roll", cli_flag, &scene.still},
-        {"--truth", "MAP", "also write the true map at the last frame, at 5 cm", cli_text, &truth},
+        {"--truth", "MAP", "also write the true map at the last frame, at 5 cm", cli_text,
+         &plan.truth},
         {0},
     };
     if (!cli_parse(cli, options))
         return cli->exit_status;
-    if (check_plan(cli, plan, pairs, truth) != CLI_DONE)
-        return CLI_WRONG_USAGE;
-    plan->depth_cameras = plan->cameras - (pairs < 0 ? plan->cameras / 4 : pairs);
-    work.depth.depth_scale = 1.0 / CLI_SIMULATED_UNITS_A_METRE;
-    scene.cameras = plan->cameras;
+    if (!strcmp(folder, "-") || (plan.truth && !strcmp(plan.truth, "-")))
+        return cli_wrong_usage(cli, "-o names a folder and --truth a file; neither can be stdout");
+    if (plan.truth && vxr_map_file_check(plan.truth) == VXR_ERROR_ARGUMENT)
+        return cli_finish(cli, VXR_ERROR_ARGUMENT);
+    if (plan.stereo_pairs < 0)
+        plan.stereo_pairs = scene.cameras / 4;
     scene.width = size.width;
     scene.height = size.height;
 
-    vxr_sim *sim = NULL;
-    vxr_status status = cli_open_device(cli);
-    if (status == VXR_OK &&
-        (status = vxr_sim_create(&sim, cli->device, &scene)) == VXR_ERROR_ARGUMENT)
-        return cli_wrong_usage(cli, "%s", vxr_message());
-    plan->sim = sim;
-    if (status == VXR_OK)
-        status = simulate(&work, truth);
-    vxr_sim_destroy(&sim);
-    return cli_finish(cli, status);
+    const vxr_status status = record(cli, folder, &scene, &plan);
+    return status == VXR_ERROR_ARGUMENT ? cli_wrong_usage(cli, "%s", vxr_message())
+                                        : cli_finish(cli, status);
 }
 
 const cli_command cli_command_simulate = {

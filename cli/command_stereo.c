@@ -1,20 +1,16 @@
-#include <limits.h>
-#include <math.h>
 #include <string.h>
 
 #include <voxrig/io/calibration.h>
 #include <voxrig/io/image_file.h>
-#include <voxrig/stereo.h>
+#include <voxrig/stereo_range.h>
 
 #include "depth_cloud.h"
 #include "stereo_outputs.h"
 
-#define NOT_GIVEN INT_MIN
-
 typedef struct stereo_job {
     const char *paths[2];
     cli_list calibrations;
-    bool already_rectified;
+    bool already_rectified, has_min_disparity;
     double baseline;
     vxr_stereo_options matcher;
     cli_stereo_outputs outputs;
@@ -45,43 +41,6 @@ static vxr_status read_images(stereo_job *job)
     return VXR_OK;
 }
 
-/* The calibration of the images that this one's rectification makes. */
-static vxr_stereo_calibration after_rectification(vxr_stereo_geometry geometry)
-{
-    geometry.to_left = vxr_pose_identity();
-    vxr_stereo_calibration pair = {geometry.camera, geometry.camera, geometry.to_left, geometry};
-    pair.right.cx += geometry.offset;
-    pair.right_to_left.matrix[0][3] = geometry.baseline;
-    return pair;
-}
-
-static vxr_status fit_calibration(cli *cli, stereo_job *job)
-{
-    vxr_stereo_calibration *pair = &job->calibration.stereo;
-    const int width = job->files[0].width, height = job->files[0].height;
-    const vxr_intrinsics *view = &pair->rectified.camera;
-
-    /* KITTI's rectified images are smaller than its raw ones. */
-    const bool fits_raw = pair->left.width == width && pair->left.height == height;
-    const bool has_two_sizes =
-        view->width && (view->width != pair->left.width || view->height != pair->left.height);
-    if (has_two_sizes && !fits_raw) {
-        if (view->width != width || view->height != height)
-            return vxr_fail(
-                VXR_ERROR_ARGUMENT,
-                "the calibration is for raw images of %dx%d or rectified ones of %dx%d, "
-                "but the image is %dx%d",
-                pair->left.width, pair->left.height, view->width, view->height, width, height);
-        job->already_rectified = true;
-    }
-    if (job->already_rectified) {
-        if (view->fx == 0)
-            VXR_TRY(vxr_stereo_calibration_fit(pair, width, height, (vxr_listener){0}));
-        *pair = after_rectification(pair->rectified);
-    }
-    return vxr_stereo_calibration_fit(pair, width, height, cli_listener(cli));
-}
-
 static vxr_status read_calibration(cli *cli, stereo_job *job)
 {
     const cli_list *sources = &job->calibrations;
@@ -90,7 +49,9 @@ static vxr_status read_calibration(cli *cli, stereo_job *job)
         VXR_OPTIONS(vxr_calibration_options, .listener = cli_listener(cli),
                     .colour = vxr_format_channels(job->files[0].format) > 1,
                     .baseline = job->baseline, .namer = cli_name_option)));
-    if (fit_calibration(cli, job) != VXR_OK)
+    if (vxr_stereo_calibration_fit_views(&job->calibration.stereo, job->files[0].width,
+                                         job->files[0].height, &job->already_rectified,
+                                         cli_listener(cli)) != VXR_OK)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s and %s: %s", sources->items[0], job->paths[0],
                         vxr_message());
 
@@ -141,47 +102,29 @@ static vxr_status inspect(cli *cli, const stereo_job *job, vxr_stereo_survey *su
     return VXR_OK;
 }
 
-/* With a calibration, a match beyond infinity is a false one, such as a chessboard gives. */
-static int first_possible(const cli_stereo_result *result, const vxr_stereo_survey *survey)
+static vxr_status choose_range(cli *cli, stereo_job *job, const vxr_stereo_survey *survey)
 {
-    if (!result->geometry || survey->swapped)
-        return survey->min_disparity;
-    const int last = survey->min_disparity + survey->disparities - 1;
-    return (int)fmin(fmax(floor(-result->geometry->offset), survey->min_disparity), last);
-}
-
-static void choose_range(const cli *cli, stereo_job *job, const vxr_stereo_survey *survey)
-{
+    static const char *const reasons[] = {
+        [VXR_RANGE_CALIBRATION] = "as the calibration says",
+        [VXR_RANGE_ESTIMATED] = "estimated from the images",
+        [VXR_RANGE_DEFAULT] =
+            "the default, since the images have too little texture to estimate the range from",
+    };
     vxr_stereo_options *matcher = &job->matcher;
-    const int stated = job->calibration.disparities;
-    const bool given = matcher->disparities > 0, surveyed = !given && !stated;
-    const int first = surveyed ? first_possible(&job->result, survey) : 0;
-    if (matcher->min_disparity == NOT_GIVEN)
-        matcher->min_disparity = first;
-    if (!given) {
-        const long long end = surveyed ? survey->min_disparity + survey->disparities : stated;
-        const long long count = end - matcher->min_disparity;
-        if (count > VXR_MAX_DISPARITIES)
-            cli_warn(cli,
-                     "disparities reach %lld, but at most %d are searched; choose them with "
-                     "--min-disparity, or use smaller images",
-                     end, VXR_MAX_DISPARITIES);
-        matcher->disparities = count > VXR_MAX_DISPARITIES ? VXR_MAX_DISPARITIES
-                               : count > 0                 ? (int)count
-                                                           : survey->disparities;
+    vxr_range_origin origin;
+    VXR_TRY(vxr_stereo_choose_range(
+        matcher, survey, &origin,
+        VXR_OPTIONS(vxr_stereo_range_options, .geometry = job->result.geometry,
+                    .calibrated_disparities = job->calibration.disparities,
+                    .keep_min_disparity = job->has_min_disparity, .listener = cli_listener(cli),
+                    .namer = cli_name_option)));
+    if (origin != VXR_RANGE_GIVEN)
         cli_note(cli, "searching %d disparities from %d, %s", matcher->disparities,
-                 matcher->min_disparity,
-                 stated               ? "as the calibration says"
-                 : survey->conclusive ? "estimated from the images"
-                                      : "the default, since the images have too little texture to "
-                                        "estimate the range from");
-    }
+                 matcher->min_disparity, reasons[origin]);
     cli_report_number("min_disparity", matcher->min_disparity);
     cli_report_number("disparities", matcher->disparities);
-    cli_report_text("range", given                ? "given"
-                             : stated             ? "calibration"
-                             : survey->conclusive ? "estimated"
-                                                  : "default");
+    cli_report_text("range", vxr_range_origin_name(origin));
+    return VXR_OK;
 }
 
 static vxr_status match(const cli *cli, stereo_job *job)
@@ -196,7 +139,6 @@ static vxr_status match(const cli *cli, stereo_job *job)
     if (job->outputs.confidence)
         VXR_TRY(vxr_image_create(&result->confidence, cli->device, view.width, view.height, VXR_U8,
                                  NULL));
-    result->min_disparity = job->matcher.min_disparity;
     VXR_TRY(vxr_stereo_match(cli->stream, result->views[0], result->views[1], result->disparity,
                              result->confidence, &job->matcher));
     if (!job->rectifier)
@@ -214,7 +156,7 @@ static vxr_status make_stereo(cli *cli, stereo_job *job)
     VXR_TRY(make_views(cli, job));
     vxr_stereo_survey survey = VXR_SIZED(vxr_stereo_survey);
     VXR_TRY(inspect(cli, job, &survey));
-    choose_range(cli, job, &survey);
+    VXR_TRY(choose_range(cli, job, &survey));
     VXR_TRY(match(cli, job));
     return cli_stereo_outputs_write(cli, &job->outputs, &job->result);
 }
@@ -245,11 +187,11 @@ static const char *parse_disparities(const char *text, void *target)
     return usable ? NULL : "a whole number from 1 to " VXR_QUOTE(VXR_MAX_DISPARITIES);
 }
 
-static vxr_status check_matcher(vxr_stereo_options matcher)
+static const char *parse_min_disparity(const char *text, void *target)
 {
-    if (matcher.min_disparity == NOT_GIVEN)
-        matcher.min_disparity = 0;
-    return vxr_stereo_check(&matcher);
+    stereo_job *job = target;
+    job->has_min_disparity = true;
+    return cli_integer(text, &job->matcher.min_disparity);
 }
 
 static int run(cli *cli)
@@ -257,7 +199,6 @@ static int run(cli *cli)
     stereo_job job = {.matcher = VXR_SIZED(vxr_stereo_options),
                       .calibration = VXR_SIZED(vxr_calibration)};
     vxr_stereo_options *matcher = &job.matcher;
-    matcher->min_disparity = NOT_GIVEN;
     cli_choice method = {(const char *const[]){"sgm", "block", NULL}};
     const cli_option options[] = {
         {"LEFT", NULL, "the left image", cli_text, &job.paths[0], true},
@@ -271,8 +212,8 @@ static int run(cli *cli)
          cli_positive, &job.baseline},
         {"--disparities", "N", "how many to search; default: the calibration's, or an estimate",
          parse_disparities, &matcher->disparities},
-        {"--min-disparity", "N", "the first one to search; may be negative", cli_integer,
-         &matcher->min_disparity},
+        {"--min-disparity", "N", "the first one to search; may be negative", parse_min_disparity,
+         &job},
         {"--method", "sgm|block", "semi-global matching (the default) or block matching",
          cli_choose, &method},
         {"--paths", "4|8", "sgm: directions to smooth along", cli_natural, &matcher->paths},
@@ -295,7 +236,7 @@ static int run(cli *cli)
     matcher->method = method.index ? VXR_STEREO_BLOCK : VXR_STEREO_SGM;
     if (job.baseline > 0 && !job.calibrations.count)
         return cli_wrong_usage(cli, "--baseline needs --calib, with a file or with fx,fy,cx,cy");
-    if (check_matcher(*matcher) != VXR_OK ||
+    if (vxr_stereo_check(matcher) != VXR_OK ||
         cli_stereo_outputs_check_names(cli, &job.outputs, job.calibrations.count > 0) != VXR_OK)
         return cli_wrong_usage(cli, "%s", vxr_message());
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include <voxrig/io/cloud_file.h>
+#include <voxrig/io/disparity_image.h>
 #include <voxrig/io/image_file.h>
 #include <voxrig/io/output.h>
 #include <voxrig/stereo.h>
@@ -146,20 +147,11 @@ static size_t pixel_count(const vxr_pixels *packed)
     return (size_t)packed->width * (size_t)packed->height;
 }
 
-/* KITTI's encoding: 256ths of a pixel, with 0 for no match. */
 static vxr_status write_kitti(const cli *cli, const char *path, const vxr_pixels *disparity)
 {
     vxr_pixels encoded = {0};
-    VXR_TRY(vxr_pixels_create(&encoded, disparity->width, disparity->height, VXR_U16));
-    const float *in = disparity->data;
-    uint16_t *out = encoded.data;
     size_t lost = 0;
-    for (size_t i = 0; i < pixel_count(disparity); i++) {
-        const float value = in[i] * 256 + 0.5f;
-        const bool fits = in[i] > -0.5f && value < 65536;
-        out[i] = fits ? (uint16_t)fmaxf(value, 1) : 0;
-        lost += !fits && isfinite(in[i]);
-    }
+    VXR_TRY(vxr_disparity_to_kitti(disparity, &encoded, &lost));
     if (lost)
         cli_warn(cli,
                  "%s holds disparities from 0 to 256, so %zu matches are left out; .pfm holds all",
@@ -169,66 +161,27 @@ static vxr_status write_kitti(const cli *cli, const char *path, const vxr_pixels
     return status;
 }
 
-/* The span of the matches, less the outer half percent at each end. */
-static void find_span(const vxr_pixels *disparity, int min_disparity, float *low, float *high)
-{
-    size_t counts[VXR_MAX_DISPARITIES + 1] = {0}, total = 0;
-    const float *in = disparity->data;
-    for (size_t i = 0; i < pixel_count(disparity); i++) {
-        if (!isfinite(in[i]))
-            continue;
-        counts[(int)fminf(fmaxf(in[i] - (float)min_disparity, 0), VXR_MAX_DISPARITIES)]++;
-        total++;
-    }
-    int first = 0, last = VXR_MAX_DISPARITIES;
-    for (size_t below = counts[first]; first < last && below <= total / 200;)
-        below += counts[++first];
-    for (size_t above = counts[last]; last > first && above <= total / 200;)
-        above += counts[--last];
-    *low = (float)(min_disparity + first);
-    *high = (float)(min_disparity + last + 1);
-}
-
-static void paint(float nearness, uint8_t rgb[3])
-{
-    static const float stops[][3] = {{50, 40, 150},  {30, 130, 240}, {30, 215, 190}, {140, 235, 60},
-                                     {250, 205, 40}, {245, 110, 25}, {180, 15, 15}};
-    const int spans = sizeof stops / sizeof *stops - 1;
-    const float place = fminf(fmaxf(nearness, 0), 1) * (float)spans;
-    const int stop = (int)fminf(place, (float)spans - 1);
-    for (int c = 0; c < 3; c++)
-        rgb[c] = (uint8_t)(stops[stop][c] +
-                           (stops[stop + 1][c] - stops[stop][c]) * (place - (float)stop));
-}
-
-static vxr_status write_preview(const cli *cli, const char *path, const vxr_pixels *disparity,
-                                int min_disparity)
+static vxr_status write_preview(const cli *cli, const char *path, const vxr_pixels *disparity)
 {
     vxr_pixels picture = {0};
-    VXR_TRY(vxr_pixels_create(&picture, disparity->width, disparity->height, VXR_U8C3));
-    float low, high;
-    find_span(disparity, min_disparity, &low, &high);
-    const float *in = disparity->data;
-    for (size_t i = 0; i < pixel_count(disparity); i++)
-        if (isfinite(in[i]))
-            paint((in[i] - low) / (high - low), (uint8_t *)picture.data + 3 * i);
-
+    float span[2];
+    VXR_TRY(vxr_disparity_to_preview(disparity, &picture, span));
     char what[80];
-    snprintf(what, sizeof what, "disparity from %g (blue) to %g (red)", low, high);
+    snprintf(what, sizeof what, "disparity from %g (blue) to %g (red)", span[0], span[1]);
     const vxr_status status = write_pixels(cli, path, &picture, what);
     vxr_pixels_destroy(&picture);
     return status;
 }
 
 /* What the writers below share; made as it is needed. */
-typedef struct held {
+typedef struct shared_pixels {
     vxr_pixels disparity, colours, units;
     vxr_image depth;
     size_t matched;
-} held;
+} shared_pixels;
 
 static vxr_status make_depth(const cli *cli, const cli_stereo_result *result, vxr_format format,
-                             double scale, held *work)
+                             double scale, shared_pixels *work)
 {
     VXR_TRY(vxr_image_ensure(&work->depth, cli->device, work->disparity.width,
                              work->disparity.height, format, NULL));
@@ -237,7 +190,7 @@ static vxr_status make_depth(const cli *cli, const cli_stereo_result *result, vx
 }
 
 static vxr_status write_depth(const cli *cli, const char *path, const cli_stereo_result *result,
-                              double scale, held *work)
+                              double scale, shared_pixels *work)
 {
     if (format_for(path) == VXR_F32) {
         VXR_TRY(make_depth(cli, result, VXR_F32, 1, work));
@@ -261,17 +214,19 @@ static vxr_status write_depth(const cli *cli, const char *path, const cli_stereo
 }
 
 static vxr_status write_cloud(const cli *cli, const cli_list *paths, double max_range,
-                              const cli_stereo_result *result, held *work)
+                              const cli_stereo_result *result, shared_pixels *work)
 {
     VXR_TRY(make_depth(cli, result, VXR_F32, 1, work));
     VXR_TRY(cli_download(cli, result->views[0], &work->colours));
-    cli_cloud cloud = {
-        .intrinsics = &result->geometry->camera, .max_range = max_range, .colours = &work->colours};
-    return cli_write_cloud(cli, &cloud, work->depth, paths);
+    vxr_depth_cloud_summary summary = VXR_SIZED(vxr_depth_cloud_summary);
+    return cli_write_clouds(
+        cli, paths, work->depth, &result->geometry->camera,
+        VXR_OPTIONS(vxr_depth_cloud_options, .max_range = max_range, .colours = &work->colours),
+        &summary);
 }
 
 static vxr_status write_all(const cli *cli, const cli_stereo_outputs *outputs,
-                            const cli_stereo_result *result, held *work)
+                            const cli_stereo_result *result, shared_pixels *work)
 {
     VXR_TRY(cli_download(cli, result->disparity, &work->disparity));
     for (size_t i = 0; i < pixel_count(&work->disparity); i++)
@@ -297,13 +252,13 @@ static vxr_status write_all(const cli *cli, const cli_stereo_outputs *outputs,
         } else if (format_for(path) == VXR_U16) {
             VXR_TRY(write_kitti(cli, path, &work->disparity));
         } else {
-            VXR_TRY(write_preview(cli, path, &work->disparity, result->min_disparity));
+            VXR_TRY(write_preview(cli, path, &work->disparity));
         }
     }
     if (clouds.count)
         VXR_TRY(write_cloud(cli, &clouds, outputs->max_range, result, work));
     if (outputs->preview)
-        VXR_TRY(write_preview(cli, outputs->preview, &work->disparity, result->min_disparity));
+        VXR_TRY(write_preview(cli, outputs->preview, &work->disparity));
     if (outputs->confidence)
         VXR_TRY(write_image(cli, outputs->confidence, result->confidence, "confidence"));
     for (int side = 0; side < 2; side++)
@@ -316,7 +271,7 @@ static vxr_status write_all(const cli *cli, const cli_stereo_outputs *outputs,
 vxr_status cli_stereo_outputs_write(const cli *cli, const cli_stereo_outputs *outputs,
                                     const cli_stereo_result *result)
 {
-    held work = {0};
+    shared_pixels work = {0};
     const vxr_status status = write_all(cli, outputs, result, &work);
     vxr_image_release(&work.depth);
     vxr_pixels_destroy(&work.units);

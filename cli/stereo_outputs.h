@@ -26,7 +26,6 @@ vxr_status cli_stereo_outputs_check_files(const cli_stereo_outputs *outputs,
 
 typedef struct cli_stereo_result {
     vxr_image views[2], disparity, confidence;
-    int min_disparity;
     const vxr_stereo_geometry *geometry; /* NULL without a calibration */
 } cli_stereo_result;
 

@@ -4,6 +4,8 @@
 
 #include <voxrig/io/calibration.h>
 #include <voxrig/io/cloud_file.h>
+#include <voxrig/io/disparity_image.h>
+#include <voxrig/io/frame_filter.h>
 #include <voxrig/io/frames.h>
 #include <voxrig/io/image_file.h>
 #include <voxrig/io/map_file.h>
@@ -12,5 +14,6 @@
 #include <voxrig/io/output.h>
 #include <voxrig/io/recording.h>
 #include <voxrig/io/rig_player.h>
+#include <voxrig/io/sim_recording.h>
 
 #endif

@@ -29,6 +29,12 @@ typedef struct vxr_stereo_calibration {
 vxr_status vxr_stereo_calibration_fit(vxr_stereo_calibration *calibration, int width, int height,
                                       vxr_listener listener);
 
+/* The same for images that may have been rectified with this calibration already. They have if
+ * *rectified is true, or if they have the size of its rectified views and not of its raw ones, as
+ * KITTI's do. Then *rectified is set, and the calibration becomes that of the rectified views. */
+vxr_status vxr_stereo_calibration_fit_views(vxr_stereo_calibration *calibration, int width,
+                                            int height, bool *rectified, vxr_listener listener);
+
 /* Where each rectified pixel lies in the raw images, as tables on a device. It never changes, so
  * threads may share it. */
 typedef struct vxr_rectifier vxr_rectifier;

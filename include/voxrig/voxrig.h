@@ -27,6 +27,7 @@
 #include <voxrig/snapshot.h>
 #include <voxrig/status.h>
 #include <voxrig/stereo.h>
+#include <voxrig/stereo_range.h>
 #include <voxrig/stream.h>
 #include <voxrig/trajectory.h>
 #include <voxrig/up.h>

@@ -225,3 +225,39 @@ vxr_status vxr_stereo_calibration_fit(vxr_stereo_calibration *calibration, int w
     *calibration = fitted;
     return VXR_OK;
 }
+
+/* The calibration of the images that this one's rectification makes. */
+static vxr_stereo_calibration after_rectification(vxr_stereo_geometry geometry)
+{
+    geometry.to_left = vxr_pose_identity();
+    vxr_stereo_calibration pair = {geometry.camera, geometry.camera, geometry.to_left, geometry};
+    pair.right.cx += geometry.offset;
+    pair.right_to_left.matrix[0][3] = geometry.baseline;
+    return pair;
+}
+
+vxr_status vxr_stereo_calibration_fit_views(vxr_stereo_calibration *calibration, int width,
+                                            int height, bool *rectified, vxr_listener listener)
+{
+    VXR_REQUIRE(calibration);
+    VXR_REQUIRE(rectified);
+    vxr_stereo_calibration pair = *calibration;
+    const vxr_intrinsics *raw = &pair.left, *view = &pair.rectified.camera;
+    const bool has_two_sizes =
+        view->width && (view->width != raw->width || view->height != raw->height);
+    const bool only_view_may_fit = has_two_sizes && (raw->width != width || raw->height != height);
+    if (only_view_may_fit && (view->width != width || view->height != height))
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "the calibration is for raw images of %dx%d or rectified ones of %dx%d, "
+                        "but the image is %dx%d",
+                        raw->width, raw->height, view->width, view->height, width, height);
+    if (*rectified || only_view_may_fit) {
+        if (view->fx == 0)
+            VXR_TRY(vxr_stereo_calibration_fit(&pair, width, height, (vxr_listener){0}));
+        pair = after_rectification(pair.rectified);
+    }
+    VXR_TRY(vxr_stereo_calibration_fit(&pair, width, height, listener));
+    *calibration = pair;
+    *rectified |= only_view_may_fit;
+    return VXR_OK;
+}

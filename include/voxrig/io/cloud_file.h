@@ -2,7 +2,7 @@
 #ifndef VOXRIG_IO_CLOUD_FILE_H
 #define VOXRIG_IO_CLOUD_FILE_H
 
-#include <voxrig/pixels.h>
+#include <voxrig/camera.h>
 
 VXR_BEGIN_API
 
@@ -28,6 +28,25 @@ vxr_status vxr_cloud_file_write(const char *path, const vxr_cloud *cloud);
  * image of the same size with 8 or 16 bits. `written` may be NULL. */
 vxr_status vxr_cloud_file_write_pixels(const char *path, const vxr_pixels *points,
                                        const vxr_pixels *colours, size_t *written);
+
+typedef struct vxr_depth_cloud_options {
+    size_t struct_size;
+    double depth_scale;        /* metres a unit; default 0.001 for u16 depth and 1 for f32 */
+    double max_range;          /* points farther from the camera are left out; default none */
+    const vxr_pixels *colours; /* as above, aligned to the depth; or NULL */
+} vxr_depth_cloud_options;
+
+typedef struct vxr_depth_cloud_summary {
+    size_t struct_size;
+    size_t points;
+    double nearest, farthest; /* depths in metres; NaN if there are no points */
+} vxr_depth_cloud_summary;
+
+/* A depth image's points, in the camera's frame. It waits for `stream`. `summary` may be NULL. */
+vxr_status vxr_cloud_file_write_depth(const char *path, vxr_stream *stream, vxr_image depth,
+                                      const vxr_intrinsics *intrinsics,
+                                      const vxr_depth_cloud_options *options,
+                                      vxr_depth_cloud_summary *summary);
 
 /* Whether the extension is .ply or .pcd, in any letter case. */
 bool vxr_cloud_file_named(const char *path);

@@ -1,1 +1,1 @@
-vxr_sources(voxrig-io feed.c layout.c reader.c writer.c y4m.c)
+vxr_sources(voxrig-io feed.c frame_filter.c layout.c reader.c writer.c y4m.c)

@@ -95,6 +95,16 @@ int vxr_format_c(char *buffer, size_t size, const char *format, ...)
     return length;
 }
 
+void vxr_print_c(FILE *file, const char *format, ...)
+{
+    const locale_t previous = uselocale(c_locale());
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(file, format, arguments);
+    va_end(arguments);
+    uselocale(previous);
+}
+
 vxr_number_text vxr_number_format(double value)
 {
     vxr_number_text result;

@@ -3,6 +3,8 @@
 #ifndef VXR_IO_TEXT_TEXT_H
 #define VXR_IO_TEXT_TEXT_H
 
+#include <stdio.h>
+
 #include "base/common.h"
 
 /* Files (text.c) */
@@ -85,7 +87,8 @@ typedef struct vxr_number_text {
 
 vxr_number_text vxr_number_format(double value);
 
-/* snprintf with a decimal point, whatever the locale. */
+/* snprintf and fprintf with a decimal point, whatever the locale. */
 int vxr_format_c(char *buffer, size_t size, const char *format, ...) VXR_PRINTF(3);
+void vxr_print_c(FILE *file, const char *format, ...) VXR_PRINTF(2);
 
 #endif

@@ -1,14 +1,10 @@
 /* Frames in, a filter on the device, frames out: what `median`, `diff` and `clean` share. */
-#ifndef CLI_FRAME_PIPELINE_H
-#define CLI_FRAME_PIPELINE_H
+#ifndef CLI_FRAME_OPTIONS_H
+#define CLI_FRAME_OPTIONS_H
 
-#include <voxrig/image.h>
-#include <voxrig/io/frames.h>
+#include <voxrig/io/frame_filter.h>
 
 #include "cli.h"
-
-/* The most frames that are under way at once. */
-#define CLI_MAX_LANES 16
 
 #define CLI_FRAMES_DETAILS                                                                         \
     "IN is an image, a folder of images, Y4M video, or raw frames with --raw; - is stdin.\n"       \
@@ -29,12 +25,9 @@ typedef struct cli_filter {
     /* Called once, with the device open. Changes `frames` from the input's to the output's. */
     vxr_status (*prepare)(void *data, vxr_frames_info *frames);
 
-    /* Queues the work for one plane. No two calls overlap, and frames come in order. */
-    vxr_status (*queue)(void *data, vxr_stream *stream, int lane, int plane, vxr_image source,
-                        vxr_image target);
-
-    /* May be NULL. Called when a frame has been written; these calls come in order too. */
-    vxr_status (*written)(void *data, int lane, const vxr_frame *frame);
+    /* As in vxr_frame_filter. */
+    vxr_plane_filter *queue;
+    vxr_status (*written)(void *data, int worker, const vxr_frame *frame);
 
     bool any_shape; /* the output has the input's shape, which may change from image to image */
     void *data;

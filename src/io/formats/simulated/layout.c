@@ -1,4 +1,4 @@
-#include "simulation.h"
+#include "layout.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -10,12 +10,14 @@
 #include <voxrig/io/output.h>
 #include <voxrig/stereo.h>
 
-static bool is_pair(const cli_simulation *plan, int camera)
+#include "io/formats/text/text.h"
+
+static bool is_pair(const vxr_sim_layout *plan, int camera)
 {
     return camera >= plan->depth_cameras;
 }
 
-static const char *side_name(const cli_simulation *plan, int camera, int side)
+static const char *side_name(const vxr_sim_layout *plan, int camera, int side)
 {
     return !is_pair(plan, camera) ? "depth" : side ? "right" : "left";
 }
@@ -24,7 +26,7 @@ typedef struct name {
     char text[40];
 } name;
 
-static name camera_name(const cli_simulation *plan, int camera)
+static name camera_name(const vxr_sim_layout *plan, int camera)
 {
     name result;
     const bool pair = is_pair(plan, camera);
@@ -34,64 +36,64 @@ static name camera_name(const cli_simulation *plan, int camera)
 }
 
 /* In the camera's folder, or for camera -1 in the top one. */
-static cli_simulated_path path_of(const cli_simulation *plan, int camera, const char *file)
+static vxr_sim_path path_of(const vxr_sim_layout *plan, int camera, const char *file)
 {
-    cli_simulated_path path;
+    vxr_sim_path path;
     snprintf(path.text, sizeof path.text, "%s/%s%s%s", plan->folder,
              camera < 0 ? "" : camera_name(plan, camera).text, camera < 0 ? "" : "/", file);
     return path;
 }
 
-double cli_simulation_time(const cli_simulation *plan, int frame)
+double vxr_sim_layout_time(const vxr_sim_layout *plan, int frame)
 {
     return round(frame / plan->rate * 1e6) / 1e6;
 }
 
 /* Padded, so that any tool sorts the images by time. */
-static name image_name(const cli_simulation *plan, int camera, int side, int frame)
+static name image_name(const vxr_sim_layout *plan, int camera, int side, int frame)
 {
     name result;
-    snprintf(result.text, sizeof result.text, "%s/%017.6f.png", side_name(plan, camera, side),
-             cli_simulation_time(plan, frame));
+    vxr_format_c(result.text, sizeof result.text, "%s/%017.6f.png", side_name(plan, camera, side),
+                 vxr_sim_layout_time(plan, frame));
     return result;
 }
 
-cli_simulated_path cli_simulation_image(const cli_simulation *plan, int camera, int side, int frame)
+vxr_sim_path vxr_sim_layout_image(const vxr_sim_layout *plan, int camera, int side, int frame)
 {
     return path_of(plan, camera, image_name(plan, camera, side, frame).text);
 }
 
-static void print_images(FILE *file, const cli_simulation *plan, int camera)
+static void print_images(FILE *file, const vxr_sim_layout *plan, int camera)
 {
     fputs("# simulated depth images\n# timestamp filename\n", file);
     for (int frame = 0; frame < plan->frames; frame++)
-        fprintf(file, "%.6f %s\n", cli_simulation_time(plan, frame),
-                image_name(plan, camera, 0, frame).text);
+        vxr_print_c(file, "%.6f %s\n", vxr_sim_layout_time(plan, frame),
+                    image_name(plan, camera, 0, frame).text);
 }
 
-static void print_poses(FILE *file, const cli_simulation *plan, int camera)
+static void print_poses(FILE *file, const vxr_sim_layout *plan, int camera)
 {
     fputs("# true poses, camera to world\n# timestamp tx ty tz qx qy qz qw\n", file);
     for (int frame = 0; frame < plan->frames; frame++) {
-        const double time = cli_simulation_time(plan, frame);
+        const double time = vxr_sim_layout_time(plan, frame);
         vxr_pose pose = vxr_pose_identity();
         double p[3], q[4];
         vxr_sim_pose(plan->sim, camera, time, &pose);
         vxr_pose_to_quaternion(&pose, p, q);
-        fprintf(file, "%.6f %.9f %.9f %.9f %.9f %.9f %.9f %.9f\n", time, p[0], p[1], p[2], q[0],
-                q[1], q[2], q[3]);
+        vxr_print_c(file, "%.6f %.9f %.9f %.9f %.9f %.9f %.9f %.9f\n", time, p[0], p[1], p[2], q[0],
+                    q[1], q[2], q[3]);
     }
 }
 
-static void print_intrinsics(FILE *file, const cli_simulation *plan, int camera)
+static void print_intrinsics(FILE *file, const vxr_sim_layout *plan, int camera)
 {
     (void)camera;
     const vxr_intrinsics *lens = vxr_sim_intrinsics(plan->sim);
-    fprintf(file, "%.9g 0 %.9g\n0 %.9g %.9g\n0 0 1\n", lens->fx, lens->cx, lens->fy, lens->cy);
+    vxr_print_c(file, "%.9g 0 %.9g\n0 %.9g %.9g\n0 0 1\n", lens->fx, lens->cx, lens->fy, lens->cy);
 }
 
 /* Enough for the nearest surface. A picture that is taller than 424x240 sees farther down. */
-static int disparities(const cli_simulation *plan)
+static int disparities(const vxr_sim_layout *plan)
 {
     const vxr_intrinsics *lens = vxr_sim_intrinsics(plan->sim);
     const double nearest = 424 * lens->height <= 240 * lens->width ? 0.7 : 0.5;
@@ -99,41 +101,41 @@ static int disparities(const cli_simulation *plan)
     return (int)fmin(ceil(most / 16) * 16, VXR_MAX_DISPARITIES);
 }
 
-static void print_calibration(FILE *file, const cli_simulation *plan, int camera)
+static void print_calibration(FILE *file, const vxr_sim_layout *plan, int camera)
 {
     (void)camera;
     const vxr_intrinsics *lens = vxr_sim_intrinsics(plan->sim);
     for (int side = 0; side < 2; side++)
-        fprintf(file, "cam%d=[%.9g 0 %.9g; 0 %.9g %.9g; 0 0 1]\n", side, lens->fx, lens->cx,
-                lens->fy, lens->cy);
-    fprintf(file, "doffs=0\nbaseline=%.9g\nwidth=%d\nheight=%d\nndisp=%d\n",
-            vxr_sim_baseline(plan->sim) * 1000, lens->width, lens->height, disparities(plan));
+        vxr_print_c(file, "cam%d=[%.9g 0 %.9g; 0 %.9g %.9g; 0 0 1]\n", side, lens->fx, lens->cx,
+                    lens->fy, lens->cy);
+    vxr_print_c(file, "doffs=0\nbaseline=%.9g\nwidth=%d\nheight=%d\nndisp=%d\n",
+                vxr_sim_baseline(plan->sim) * 1000, lens->width, lens->height, disparities(plan));
 }
 
-static void print_rig(FILE *file, const cli_simulation *plan, int unused)
+static void print_rig(FILE *file, const vxr_sim_layout *plan, int unused)
 {
     (void)unused;
     fputs("map:\n  voxel: 0.05\n  max_range: 5\ncameras:\n", file);
     for (int camera = 0; camera < plan->cameras; camera++) {
         const name id = camera_name(plan, camera);
-        fprintf(file, "  - name: %s\n", id.text);
+        vxr_print_c(file, "  - name: %s\n", id.text);
         if (is_pair(plan, camera))
-            fprintf(file,
-                    "    left: %s/left\n    right: %s/right\n    calibration: %s/calib.txt\n"
-                    "    poses: %s/groundtruth.txt\n    disparities: %d\n",
-                    id.text, id.text, id.text, id.text, disparities(plan));
+            vxr_print_c(file,
+                        "    left: %s/left\n    right: %s/right\n    calibration: %s/calib.txt\n"
+                        "    poses: %s/groundtruth.txt\n    disparities: %d\n",
+                        id.text, id.text, id.text, id.text, disparities(plan));
         else
-            fprintf(file, "    recording: %s\n    filters:\n      - median: 5\n", id.text);
+            vxr_print_c(file, "    recording: %s\n    filters:\n      - median: 5\n", id.text);
     }
 }
 
 typedef struct text_file {
     const char *name;
-    void (*print)(FILE *file, const cli_simulation *plan, int camera);
+    void (*print)(FILE *file, const vxr_sim_layout *plan, int camera);
 } text_file;
 
 /* Ends with a NULL name. */
-static const text_file *texts_of(const cli_simulation *plan, int camera)
+static const text_file *texts_of(const vxr_sim_layout *plan, int camera)
 {
     static const text_file top[] = {{"rig.yaml", print_rig}, {0}};
     static const text_file pair[] = {
@@ -145,7 +147,7 @@ static const text_file *texts_of(const cli_simulation *plan, int camera)
     return camera < 0 ? top : is_pair(plan, camera) ? pair : depth;
 }
 
-static vxr_status write_texts(const cli_simulation *plan)
+static vxr_status write_texts(const vxr_sim_layout *plan)
 {
     for (int camera = plan->cameras - 1; camera >= -1; camera--) {
         for (const text_file *text = texts_of(plan, camera); text->name; text++) {
@@ -159,13 +161,13 @@ static vxr_status write_texts(const cli_simulation *plan)
 }
 
 /* By name, so that nothing goes which someone else has put there meanwhile. */
-static void remove_all(const cli_simulation *plan, bool is_new)
+static void remove_all(const vxr_sim_layout *plan, bool is_new)
 {
     for (int camera = 0; camera < plan->cameras; camera++) {
         for (int side = 0; side <= is_pair(plan, camera); side++) {
-            const cli_simulated_path images = path_of(plan, camera, side_name(plan, camera, side));
+            const vxr_sim_path images = path_of(plan, camera, side_name(plan, camera, side));
             for (int frame = 0; frame < plan->frames && rmdir(images.text) && errno != ENOENT;)
-                unlink(cli_simulation_image(plan, camera, side, frame++).text);
+                unlink(vxr_sim_layout_image(plan, camera, side, frame++).text);
             rmdir(images.text);
         }
         for (const text_file *text = texts_of(plan, camera); text->name; text++)
@@ -176,7 +178,7 @@ static void remove_all(const cli_simulation *plan, bool is_new)
         rmdir(plan->folder);
 }
 
-vxr_status cli_simulation_finish(const cli_simulation *plan, bool is_new, vxr_status status)
+vxr_status vxr_sim_layout_finish(const vxr_sim_layout *plan, bool is_new, vxr_status status)
 {
     if (status == VXR_OK)
         status = write_texts(plan);
@@ -207,12 +209,12 @@ static vxr_status require_empty(const char *path)
     return VXR_OK;
 }
 
-static vxr_status make_folder(cli_simulated_path path)
+static vxr_status make_folder(vxr_sim_path path)
 {
     return mkdir(path.text, 0777) ? cannot_make(path.text, errno) : VXR_OK;
 }
 
-static vxr_status make_camera_folders(const cli_simulation *plan)
+static vxr_status make_camera_folders(const vxr_sim_layout *plan)
 {
     for (int camera = 0; camera < plan->cameras; camera++) {
         VXR_TRY(make_folder(path_of(plan, camera, "")));
@@ -222,7 +224,7 @@ static vxr_status make_camera_folders(const cli_simulation *plan)
     return VXR_OK;
 }
 
-vxr_status cli_simulation_start(const cli_simulation *plan, bool *is_new)
+vxr_status vxr_sim_layout_start(const vxr_sim_layout *plan, bool *is_new)
 {
     if (strlen(plan->folder) > PATH_MAX - 3 * sizeof(name))
         return cannot_make(plan->folder, ENAMETOOLONG);

@@ -1,39 +1,38 @@
-/* What `voxrig simulate` writes: a folder for each camera, and a rig.yaml that names them. */
-#ifndef CLI_SIMULATION_H
-#define CLI_SIMULATION_H
+/* A simulated data set's files: a folder for each camera, and a rig.yaml that names them. */
+#ifndef VXR_IO_FORMATS_SIMULATED_LAYOUT_H
+#define VXR_IO_FORMATS_SIMULATED_LAYOUT_H
 
 #include <limits.h>
 
 #include <voxrig/sim.h>
 
 /* TUM's, which readers assume for that layout. */
-#define CLI_SIMULATED_UNITS_A_METRE 5000
+#define VXR_SIM_UNITS_A_METRE 5000
 
 /* The first `depth_cameras` of the simulator's cameras give depth, and the rest are pairs. */
-typedef struct cli_simulation {
+typedef struct vxr_sim_layout {
     const char *folder;
     const vxr_sim *sim;
     int depth_cameras, cameras, frames;
     double rate;
-} cli_simulation;
+} vxr_sim_layout;
 
-typedef struct cli_simulated_path {
+typedef struct vxr_sim_path {
     char text[PATH_MAX];
-} cli_simulated_path;
+} vxr_sim_path;
 
 /* In whole microseconds, so that the files say exactly when a frame was taken. */
-double cli_simulation_time(const cli_simulation *plan, int frame);
+double vxr_sim_layout_time(const vxr_sim_layout *plan, int frame);
 
 /* `side` is 1 for the right image of a pair, and otherwise 0. */
-cli_simulated_path cli_simulation_image(const cli_simulation *plan, int camera, int side,
-                                        int frame);
+vxr_sim_path vxr_sim_layout_image(const vxr_sim_layout *plan, int camera, int side, int frame);
 
 /* Makes the folders. `plan->folder` must be new or empty; *is_new says which. A failure leaves
  * nothing behind. */
-vxr_status cli_simulation_start(const cli_simulation *plan, bool *is_new);
+vxr_status vxr_sim_layout_start(const vxr_sim_layout *plan, bool *is_new);
 
 /* If `status` is VXR_OK, writes the lists, the calibrations and, last, rig.yaml. After any failure
  * it removes what was written. */
-vxr_status cli_simulation_finish(const cli_simulation *plan, bool is_new, vxr_status status);
+vxr_status vxr_sim_layout_finish(const vxr_sim_layout *plan, bool is_new, vxr_status status);
 
 #endif

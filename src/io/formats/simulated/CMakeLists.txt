@@ -1,0 +1,1 @@
+vxr_sources(voxrig-io layout.c sim_recording.c)
