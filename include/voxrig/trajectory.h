@@ -36,6 +36,9 @@ vxr_lookup vxr_trajectory_find(vxr_trajectory *trajectory, double time, vxr_pose
 /* Forgets the poses that no look-up at `time` or later needs. */
 void vxr_trajectory_drop_before(vxr_trajectory *trajectory, double time);
 
+/* Forgets the poses later than `time`; -Inf forgets all. */
+void vxr_trajectory_drop_after(vxr_trajectory *trajectory, double time);
+
 /* How many poses are kept. If there are any, fills `first` and `last`, which may be NULL, with
  * their earliest and latest times. */
 size_t vxr_trajectory_span(vxr_trajectory *trajectory, double *first, double *last);

@@ -42,26 +42,26 @@ bool vxr_forgetting_is_due(const vxr_forgetting *forgetting, double time)
 }
 
 vxr_status vxr_forget_before(vxr_stream *stream, vxr_map *map, vxr_forgetting *forgetting,
-                             const vxr_rig_frame *frame)
+                             double time, const vxr_pose *pose)
 {
-    const vxr_box here = box_at(&frame->pose);
+    const vxr_box here = box_at(pose);
     if (!forgetting->has_begun) {
         forgetting->has_begun = true;
-        forgetting->cropped_at = forgetting->decayed_at = frame->time;
+        forgetting->cropped_at = forgetting->decayed_at = time;
         forgetting->visited = here;
     }
     forgetting->visited = widened(forgetting->visited, &here, 0);
 
-    if (is_crop_due(forgetting, frame->time)) {
+    if (is_crop_due(forgetting, time)) {
         const vxr_box kept = widened(here, &forgetting->visited, forgetting->window);
         VXR_TRY(vxr_map_keep_box(stream, map, &kept));
-        forgetting->cropped_at = frame->time;
+        forgetting->cropped_at = time;
         forgetting->visited = here;
     }
-    if (is_decay_due(forgetting, frame->time)) {
-        const double passed = frame->time - forgetting->decayed_at;
+    if (is_decay_due(forgetting, time)) {
+        const double passed = time - forgetting->decayed_at;
         VXR_TRY(vxr_map_decay(stream, map, passed, forgetting->half_life));
-        forgetting->decayed_at = frame->time;
+        forgetting->decayed_at = time;
     }
     return VXR_OK;
 }

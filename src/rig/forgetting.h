@@ -15,7 +15,7 @@ typedef struct vxr_forgetting {
 
 /* Call it before each frame goes into the map. Blocks when something is due. */
 vxr_status vxr_forget_before(vxr_stream *stream, vxr_map *map, vxr_forgetting *forgetting,
-                             const vxr_rig_frame *frame);
+                             double time, const vxr_pose *pose);
 
 /* Whether that would change the map before a frame at this time. */
 bool vxr_forgetting_is_due(const vxr_forgetting *forgetting, double time);

@@ -242,10 +242,12 @@ static void add_to_batch(fuser *f, vxr_slot *slot)
         }
     }
     const bool is_scan = !frame->camera;
-    if (is_scan || vxr_forgetting_is_due(&f->forgetting, frame->time))
+    if (is_scan || vxr_forgetting_is_due(&f->forgetting, slot->steady_time))
         send_batch(f);
     if (ends_here(f, slot, VXR_OK) ||
-        ends_here(f, slot, vxr_forget_before(f->rig->stream, f->rig->map, &f->forgetting, frame)))
+        ends_here(f, slot,
+                  vxr_forget_before(f->rig->stream, f->rig->map, &f->forgetting, slot->steady_time,
+                                    &frame->pose)))
         return;
     f->batch[f->batch_length++] = slot;
     if (is_scan)

@@ -202,13 +202,16 @@ static vxr_status observe(vxr_rig_camera *camera, vxr_observation seen,
     if (rig->is_on_gpu && rig->copying++ == 0)
         pthread_cond_signal(&rig->news);
     vxr_status status = vxr_blame(camera->name, fill(slot, &seen));
+    vxr_clock_warning warning = {""};
     vxr_rig_lock(rig);
     if (!status)
-        status = vxr_ring_enqueue(slot, &seen, began);
+        status = vxr_ring_enqueue(slot, &seen, began, &warning);
     if (status && !buffer)
         vxr_ring_give_back(slot);
     rig->copying -= rig->is_on_gpu;
     vxr_rig_unlock(rig);
+    if (*warning.text)
+        vxr_warn(rig->options.listener, "%s", warning.text);
     if (!status && buffer)
         *buffer = NULL;
     return status;

@@ -28,6 +28,13 @@ static vxr_status read_options(vxr_rig_options *options, const vxr_rig_options *
     return VXR_OK;
 }
 
+/* Otherwise all poses are kept, and may come in any order. */
+static bool watches_pose_clock(const vxr_rig *rig)
+{
+    const double history = rig->options.pose_history;
+    return !rig->options.replay && history > 0 && isfinite(history);
+}
+
 static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
 {
     vxr_cond_init_monotonic(&rig->news);
@@ -39,9 +46,10 @@ static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
     TAILQ_INIT(&rig->pending);
 
     VXR_TRY(read_options(&rig->options, given));
-    VXR_TRY(vxr_trajectory_create(&rig->poses, VXR_OPTIONS(vxr_trajectory_options,
-                                                           .max_gap = rig->options.max_gap,
-                                                           .history = rig->options.pose_history)));
+    const double history = watches_pose_clock(rig) ? 0 : rig->options.pose_history;
+    VXR_TRY(vxr_trajectory_create(
+        &rig->poses,
+        VXR_OPTIONS(vxr_trajectory_options, .max_gap = rig->options.max_gap, .history = history)));
     VXR_TRY(vxr_stream_create(&rig->stream, rig->device));
     rig->is_on_gpu = vxr_device_queues_work(rig->device);
     return vxr_thread_start(&rig->fuser, vxr_rig_fuse, rig);
@@ -143,11 +151,18 @@ vxr_status vxr_failure_take(vxr_failure *failure)
 vxr_status vxr_rig_add_pose(vxr_rig *rig, double time, const vxr_pose *pose)
 {
     VXR_REQUIRE(rig);
-    VXR_TRY(vxr_blame(__func__, vxr_trajectory_add(rig->poses, time, pose)));
+    vxr_clock_warning warning = {""};
     vxr_rig_lock(rig);
+    const vxr_status status =
+        watches_pose_clock(rig)
+            ? vxr_pose_clock_add(&rig->pose_clock, rig->poses, rig->options.pose_history, time,
+                                 pose, &warning)
+            : vxr_trajectory_add(rig->poses, time, pose);
     vxr_rig_wake(rig);
     vxr_rig_unlock(rig);
-    return VXR_OK;
+    if (*warning.text)
+        vxr_warn(rig->options.listener, "%s", warning.text);
+    return vxr_blame(__func__, status);
 }
 
 vxr_status vxr_rig_flush(vxr_rig *rig)

@@ -14,6 +14,7 @@
 #include <voxrig/trajectory.h>
 
 #include "base/threads.h"
+#include "rig/clocks.h"
 #include "rig/pipeline.h"
 #include "rig/tally.h"
 
@@ -35,6 +36,7 @@ typedef struct vxr_slot {
     vxr_pushed pushed; /* the parts of it that this frame uses */
     uint64_t serial;   /* among the rig's frames, from 1 */
     double pushed_at;
+    double steady_time; /* which forgetting goes by; see clocks.h */
     vxr_rig_frame frame;
 
     /* The fuser's own. */
@@ -100,6 +102,7 @@ struct vxr_rig_camera {
     vxr_slots queue;
     int queued, lent, pending;
     double horizon; /* in a replay, no frame will come before this */
+    vxr_frame_clock clock;
     bool *has_gone; /* of a thread that waits for that */
     vxr_failure failure;
     vxr_tally tally;
@@ -124,6 +127,8 @@ struct vxr_rig {
     vxr_cameras cameras;
     vxr_cameras chores; /* those that may need a warning, or freeing */
     vxr_schedule schedule;
+    vxr_pose_clock pose_clock;
+    vxr_frame_clock frame_clock;
     vxr_slots pending; /* by serial */
     uint64_t serial;
     uint64_t flushed; /* frames up to this serial wait for no others */
@@ -156,7 +161,8 @@ vxr_status vxr_failure_take(vxr_failure *failure);
 vxr_status vxr_ring_find_lent(vxr_rig_camera *camera, const vxr_rig_buffer *buffer,
                               vxr_slot **slot);
 void vxr_ring_give_back(vxr_slot *slot);
-vxr_status vxr_ring_enqueue(vxr_slot *slot, const vxr_observation *observation, double pushed_at);
+vxr_status vxr_ring_enqueue(vxr_slot *slot, const vxr_observation *observation, double pushed_at,
+                            vxr_clock_warning *warning);
 
 /* Takes the oldest frame off a queue that has one. The caller then signals has_room. */
 vxr_slot *vxr_ring_dequeue(vxr_rig_camera *camera);

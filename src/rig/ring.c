@@ -13,9 +13,12 @@ vxr_lookup vxr_slot_find_pose(vxr_slot *slot)
 {
     if (slot->frame.is_posed)
         return VXR_LOOKUP_FOUND;
+    const vxr_rig *rig = slot->camera->rig;
+    const double time = slot->frame.time;
     vxr_pose body;
     const vxr_lookup lookup =
-        vxr_trajectory_find(slot->camera->rig->poses, slot->frame.time, &body);
+        vxr_clocks_judge(&rig->pose_clock, &slot->camera->clock, time, rig->options.pose_wait,
+                         vxr_trajectory_find(rig->poses, time, &body));
     if (lookup == VXR_LOOKUP_FOUND)
         set_pose(slot, &body);
     return lookup;
@@ -127,7 +130,8 @@ vxr_status vxr_ring_take(vxr_rig_camera *camera, vxr_slot_state purpose, vxr_slo
     return status;
 }
 
-vxr_status vxr_ring_enqueue(vxr_slot *slot, const vxr_observation *observation, double pushed_at)
+vxr_status vxr_ring_enqueue(vxr_slot *slot, const vxr_observation *observation, double pushed_at,
+                            vxr_clock_warning *warning)
 {
     vxr_rig_camera *camera = slot->camera;
     vxr_rig *rig = camera->rig;
@@ -138,7 +142,15 @@ vxr_status vxr_ring_enqueue(vxr_slot *slot, const vxr_observation *observation, 
                             "%s: the frame's time, %.6f, lies before %.6f, which the camera had "
                             "reached; in a replay, times must not fall",
                             camera->name, time, camera->horizon);
-        camera->horizon = time;
+        slot->steady_time = camera->horizon = time;
+    } else {
+        slot->steady_time = vxr_frame_clock_see(&camera->clock, &rig->frame_clock, camera->name,
+                                                time, pushed_at, warning);
+        /* Frames that bring their poses need no clock, unless the rig forgets. */
+        const bool needs_clock = (!observation->pose && !camera->is_static) ||
+                                 rig->options.window > 0 || rig->options.half_life > 0;
+        if (!needs_clock)
+            *warning->text = '\0';
     }
     slot->frame = (vxr_rig_frame){.time = time,
                                   .pose = camera->mounting,

@@ -198,6 +198,16 @@ void vxr_trajectory_drop_before(vxr_trajectory *trajectory, double time)
     pthread_mutex_unlock(&trajectory->lock);
 }
 
+void vxr_trajectory_drop_after(vxr_trajectory *trajectory, double time)
+{
+    if (!trajectory || isnan(time))
+        return;
+    pthread_mutex_lock(&trajectory->lock);
+    settle(trajectory);
+    trajectory->end = first_after(trajectory, time);
+    pthread_mutex_unlock(&trajectory->lock);
+}
+
 size_t vxr_trajectory_span(vxr_trajectory *trajectory, double *first, double *last)
 {
     if (!trajectory)
