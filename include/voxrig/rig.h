@@ -104,6 +104,11 @@ typedef struct vxr_rig_frame {
     vxr_image mask;     /* u8, of `depth`'s size: a stage sets it where readings are left out */
     bool is_posed;      /* if not, `pose` means nothing */
     bool is_left_out;   /* set by a stage that wants no part of the frame in the map */
+
+    /* A scan with times is corrected for the lidar's motion before VXR_STAGE_AFTER_POSE, and `pose`
+     * is the lidar's in the middle of the sweep. */
+    vxr_buffer point_times;   /* of float */
+    vxr_buffer point_colours; /* of uint8_t[3] */
 } vxr_rig_frame;
 
 typedef enum vxr_stage_place {

@@ -1,3 +1,4 @@
 file(GLOB stages CONFIGURE_DEPENDS stages/*.c)
 vxr_sources(voxrig
-    rig.c camera.c clocks.c push.c ring.c schedule.c pipeline.c fuser.c forgetting.c tally.c ${stages})
+    rig.c camera.c clocks.c push.c ring.c posing.c schedule.c pipeline.c fuser.c
+    forgetting.c tally.c ${stages})

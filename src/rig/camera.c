@@ -88,11 +88,14 @@ static void free_camera(vxr_rig_camera *camera)
         vxr_image_release(&slot->buffer.images[0]);
         vxr_image_release(&slot->buffer.images[1]);
         vxr_buffer_release(&slot->memory.points);
+        vxr_buffer_release(&slot->memory.point_times);
+        vxr_buffer_release(&slot->memory.point_colours);
         vxr_image_release(&slot->memory.colour);
         vxr_image_release(&slot->memory.mask);
         vxr_timer_destroy(&slot->timer);
     }
     vxr_free(camera->slots);
+    vxr_trajectory_destroy(&camera->own_poses);
     vxr_pipeline_destroy(&camera->pipeline);
     pthread_cond_destroy(&camera->has_room);
     vxr_free(camera);

@@ -82,12 +82,14 @@ static vxr_status add_filter(vxr_pipeline *pipeline, const vxr_rig_filter *filte
                     index, (int)filter->kind);
 }
 
-static vxr_status add_own(vxr_pipeline *pipeline, const vxr_rig_camera_options *options)
+static vxr_status add_by_place(vxr_pipeline *pipeline, const vxr_rig_camera_options *options)
 {
     const bool has_mask = options->stage_count && !options->is_lidar;
     if (has_mask)
         VXR_TRY(add(pipeline, vxr_blank_mask_stage, options));
     for (int place = VXR_STAGE_BEFORE_POSE; place <= VXR_STAGE_AFTER_POSE; place++) {
+        if (place == VXR_STAGE_AFTER_POSE && options->is_lidar)
+            VXR_TRY(add(pipeline, vxr_sweep_stage, options));
         for (int i = 0; i < options->stage_count; i++)
             if ((int)options->stages[i].place == place)
                 VXR_TRY(vxr_own_stage(next_stage(pipeline), &options->stages[i]));
@@ -119,7 +121,7 @@ vxr_status vxr_pipeline_create(vxr_pipeline *pipeline, vxr_device *device, int w
             &pipeline->camera, device, &setting->lens,
             VXR_OPTIONS(vxr_camera_options, .depth_scale = setting->depth_scale)));
     }
-    VXR_TRY(add_own(pipeline, options));
+    VXR_TRY(add_by_place(pipeline, options));
     if (options->change)
         VXR_TRY(add(pipeline, vxr_change_stage, options));
     pipeline->ends[VXR_STAGE_AFTER_POSE] = pipeline->stage_count;

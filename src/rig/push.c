@@ -18,6 +18,9 @@ static vxr_status check_time_and_pose(const vxr_rig_camera *camera, const vxr_ob
     if (seen->pose && camera->is_static)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s is static, so its frames take no pose",
                         camera->name);
+    if (seen->motion_count && (!seen->motion || !seen->pose))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "motion_count is %zu, but %s is NULL",
+                        seen->motion_count, seen->pose ? "motion" : "pose");
     return seen->pose ? vxr_pose_check(seen->pose) : VXR_OK;
 }
 
@@ -56,7 +59,8 @@ static vxr_status check_kind(const vxr_rig_camera *camera, const vxr_observation
         "a depth camera; use vxr_rig_push, or give vxr_rig_observe depth",
         "a stereo pair; use vxr_rig_push_pair, or give vxr_rig_observe left and right"};
     const int views = camera->pipeline.view_count;
-    const bool has_points = seen->points || seen->point_count || seen->point_mask;
+    const bool has_points = seen->points || seen->point_count || seen->point_mask ||
+                            seen->point_times || seen->point_colours;
     if ((views == 0 ? seen->mask.data != NULL : has_points) || (views != 1 && seen->depth.data) ||
         (views != 2 && (seen->left.data || seen->right.data)))
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %s", camera->name, advice[views]);
@@ -144,20 +148,42 @@ static vxr_status copy_extra(const vxr_slot *slot, const vxr_pixels *source, vxr
     return VXR_OK;
 }
 
-static vxr_status copy_points(vxr_slot *slot, const vxr_observation *seen)
+/* One element of this size for each point. */
+static vxr_status copy_list(const vxr_slot *slot, const void *source, size_t size, size_t count,
+                            vxr_buffer *memory, vxr_buffer *pushed)
 {
-    vxr_buffer *memory = &slot->memory.points;
-    VXR_TRY(vxr_buffer_ensure(memory, slot->camera->rig->device, float[3], seen->point_count,
-                              PINNED(slot)));
-    slot->pushed.points = *memory;
-    if (seen->point_count == 0)
+    VXR_TRY(vxr_buffer_ensure_at(VXR_HERE, "a scan", memory, slot->camera->rig->device, size, count,
+                                 PINNED(slot)));
+    *pushed = *memory;
+    if (count == 0)
         return VXR_OK;
     void *target;
     VXR_TRY(vxr_buffer_host(*memory, VXR_WRITE, &target));
-    memcpy(target, seen->points, seen->point_count * sizeof(float[3]));
-    for (size_t i = 0; seen->point_mask && i < seen->point_count; i++)
+    memcpy(target, source, count * size);
+    return VXR_OK;
+}
+
+static vxr_status copy_scan(vxr_slot *slot, const vxr_observation *seen)
+{
+    vxr_pushed *memory = &slot->memory, *pushed = &slot->pushed;
+    const size_t count = seen->point_count;
+    VXR_TRY(
+        copy_list(slot, seen->points, sizeof(float[3]), count, &memory->points, &pushed->points));
+    if (seen->point_colours)
+        VXR_TRY(copy_list(slot, seen->point_colours, 3, count, &memory->point_colours,
+                          &pushed->point_colours));
+    if (seen->point_times) {
+        VXR_TRY(vxr_sweep_span(&slot->sweep, seen->points, seen->point_times, count));
+        VXR_TRY(copy_list(slot, seen->point_times, sizeof(float), count, &memory->point_times,
+                          &pushed->point_times));
+    }
+    if (!seen->point_mask || count == 0)
+        return VXR_OK;
+    void *points;
+    VXR_TRY(vxr_buffer_host(pushed->points, VXR_WRITE, &points));
+    for (size_t i = 0; i < count; i++)
         if (seen->point_mask[i])
-            ((float *)target)[3 * i] = NAN;
+            ((float *)points)[3 * i] = NAN;
     return VXR_OK;
 }
 
@@ -172,7 +198,7 @@ static vxr_status fill(vxr_slot *slot, vxr_observation *seen)
             copy_pixels(source, &buffer->pixels[view], camera->rig->is_on_gpu);
     }
     if (camera->pipeline.view_count == 0)
-        VXR_TRY(copy_points(slot, seen));
+        VXR_TRY(copy_scan(slot, seen));
     VXR_TRY(copy_extra(slot, &seen->colour, &slot->memory.colour, &slot->pushed.colour));
     return copy_extra(slot, &seen->mask, &slot->memory.mask, &slot->pushed.mask);
 }

@@ -38,6 +38,7 @@ typedef struct vxr_slot {
     double pushed_at;
     double steady_time; /* which forgetting goes by; see clocks.h */
     vxr_rig_frame frame;
+    vxr_sweep sweep;
 
     /* The fuser's own. */
     uint64_t order; /* in which the frames were started */
@@ -103,7 +104,8 @@ struct vxr_rig_camera {
     int queued, lent, pending;
     double horizon; /* in a replay, no frame will come before this */
     vxr_frame_clock clock;
-    bool *has_gone; /* of a thread that waits for that */
+    vxr_trajectory *own_poses; /* of a lidar: those that came with its last scans */
+    bool *has_gone;            /* of a thread that waits for that */
     vxr_failure failure;
     vxr_tally tally;
 };
@@ -167,11 +169,17 @@ vxr_status vxr_ring_enqueue(vxr_slot *slot, const vxr_observation *observation, 
 /* Takes the oldest frame off a queue that has one. The caller then signals has_room. */
 vxr_slot *vxr_ring_dequeue(vxr_rig_camera *camera);
 
-/* Gives the slot its pose, if the rig's poses reach that far. */
-vxr_lookup vxr_slot_find_pose(vxr_slot *slot);
-
 /* Counts a pending frame and frees its slot. */
 void vxr_slot_end(vxr_slot *slot, vxr_fate fate);
+
+/* A frame's pose (posing.c) */
+
+/* Gives the slot the pose that came with its observation, if any did. */
+vxr_status vxr_slot_take_pose(vxr_slot *slot, const vxr_observation *observation);
+
+/* Gives the slot its pose, if the rig's poses reach that far. While a scan `may_wait`, they must
+ * reach the end of its sweep. */
+vxr_lookup vxr_slot_find_pose(vxr_slot *slot, bool may_wait);
 
 /* The schedule (schedule.c) */
 

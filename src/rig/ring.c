@@ -3,27 +3,6 @@
 
 #include "rig/rig.h"
 
-static void set_pose(vxr_slot *slot, const vxr_pose *body)
-{
-    slot->frame.pose = vxr_pose_compose(body, &slot->camera->mounting);
-    slot->frame.is_posed = true;
-}
-
-vxr_lookup vxr_slot_find_pose(vxr_slot *slot)
-{
-    if (slot->frame.is_posed)
-        return VXR_LOOKUP_FOUND;
-    const vxr_rig *rig = slot->camera->rig;
-    const double time = slot->frame.time;
-    vxr_pose body;
-    const vxr_lookup lookup =
-        vxr_clocks_judge(&rig->pose_clock, &slot->camera->clock, time, rig->options.pose_wait,
-                         vxr_trajectory_find(rig->poses, time, &body));
-    if (lookup == VXR_LOOKUP_FOUND)
-        set_pose(slot, &body);
-    return lookup;
-}
-
 vxr_slot *vxr_ring_dequeue(vxr_rig_camera *camera)
 {
     vxr_rig *rig = camera->rig;
@@ -69,8 +48,8 @@ void vxr_slot_end(vxr_slot *slot, vxr_fate fate)
 static void drop_oldest(vxr_rig_camera *camera)
 {
     vxr_slot *slot = vxr_ring_dequeue(camera);
-    const bool has_pose =
-        vxr_slot_find_pose(slot) == VXR_LOOKUP_FOUND || vxr_pipeline_finds_poses(&camera->pipeline);
+    const bool has_pose = vxr_slot_find_pose(slot, false) == VXR_LOOKUP_FOUND ||
+                          vxr_pipeline_finds_poses(&camera->pipeline);
     vxr_slot_end(slot, has_pose ? VXR_FATE_DROPPED : VXR_FATE_UNPOSED);
 }
 
@@ -157,8 +136,7 @@ vxr_status vxr_ring_enqueue(vxr_slot *slot, const vxr_observation *observation, 
                                   .camera = camera->pipeline.camera,
                                   .point_count = observation->point_count,
                                   .is_posed = camera->is_static};
-    if (observation->pose)
-        set_pose(slot, observation->pose);
+    VXR_TRY(vxr_slot_take_pose(slot, observation));
 
     if (camera->drops && camera->queued >= camera->queue_limit)
         drop_oldest(camera);
@@ -174,7 +152,7 @@ vxr_status vxr_ring_enqueue(vxr_slot *slot, const vxr_observation *observation, 
     vxr_tally_push(&rig->tally, pushed_at);
 
     /* A replay's frame gets its pose now or never, so that the threads' pace cannot matter. */
-    if (rig->options.replay && vxr_slot_find_pose(slot) != VXR_LOOKUP_FOUND &&
+    if (rig->options.replay && vxr_slot_find_pose(slot, false) != VXR_LOOKUP_FOUND &&
         !vxr_pipeline_finds_poses(&camera->pipeline)) {
         vxr_slot_end(slot, VXR_FATE_UNPOSED);
     } else {

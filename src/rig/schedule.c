@@ -72,12 +72,13 @@ static bool has_frame_to_start(vxr_rig_camera *camera, double now, double *deadl
     const vxr_rig *rig = camera->rig;
     const bool finds_poses = vxr_pipeline_finds_poses(&camera->pipeline);
     for (vxr_slot *slot; (slot = TAILQ_FIRST(&camera->queue));) {
-        const vxr_lookup lookup = vxr_slot_find_pose(slot);
+        const double last_chance = slot->pushed_at + rig->options.pose_wait;
+        const bool may_wait = now < last_chance && !rig->is_closing;
+        const vxr_lookup lookup = vxr_slot_find_pose(slot, may_wait);
         if (lookup == VXR_LOOKUP_FOUND ||
             (finds_poses && !vxr_trajectory_span(rig->poses, NULL, NULL)))
             return true;
-        const double last_chance = slot->pushed_at + rig->options.pose_wait;
-        if (lookup == VXR_LOOKUP_NOT_YET && now < last_chance && !rig->is_closing) {
+        if (lookup == VXR_LOOKUP_NOT_YET && may_wait) {
             *deadline = fmin(*deadline, last_chance);
             return false;
         }

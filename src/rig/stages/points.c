@@ -1,28 +1,43 @@
 /* A lidar's first stage: its scan goes to the device. */
 #include "rig/stages/stage.h"
 
-typedef struct scans {
-    vxr_buffer uploaded[VXR_MAX_WORKSPACES];
-} scans;
+typedef struct scan {
+    vxr_buffer points, times, colours;
+} scan;
+
+static vxr_status upload(vxr_stream *stream, vxr_buffer pinned, vxr_buffer *copy,
+                         vxr_buffer *reachable)
+{
+    vxr_device *device = vxr_stream_device(stream);
+    *reachable = pinned;
+    if (!pinned.id || !vxr_device_queues_work(device))
+        return VXR_OK;
+    vxr_buffer_info shape = VXR_SIZED(vxr_buffer_info);
+    VXR_TRY(vxr_buffer_describe(pinned, &shape));
+    VXR_TRY(vxr_buffer_ensure_at(VXR_HERE, "a rig's scan", copy, device, shape.element_size,
+                                 shape.count, NULL));
+    *reachable = *copy;
+    return vxr_buffer_copy(stream, pinned, *copy);
+}
 
 static vxr_status run(vxr_stage *stage, const vxr_stage_call *call)
 {
-    vxr_device *device = vxr_stream_device(call->stream);
+    scan *copy = (scan *)stage->state + call->workspace;
+    const vxr_pushed *pushed = call->pushed;
     vxr_rig_frame *frame = call->frame;
-    frame->points = call->pushed->points;
-    if (!vxr_device_queues_work(device))
-        return VXR_OK;
-    vxr_buffer *copy = &((scans *)stage->state)->uploaded[call->workspace];
-    VXR_TRY(vxr_buffer_ensure(copy, device, float[3], frame->point_count,
-                              VXR_OPTIONS(vxr_memory_options, .name = "a rig's scan")));
-    frame->points = *copy;
-    return vxr_buffer_copy(call->stream, call->pushed->points, *copy);
+    VXR_TRY(upload(call->stream, pushed->points, &copy->points, &frame->points));
+    VXR_TRY(upload(call->stream, pushed->point_times, &copy->times, &frame->point_times));
+    return upload(call->stream, pushed->point_colours, &copy->colours, &frame->point_colours);
 }
 
 static void release(vxr_stage *stage)
 {
-    for (int i = 0; i < VXR_MAX_WORKSPACES; i++)
-        vxr_buffer_release(&((scans *)stage->state)->uploaded[i]);
+    scan *copies = stage->state;
+    for (int i = 0; i < VXR_MAX_WORKSPACES; i++) {
+        vxr_buffer_release(&copies[i].points);
+        vxr_buffer_release(&copies[i].times);
+        vxr_buffer_release(&copies[i].colours);
+    }
 }
 
 vxr_status vxr_points_stage(vxr_stage *stage, vxr_stage_setting *setting,
@@ -34,5 +49,6 @@ vxr_status vxr_points_stage(vxr_stage *stage, vxr_stage_setting *setting,
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "a lidar takes no formats, depth_scale, matching, filters or change mask");
     *stage = (vxr_stage){.run = run, .release = release};
-    return vxr_stage_make_state(stage, sizeof(scans)) ? VXR_OK : VXR_ERROR_MEMORY;
+    return vxr_stage_make_state(stage, sizeof(scan[VXR_MAX_WORKSPACES])) ? VXR_OK
+                                                                         : VXR_ERROR_MEMORY;
 }

@@ -5,7 +5,7 @@
 
 #include <voxrig/rig.h>
 
-#include "core/job.h"
+#include "sensor/sweep.h"
 
 /* Each frame that is on the device has a workspace: its own copy of every stage's output. */
 enum {
@@ -15,7 +15,8 @@ enum {
 /* An observation in pinned memory. Parts that it lacks are empty. */
 typedef struct vxr_pushed {
     vxr_image views[2]; /* the depth, or the left view and the right */
-    vxr_buffer points;
+    vxr_buffer points, point_times, point_colours;
+    const vxr_sweep *sweep; /* if the motion during the scan is known */
     vxr_image colour, mask;
 } vxr_pushed;
 
@@ -76,7 +77,7 @@ typedef vxr_status vxr_stage_maker(vxr_stage *stage, vxr_stage_setting *setting,
 vxr_stage_maker vxr_depth_stage, vxr_stereo_stage, vxr_points_stage; /* one of these comes first */
 vxr_stage_maker vxr_colour_stage, vxr_pushed_mask_stage;
 vxr_stage_maker vxr_blank_mask_stage, vxr_apply_mask_stage; /* around a program's own stages */
-vxr_stage_maker vxr_change_stage;
+vxr_stage_maker vxr_sweep_stage, vxr_change_stage;
 
 vxr_status vxr_median_stage(vxr_stage *stage, const vxr_stage_setting *setting,
                             const vxr_median_options *options);

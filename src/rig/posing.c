@@ -1,0 +1,70 @@
+/* A frame's pose: its own, or the rig's at its time. A scan with times needs those of its whole
+ * sweep. */
+#include <math.h>
+
+#include "rig/rig.h"
+
+/* In seconds: enough for the longest sweep, and the one before it. */
+static const double own_history = 4;
+
+static void set_pose(vxr_slot *slot, const vxr_pose *body)
+{
+    slot->frame.pose = vxr_pose_compose(body, &slot->camera->mounting);
+    slot->frame.is_posed = true;
+}
+
+static vxr_lookup follow_sweep(vxr_slot *slot, vxr_trajectory *body, bool may_wait)
+{
+    const vxr_lookup lookup = vxr_sweep_follow(
+        &slot->sweep, body, slot->frame.time, &slot->camera->mounting, may_wait, &slot->frame.pose);
+    if ((slot->frame.is_posed = lookup == VXR_LOOKUP_FOUND))
+        slot->pushed.sweep = &slot->sweep;
+    return lookup;
+}
+
+static vxr_status keep_own_poses(vxr_rig_camera *camera, const vxr_observation *seen)
+{
+    if (!camera->own_poses)
+        VXR_TRY(vxr_trajectory_create(
+            &camera->own_poses,
+            VXR_OPTIONS(vxr_trajectory_options, .max_gap = camera->rig->options.max_gap)));
+    vxr_trajectory *poses = camera->own_poses;
+    /* A scan's own account of the motion is the newest, and must not mix with an older one. */
+    vxr_trajectory_drop_after(poses, seen->motion_count ? -INFINITY : seen->time);
+    vxr_trajectory_drop_before(poses, seen->time - own_history);
+    for (size_t i = 0; i < seen->motion_count; i++)
+        VXR_TRY(vxr_blame("the motion",
+                          vxr_trajectory_add(poses, seen->motion[i].time, &seen->motion[i].pose)));
+    return vxr_trajectory_add(poses, seen->time, seen->pose);
+}
+
+vxr_status vxr_slot_take_pose(vxr_slot *slot, const vxr_observation *observation)
+{
+    if (!observation->pose)
+        return VXR_OK;
+    if (!slot->pushed.point_times.id) {
+        set_pose(slot, observation->pose);
+        return VXR_OK;
+    }
+    VXR_TRY(vxr_blame(slot->camera->name, keep_own_poses(slot->camera, observation)));
+    follow_sweep(slot, slot->camera->own_poses, false);
+    return VXR_OK;
+}
+
+vxr_lookup vxr_slot_find_pose(vxr_slot *slot, bool may_wait)
+{
+    if (slot->frame.is_posed)
+        return VXR_LOOKUP_FOUND;
+    const vxr_rig *rig = slot->camera->rig;
+    const double time = slot->frame.time;
+    vxr_pose body;
+    const vxr_lookup lookup =
+        vxr_clocks_judge(&rig->pose_clock, &slot->camera->clock, time, rig->options.pose_wait,
+                         vxr_trajectory_find(rig->poses, time, &body));
+    if (lookup != VXR_LOOKUP_FOUND)
+        return lookup;
+    if (slot->pushed.point_times.id)
+        return follow_sweep(slot, rig->poses, may_wait);
+    set_pose(slot, &body);
+    return VXR_LOOKUP_FOUND;
+}
