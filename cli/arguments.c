@@ -155,5 +155,7 @@ bool cli_parse(cli *cli, const cli_option *options)
     cli->exit_status = take_all(cli, &table);
     if (!cli->exit_status)
         cli->exit_status = check_whole(cli, &table);
+    if (!cli->exit_status)
+        cli->exit_status = cli_check_overwriting(cli, &table);
     return cli->exit_status == CLI_DONE;
 }

@@ -31,6 +31,9 @@ struct cli {
     /* If set, cli_parse only passes it the options: for help, the man page or completion. */
     int (*show)(const cli *cli, const cli_table *table);
 
+    /* It knows which files it reads in an input folder, and keeps its outputs off them itself. */
+    bool checks_its_folders;
+
     /* The options of every command. */
     const char *device_name;
     int threads;
@@ -118,12 +121,13 @@ void cli_report_array(const char *key);
 void cli_report_object(const char *key);
 void cli_report_close(void); /* the innermost array or object */
 
-/* The process (main.c) */
+/* The process (main.c, interrupts.c) */
 
 /* Opens --device, says which one `auto` took, and reports "device". */
 vxr_status cli_open_device(cli *cli);
 
-/* After this, the first SIGINT or SIGTERM only sets cli_interrupted and breaks blocking reads.
+/* After this, SIGINT, SIGTERM and SIGHUP only set cli_interrupted and break blocking reads. One of
+ * the first two that comes over a second later kills.
  * SIGPIPE and SIGXFSZ are always ignored, so such writes fail with their errno. */
 void cli_catch_interrupts(void);
 bool cli_interrupted(void);

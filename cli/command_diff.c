@@ -222,7 +222,7 @@ static int run(cli *cli)
         {"--depth", NULL, "the frames are depth: a pixel with no reading has not changed", cli_flag,
          &self.options.depth},
         {"--luma", NULL, "compare and write only a video's first plane", cli_flag, &self.luma},
-        {"--counts", "FILE", "write each mask's count of changed pixels, as CSV", cli_text,
+        {"--counts", "OUT", "write each mask's count of changed pixels, as CSV", cli_text,
          &self.counts_path},
         {0},
     };

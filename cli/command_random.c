@@ -197,7 +197,7 @@ static int run(cli *cli)
          &asked.streams},
         {"--ordering", "KIND", "cuRAND's default or legacy (default)", cli_choose, &asked.ordering},
         {"--skip", "N", "leap over this many values first", cli_unsigned, &asked.skip},
-        {"--save", "FILE", "write the generator's state at the end", cli_text, &asked.save},
+        {"--save", "OUT", "write the generator's state at the end", cli_text, &asked.save},
         {"--resume", "FILE", "go on from such a state", cli_text, &asked.resume},
         {0},
     };

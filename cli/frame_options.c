@@ -109,7 +109,9 @@ int cli_filter_frames(cli *cli, const cli_frames *frames, const cli_filter *filt
     frame_files files = {.cli = cli};
     vxr_frame_reader_options reading = frames->raw;
     reading.listener = cli_listener(cli);
-    vxr_status status = vxr_frame_reader_open(&files.reader, frames->input, &reading);
+    vxr_status status = frames->recording
+                            ? vxr_recording_frames(&files.reader, frames->recording)
+                            : vxr_frame_reader_open(&files.reader, frames->input, &reading);
     bool misused = status == VXR_ERROR_ARGUMENT;
     if (status == VXR_OK)
         status = prepare(&files, filter);

@@ -3,6 +3,7 @@
 #define CLI_FRAME_OPTIONS_H
 
 #include <voxrig/io/frame_filter.h>
+#include <voxrig/io/recording.h>
 
 #include "cli.h"
 
@@ -15,6 +16,7 @@ typedef struct cli_frames {
     const char *input;
     cli_list outputs;
     vxr_frame_reader_options raw;
+    vxr_recording *recording; /* if the command sets it, the frames are this one's */
     cli_option options[4];
 } cli_frames;
 

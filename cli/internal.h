@@ -51,4 +51,7 @@ bool cli_report_print(void);
 /* Wipes the progress bar. */
 void cli_progress_end(void);
 
+/* Refuses an output that is also an input (overwriting.c). Returns an exit status. */
+int cli_check_overwriting(const cli *cli, const cli_table *table);
+
 #endif

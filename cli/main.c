@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,26 +11,6 @@
 CLI_COMMANDS(DECLARE)
 #define ADDRESS(name) &cli_command_##name,
 const cli_command *const cli_commands[] = {CLI_COMMANDS(ADDRESS) NULL};
-
-static atomic_bool interrupted;
-
-static void note_interrupt(int number)
-{
-    (void)number;
-    interrupted = true;
-}
-
-void cli_catch_interrupts(void)
-{
-    const struct sigaction once = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND};
-    sigaction(SIGINT, &once, NULL);
-    sigaction(SIGTERM, &once, NULL);
-}
-
-bool cli_interrupted(void)
-{
-    return interrupted;
-}
 
 vxr_status cli_open_device(cli *cli)
 {

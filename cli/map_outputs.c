@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 static const char *parse_up(const char *text, void *target)
 {
@@ -49,36 +48,10 @@ const cli_option *cli_map_outputs_options(cli_map_outputs *outputs, bool require
     return outputs->group;
 }
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && !strcasecmp(dot, extension);
-}
-
-/* `voxrig rig rig.yaml -o rig.yaml` would put a costmap in place of the rig's description, and
- * `--intrinsics` may name a YAML file too. A map may well replace the one that it was made from. */
-static bool replaces_input(const cli *cli, const char *path)
-{
-    struct stat output, other;
-    if ((!has_extension(path, ".yaml") && !has_extension(path, ".yml")) || stat(path, &output))
-        return false;
-    for (int i = 0; i < cli->argument_count; i++) {
-        const char *argument = cli->arguments[i], *equals = strchr(argument, '=');
-        if (argument[0] == '-' && equals)
-            argument = equals + 1;
-        if (argument != path && !stat(argument, &other) && other.st_dev == output.st_dev &&
-            other.st_ino == output.st_ino)
-            return true;
-    }
-    return false;
-}
-
 static int check_output(const cli *cli, const char *path)
 {
     if (cli->json && !strcmp(path, "-"))
         return cli_wrong_usage(cli, "--json and -o - both want stdout; write the map to a file");
-    if (replaces_input(cli, path))
-        return cli_wrong_usage(cli, "%s is named twice, and the costmap would replace it", path);
     const vxr_status status = vxr_map_file_check(path);
     if (status == VXR_ERROR_ARGUMENT)
         return cli_wrong_usage(cli, "%s", vxr_message());
@@ -111,7 +84,7 @@ static void name_file(void *data, const char *path)
 vxr_status cli_map_outputs_write(cli *cli, const cli_map_outputs *outputs,
                                  const vxr_snapshot *snapshot, vxr_save_kind kind)
 {
-    const bool is_final = kind != VXR_SAVE_INTERIM;
+    const bool is_final = kind == VXR_SAVE_WHOLE || kind == VXR_SAVE_PARTIAL;
     vxr_map_write_options writing = outputs->options;
     writing.listener = cli_listener(cli);
     if (is_final)
@@ -119,8 +92,8 @@ vxr_status cli_map_outputs_write(cli *cli, const cli_map_outputs *outputs,
     const vxr_status status = vxr_map_save(
         outputs->files.items, outputs->files.count, snapshot,
         VXR_OPTIONS(vxr_map_save_options, .kind = kind, .needs_no_rescue = outputs->is_saved,
-                    .writing = &writing, .wrote = is_final ? name_file : NULL,
-                    .data = &(saving){cli, kind}));
+                    .ends_partial = outputs->has_partial, .writing = &writing,
+                    .wrote = is_final ? name_file : NULL, .data = &(saving){cli, kind}));
     if (is_final)
         cli_report_close();
     return status;

@@ -16,8 +16,9 @@
 typedef struct cli_map_outputs {
     cli_list files; /* -o */
     vxr_map_write_options
-        options;   /* the command may add camera paths, and a title if it has none */
-    bool is_saved; /* the map came from a file, so a failed output loses nothing */
+        options;      /* the command may add camera paths, and a title if it has none */
+    bool is_saved;    /* the map came from a file, so a failed output loses nothing */
+    bool has_partial; /* this run has saved under the partial names */
     cli_option group[5];
 } cli_map_outputs;
 

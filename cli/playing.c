@@ -1,10 +1,8 @@
 #include "playing.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "rig_status.h"
 
@@ -102,7 +100,9 @@ static void watch(cli_playing *self)
 
         const uint64_t frames = cli_rig_totals(player).integrated;
         if (frames > saved_frames && is_due(&saved, self->save_every)) {
-            if (save(self, VXR_SAVE_INTERIM))
+            /* A replay may still fail, and must then have left the outputs alone. */
+            self->outputs.has_partial = !vxr_rig_player_describe(player)->is_live;
+            if (save(self, self->outputs.has_partial ? VXR_SAVE_INTERIM_PARTIAL : VXR_SAVE_INTERIM))
                 cli_warn(self->cli, "%s; the rig goes on", vxr_message());
             saved_frames = frames;
             saved = cli_now();
@@ -150,27 +150,26 @@ int cli_play(cli_playing *playing, vxr_status status)
 
 /* The arguments of `map` and `rig` */
 
-static bool is_rig_file_of(const char *folder, const char *path)
+static void hear_note(void *cli, const char *note)
 {
-    char inside[PATH_MAX];
-    struct stat one, other;
-    snprintf(inside, sizeof inside, "%s/rig.yaml", folder);
-    return !stat(inside, &one) && !stat(path, &other) && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
+    cli_note(cli, "%s", note);
 }
 
 int cli_play_input(cli *cli, const char *operand, bool is_one_job)
 {
     cli_playing self = {cli, is_one_job};
+    cli->checks_its_folders = true;
     const cli_option options[] = {
         {operand, NULL, "a folder of depth images or stereo pairs, a bag, or a rig.yaml", cli_text,
          &self.input, true},
         {.group = cli_map_outputs_options(&self.outputs, true)},
-        {"--save-every", "SECONDS", "also write the outputs while running", cli_positive,
-         &self.save_every},
+        {"--save-every", "SECONDS", "also save while running; a replay, as NAME.partial.EXT",
+         cli_positive, &self.save_every},
         {"--status-every", "SECONDS", "print each camera's rate, latency and drops", cli_positive,
          &self.status_every},
         {"--duration", "SECONDS", "stop and save after this long", cli_positive, &self.duration},
+        {"--reconnect", NULL, "when a FIFO's writer goes, wait for the next one", cli_flag,
+         &self.recording.options.reconnect},
         {.group = cli_map_options_group(&self.mapping)},
         {.group = cli_recording_group(&self.recording)},
         {.group = cli_recording_frames_group(&self.recording)},
@@ -179,16 +178,22 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
     if (!cli_parse(cli, options) || !cli_map_options_check(cli, &self.mapping) ||
         !cli_map_outputs_check(cli, &self.outputs))
         return cli->exit_status;
-    for (int i = 0; i < self.outputs.files.count; i++) {
-        const char *output = self.outputs.files.items[i];
-        if (self.save_every != 0 && strcmp(output, "-") == 0)
+    const cli_list *outputs = &self.outputs.files;
+    for (int i = 0; i < outputs->count; i++)
+        if (self.save_every != 0 && strcmp(outputs->items[i], "-") == 0)
             return cli_wrong_usage(cli, "--save-every rewrites files, and stdout is none");
-        if (is_rig_file_of(self.input, output))
-            return cli_wrong_usage(cli, "%s describes the rig, and a costmap would replace it",
-                                   output);
-    }
+
     vxr_rig_player_options *playing = &self.mapping.player;
     playing->recording = cli_recording_options(cli, &self.recording);
     playing->stops_at_failure = playing->is_timed = is_one_job;
-    return cli_play(&self, vxr_rig_player_open(&self.player, self.input, playing));
+    playing->has_voxel = self.mapping.resume;
+    playing->notes = (vxr_listener){hear_note, cli};
+    const vxr_status status = vxr_rig_player_open(&self.player, self.input, playing);
+    for (int i = 0; status == VXR_OK && i < outputs->count; i++) {
+        if (vxr_rig_player_check_output(self.player, outputs->items[i])) {
+            vxr_rig_player_close(&self.player);
+            return cli_wrong_usage(cli, "%s", vxr_message());
+        }
+    }
+    return cli_play(&self, status);
 }

@@ -32,6 +32,8 @@ const cli_option *cli_recording_group(cli_recording *recording)
         {"--invert-poses", NULL, "the poses are world-to-camera", cli_flag, &options->invert_poses},
         {"--axes", "optical|opengl|ros", "the camera's axes in the poses (optical: z forward)",
          parse_axes, &options->axes},
+        {"--mounting", "FILE", "the sensor's pose on the body that the poses place", cli_text,
+         &options->mounting},
         {"--static", NULL, "the camera never moves, and needs no poses", cli_flag,
          &options->is_static},
         {"--max-gap", "SECONDS", "skip frames between poses further apart than this (0.5)",
@@ -45,6 +47,8 @@ const cli_option *cli_recording_group(cli_recording *recording)
          &options->world_frame},
         {"--body-frame", "FRAME", "the tf frame that --poses or --pose-topic moves", cli_text,
          &options->body_frame},
+        {"--sensor-frame", "FRAME", "the tf frame that a cloud's rays start from", cli_text,
+         &options->sensor_frame},
         {0},
     };
     _Static_assert(sizeof group == sizeof recording->group, "one entry for each option");
@@ -61,6 +65,8 @@ const cli_option *cli_recording_frames_group(cli_recording *recording)
          cli_nonnegative, &options->start},
         {"--end", "SECONDS", "stop before this time, which counts as --start does", cli_positive,
          &options->end},
+        {"--skip-bad", NULL, "pass over frames that cannot be read, and count them", cli_flag,
+         &options->skip_bad},
         {0},
     };
     _Static_assert(sizeof group == sizeof recording->frames_group, "one entry for each option");

@@ -10,13 +10,13 @@
 typedef struct cli_recording {
     vxr_recording_options options;
     cli_list topics;
-    cli_option group[13], frames_group[4];
+    cli_option group[15], frames_group[5];
 } cli_recording;
 
 /* For an entry of the command's options: {.group = cli_recording_group(&recording)}. */
 const cli_option *cli_recording_group(cli_recording *recording);
 
-/* The same for --every, --start and --end. */
+/* The same for --every, --start, --end and --skip-bad. */
 const cli_option *cli_recording_frames_group(cli_recording *recording);
 
 /* After cli_parse. Adds --threads and the listener. */

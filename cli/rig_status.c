@@ -72,7 +72,8 @@ void cli_rig_summary(const cli *cli, vxr_rig_player *player)
     cli_report_number("integrate_ms", milliseconds_a_frame(&totals));
     if (totals.integrated)
         cli_note(cli, "%" PRIu64 " frames at %.3g ms each, %" PRIu64 " skipped", totals.integrated,
-                 milliseconds_a_frame(&totals), vxr_rig_player_skipped(player) + totals.unposed);
+                 milliseconds_a_frame(&totals),
+                 vxr_rig_player_skipped(player) + vxr_rig_player_bad(player) + totals.unposed);
 }
 
 static void report_counts(const vxr_rig_stats *stats)
@@ -90,6 +91,7 @@ void cli_rig_report(vxr_rig_player *player, double seconds)
     cli_report_flag("live", info->is_live);
     report_counts(&totals);
     cli_report_count("skipped", vxr_rig_player_skipped(player));
+    cli_report_count("bad", vxr_rig_player_bad(player));
     cli_report_number("seconds", seconds);
     cli_report_array("cameras");
     for (int i = 0; i < info->camera_count; i++) {

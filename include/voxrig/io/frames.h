@@ -52,6 +52,10 @@ typedef struct vxr_frame_reader_options {
     const char *layout;
 
     vxr_listener listener;
+
+    /* Raw frames from a FIFO do not end when its writer goes, but wait for the next one. The
+     * listener hears of that, and a frame that was cut short is dropped. */
+    bool reconnect;
 } vxr_frame_reader_options;
 
 /* "-" is stdin. The kind is told from the contents, so this waits for a pipe's first bytes. For raw

@@ -10,20 +10,22 @@ typedef enum vxr_save_kind {
     VXR_SAVE_WHOLE = 0,
     VXR_SAVE_PARTIAL, /* the job failed: kitchen.bt is left alone, and kitchen.partial.bt written */
     VXR_SAVE_INTERIM, /* the job goes on: there are no warnings, and no rescue */
+    VXR_SAVE_INTERIM_PARTIAL, /* the same under the partial names, for a job that may still fail */
 } vxr_save_kind;
 
 typedef struct vxr_map_save_options {
     size_t struct_size;
     vxr_save_kind kind;
     bool needs_no_rescue; /* the map came from a file, so a failed output loses nothing */
+    bool ends_partial;    /* each output that is written takes its partial file away */
     const vxr_map_write_options *writing;
     void (*wrote)(void *data, const char *path); /* told of each file; may be NULL */
     void *data;
 } vxr_map_save_options;
 
 /* Tries every path as vxr_map_file_write does, whatever becomes of the others, and fails with all
- * their messages. If a format cannot hold the map and no .vxm does, it is also saved as
- * kitchen.rescued.vxm. Blocks. */
+ * their messages. If one fails and no .vxm holds the map, it is rescued: as kitchen.rescued.vxm
+ * beside that output, or else in the current folder, $TMPDIR, /var/tmp or /tmp. Blocks. */
 vxr_status vxr_map_save(const char *const *paths, int count, const vxr_snapshot *snapshot,
                         const vxr_map_save_options *options);
 

@@ -5,6 +5,7 @@
 #define VOXRIG_IO_RECORDING_H
 
 #include <voxrig/camera.h>
+#include <voxrig/io/frames.h>
 #include <voxrig/observation.h>
 #include <voxrig/option_namer.h>
 #include <voxrig/rectify.h>
@@ -50,6 +51,15 @@ typedef struct vxr_recording_options {
      * first frame, or from 1e8 on the frames' own times. A frame at `end` is left out. */
     double start, end;
     int every; /* of each sensor's frames from `start` on, the first and then every so many */
+
+    /* A file with one pose, or with the keys of a rig.yaml's `mounting`: where the sensor sits on
+     * the body that the poses place. `axes` are then the sensor's in this file. */
+    const char *mounting;
+    const char *sensor_frame; /* bags only: the tf frame that a cloud's rays start from */
+
+    bool skip_bad;      /* frames that cannot be read are counted and passed over */
+    bool reconnect;     /* a FIFO whose writer goes waits for the next one */
+    bool readings_only; /* no lens or pose is needed: fx may be 0, and the poses mean nothing */
 } vxr_recording_options;
 
 typedef enum vxr_sensor_kind {
@@ -108,6 +118,9 @@ uint64_t vxr_recording_total(const vxr_recording *recording);
 /* The frames passed over so far because they have no pose. */
 uint64_t vxr_recording_skipped(const vxr_recording *recording);
 
+/* The frames passed over so far under `skip_bad`. */
+uint64_t vxr_recording_bad(const vxr_recording *recording);
+
 /* Has depth decoded straight into the device's pinned memory, so that vxr_image_copy can upload it
  * with no copy on the host. Work that is queued on frame->pinned before the next frame is asked for
  * is safe. Call this before the first frame, and close the recording before the device. */
@@ -116,6 +129,14 @@ vxr_status vxr_recording_pin(vxr_recording *recording, vxr_device *device);
 /* The next frame by time and then by sensor, or NULL at the end. It lasts until the next call.
  * After a failure, which names the frame, the next call goes on with the frame after it. */
 vxr_status vxr_recording_next(vxr_recording *recording, const vxr_recorded_frame **frame);
+
+/* The images of a recording that has one depth camera, for vxr_frames_filter. The recording must
+ * outlive the reader. */
+vxr_status vxr_recording_frames(vxr_frame_reader **reader, vxr_recording *recording);
+
+/* Refuses, with VXR_ERROR_ARGUMENT, an output that would replace a file which the recording reads.
+ * `path` is as for vxr_map_file_write or vxr_frame_writer_create. */
+vxr_status vxr_recording_check_output(const vxr_recording *recording, const char *path);
 
 /* What a recording holds */
 

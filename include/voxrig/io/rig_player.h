@@ -24,8 +24,9 @@ typedef struct vxr_rig_player_options {
     const vxr_ray_options *rays; /* for every sensor */
     int median; /* the width of a median for the cameras that the file gives no filters */
 
-    /* Its listener, namer, progress, threads and choice of frames serve every recording. The rest
-     * is for a `path` that is itself a recording, and is refused beside a rig.yaml. */
+    /* Its listener, namer, progress, threads, choice of frames, skip_bad and reconnect serve every
+     * recording. The rest is for a `path` that is itself a recording, and is refused beside a
+     * rig.yaml. */
     const vxr_recording_options *recording;
 
     int median_height;                        /* default its width */
@@ -40,6 +41,10 @@ typedef struct vxr_rig_player_options {
 
     bool stops_at_failure; /* in a replay, a sensor that fails ends all the others too */
     bool is_timed;         /* as in vxr_rig_options */
+
+    /* For lidars alone, given no voxel and no max_range, both are chosen by the first scans. */
+    bool has_voxel;     /* the map exists already, so only the ranges are chosen */
+    vxr_listener notes; /* hears of such choices, while the player opens */
 } vxr_rig_player_options;
 
 /* Opens a recording, or a rig.yaml and its sources, without waiting for a pipe. Blocks. */
@@ -74,12 +79,16 @@ typedef struct vxr_rig_player_info {
 /* Belongs to the player and never changes. */
 const vxr_rig_player_info *vxr_rig_player_describe(const vxr_rig_player *player);
 
+/* As vxr_recording_check_output. */
+vxr_status vxr_rig_player_check_output(const vxr_rig_player *player, const char *path);
+
 #define VXR_EVERY_CAMERA (-1)
 
 /* Gives a camera a stage of the program's own, before the player starts. */
 vxr_status vxr_rig_player_add_stage(vxr_rig_player *player, int camera, vxr_rig_stage stage);
 
-/* Joins the cameras and sets them going, once. The map must outlive the player. */
+/* Joins the cameras and sets them going, once. The map must outlive the player. If it has frames
+ * already, this blocks for the first new one, to warn of a recording that is played twice. */
 vxr_status vxr_rig_player_start(vxr_rig_player *player, vxr_device *device, vxr_map *map);
 
 /* Blocks for at most `seconds`, and says whether every camera has ended. One that fails ends alone,
@@ -97,6 +106,9 @@ vxr_status vxr_rig_player_measure(vxr_rig_player *player, int camera, vxr_rig_st
 
 /* The frames that were never pushed, because their recordings have no pose for them. */
 uint64_t vxr_rig_player_skipped(const vxr_rig_player *player);
+
+/* The frames that could not be read, under `skip_bad`. */
+uint64_t vxr_rig_player_bad(const vxr_rig_player *player);
 
 /* How many of info->frames the player has got past, whatever became of them. */
 uint64_t vxr_rig_player_position(const vxr_rig_player *player);

@@ -1,13 +1,12 @@
 #include "plan.h"
 
-#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "io/formats/poses/poses.h"
 
-static const char *const axes_names[] = {"optical", "opengl", "ros", NULL};
+const char *const vxr_axes_words[] = {"optical", "opengl", "ros", NULL};
 
 /* The keys that the whole rig has, and each camera again. */
 #define RAY_FIELDS(rays)                                                                           \
@@ -16,7 +15,8 @@ static const char *const axes_names[] = {"optical", "opengl", "ros", NULL};
                          {"margin", vxr_field_length, &(rays)->margin},                            \
                          {0}})
 #define FRAME_FIELDS(options)                                                                      \
-    ((const vxr_field[]){{"every", vxr_field_integer, &(options)->every, 1, INT32_MAX},            \
+    ((const vxr_field[]){{"skip_bad", vxr_field_flag, &(options)->skip_bad},                       \
+                         {"every", vxr_field_integer, &(options)->every, 1, INT32_MAX},            \
                          {"start", vxr_field_length, &(options)->start},                           \
                          {"end", vxr_field_positive, &(options)->end},                             \
                          {0}})
@@ -42,71 +42,10 @@ static vxr_status read_path(vxr_rig_plan *plan, const vxr_yaml *node, const char
     if (strcmp(name, "-") == 0)
         plan->stdin_user = node;
 
-    vxr_paths *files = &plan->files;
-    VXR_TRY(vxr_reserve(&files->items, &files->capacity, files->count + 1, sizeof *files->items,
-                        "a rig's paths"));
     const bool as_is = !*plan->folder || plan->stdin_user == node;
     char *joined = as_is ? vxr_strdup(name) : vxr_path_join(plan->folder, name);
-    if (!joined)
-        return VXR_ERROR_MEMORY;
-    *path = files->items[files->count++] = joined;
-    return VXR_OK;
-}
-
-/* Mountings */
-
-/* Roll, pitch and yaw about the fixed x, y and z axes, as in URDF. */
-static void rpy_to_quaternion(const double rpy[3], double quaternion[4])
-{
-    const double cr = cos(rpy[0] / 2), cp = cos(rpy[1] / 2), cy = cos(rpy[2] / 2);
-    const double sr = sin(rpy[0] / 2), sp = sin(rpy[1] / 2), sy = sin(rpy[2] / 2);
-    quaternion[0] = sr * cp * cy - cr * sp * sy;
-    quaternion[1] = cr * sp * cy + sr * cp * sy;
-    quaternion[2] = cr * cp * sy - sr * sp * cy;
-    quaternion[3] = cr * cp * cy + sr * sp * sy;
-}
-
-static vxr_status read_matrix(const vxr_yaml *node, vxr_pose *pose)
-{
-    double matrix[16] = {[15] = 1};
-    int count = 0;
-    VXR_TRY(vxr_yaml_numbers(node, matrix, 16, &count));
-    if (count != 12 && count != 16)
-        return vxr_yaml_fail(node,
-                             "mounting has %d numbers; give a 3x4 or 4x4 matrix, or the keys "
-                             "position and quaternion",
-                             count);
-    return vxr_yaml_blame(node, vxr_pose_from_matrix(pose, matrix));
-}
-
-static vxr_status read_mounting(const vxr_yaml *node, const vxr_field *field)
-{
-    vxr_rig_entry *entry = field->target;
-    entry->is_mounted = true;
-    if (node->kind == VXR_YAML_LIST)
-        return read_matrix(node, &entry->mounting);
-
-    double position[3] = {0}, quaternion[4] = {0, 0, 0, 1}, rpy[3] = {0};
-    int axes = VXR_AXES_OPTICAL;
-    const vxr_field fields[] = {
-        {"position", vxr_field_numbers, position, .high = 3},
-        {"quaternion", vxr_field_numbers, quaternion, .high = 4},
-        {"rpy", vxr_field_numbers, rpy, .high = 3},
-        {"axes", vxr_field_word, &axes, .words = axes_names},
-        {0},
-    };
-    VXR_TRY(vxr_fields_read(node, fields));
-    const vxr_yaml *turn = vxr_yaml_get(node, "quaternion"), *angles = vxr_yaml_get(node, "rpy");
-    if (turn && angles)
-        return vxr_yaml_fail(angles, "rpy and quaternion both give the rotation; keep one");
-    if (fmax(fabs(rpy[0]), fmax(fabs(rpy[1]), fabs(rpy[2]))) > 2 * M_PI + 0.01)
-        return vxr_yaml_fail(angles, "rpy is in radians, and this is more than a full turn");
-    if (angles)
-        rpy_to_quaternion(rpy, quaternion);
-    vxr_pose pose;
-    VXR_TRY(
-        vxr_yaml_blame(turn ? turn : node, vxr_pose_from_quaternion(&pose, position, quaternion)));
-    entry->mounting = vxr_pose_to_optical(&pose, (vxr_axes)axes);
+    VXR_TRY(vxr_paths_add(&plan->files, joined));
+    *path = joined;
     return VXR_OK;
 }
 
@@ -218,6 +157,7 @@ static vxr_status read_keys(vxr_rig_entry *entry)
         {"pose_topic", vxr_field_text, &recording->pose_topic},
         {"world_frame", vxr_field_text, &recording->world_frame},
         {"body_frame", vxr_field_text, &recording->body_frame},
+        {"sensor_frame", vxr_field_text, &recording->sensor_frame},
         {0},
     };
     const vxr_field of_two_paths[] = {{"left"}, {"right"}, {0}};
@@ -227,6 +167,7 @@ static vxr_status read_keys(vxr_rig_entry *entry)
         {"size", vxr_field_size, entry->setup.size, .high = 2 * VXR_MAX_CAMERA_SIDE},
         {"format", vxr_field_text, &entry->setup.format},
         {"rate", vxr_field_positive, &entry->setup.rate, 1e-6},
+        {"reconnect", vxr_field_flag, &recording->reconnect},
         {0},
     };
     const vxr_field *const of_source[] = {
@@ -260,10 +201,10 @@ static vxr_status read_keys(vxr_rig_entry *entry)
         {"intrinsics"},
         {.group = entry->setup.is_stereo ? of_stereo : of_depth},
         {"filters", vxr_field_chain, &entry->chain},
-        {"mounting", read_mounting, entry},
+        {"mounting"},
         {"poses"},
         {"invert_poses", vxr_field_flag, &recording->invert_poses},
-        {"axes", vxr_field_word, &axes, .words = axes_names},
+        {"axes", vxr_field_word, &axes, .words = vxr_axes_words},
         {"static", vxr_field_flag, &recording->is_static},
         {"time_offset", vxr_field_number, &entry->time_offset},
         {.group = RAY_FIELDS(&entry->rays)},
@@ -300,6 +241,15 @@ static vxr_status read_own_poses(vxr_rig_plan *plan, vxr_rig_entry *entry)
     return VXR_OK;
 }
 
+static vxr_status read_mounting(vxr_rig_plan *plan, vxr_rig_entry *entry)
+{
+    const vxr_yaml *node = vxr_yaml_get(entry->node, "mounting");
+    if (node && node->text && *node->text)
+        return read_path(plan, node, &entry->recording.mounting);
+    entry->is_mounted = node;
+    return node ? vxr_mounting_parse(node, &entry->mounting) : VXR_OK;
+}
+
 static vxr_status read_entry(vxr_rig_plan *plan, const vxr_yaml *node, vxr_rig_entry *entry)
 {
     if (node->kind != VXR_YAML_MAP)
@@ -313,6 +263,7 @@ static vxr_status read_entry(vxr_rig_plan *plan, const vxr_yaml *node, vxr_rig_e
     VXR_TRY(read_source(plan, entry));
     VXR_TRY(read_keys(entry));
     VXR_TRY(read_calibration(plan, entry));
+    VXR_TRY(read_mounting(plan, entry));
     VXR_TRY(read_own_poses(plan, entry));
     for (const vxr_rig_entry *other = plan->entries; other < entry; other++)
         if (entry->name && other->name && strcmp(entry->name, other->name) == 0)
@@ -373,6 +324,7 @@ vxr_status vxr_rig_plan_read(vxr_rig_plan *plan, const char *path)
         {"max_gap", vxr_field_positive, &plan->rig.max_gap},
         {"pose_wait", vxr_field_positive, &plan->rig.pose_wait},
         {.group = FRAME_FIELDS(&plan->recording)},
+        {"reconnect", vxr_field_flag, &plan->recording.reconnect},
         {"keep_awake", vxr_field_flag, &plan->rig.keep_awake},
         {"cameras"},
         {0},

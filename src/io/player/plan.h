@@ -29,6 +29,16 @@ vxr_field_reader vxr_field_chain;
 void vxr_filter_chain_add_median(vxr_filter_chain *chain, int width, int height);
 vxr_depth_filter_options *vxr_filter_chain_add_clean_up(vxr_filter_chain *chain);
 
+/* Mountings (mounting.c) */
+
+extern const char *const vxr_axes_words[];
+
+/* A matrix, or a map with `position` and so on. */
+vxr_status vxr_mounting_parse(const vxr_yaml *node, vxr_pose *mounting);
+
+/* The file that options->mounting names. */
+vxr_status vxr_mounting_read(const vxr_recording_options *options, vxr_pose *mounting);
+
 typedef enum vxr_rig_source {
     VXR_SOURCE_RECORDING,
     VXR_SOURCE_FOLDERS, /* of a stereo pair's images */
@@ -64,6 +74,7 @@ typedef struct vxr_rig_plan {
     vxr_yaml *tree;
     vxr_paths files; /* the names in the tree, joined to the folder */
     const vxr_yaml *stdin_user;
+    vxr_option_namer *namer; /* the caller's, for what overrides the file */
 
     vxr_map_options map;
     vxr_ray_options rays;

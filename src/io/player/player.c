@@ -16,8 +16,10 @@ static vxr_rig_camera **cameras_of(const vxr_rig_player *player, const vxr_input
 
 /* The threads */
 
-static void note_failure(vxr_runner *self, vxr_status status)
+static void note_outcome(vxr_runner *self, vxr_status status)
 {
+    if (status == VXR_OK)
+        return;
     vxr_rig_player *player = self->player;
     const vxr_rig_plan *plan = &player->recording.plan;
     self->status = status;
@@ -40,8 +42,7 @@ static void *follow_poses(void *data)
     const vxr_status status =
         vxr_rig_poses_follow(&player->recording.poses, player->rig, &player->has_ended,
                              player->recording.plan.rig.listener);
-    if (status)
-        note_failure(self, status);
+    note_outcome(self, status);
     return NULL;
 }
 
@@ -59,39 +60,47 @@ static void end_input(vxr_rig_player *player, const vxr_input *input)
         vxr_rig_advance(cameras_of(player, input)[i], INFINITY);
 }
 
-static vxr_status push(vxr_rig_player *player, const vxr_input *input, vxr_pending *pending)
+/* A source's order is the replay's, so its other sensors have nothing before this frame. */
+static vxr_status advance_others(vxr_runner *self, int sensor, double time)
 {
-    vxr_rig_camera **cameras = cameras_of(player, input);
-    const int sensor = pending->frame.sensor;
-    vxr_observation *observation = &pending->observation;
-    /* The source's order is the replay's, so its other cameras have nothing before this. */
-    for (int i = 0; i < input->source->sensor_count; i++)
+    vxr_rig_camera **cameras = cameras_of(self->player, self->input);
+    self->round++;
+    for (int i = 0; i < self->input->source->sensor_count; i++)
         if (i != sensor)
-            VXR_TRY(vxr_rig_advance(cameras[i], i < sensor ? nextafter(observation->time, INFINITY)
-                                                           : observation->time));
-    if (input->entry->follows_rig)
-        observation->pose = NULL;
-    return vxr_rig_observe(cameras[sensor], observation, pending->buffer ? &pending->buffer : NULL);
+            VXR_TRY(vxr_rig_advance(cameras[i], i < sensor ? nextafter(time, INFINITY) : time));
+    return VXR_OK;
 }
 
-static vxr_status push_all(vxr_rig_player *player, const vxr_input *input)
+static vxr_status push(vxr_runner *self, vxr_pending *pending)
 {
-    while (!player->is_stopping) {
-        vxr_pending *pending;
-        VXR_TRY(vxr_reader_next(input->reader, &pending));
-        if (!pending)
-            break;
-        VXR_TRY(push(player, input, pending));
-    }
-    return VXR_OK;
+    const vxr_input *input = self->input;
+    const int sensor = pending->frame.sensor;
+    vxr_observation *observation = &pending->observation;
+    /* The rig need only be told before a queue could fill with frames that wait for word. Once a
+     * round of the sensors is enough for that, and keeps the work linear in their number. */
+    vxr_played_sensor *played = &self->player->played[input->first_sensor + sensor];
+    if (played->last_round == self->round || played->queue == 1)
+        VXR_TRY(advance_others(self, sensor, observation->time));
+    played->last_round = self->round;
+    if (input->entry->follows_rig)
+        observation->pose = NULL;
+    return vxr_rig_observe(cameras_of(self->player, input)[sensor], observation,
+                           pending->buffer ? &pending->buffer : NULL);
+}
+
+static vxr_status push_next(vxr_runner *self, bool *has_ended)
+{
+    vxr_pending *pending;
+    VXR_TRY(vxr_reader_next(self->input->reader, &pending));
+    *has_ended = !pending;
+    return pending ? push(self, pending) : VXR_OK;
 }
 
 static void *play_input(void *data)
 {
     vxr_runner *self = data;
-    const vxr_status status = push_all(self->player, self->input);
-    if (status)
-        note_failure(self, status);
+    for (bool has_ended = false; !has_ended && !self->status && !self->player->is_stopping;)
+        note_outcome(self, push_next(self, &has_ended));
     end_input(self->player, self->input);
     count_running(self->player, -1);
     return NULL;
@@ -124,6 +133,15 @@ vxr_status vxr_rig_player_add_stage(vxr_rig_player *player, int camera, vxr_rig_
     return VXR_OK;
 }
 
+static vxr_status see_frame(void *data, vxr_stream *stream, const vxr_rig_frame *frame)
+{
+    (void)stream;
+    vxr_played_sensor *played = data;
+    vxr_trail_add(&played->trail, &frame->pose);
+    vxr_resuming_see(&played->player->resuming, frame->time - played->player->recording.origin);
+    return VXR_OK;
+}
+
 /* The map takes up to eight frames in one batch, of whichever cameras. */
 static int replay_queue(const vxr_rig_player *player)
 {
@@ -136,16 +154,18 @@ static vxr_status join_sensor(vxr_rig_player *player, const vxr_input *input, in
     const vxr_rig_entry *entry = input->entry;
     const vxr_sensor *sensor = player->sensors[index];
     vxr_played_sensor *played = &player->played[index];
+    played->player = player;
+    played->queue = entry->queue || player->info.is_live ? entry->queue : replay_queue(player);
     vxr_rig_camera_options options = {
         .struct_size = sizeof options,
         .name = sensor->name,
         .mounting = sensor->mounting,
         .rays = &played->rays,
-        .queue = entry->queue || player->info.is_live ? entry->queue : replay_queue(player),
+        .queue = played->queue,
         .when_full = (vxr_when_full)entry->when_full,
         .held = vxr_reader_held(input->reader, own),
-        .tap = vxr_trail_tap,
-        .tap_data = &played->trail,
+        .tap = see_frame,
+        .tap_data = played,
         .is_lidar = sensor->kind == VXR_SENSOR_POINTS,
         .stages = played->stages,
         .stage_count = played->stage_count,
@@ -175,34 +195,66 @@ static vxr_status join_input(vxr_rig_player *player, const vxr_input *input)
     return VXR_OK;
 }
 
-static vxr_status launch(vxr_rig_player *player, int index, vxr_input *input)
+static vxr_status launch(vxr_runner *self)
 {
-    vxr_runner *self = &player->runners[index];
-    self->player = player;
-    self->input = input;
-    self->name = !input               ? "the rig's poses"
-                 : input->entry->name ? input->entry->name
-                                      : player->names[input->first_sensor];
-    count_running(player, input != NULL);
+    const bool plays = self->input;
+    count_running(self->player, plays);
     const vxr_status status =
-        vxr_thread_start(&self->thread, input ? play_input : follow_poses, self);
+        vxr_thread_start(&self->thread, plays ? play_input : follow_poses, self);
     self->is_started = !status;
     if (status)
-        count_running(player, -(input != NULL));
+        count_running(self->player, -plays);
     return status;
+}
+
+/* Puts the first frame of a replay into the map, before any other. */
+static void play_first_frame(vxr_rig_player *player)
+{
+    vxr_runner *first = NULL;
+    double earliest = INFINITY;
+    for (vxr_runner *each = player->runners; each->input; each++) {
+        const vxr_pending *next = vxr_reader_peek(each->input->reader);
+        if (next && next->frame.time < earliest) {
+            earliest = next->frame.time;
+            first = each;
+        }
+    }
+    bool has_ended;
+    if (first)
+        note_outcome(first, push_next(first, &has_ended));
+    if (first && !first->status)
+        note_outcome(first, vxr_rig_flush(player->rig));
+}
+
+static vxr_status look_for_repeats(vxr_rig_player *player, vxr_stream *stream, vxr_map *map)
+{
+    bool is_wanted;
+    VXR_TRY(vxr_resuming_begin(&player->resuming, &player->recording, stream, map, &is_wanted));
+    if (!is_wanted)
+        return VXR_OK;
+    play_first_frame(player);
+    return vxr_resuming_compare(&player->resuming, stream, map);
 }
 
 static vxr_status start(vxr_rig_player *player, vxr_device *device, vxr_map *map)
 {
+    vxr_recording *recording = &player->recording;
     const int count = input_count(player);
-    VXR_TRY(vxr_rig_create(&player->rig, device, map, &player->recording.plan.rig));
-    VXR_TRY(vxr_rig_poses_add_all(&player->recording.poses, player->rig));
+    VXR_TRY(vxr_rig_create(&player->rig, device, map, &recording->plan.rig));
+    VXR_TRY(vxr_rig_poses_add_all(&recording->poses, player->rig));
+    for (int i = 0; i < count; i++) {
+        vxr_input *input = &recording->inputs[i];
+        const char *name =
+            input->entry->name ? input->entry->name : player->names[input->first_sensor];
+        player->runners[i] = (vxr_runner){player, input, .name = name};
+        VXR_TRY(join_input(player, input));
+    }
+    player->runners[count] = (vxr_runner){player, .name = "the rig's poses"};
+    VXR_TRY(look_for_repeats(player, vxr_device_stream(device), map));
+    if (recording->plan.has_live_poses)
+        VXR_TRY(launch(&player->runners[count]));
     for (int i = 0; i < count; i++)
-        VXR_TRY(join_input(player, &player->recording.inputs[i]));
-    if (player->recording.plan.has_live_poses)
-        VXR_TRY(launch(player, count, NULL));
-    for (int i = 0; i < count; i++)
-        VXR_TRY(launch(player, i, &player->recording.inputs[i]));
+        VXR_TRY(launch(&player->runners[i]));
     return VXR_OK;
 }
 
@@ -260,6 +312,7 @@ vxr_status vxr_rig_player_finish(vxr_rig_player *player)
     for (int i = 0; i < count; i++)
         join_runner(&player->runners[i]);
     const vxr_status flushed = vxr_rig_flush(player->rig);
+    vxr_resuming_finish(&player->resuming);
     player->has_ended = true;
     join_runner(&player->runners[count]);
 
@@ -313,6 +366,11 @@ vxr_status vxr_rig_player_measure(vxr_rig_player *player, int camera, vxr_rig_st
 uint64_t vxr_rig_player_skipped(const vxr_rig_player *player)
 {
     return player ? vxr_recording_skipped(&player->recording) : 0;
+}
+
+uint64_t vxr_rig_player_bad(const vxr_rig_player *player)
+{
+    return player ? vxr_recording_bad(&player->recording) : 0;
 }
 
 uint64_t vxr_rig_player_position(const vxr_rig_player *player)

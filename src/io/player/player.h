@@ -4,21 +4,26 @@
 
 #include "base/threads.h"
 #include "recording.h"
+#include "resuming.h"
 #include "trail.h"
 
 /* What the player adds to one sensor of the recording. */
 typedef struct vxr_played_sensor {
+    vxr_rig_player *player;
     vxr_ray_options rays;
     vxr_stereo_options matching;
     vxr_rig_stage stages[VXR_MAX_RIG_STAGES];
     int stage_count;
     vxr_trail trail;
+    int queue;
+    uint64_t last_round; /* in which it pushed a frame */
 } vxr_played_sensor;
 
 /* A thread that plays an input, or without one follows the rig's poses. */
 typedef struct vxr_runner {
     vxr_rig_player *player;
     vxr_input *input;
+    uint64_t round; /* counts the times that it has told the rig how far its sensors are */
     const char *name;
     pthread_t thread;
     bool is_started;
@@ -39,6 +44,7 @@ struct vxr_rig_player {
     vxr_camera_path *paths;
 
     vxr_rig *rig;
+    vxr_resuming resuming;
     atomic_bool is_stopping, has_ended;
     pthread_mutex_t lock;
     pthread_cond_t input_ended;

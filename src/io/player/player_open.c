@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "lidar_defaults.h"
 #include "player.h"
 
 /* Long enough that a file of poses can be piped in ahead of its frames. */
@@ -115,6 +116,42 @@ static vxr_status give_own_rays(vxr_rig_player *player, const vxr_sensor_rays *o
                     own->sensor, names);
 }
 
+static bool leaves_lidars_to_us(const vxr_rig_player *player)
+{
+    for (int i = 0; i < player->recording.sensor_count; i++)
+        if (player->sensors[i]->kind != VXR_SENSOR_POINTS || player->played[i].rays.max_range != 0)
+            return false;
+    return !player->recording.is_live && player->recording.plan.map.voxel == 0;
+}
+
+/* All lidars get the range of the one that sees furthest. */
+static void choose_for_lidars(vxr_rig_player *player, const vxr_rig_player_options *options)
+{
+    vxr_rig_plan *plan = &player->recording.plan;
+    double range = 0;
+    for (int i = 0; i < plan->entry_count; i++) {
+        const vxr_input *input = &player->recording.inputs[i];
+        const vxr_pending *first = vxr_reader_peek(input->reader);
+        if (first)
+            range = fmax(range, vxr_range_for_scan(&first->observation,
+                                                   vxr_source_frames(input->source) == 1));
+    }
+    if (range == 0)
+        return;
+    for (int i = 0; i < player->recording.sensor_count; i++)
+        player->played[i].rays.max_range = range;
+    if (options->has_voxel) {
+        vxr_warn(options->notes, "by the first scan, rays reach %g m; %s chooses otherwise", range,
+                 VXR_OPTION(plan->namer, "max_range"));
+        return;
+    }
+    plan->map.voxel = vxr_voxel_for_range(range);
+    vxr_warn(options->notes,
+             "by the first scan, rays reach %g m and voxels are %g m; %s and %s choose otherwise",
+             range, plan->map.voxel, VXR_OPTION(plan->namer, "max_range"),
+             VXR_OPTION(plan->namer, "voxel"));
+}
+
 static vxr_status set_up(vxr_rig_player *player, const vxr_rig_player_options *options)
 {
     vxr_recording *recording = &player->recording;
@@ -143,7 +180,10 @@ static vxr_status set_up(vxr_rig_player *player, const vxr_rig_player_options *o
                                          .camera_count = recording->sensor_count,
                                          .names = player->names,
                                          .sensors = player->sensors};
-    return override_map(&plan->map, options->map);
+    VXR_TRY(override_map(&plan->map, options->map));
+    if (leaves_lidars_to_us(player))
+        choose_for_lidars(player, options);
+    return VXR_OK;
 }
 
 /* Opens `path`, or if that is NULL the simulator. */
@@ -183,6 +223,12 @@ vxr_status vxr_rig_player_open_sim(vxr_rig_player **player, vxr_device *device,
     vxr_sim_rig sim;
     VXR_TRY(VXR_READ_OPTIONS(&sim, rig));
     return open_player(player, NULL, device, &sim, options);
+}
+
+vxr_status vxr_rig_player_check_output(const vxr_rig_player *player, const char *path)
+{
+    VXR_REQUIRE(player);
+    return vxr_recording_check_output(&player->recording, path);
 }
 
 const vxr_rig_player_info *vxr_rig_player_describe(const vxr_rig_player *player)

@@ -13,7 +13,7 @@ static bool describes_a_sensor(const vxr_recording_options *given)
     return given->calibration || given->intrinsics || given->depth_scale != 0 || given->poses ||
            given->invert_poses || given->axes || given->is_static || given->max_gap != 0 ||
            given->topic_count || given->info_topic || given->pose_topic || given->world_frame ||
-           given->body_frame;
+           given->body_frame || given->sensor_frame || given->mounting;
 }
 
 /* Any other file is taken for a bag, whose reader says what is wrong with it. */
@@ -84,8 +84,12 @@ static void share_options(const vxr_rig_plan *plan, vxr_recording_options *own,
     VXR_OVERRIDE(own->start, shared->start);
     VXR_OVERRIDE(own->end, shared->end);
     VXR_OVERRIDE(own->every, shared->every);
+    own->skip_bad |= shared->skip_bad;
+    own->reconnect |= shared->reconnect;
+    own->readings_only = shared->readings_only;
 }
 
+/* A mounting from a file ends at the sensor's own frame, so the axes come after it. */
 static vxr_status open_source(vxr_input *input)
 {
     vxr_rig_entry *entry = input->entry;
@@ -93,6 +97,13 @@ static vxr_status open_source(vxr_input *input)
     if (entry->setup.calibration_count)
         entry->recording.calibration = entry->setup.calibrations[0];
     VXR_TRY(vxr_read_recording_options(&base.options, &entry->recording));
+    if (base.options.mounting) {
+        VXR_TRY(vxr_mounting_read(&base.options, &entry->mounting));
+        entry->is_mounted = true;
+        base.options.axes = VXR_AXES_OPTICAL;
+    }
+    base.mounting = entry->is_mounted ? &entry->mounting : NULL;
+    base.follows_rig = entry->follows_rig;
     VXR_TRY(entry->source == VXR_SOURCE_RECORDING ? vxr_source_open(&input->source, &base)
             : entry->source == VXR_SOURCE_FOLDERS
                 ? vxr_stereo_source_open(&input->source, &base, &entry->setup)
@@ -104,6 +115,8 @@ static vxr_status open_source(vxr_input *input)
                         "one mounting cannot place %d topics; give each a camera of its own, or "
                         "give this one `poses` and `body_frame`",
                         input->source->sensor_count);
+    if (base.options.mounting && input->source->sensors->kind != VXR_SENSOR_POINTS)
+        entry->mounting = vxr_pose_to_optical(&entry->mounting, entry->recording.axes);
     return VXR_OK;
 }
 
@@ -164,8 +177,8 @@ static vxr_status check_start(const vxr_recording *recording, double first, doub
         return VXR_OK;
     return vxr_fail(VXR_ERROR_ARGUMENT,
                     "%s is %.15g, but the last frame of %s comes %.3f s after its first, at %.3f",
-                    VXR_OPTION(options->namer, "start"), start, recording->plan.path, last - first,
-                    last);
+                    VXR_OPTION(recording->plan.namer, "start"), start, recording->plan.path,
+                    last - first, last);
 }
 
 /* `start` and `end` count from the first frame of any source, so that they cut all at one moment.
@@ -183,6 +196,7 @@ static vxr_status create_readers(vxr_recording *recording)
     }
     if (!recording->is_live)
         VXR_TRY(check_start(recording, origin, last));
+    recording->origin = origin;
     for (vxr_input *input = recording->inputs; input < end; input++)
         VXR_TRY(vxr_reader_create(&input->reader, input->source,
                                   input->source->is_live ? NAN : origin));
@@ -191,7 +205,8 @@ static vxr_status create_readers(vxr_recording *recording)
 
 static vxr_status create_inputs(vxr_recording *recording, const vxr_recording_options *shared)
 {
-    const vxr_rig_plan *plan = &recording->plan;
+    vxr_rig_plan *plan = &recording->plan;
+    plan->namer = shared->namer;
     recording->inputs = vxr_alloc((size_t)plan->entry_count, sizeof(vxr_input), "a rig's sources");
     if (!recording->inputs)
         return VXR_ERROR_MEMORY;
@@ -290,4 +305,12 @@ uint64_t vxr_recording_skipped(const vxr_recording *recording)
     for (int i = 0; recording && i < recording->plan.entry_count; i++)
         skipped += vxr_reader_skipped(recording->inputs[i].reader);
     return skipped;
+}
+
+uint64_t vxr_recording_bad(const vxr_recording *recording)
+{
+    uint64_t bad = 0;
+    for (int i = 0; recording && i < recording->plan.entry_count; i++)
+        bad += vxr_reader_bad(recording->inputs[i].reader);
+    return bad;
 }

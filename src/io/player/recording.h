@@ -26,6 +26,7 @@ struct vxr_recording {
     int sensor_count;
     vxr_sensor *sensors; /* they own their names */
     bool is_live;
+    double origin; /* the time that `start` counts from */
 
     /* For the merge. */
     vxr_trajectory *body; /* the rig's poses, if it has any */

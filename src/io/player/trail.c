@@ -2,12 +2,10 @@
 
 #include <string.h>
 
-vxr_status vxr_trail_tap(void *data, vxr_stream *stream, const vxr_rig_frame *frame)
+void vxr_trail_add(vxr_trail *trail, const vxr_pose *pose)
 {
-    (void)stream;
-    vxr_trail *trail = data;
     if (trail->seen++ % ((uint64_t)1 << trail->halvings))
-        return VXR_OK;
+        return;
     vxr_spin_lock(&trail->lock);
     if (trail->count == VXR_TRAIL_POSES) {
         trail->count /= 2;
@@ -15,9 +13,8 @@ vxr_status vxr_trail_tap(void *data, vxr_stream *stream, const vxr_rig_frame *fr
         for (size_t i = 1; i < trail->count; i++)
             trail->poses[i] = trail->poses[2 * i];
     }
-    trail->poses[trail->count++] = frame->pose;
+    trail->poses[trail->count++] = *pose;
     vxr_spin_unlock(&trail->lock);
-    return VXR_OK;
 }
 
 size_t vxr_trail_show(vxr_trail *trail)

@@ -2,7 +2,7 @@
 #ifndef VXR_IO_RIG_TRAIL_H
 #define VXR_IO_RIG_TRAIL_H
 
-#include <voxrig/rig.h>
+#include <voxrig/pose.h>
 
 #include "base/spin.h"
 
@@ -19,9 +19,10 @@ typedef struct vxr_trail {
     vxr_pose poses[VXR_TRAIL_POSES], shown[VXR_TRAIL_POSES];
 } vxr_trail;
 
-vxr_rig_tap vxr_trail_tap;
+/* From one thread. */
+void vxr_trail_add(vxr_trail *trail, const vxr_pose *pose);
 
-/* Copies the poses to `shown`, where the tap leaves them alone, and returns how many there are. */
+/* Copies the poses to `shown`, where adding leaves them alone, and returns how many there are. */
 size_t vxr_trail_show(vxr_trail *trail);
 
 #endif

@@ -22,6 +22,11 @@ typedef struct vxr_folder {
     bool timed;
     bool has_poses;
     double first_pose, last_pose; /* their times, if poses were matched by time */
+    vxr_paths companions;         /* the files of times and poses that were read */
+
+    /* Where the listed times go back, if they do, and by how many seconds. */
+    const char *step_back_path;
+    double step_back;
 } vxr_folder;
 
 /* Layouts (folder_layout.c) */
@@ -48,6 +53,14 @@ vxr_status vxr_folder_parse_index(vxr_folder *folder, vxr_text *text, const char
 /* One time for each image that is listed already: KITTI's times.txt. */
 vxr_status vxr_folder_parse_times(vxr_folder *folder, vxr_text *text);
 
+/* Times (image_times.c) */
+
+/* Before the images are sorted. */
+void vxr_folder_find_step_back(vxr_folder *folder);
+
+/* Warns of times that go back, repeat or jump. */
+vxr_status vxr_folder_check_times(const vxr_folder *folder, vxr_listener listener);
+
 /* Poses (image_list.c, frame_poses.c) */
 
 /* From a file for each image, in `pose_folder` or, if that is NULL, beside the image. */
@@ -65,6 +78,9 @@ vxr_status vxr_folder_place_from(vxr_folder *folder, const char *where,
 
 /* Fills in what the source takes from its folder: the layout, and the span of its times. */
 void vxr_folder_describe(const vxr_folder *folder, vxr_source *source);
+
+/* Once the folder has its poses: adds its files to the source's, and checks its times. */
+vxr_status vxr_folder_settle(const vxr_folder *folder, vxr_source *source);
 
 /* Gives the frame the name, time and pose of one image. */
 void vxr_folder_plan(const vxr_folder *folder, size_t index, vxr_pending *pending);

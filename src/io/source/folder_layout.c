@@ -51,6 +51,7 @@ void vxr_folder_destroy(vxr_folder *folder)
 {
     for (size_t i = 0; i < folder->count; i++)
         vxr_free((char *)folder->images[i].path);
+    vxr_paths_destroy(&folder->companions);
     vxr_free(folder->images);
     vxr_free(folder->inner);
     vxr_free(folder->root);
@@ -66,13 +67,13 @@ static vxr_status parse_if_there(vxr_folder *folder, const char *where, const ch
     VXR_TRY(vxr_folder_find(where, (const char *[]){name, NULL}, &path));
     if (!path)
         return VXR_OK;
+    VXR_TRY(vxr_paths_add(&folder->companions, path));
     vxr_text text = {0};
     vxr_status status = vxr_text_read(&text, path);
     if (status == VXR_OK)
         status = base ? vxr_folder_parse_index(folder, &text, base)
                       : vxr_folder_parse_times(folder, &text);
     vxr_text_destroy(&text);
-    vxr_free(path);
     return status;
 }
 
@@ -96,10 +97,25 @@ static vxr_status find_sequence(const char *root, char **inner)
     return status;
 }
 
+/* Anybody may have a folder of results, but Replica's has a traj.txt beside it. */
+static vxr_status find_replica_frames(vxr_folder *folder)
+{
+    char *poses = vxr_path_join(folder->root, "traj.txt");
+    if (!poses)
+        return VXR_ERROR_MEMORY;
+    const bool is_replica = vxr_is_file(poses);
+    vxr_free(poses);
+    return is_replica
+               ? vxr_folder_find(folder->root, (const char *[]){"results", NULL}, &folder->inner)
+               : VXR_OK;
+}
+
 static vxr_status find_inner(vxr_folder *folder)
 {
     static const char *const names[] = {"depth", "depths", "depth_images", NULL};
     VXR_TRY(vxr_folder_find(folder->root, names, &folder->inner));
+    if (!folder->inner)
+        VXR_TRY(find_replica_frames(folder));
     if (folder->inner && vxr_is_folder(folder->inner))
         return VXR_OK;
     vxr_free(folder->inner);
@@ -218,6 +234,7 @@ vxr_status vxr_folder_read(vxr_folder *folder, const char *path)
     for (size_t end = strlen(path); end > 1 && path[end - 1] == '/';)
         folder->root[--end] = '\0';
     VXR_TRY(find_images(folder));
+    vxr_folder_find_step_back(folder);
     qsort(folder->images, folder->count, sizeof *folder->images, compare_images);
     return VXR_OK;
 }

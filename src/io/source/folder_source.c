@@ -16,12 +16,20 @@ static vxr_status read_depth(const folder_source *source, const char *path, vxr_
     return vxr_depth_adopt(depth, path, &source->base.options);
 }
 
-/* The first image gives the size and the format. */
+/* The first image gives the size and the format; under skip_bad, the first that can be read. */
 static vxr_status find_sensor(folder_source *source)
 {
     const vxr_folder *folder = &source->folder;
+    const size_t tries = source->base.options.skip_bad ? folder->count : 1;
     vxr_pixels first = {0};
-    const vxr_status status = read_depth(source, folder->images[0].path, &first);
+    vxr_status status = VXR_ERROR_FORMAT;
+    for (size_t i = 0; i < tries && vxr_is_damage(status); i++) {
+        vxr_pixels_destroy(&first);
+        source->base.first_name = folder->images[i].path;
+        status = read_depth(source, folder->images[i].path, &first);
+    }
+    if (status && !first.data && folder->count > 1 && tries == 1)
+        status = vxr_source_advise_skipping(&source->base, status);
     const vxr_sensor sensor = {.name = folder->root,
                                .frames = folder->count,
                                .format = first.format,
@@ -32,22 +40,30 @@ static vxr_status find_sensor(folder_source *source)
     return vxr_source_set_sensor(&source->base, &sensor);
 }
 
-/* Only 3DMatch's own name is trusted in the folder above, which may be anybody's. */
+/* Only 3DMatch's and Replica's own names are trusted in the folder above, which may be anybody's,
+ * and so huge that it is not listed. */
 static vxr_status find_calibration(const vxr_folder *folder, char **path)
 {
-    static const char *const names[] = {"camera-intrinsics.txt", "intrinsics.txt",
-                                        "intrinsics.json",       "intrinsic.json",
-                                        "camera_info.yaml",      NULL};
+    static const char *const names[] = {"camera-intrinsics.txt",
+                                        "intrinsics.txt",
+                                        "intrinsics.json",
+                                        "intrinsic.json",
+                                        "camera_info.yaml",
+                                        "cam_params.json",
+                                        NULL};
     VXR_TRY(vxr_folder_find(folder->inner, names, path));
     if (!*path)
         VXR_TRY(vxr_folder_find(folder->root, names, path));
-    if (*path)
-        return VXR_OK;
-    char *above = vxr_path_join(folder->root, "..");
-    const vxr_status status =
-        above ? vxr_folder_find(above, (const char *[]){names[0], NULL}, path) : VXR_ERROR_MEMORY;
-    vxr_free(above);
-    return status;
+    static const char *const above[] = {"../camera-intrinsics.txt", "../cam_params.json"};
+    for (size_t i = 0; i < VXR_COUNT_OF(above) && !*path; i++) {
+        if (!(*path = vxr_path_join(folder->root, above[i])))
+            return VXR_ERROR_MEMORY;
+        if (!vxr_is_file(*path)) {
+            vxr_free(*path);
+            *path = NULL;
+        }
+    }
+    return VXR_OK;
 }
 
 static vxr_status find_intrinsics(vxr_source *base, const vxr_sensor *sensor,
@@ -63,12 +79,11 @@ static vxr_status find_intrinsics(vxr_source *base, const vxr_sensor *sensor,
                         sensor->name,
                         VXR_OPTION_SET(base->options.namer, "calibration", "fx,fy,cx,cy"),
                         VXR_OPTION_SET(base->options.namer, "calibration", "FILE"));
-    const vxr_status status = vxr_calibration_read(path, calibration,
-                                                   VXR_OPTIONS(vxr_calibration_options,
-                                                               .listener = base->options.listener,
-                                                               .namer = base->options.namer));
-    vxr_free(path);
-    return status;
+    VXR_TRY(vxr_paths_add(&base->files, path));
+    return vxr_calibration_read(path, calibration,
+                                VXR_OPTIONS(vxr_calibration_options,
+                                            .listener = base->options.listener,
+                                            .namer = base->options.namer));
 }
 
 static vxr_status choose(vxr_source *base)
@@ -82,7 +97,16 @@ static vxr_status place(vxr_source *base)
 {
     vxr_folder *folder = &((folder_source *)base)->folder;
     VXR_TRY(vxr_folder_place(folder, &base->options));
-    return folder->has_poses ? VXR_OK : vxr_source_ask_for_poses(base);
+    return folder->has_poses ? vxr_folder_settle(folder, base) : vxr_source_ask_for_poses(base);
+}
+
+vxr_status vxr_folder_settle(const vxr_folder *folder, vxr_source *source)
+{
+    for (size_t i = 0; i < folder->count; i++)
+        VXR_TRY(vxr_source_note_file(source, folder->images[i].path));
+    for (size_t i = 0; i < folder->companions.count; i++)
+        VXR_TRY(vxr_source_note_file(source, folder->companions.items[i]));
+    return vxr_folder_check_times(folder, source->options.listener);
 }
 
 void vxr_folder_plan(const vxr_folder *folder, size_t index, vxr_pending *pending)

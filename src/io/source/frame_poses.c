@@ -62,7 +62,7 @@ static vxr_status parse_own_pose(vxr_listed_image *image, vxr_text *text, bool i
 typedef struct pose_search {
     vxr_folder *folder;
     const char *pose_folder;
-    bool invert;
+    bool invert, skips_bad;
     size_t planned;
 } pose_search;
 
@@ -97,6 +97,8 @@ static vxr_status read_batch(void *data, void *item)
             status = parse_own_pose(image, &text, search->invert);
             batch->files++;
         }
+        if (search->skips_bad && vxr_is_damage(status))
+            status = VXR_OK; /* the frame has no pose */
         vxr_text_destroy(&text);
         vxr_free(path);
     }
@@ -127,7 +129,8 @@ static bool is_pose_file(const char *path)
 }
 
 /* This layout has no index, so only a pose that is left over shows that its image is gone. */
-static vxr_status look_for_missing_image(const vxr_folder *folder, size_t matched)
+static vxr_status look_for_missing_image(const vxr_folder *folder, size_t matched,
+                                         const vxr_recording_options *options)
 {
     const char *ending = strcasestr(vxr_path_name(folder->images[0].path), ".depth.");
     vxr_paths poses = {0};
@@ -137,10 +140,18 @@ static vxr_status look_for_missing_image(const vxr_folder *folder, size_t matche
         char image[PATH_MAX];
         snprintf(image, sizeof image, "%.*s%s",
                  (int)(strstr(vxr_path_name(pose), ".pose.txt") - pose), pose, ending);
-        if (!vxr_is_file(image))
-            status = vxr_fail(VXR_ERROR_IO,
-                              "%s is missing, though its pose is there; restore it, or remove %s",
-                              image, vxr_path_name(pose));
+        if (vxr_is_file(image))
+            continue;
+        if (options->skip_bad) {
+            vxr_warn(options->listener,
+                     "%zu images are missing, though their poses are there; the first is %s",
+                     poses.count - matched, image);
+            break;
+        }
+        status = vxr_fail(
+            VXR_ERROR_IO,
+            "%s is missing, though its pose is there; restore it, remove %s, or give %s", image,
+            vxr_path_name(pose), VXR_OPTION_SET(options->namer, "skip_bad", "true"));
     }
     vxr_paths_destroy(&poses);
     return status;
@@ -150,9 +161,9 @@ vxr_status vxr_folder_read_own_poses(vxr_folder *folder, const char *pose_folder
                                      const vxr_recording_options *options)
 {
     size_t files = 0;
-    VXR_TRY(read_all(&(pose_search){folder, pose_folder, options->invert_poses}, options->threads,
-                     &files));
+    VXR_TRY(read_all(&(pose_search){folder, pose_folder, options->invert_poses, options->skip_bad},
+                     options->threads, &files));
     folder->has_poses = files > 0;
     const bool lie_together = !pose_folder && folder->layout == VXR_LAYOUT_7SCENES;
-    return lie_together ? look_for_missing_image(folder, files) : VXR_OK;
+    return lie_together ? look_for_missing_image(folder, files, options) : VXR_OK;
 }

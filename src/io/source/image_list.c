@@ -140,14 +140,21 @@ vxr_status vxr_folder_place(vxr_folder *folder, const vxr_recording_options *opt
 vxr_status vxr_folder_place_from(vxr_folder *folder, const char *where,
                                  const vxr_recording_options *options)
 {
-    static const char *const names[] = {
-        "groundtruth.txt", "poses.txt", "poses.csv", "trajectory.txt",
-        "trajectory.log",  "pose",      "poses",     NULL};
+    static const char *const names[] = {"groundtruth.txt",
+                                        "poses.txt",
+                                        "poses.csv",
+                                        "trajectory.txt",
+                                        "trajectory.log",
+                                        "traj.txt",
+                                        "pose",
+                                        "poses",
+                                        NULL};
     char *path = NULL;
     VXR_TRY(vxr_folder_find(where, names, &path));
-    const vxr_status status = path ? place_by(folder, path, options) : VXR_OK;
-    vxr_free(path);
-    return status;
+    if (!path)
+        return VXR_OK;
+    VXR_TRY(vxr_paths_add(&folder->companions, path));
+    return place_by(folder, path, options);
 }
 
 /* The public list */

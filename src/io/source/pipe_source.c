@@ -51,7 +51,15 @@ static vxr_status read_calibration(pipe_source *source)
 static vxr_status choose_layout(const pipe_source *source, vxr_frame_reader_options *options)
 {
     const vxr_camera_setup *setup = &source->setup;
-    *options = VXR_SIZED(vxr_frame_reader_options);
+    const vxr_recording_options *given = &source->base.options;
+    *options = *VXR_OPTIONS(vxr_frame_reader_options, .listener = given->listener,
+                            .reconnect = given->reconnect);
+    if (given->reconnect && setup->is_live && setup->paths[1])
+        return vxr_fail(
+            VXR_ERROR_ARGUMENT,
+            "two pipes could come back out of step, so %s needs both views in one, with "
+            "side_by_side",
+            VXR_OPTION(given->namer, "reconnect"));
     if (!setup->is_live && !setup->format && !setup->size[0])
         return VXR_OK;
     const vxr_intrinsics *lens = &source->calibration.intrinsics;
@@ -60,7 +68,7 @@ static vxr_status choose_layout(const pipe_source *source, vxr_frame_reader_opti
     options->layout = setup->format ? setup->format : setup->is_stereo ? "u8" : "u16";
     if (!options->width)
         return vxr_fail(VXR_ERROR_FORMAT, "raw frames need a size, such as `%s`",
-                        VXR_OPTION_SET(source->base.options.namer, "size", "640x480"));
+                        VXR_OPTION_SET(given->namer, "size", "640x480"));
     return VXR_OK;
 }
 

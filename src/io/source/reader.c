@@ -25,8 +25,16 @@ struct vxr_reader {
     vxr_pending *given;             /* the caller's frame, if that came with a buffer */
 
     uint64_t taken;
-    _Atomic uint64_t skipped, position;
-    char first_skipped[1024]; /* its name, and why */
+    _Atomic uint64_t skipped, bad, position;
+    char first_skipped[1024], first_bad[1024]; /* their names, and why */
+    bool some_lack_more;                       /* than a pose */
+
+    /* What a peek has found. */
+    bool has_peeked;
+    vxr_pending *peeked;
+    vxr_status peek_status;
+    char peek_message[2048];
+
     atomic_bool is_interrupted;
     bool has_ended;
 };
@@ -138,6 +146,7 @@ static vxr_status plan_any(vxr_reader *reader, vxr_pending *pending)
     pending->frame = (vxr_recorded_frame){0};
     pending->observation = VXR_SIZED(vxr_observation);
     pending->lacks = NULL;
+    pending->is_planned = false;
     if (reader->is_interrupted)
         return VXR_OK;
     if (!source->calls->decode) {
@@ -169,7 +178,10 @@ static vxr_status plan_frame(void *data, void *item, size_t *bytes)
     const vxr_sensor *sensor = &reader->source->sensors[frame->sensor];
     *bytes = sizeof *pending + pending->message_size +
              (view_count(sensor) ? image_bytes(sensor) : pending->message_size);
-    return is_usable(pending) ? borrow_buffer(reader, pending) : VXR_OK;
+    if (is_usable(pending))
+        VXR_TRY(borrow_buffer(reader, pending));
+    pending->is_planned = true;
+    return VXR_OK;
 }
 
 /* Decoding, on any thread */
@@ -270,6 +282,11 @@ uint64_t vxr_reader_skipped(const vxr_reader *reader)
     return reader->skipped;
 }
 
+uint64_t vxr_reader_bad(const vxr_reader *reader)
+{
+    return reader->bad;
+}
+
 uint64_t vxr_reader_position(const vxr_reader *reader)
 {
     return reader->position;
@@ -278,6 +295,7 @@ uint64_t vxr_reader_position(const vxr_reader *reader)
 static void skip(vxr_reader *reader, const vxr_pending *pending)
 {
     const vxr_source *source = reader->source;
+    reader->some_lack_more |= pending->lacks != NULL;
     if (reader->skipped++)
         return;
     char *text = reader->first_skipped;
@@ -299,20 +317,26 @@ static void skip(vxr_reader *reader, const vxr_pending *pending)
 static vxr_status conclude(vxr_reader *reader)
 {
     const vxr_source *source = reader->source;
-    const uint64_t skipped = reader->skipped;
-    const char *needed = source->sensors->kind == VXR_SENSOR_STEREO ? " or a second view" : "";
+    const uint64_t skipped = reader->skipped, bad = reader->bad,
+                   all = reader->taken + skipped + bad;
     reader->has_ended = true;
     if (reader->is_interrupted)
         return VXR_OK;
     for (int i = 0; i < source->sensor_count; i++)
         vxr_doubts_conclude(reader->sensors[i].doubts);
-    if (skipped && !reader->taken)
-        return vxr_fail(VXR_ERROR_FORMAT, "none of the frames of %s has a pose%s; the first is %s",
-                        source->path, needed, reader->first_skipped);
+    if (all && !reader->taken)
+        return vxr_fail(VXR_ERROR_FORMAT, "none of the frames of %s %s; the first is %s",
+                        source->path, bad || reader->some_lack_more ? "can be used" : "has a pose",
+                        bad ? reader->first_bad : reader->first_skipped);
     if (skipped)
         vxr_warn(source->options.listener,
-                 "skipped %" PRIu64 " of %" PRIu64 " frames for lack of a pose%s; the first is %s",
-                 skipped, skipped + reader->taken, needed, reader->first_skipped);
+                 "skipped %" PRIu64 " of %" PRIu64 " frames%s; the first is %s", skipped, all,
+                 reader->some_lack_more ? "" : " for lack of a pose", reader->first_skipped);
+    if (bad)
+        vxr_warn(source->options.listener,
+                 "passed over %" PRIu64 " of %" PRIu64
+                 " frames that cannot be read; the first is %s",
+                 bad, all, reader->first_bad);
     return VXR_OK;
 }
 
@@ -331,7 +355,8 @@ static void complete(vxr_reader *reader, vxr_pending *pending)
     observation->pose = &frame->pose;
 }
 
-vxr_status vxr_reader_next(vxr_reader *reader, vxr_pending **frame)
+/* The next frame that can be used, or NULL at the end. */
+static vxr_status fetch(vxr_reader *reader, vxr_pending **frame)
 {
     for (*frame = NULL; !*frame && !reader->has_ended;) {
         return_buffer(reader);
@@ -344,12 +369,33 @@ vxr_status vxr_reader_next(vxr_reader *reader, vxr_pending **frame)
         reader->position++;
         if (status == VXR_OK && !is_usable(pending)) {
             skip(reader, pending);
-            continue;
+        } else if (pending->is_planned && reader->source->options.skip_bad &&
+                   vxr_is_damage(status)) {
+            if (reader->bad++ == 0)
+                snprintf(reader->first_bad, sizeof reader->first_bad, "%s", vxr_message());
+        } else {
+            reader->taken++;
+            VXR_TRY(pending->is_planned ? vxr_source_advise_skipping(reader->source, status)
+                                        : status);
+            *frame = pending;
         }
-        reader->taken++;
-        VXR_TRY(status);
-        complete(reader, pending);
-        *frame = pending;
     }
     return VXR_OK;
+}
+
+const vxr_pending *vxr_reader_peek(vxr_reader *reader)
+{
+    if (!reader->has_peeked && (reader->peek_status = fetch(reader, &reader->peeked)))
+        snprintf(reader->peek_message, sizeof reader->peek_message, "%s", vxr_message());
+    reader->has_peeked = true;
+    return reader->peeked;
+}
+
+vxr_status vxr_reader_next(vxr_reader *reader, vxr_pending **frame)
+{
+    vxr_reader_peek(reader);
+    reader->has_peeked = false;
+    if ((*frame = reader->peeked))
+        complete(reader, *frame);
+    return reader->peek_status ? vxr_fail(reader->peek_status, "%s", reader->peek_message) : VXR_OK;
 }

@@ -26,11 +26,17 @@ int vxr_reader_held(const vxr_reader *reader, int sensor);
  * buffer. After a failure, the next call goes on with the frame after it. */
 vxr_status vxr_reader_next(vxr_reader *reader, vxr_pending **frame);
 
+/* The frame that vxr_reader_next will give, with only its time, sensor and readings filled in; NULL
+ * if that will be the end or a failure. */
+const vxr_pending *vxr_reader_peek(vxr_reader *reader);
+
 /* Ends the frames soon. Safe in a signal handler. */
 void vxr_reader_interrupt(vxr_reader *reader);
 
-/* The frames that had no pose or no second view, and all that the reader has got past. */
+/* The frames that had no pose or no second view; those that could not be read; and all that the
+ * reader has got past. */
 uint64_t vxr_reader_skipped(const vxr_reader *reader);
+uint64_t vxr_reader_bad(const vxr_reader *reader);
 uint64_t vxr_reader_position(const vxr_reader *reader);
 
 #endif

@@ -58,6 +58,8 @@ vxr_status vxr_read_recording_options(vxr_recording_options *local,
                         VXR_OPTION(local->namer, "is_static"), VXR_OPTION(local->namer, "poses"),
                         VXR_OPTION(local->namer, "pose_topic"));
     local->struct_size = sizeof *local;
+    if (local->readings_only && !local->poses && !local->pose_topic)
+        local->is_static = true;
     if (local->every == 0)
         local->every = 1;
     if (local->max_gap == 0)
@@ -85,6 +87,7 @@ void vxr_source_close(vxr_source **source)
     if (!old)
         return;
     old->calls->destroy(old);
+    vxr_paths_destroy(&old->files);
     vxr_free(old->sensors);
     vxr_free(old->topics);
     vxr_free(old->path);
@@ -100,6 +103,11 @@ vxr_status vxr_source_set_sensor(vxr_source *source, const vxr_sensor *sensor)
     return VXR_OK;
 }
 
+vxr_status vxr_source_note_file(vxr_source *source, const char *path)
+{
+    return path ? vxr_paths_add(&source->files, vxr_strdup(path)) : VXR_OK;
+}
+
 vxr_status vxr_source_blame(vxr_source *source, const char *key, vxr_status status)
 {
     if (status)
@@ -110,16 +118,32 @@ vxr_status vxr_source_blame(vxr_source *source, const char *key, vxr_status stat
 vxr_status vxr_source_refuse_topics(const vxr_source *source, const char *what)
 {
     const vxr_recording_options *options = &source->options;
-    const char *field = options->topic_count   ? "topics"
-                        : options->info_topic  ? "info_topic"
-                        : options->pose_topic  ? "pose_topic"
-                        : options->world_frame ? "world_frame"
-                        : options->body_frame  ? "body_frame"
-                                               : NULL;
+    const char *field = options->topic_count    ? "topics"
+                        : options->info_topic   ? "info_topic"
+                        : options->pose_topic   ? "pose_topic"
+                        : options->world_frame  ? "world_frame"
+                        : options->body_frame   ? "body_frame"
+                        : options->sensor_frame ? "sensor_frame"
+                                                : NULL;
     if (!field)
         return VXR_OK;
     return vxr_fail(VXR_ERROR_ARGUMENT, "%s is for bags, and %s is %s",
                     VXR_OPTION(options->namer, field), source->path, what);
+}
+
+bool vxr_is_damage(vxr_status status)
+{
+    /* A damaged header may claim any size. */
+    return status == VXR_ERROR_FORMAT || status == VXR_ERROR_IO || status == VXR_ERROR_ARGUMENT ||
+           status == VXR_ERROR_LIMIT;
+}
+
+vxr_status vxr_source_advise_skipping(const vxr_source *source, vxr_status status)
+{
+    if (!vxr_is_damage(status))
+        return status;
+    return vxr_fail(status, "%s; %s passes over such frames", vxr_message(),
+                    VXR_OPTION_SET(source->options.namer, "skip_bad", "true"));
 }
 
 vxr_status vxr_source_ask_for_poses(const vxr_source *source)
@@ -165,6 +189,9 @@ vxr_status vxr_source_calibrate(vxr_source *source, vxr_sensor *sensor)
     vxr_calibration calibration = VXR_SIZED(vxr_calibration);
     const vxr_status found = find_intrinsics(source, sensor, &calibration);
     sensor->depth_scale = choose_scale(source, sensor, calibration.depth_scale);
+    if (found == VXR_ERROR_ARGUMENT && source->options.readings_only &&
+        !source->options.calibration)
+        return VXR_OK;
     VXR_TRY(found);
 
     VXR_TRY(vxr_blame(sensor->name,
@@ -177,6 +204,9 @@ vxr_status vxr_source_calibrate(vxr_source *source, vxr_sensor *sensor)
 vxr_status vxr_source_prepare(vxr_source *source, bool *placed)
 {
     *placed = false;
+    VXR_TRY(vxr_source_note_file(source, source->options.calibration));
+    VXR_TRY(vxr_source_note_file(source, source->options.poses));
+    VXR_TRY(vxr_source_note_file(source, source->options.mounting));
     if (source->calls->choose)
         VXR_TRY(source->calls->choose(source));
 

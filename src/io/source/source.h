@@ -10,6 +10,7 @@
 
 #include "base/common.h"
 #include "base/option_names.h"
+#include "io/formats/files/files.h"
 
 /* In seconds. A `start` or `end` from here on is a time since 1970. */
 #define VXR_LONGEST_RECORDING 1e8
@@ -23,6 +24,7 @@ typedef struct vxr_pending {
     vxr_recorded_frame frame; /* its name, sensor, time and pose */
     vxr_lookup lookup;        /* of its pose */
     const char *lacks;        /* why else it must be skipped; or NULL */
+    bool is_planned;          /* the reader's: so a failure is this frame's alone */
     size_t index;             /* the source's own number for it */
     char name[512];
     char *message; /* a bag's */
@@ -71,6 +73,13 @@ struct vxr_source {
     bool poses_only;    /* frames are planned, and never decoded */
     double time_offset; /* that the reader adds to the frames' times */
 
+    /* Whether the frames' poses are only stand-ins for the rig's. */
+    bool follows_rig;
+    /* Sensor-to-body, applied above the source; else NULL. With one, the poses need not reach the
+     * sensor itself. */
+    const vxr_pose *mounting;
+
+    vxr_paths files; /* that it reads, where an output could have such a name */
     const char *layout;
     const char *first_name; /* for messages: the frame that gave a sensor its size */
     bool timed, cut_off;
@@ -105,11 +114,20 @@ void vxr_source_close(vxr_source **source);
 /* For a source of one sensor. */
 vxr_status vxr_source_set_sensor(vxr_source *source, const vxr_sensor *sensor);
 
+/* Adds to source->files. `path` may be NULL. */
+vxr_status vxr_source_note_file(vxr_source *source, const char *path);
+
 /* Returns `status`, and if that is a failure makes `key` the culprit. */
 vxr_status vxr_source_blame(vxr_source *source, const char *key, vxr_status status);
 
 /* Refuses the options that only bags have. `what` the source is: "a folder of images". */
 vxr_status vxr_source_refuse_topics(const vxr_source *source, const char *what);
+
+/* Whether a failure to read a frame lies in the frame, so that skip_bad may pass over it. */
+bool vxr_is_damage(vxr_status status);
+
+/* Returns `status`. If that is such damage, its message now names skip_bad. */
+vxr_status vxr_source_advise_skipping(const vxr_source *source, vxr_status status);
 
 /* The failure of a source that has no poses. */
 vxr_status vxr_source_ask_for_poses(const vxr_source *source);

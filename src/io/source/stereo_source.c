@@ -102,7 +102,12 @@ static vxr_status open_view(stereo_source *source, int view)
 {
     VXR_TRY(vxr_folder_read(&source->views[view], source->setup.paths[view]));
     vxr_pixels first = {0};
-    VXR_TRY(vxr_image_file_read(source->views[view].images[0].path, &first));
+    const vxr_folder *folder = &source->views[view];
+    const size_t tries = source->base.options.skip_bad ? folder->count : 1;
+    vxr_status status = VXR_ERROR_FORMAT;
+    for (size_t i = 0; i < tries && vxr_is_damage(status); i++)
+        status = vxr_image_file_read(folder->images[i].path, &first);
+    VXR_TRY(status);
     source->shapes[view] =
         (vxr_pixels){.width = first.width, .height = first.height, .format = first.format};
     vxr_pixels_destroy(&first);
@@ -169,7 +174,12 @@ static vxr_status place(vxr_source *base)
     VXR_TRY(vxr_folder_place(left, &base->options));
     if (!left->has_poses && source->found.count)
         VXR_TRY(vxr_folder_place_from(left, base->path, &base->options));
-    return left->has_poses ? VXR_OK : vxr_source_ask_for_poses(base);
+    if (!left->has_poses)
+        return vxr_source_ask_for_poses(base);
+    for (size_t i = 0; i < source->found.count; i++)
+        VXR_TRY(vxr_source_note_file(base, source->found.items[i]));
+    VXR_TRY(vxr_folder_settle(left, base));
+    return vxr_folder_settle(&source->views[1], base);
 }
 
 /* Frames */

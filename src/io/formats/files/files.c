@@ -127,6 +127,17 @@ vxr_status vxr_folder_list(const char *folder, bool (*wanted)(const char *path),
     return VXR_OK;
 }
 
+vxr_status vxr_paths_add(vxr_paths *paths, char *path)
+{
+    if (!path || vxr_reserve(&paths->items, &paths->capacity, paths->count + 1,
+                             sizeof *paths->items, "a list of paths")) {
+        vxr_free(path);
+        return VXR_ERROR_MEMORY;
+    }
+    paths->items[paths->count++] = path;
+    return VXR_OK;
+}
+
 void vxr_paths_destroy(vxr_paths *paths)
 {
     for (size_t i = 0; i < paths->count; i++)

@@ -32,6 +32,9 @@ typedef struct vxr_paths {
 /* The entries of `folder` as "folder/name", in natural order, without hidden ones. `wanted` is
  * given each such path, and may be NULL. */
 vxr_status vxr_folder_list(const char *folder, bool (*wanted)(const char *path), vxr_paths *paths);
+
+/* Takes over `path`, which is NULL if it could not be allocated. */
+vxr_status vxr_paths_add(vxr_paths *paths, char *path);
 void vxr_paths_destroy(vxr_paths *paths);
 
 /* As strcmp, but runs of digits compare as numbers (2 before 10) and letter case counts last. A

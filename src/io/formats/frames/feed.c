@@ -33,10 +33,23 @@ vxr_status vxr_feed_open(vxr_feed *feed, const char *path)
     if (feed->is_stdin && isatty(feed->file))
         return vxr_fail(VXR_ERROR_IO, "standard input is a terminal; pipe the frames into it");
     feed->regular = S_ISREG(about.st_mode);
+    feed->is_fifo = S_ISFIFO(about.st_mode) && !feed->is_stdin;
     if (feed->regular)
         feed->left = (uint64_t)VXR_MAX(about.st_size - lseek(feed->file, 0, SEEK_CUR), 0);
     else
         (void)fcntl(feed->file, F_SETPIPE_SZ, PIPE_BYTES);
+    return VXR_OK;
+}
+
+/* The old descriptor goes last, since a FIFO that nobody has open refuses writers and loses bytes.
+ */
+vxr_status vxr_feed_reopen(vxr_feed *feed)
+{
+    const int file = open(feed->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return vxr_file_failure("open", feed->name);
+    close(feed->file);
+    feed->file = file;
     return VXR_OK;
 }
 

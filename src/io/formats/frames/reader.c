@@ -4,6 +4,7 @@
 
 #include "io/formats/files/files.h"
 #include "io/formats/frames/feed.h"
+#include "io/formats/frames/supplier.h"
 #include "io/formats/frames/y4m.h"
 #include "io/formats/image/codec.h"
 
@@ -15,12 +16,15 @@ enum {
 struct vxr_frame_reader {
     vxr_frames_info info;
     vxr_listener listener;
+    bool reconnects;
     char *path;
     vxr_feed feed;
     vxr_paths images; /* a folder's */
     vxr_bytes image;  /* a single one's file */
     char tags[VXR_Y4M_MAX_LINE];
     vxr_short_text colour;
+    vxr_frame_supplier *supply; /* or NULL */
+    void *supplier;
 
     pthread_mutex_t lock; /* guards these two, and the place in the feed */
     uint64_t next;
@@ -146,6 +150,7 @@ static vxr_status open_raw(vxr_frame_reader *self, const vxr_frame_reader_option
     self->info.kind = VXR_FRAMES_RAW;
     VXR_TRY(vxr_raw_layout(options->layout, options->width, options->height, &self->info));
     VXR_TRY(vxr_feed_open(&self->feed, self->path));
+    self->reconnects = options->reconnect && self->feed.is_fifo;
     return count_frames(self, 0, 0);
 }
 
@@ -193,6 +198,21 @@ vxr_status vxr_frame_reader_open(vxr_frame_reader **reader, const char *path,
     return status;
 }
 
+vxr_status vxr_frame_reader_create(vxr_frame_reader **reader, const vxr_frames_info *info,
+                                   vxr_frame_supplier *supply, void *data)
+{
+    vxr_frame_reader *self = *reader = vxr_alloc(1, sizeof *self, "a frame reader");
+    if (!self) {
+        vxr_free(data);
+        return VXR_ERROR_MEMORY;
+    }
+    pthread_mutex_init(&self->lock, NULL);
+    self->info = *info;
+    self->supply = supply;
+    self->supplier = data;
+    return VXR_OK;
+}
+
 void vxr_frame_reader_close(vxr_frame_reader **reader)
 {
     if (!reader || !*reader)
@@ -202,6 +222,7 @@ void vxr_frame_reader_close(vxr_frame_reader **reader)
     vxr_paths_destroy(&self->images);
     vxr_free(self->image.data);
     vxr_free(self->path);
+    vxr_free(self->supplier);
     pthread_mutex_destroy(&self->lock);
     vxr_free(self);
     *reader = NULL;
@@ -251,18 +272,35 @@ static vxr_status allocate_planes(vxr_frame *frame, const vxr_frame *shape)
     return VXR_OK;
 }
 
+static vxr_status read_pixels(vxr_frame_reader *self, const vxr_frame *frame, size_t *bytes)
+{
+    for (;;) {
+        size_t wanted = *bytes = 0;
+        for (int i = 0; i < frame->plane_count && *bytes == wanted; i++) {
+            wanted += vxr_row_bytes(&frame->planes[i]) * (size_t)frame->planes[i].height;
+            VXR_TRY(vxr_feed_read_pixels(&self->feed, &frame->planes[i], bytes));
+        }
+        if (*bytes == wanted || !self->reconnects || self->feed.stopped)
+            return VXR_OK;
+        VXR_TRY(vxr_feed_reopen(&self->feed));
+        vxr_warn(self->listener, "%s has lost its writer%s; waiting for another", self->feed.name,
+                 *bytes ? " in the middle of a frame, which is dropped" : "");
+    }
+}
+
 static vxr_status read_planes(vxr_frame_reader *self, vxr_frame *frame, bool *got)
 {
     bool started = false;
     VXR_TRY(allocate_planes(frame, &self->info.shape));
+    if (self->supply)
+        return self->supply(self->supplier, frame, got);
     if (self->info.kind == VXR_FRAMES_Y4M) {
         VXR_TRY(read_mark(self, &started));
         if (!started)
             return VXR_OK;
     }
     size_t bytes = 0;
-    for (int i = 0; i < frame->plane_count; i++)
-        VXR_TRY(vxr_feed_read_pixels(&self->feed, &frame->planes[i], &bytes));
+    VXR_TRY(read_pixels(self, frame, &bytes));
     *got = bytes == vxr_frame_bytes(frame);
     const bool at_end = !started && bytes == 0;
     return *got || at_end || self->feed.stopped ? VXR_OK : cut_short(self, bytes);
@@ -285,7 +323,8 @@ static vxr_status read_image(const vxr_frame_reader *self, vxr_frame *frame)
 
 static vxr_status read_next(vxr_frame_reader *self, vxr_frame *frame, bool *got)
 {
-    const bool is_stream = self->info.kind == VXR_FRAMES_Y4M || self->info.kind == VXR_FRAMES_RAW;
+    const bool is_stream =
+        self->supply || self->info.kind == VXR_FRAMES_Y4M || self->info.kind == VXR_FRAMES_RAW;
     vxr_status status = VXR_OK;
     pthread_mutex_lock(&self->lock);
     frame->index = self->next;
