@@ -117,22 +117,44 @@ static const option sim_options[] = {
     OPTION(COUNT, vxr_sim_options, height),
     OPTION(POSITIVE, vxr_sim_options, baseline),
     OPTION(FLAG, vxr_sim_options, still),
+    OPTION_AMONG(vxr_sim_options, scene, "room", "street", "sphere"),
+    OPTION(AMOUNT, vxr_sim_options, speed),
+    OPTION(COUNT, vxr_sim_options, beams),
+    OPTION(COUNT, vxr_sim_options, columns),
+    OPTION(NATURAL, vxr_sim_options, colour_width),
+    OPTION(NATURAL, vxr_sim_options, colour_height),
     {0},
 };
 OPTIONS_CONVERTER(sim)
 
 static const option sim_depth_options[] = {
     OPTION(POSITIVE, vxr_sim_depth_options, depth_scale),
-    OPTION(NOISE, vxr_sim_depth_options, noise),
-    OPTION(NOISE, vxr_sim_depth_options, dropouts),
-    OPTION(NOISE, vxr_sim_depth_options, speckle),
+    OPTION(AMOUNT, vxr_sim_depth_options, noise),
+    OPTION(AMOUNT, vxr_sim_depth_options, dropouts),
+    OPTION(AMOUNT, vxr_sim_depth_options, speckle),
     OPTION(FLAG, vxr_sim_depth_options, exact),
     {0},
 };
 OPTIONS_CONVERTER(sim_depth)
 
 static const option sim_stereo_options[] = {
-    OPTION(NOISE, vxr_sim_stereo_options, noise),
+    OPTION(AMOUNT, vxr_sim_stereo_options, noise),
     {0},
 };
 OPTIONS_CONVERTER(sim_stereo)
+
+static const option sim_colour_options[] = {
+    OPTION(AMOUNT, vxr_sim_colour_options, noise),
+    OPTION(FLAG, vxr_sim_colour_options, aligned),
+    {0},
+};
+OPTIONS_CONVERTER(sim_colour)
+
+static const option sim_scan_options[] = {
+    OPTION(AMOUNT, vxr_sim_scan_options, duration),
+    OPTION(AMOUNT, vxr_sim_scan_options, noise),
+    OPTION(AMOUNT, vxr_sim_scan_options, dropouts),
+    OPTION(FLAG, vxr_sim_scan_options, exact),
+    {0},
+};
+OPTIONS_CONVERTER(sim_scan)

@@ -19,9 +19,9 @@ static bool read_number(const option *option, PyObject *value, double *target)
         return refuse(option, value, "a number");
     if (option->type == POSITIVE && !(*target > 0))
         return refuse(option, value, "above 0");
-    if (option->type == NOISE && *target < 0)
+    if (option->type == AMOUNT && *target < 0)
         return refuse(option, value, "0 or more");
-    if (option->type == NOISE && *target == 0)
+    if (option->type == AMOUNT && *target == 0)
         *target = VXR_SIM_NONE;
     return true;
 }
@@ -65,7 +65,7 @@ static bool read_option(const option *option, PyObject *value, void *target)
         return to_bool(value, target);
     case NUMBER:
     case POSITIVE:
-    case NOISE:
+    case AMOUNT:
         return read_number(option, value, target);
     case NATURAL:
     case COUNT:

@@ -9,7 +9,7 @@ typedef enum option_type {
     FLAG,
     NUMBER,   /* a double */
     POSITIVE, /* a double above 0, since to the library 0 means the default */
-    NOISE,    /* a double, whose 0 becomes VXR_SIM_NONE */
+    AMOUNT,   /* a double, whose 0 becomes VXR_SIM_NONE */
     NATURAL,  /* an int or a uint64_t, from 0 */
     COUNT,    /* the same, from 1 */
     CHOICE,   /* an enum, by the names of its values from 0 */
@@ -46,7 +46,8 @@ int read_options(const option *table, PyObject *keywords, void *target);
 
 converter to_map_options, to_ray_options, to_depth_filter_options, to_rig_options,
     to_rig_camera_options, to_sim_options, to_sim_depth_options, to_sim_stereo_options,
-    to_observation, to_recording_options, to_rig_player_options;
+    to_sim_colour_options, to_sim_scan_options, to_observation, to_recording_options,
+    to_rig_player_options;
 
 /* The flags and numbers that are not 0. */
 PyObject *dict_of_options(const option *table, const void *options);

@@ -10,9 +10,17 @@ FUNCTION(sim_create)
     vxr_sim *sim = NULL;
     if (!CALL(vxr_sim_create(&sim, device, &options)))
         return NULL;
-    PyObject *lens = tuple_of_intrinsics(vxr_sim_intrinsics(sim));
-    const double baseline = vxr_sim_baseline(sim);
-    return Py_BuildValue("NNd", capsule_of(&sim_kind, sim, NULL), lens, baseline);
+    return capsule_of(&sim_kind, sim, NULL);
+}
+
+FUNCTION(sim_describe)
+{
+    vxr_sim *sim;
+    PARSE("O&", to_sim, &sim);
+    return Py_BuildValue("NNNdk", tuple_of_intrinsics(vxr_sim_intrinsics(sim)),
+                         tuple_of_intrinsics(vxr_sim_colour_intrinsics(sim)),
+                         bytes_of_pose(vxr_sim_colour_mounting(sim)), vxr_sim_baseline(sim),
+                         vxr_sim_point_count(sim));
 }
 
 FUNCTION(sim_pose)
@@ -51,6 +59,40 @@ FUNCTION(sim_stereo)
     return none_if(CALL(vxr_sim_stereo(stream, sim, camera, time, left, right, &options)));
 }
 
+FUNCTION(sim_colour)
+{
+    vxr_stream *stream;
+    vxr_sim *sim;
+    int camera;
+    double time;
+    vxr_image colour;
+    vxr_sim_colour_options options;
+    PARSE("O&O&idKO&", to_stream, &stream, to_sim, &sim, &camera, &time, &colour.id,
+          to_sim_colour_options, &options);
+    return none_if(CALL(vxr_sim_colour(stream, sim, camera, time, colour, &options)));
+}
+
+FUNCTION(sim_lidar_pose)
+{
+    vxr_sim *sim;
+    double time;
+    PARSE("O&d", to_sim, &sim, &time);
+    vxr_pose pose;
+    return CALL(vxr_sim_lidar_pose(sim, time, &pose)) ? bytes_of_pose(&pose) : NULL;
+}
+
+FUNCTION(sim_scan)
+{
+    vxr_stream *stream;
+    vxr_sim *sim;
+    double time;
+    vxr_buffer points, times;
+    vxr_sim_scan_options options;
+    PARSE("O&O&dKKO&", to_stream, &stream, to_sim, &sim, &time, &points.id, &times.id,
+          to_sim_scan_options, &options);
+    return none_if(CALL(vxr_sim_scan(stream, sim, time, points, times, &options)));
+}
+
 static vxr_status measure_distances(const vxr_sim *sim, double time, const double *points,
                                     size_t count, double *distances)
 {
@@ -79,9 +121,13 @@ FUNCTION(sim_occupancy)
 }
 
 PyMethodDef simulator_functions[] = {ENTRY(sim_create),
+                                     ENTRY(sim_describe),
                                      ENTRY(sim_pose),
                                      ENTRY(sim_depth),
                                      ENTRY(sim_stereo),
+                                     ENTRY(sim_colour),
+                                     ENTRY(sim_lidar_pose),
+                                     ENTRY(sim_scan),
                                      ENTRY(sim_distances),
                                      ENTRY(sim_occupancy),
                                      {0}};

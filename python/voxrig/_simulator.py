@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -22,10 +22,14 @@ if TYPE_CHECKING:
 
 
 class World(TypedDict, total=False):
+    scene: Literal["room", "street", "sphere"]
     seed: int  # of the noise
     cameras: int  # spread evenly along the loop; default 1
     baseline: float  # of stereo pairs; default 0.2
     still: bool  # the ball stays where it starts
+    speed: float  # along the street; default 10 m/s
+    beams: int  # of the lidar; default 32
+    columns: int  # default 1024
 
 
 class DepthNoise(TypedDict, total=False):
@@ -37,6 +41,20 @@ class DepthNoise(TypedDict, total=False):
     exact: bool  # none of the three
 
 
+class SweepOptions(TypedDict, total=False):
+    """A 0 turns each off."""
+
+    duration: float  # default 0.1 s
+    noise: float  # the deviation of the range; default 0.01
+    dropouts: float  # the share of beams with no return; default 0.01
+    exact: bool  # neither noise nor dropouts
+
+
+class Sweep(NamedTuple):
+    points: Any  # rows of x, y, z in the lidar's frame at their own times; NaN for no return
+    times: Any  # seconds after the sweep began
+
+
 class Simulator:
     """The world of docs/simulator.md. A frame depends only on the options, the camera and the time.
 
@@ -44,22 +62,28 @@ class Simulator:
     """
 
     camera: Intrinsics
-    """The pinhole that every camera has."""
+    """The pinhole that every depth camera and stereo view has."""
+    colour_camera: Intrinsics
+    colour_mounting: NDArray[np.float64]
+    """Where a colour camera is, in the frame of the camera that it is beside."""
     baseline: float
 
     def __init__(
         self,
         *,
         shape: tuple[int, int] = (240, 424),
+        colour_shape: tuple[int, int] | None = None,
         device: str | None = None,
         **world: Unpack[World],
     ) -> None:
         self._device = find_device(device)
-        width, height = size_of(shape)
-        self._shape = height, width
-        options = {**world, "width": width, "height": height}
-        self._handle, lens, self.baseline = _core.sim_create(self._device.handle, options)
-        self.camera = intrinsics_of(lens)
+        names = "width", "height", "colour_width", "colour_height"
+        sizes = dict(zip(names, size_of(shape) + size_of(colour_shape), strict=True))
+        self._handle = _core.sim_create(self._device.handle, {**world, **sizes})
+        lens, colour_lens, mounting, self.baseline, self._points = _core.sim_describe(self._handle)
+        self.camera, self.colour_camera = intrinsics_of(lens), intrinsics_of(colour_lens)
+        self.colour_mounting = pose_matrix(mounting)
+        self._shape = self.camera.height, self.camera.width
 
     def pose(self, time: float, camera: int = 0) -> NDArray[np.float64]:
         """Camera-to-world, as a 4x4 matrix; of a stereo pair, its left camera's."""
@@ -91,6 +115,37 @@ class Simulator:
             views = left[1], right[1]
             _core.sim_stereo(call.stream, self._handle, camera, time, *views, {"noise": noise})
         return left[0], right[0]
+
+    def colour(
+        self,
+        time: float,
+        camera: int = 0,
+        *,
+        noise: float | None = None,
+        aligned: bool = False,
+        like: Array | None = None,
+    ) -> Any:
+        """uint8 red, green and blue; if `aligned`, pixel for pixel with the depth."""
+        lens = self.camera if aligned else self.colour_camera
+        options = {"noise": noise, "aligned": aligned}
+        with Call(self._device, like) as call:
+            result, colour = call.new_image("the colour", (lens.height, lens.width, 3), "uint8")
+            _core.sim_colour(call.stream, self._handle, camera, time, colour, options)
+        return result
+
+    def lidar_pose(self, time: float) -> NDArray[np.float64]:
+        """Lidar-to-world, with x forward and z up."""
+        return pose_matrix(_core.sim_lidar_pose(self._handle, time))
+
+    def scan(
+        self, time: float, *, like: Array | None = None, **options: Unpack[SweepOptions]
+    ) -> Sweep:
+        """One turn of the lidar, which moves meanwhile, from `time` on."""
+        with Call(self._device, like) as call:
+            points = call.new_rows("the points", (self._points,), "float32", (3,))
+            times = call.new_rows("the times", (self._points,), "float32")
+            _core.sim_scan(call.stream, self._handle, time, points[1], times[1], options)
+        return Sweep(points[0], times[0])
 
     def distance(self, points: Array | ArrayLike, time: float = 0) -> NDArray[np.float64]:
         """From each point to the nearest surface; negative inside a solid."""

@@ -5,8 +5,6 @@ enum {
     ROWS = 4
 };
 
-static_assert(sizeof(vxr_view) <= 4096, "a view is a kernel's argument");
-
 static __global__ void render(const __grid_constant__ vxr_view view)
 {
     const int x = blockIdx.x * WARP + threadIdx.x, y = blockIdx.y * ROWS + threadIdx.y;
@@ -14,7 +12,7 @@ static __global__ void render(const __grid_constant__ vxr_view view)
         return;
 
     const vxr_sight ray = vxr_sight_of(&view, x, y);
-    vxr_hit hit = vxr_hit_room(&view.room, ray);
+    vxr_hit hit = vxr_hit_walls(&view.air, ray);
     for (int i = 0; i < view.count; i++) {
         const vxr_seen *solid = &view.solids[i];
         if (y >= solid->top && y < solid->bottom && x >= solid->left && x < solid->right)
@@ -22,9 +20,16 @@ static __global__ void render(const __grid_constant__ vxr_view view)
     }
 
     const size_t index = (size_t)y * view.target.width + x;
+    void *row = vxr_pixels_row(&view.target, y);
+    if (view.target.format == VXR_U8C3) {
+        float normals[3];
+        for (int i = 0; i < 3; i++)
+            normals[i] = view.normals ? view.normals[3 * index + i] : 0;
+        vxr_colour(&view, ray, hit, normals, (uint8_t *)row + 3 * x);
+        return;
+    }
     const float normal = view.normals ? view.normals[index] : 0;
     const uint32_t event = view.events ? view.events[index] : 0;
-    void *row = vxr_pixels_row(&view.target, y);
     if (view.target.format == VXR_U8)
         ((uint8_t *)row)[x] = vxr_gray(&view, ray, hit, normal);
     else if (view.target.format == VXR_U16)

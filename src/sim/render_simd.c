@@ -1,4 +1,4 @@
-/* A row is drawn in spans: first the room, then each solid over the pixels where it may show. */
+/* A row is drawn in spans: first the walls, then each solid over the pixels where it may show. */
 #include "sim/view.h"
 
 enum {
@@ -8,7 +8,20 @@ enum {
 typedef struct span {
     int first, count, y;
     float depth[SPAN], gray[SPAN];
+    uint32_t tint[SPAN];
 } span;
+
+static inline vxr_hit hit_at(const span *pixels, int i)
+{
+    return (vxr_hit){pixels->depth[i], pixels->gray[i], pixels->tint[i]};
+}
+
+static inline void keep_hit(span *pixels, int i, vxr_hit hit)
+{
+    pixels->depth[i] = hit.depth;
+    pixels->gray[i] = hit.gray;
+    pixels->tint[i] = hit.tint;
+}
 
 /* Inlined with a constant shape, which leaves a loop that the compiler vectorises. */
 __attribute__((always_inline)) static inline void cover(span *restrict pixels, const vxr_view *view,
@@ -17,22 +30,16 @@ __attribute__((always_inline)) static inline void cover(span *restrict pixels, c
     const int first = pixels->first, y = pixels->y;
     const int end = VXR_MIN(solid->right - first, pixels->count);
     for (int i = VXR_MAX(solid->left - first, 0); i < end; i++) {
-        const vxr_hit hit =
-            vxr_nearer((vxr_hit){pixels->depth[i], pixels->gray[i]},
-                       vxr_hit_solid(shape, solid, vxr_sight_of(view, first + i, y)));
-        pixels->depth[i] = hit.depth;
-        pixels->gray[i] = hit.gray;
+        const vxr_hit hit = vxr_hit_solid(shape, solid, vxr_sight_of(view, first + i, y));
+        keep_hit(pixels, i, vxr_nearer(hit_at(pixels, i), hit));
     }
 }
 
 __attribute__((flatten)) static void trace(span *restrict pixels, const vxr_view *restrict view)
 {
     const int first = pixels->first, count = pixels->count, y = pixels->y;
-    for (int i = 0; i < count; i++) {
-        const vxr_hit hit = vxr_hit_room(&view->room, vxr_sight_of(view, first + i, y));
-        pixels->depth[i] = hit.depth;
-        pixels->gray[i] = hit.gray;
-    }
+    for (int i = 0; i < count; i++)
+        keep_hit(pixels, i, vxr_hit_walls(&view->air, vxr_sight_of(view, first + i, y)));
     for (const vxr_seen *solid = view->solids; solid < view->solids + view->count; solid++) {
         if (y < solid->top || y >= solid->bottom)
             continue;
@@ -48,19 +55,24 @@ __attribute__((flatten)) static void trace(span *restrict pixels, const vxr_view
 __attribute__((flatten)) static void develop(const span *pixels, const vxr_view *view,
                                              void *restrict row)
 {
-    static const float no_normals[SPAN];
+    static const float no_normals[3 * SPAN];
     static const uint32_t no_events[SPAN];
     const int first = pixels->first, count = pixels->count, y = pixels->y;
     const size_t start = (size_t)y * (size_t)view->target.width + (size_t)first;
-    const float *normals = view->normals ? view->normals + start : no_normals;
+    const size_t channels = (size_t)vxr_format_channels(view->target.format);
+    const float *normals = view->normals ? view->normals + start * channels : no_normals;
     const uint32_t *events = view->events ? view->events + start : no_events;
     const float *depth = pixels->depth;
 
     if (view->target.format == VXR_U8) {
         uint8_t *out = (uint8_t *)row + first;
         for (int i = 0; i < count; i++)
-            out[i] = vxr_gray(view, vxr_sight_of(view, first + i, y),
-                              (vxr_hit){depth[i], pixels->gray[i]}, normals[i]);
+            out[i] =
+                vxr_gray(view, vxr_sight_of(view, first + i, y), hit_at(pixels, i), normals[i]);
+    } else if (view->target.format == VXR_U8C3) {
+        uint8_t *out = (uint8_t *)row + 3 * (size_t)first;
+        for (int i = 0; i < count; i++, normals += 3, out += 3)
+            vxr_colour(view, vxr_sight_of(view, first + i, y), hit_at(pixels, i), normals, out);
     } else if (view->target.format == VXR_U16) {
         uint16_t *out = (uint16_t *)row + first;
         for (int i = 0; i < count; i++)

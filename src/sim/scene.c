@@ -1,125 +1,98 @@
-#include "sim/scene.h"
+#include "sim/hit.h"
+#include "sim/pieces.h"
 
-#include <math.h>
-
-/* Centimetres from the middle of the floor. Nothing under the cameras' loop is over 95 high. */
-typedef struct piece {
-    vxr_shape shape;
-    short x[2], y[2], z[2];
-    unsigned char gray;
-} piece;
-
-/* clang-format off */
-#define BOX(x0, x1, y0, y1, z0, z1, gray) {VXR_SHAPE_BOX, {x0, x1}, {y0, y1}, {z0, z1}, gray}
-#define POLE(x, y, r, z0, z1, gray) \
-    {VXR_SHAPE_CYLINDER, {x - r, x + r}, {y - r, y + r}, {z0, z1}, gray}
-#define BALL(x, y, z, r, gray) \
-    {VXR_SHAPE_BALL, {x - r, x + r}, {y - r, y + r}, {z - r, z + r}, gray}
-#define LEGS(x0, x1, y0, y1, r, top) \
-    POLE(x0, y0, r, 0, top, 80), POLE(x1, y0, r, 0, top, 80), \
-    POLE(x0, y1, r, 0, top, 80), POLE(x1, y1, r, 0, top, 80)
-#define CHAIR(x, y, back_x) \
-    BOX(x - 20, x + 20, y - 20, y + 20, 40, 45, 120), \
-    BOX(back_x, back_x + 5, y - 20, y + 20, 45, 95, 120), \
-    LEGS(x - 18, x + 18, y - 18, y + 18, 2, 40)
-/* clang-format on */
-
-static const piece room = BOX(-300, 300, -250, 250, 0, 260, 170);
-
-/* The first piece is the one that rolls. */
-static const piece furniture[] = {
-    BALL(-80, -120, 20, 20, 200),
-    /* A sofa, with a low table before it and a picture above. */
-    BOX(-200, -20, 160, 230, 0, 45, 110),
-    BOX(-220, 0, 230, 250, 0, 90, 100),
-    BOX(-220, -200, 160, 230, 0, 65, 100),
-    BOX(-20, 0, 160, 230, 0, 65, 100),
-    BOX(-160, -60, 50, 110, 35, 40, 190),
-    LEGS(-155, -65, 55, 105, 2, 35),
-    BOX(-170, -50, 245, 250, 120, 180, 80),
-    /* A standard lamp. */
-    POLE(-260, 210, 15, 0, 4, 70),
-    POLE(-260, 210, 2, 4, 140, 70),
-    POLE(-260, 210, 20, 140, 170, 220),
-    /* A bookcase. */
-    BOX(80, 85, 215, 250, 0, 180, 130),
-    BOX(215, 220, 215, 250, 0, 180, 130),
-    BOX(85, 215, 215, 250, 0, 10, 130),
-    BOX(85, 215, 215, 250, 55, 60, 130),
-    BOX(85, 215, 215, 250, 115, 120, 130),
-    BOX(85, 215, 215, 250, 175, 180, 130),
-    BOX(85, 145, 225, 250, 60, 90, 70),
-    BOX(170, 215, 225, 250, 120, 150, 200),
-    /* A dining table with four chairs. */
-    BOX(120, 210, -90, 70, 70, 75, 190),
-    LEGS(128, 202, -82, 62, 3, 70),
-    CHAIR(85, -45, 65),
-    CHAIR(85, 25, 65),
-    CHAIR(245, -45, 260),
-    CHAIR(245, 25, 260),
-    /* An armchair. */
-    BOX(-270, -200, 20, 80, 0, 45, 110),
-    BOX(-290, -270, 5, 95, 0, 90, 100),
-    BOX(-270, -200, 5, 20, 0, 65, 100),
-    BOX(-270, -200, 80, 95, 0, 65, 100),
-    /* A television on a sideboard. */
-    BOX(-190, -30, -250, -205, 0, 50, 140),
-    POLE(-110, -230, 5, 50, 60, 60),
-    BOX(-165, -55, -235, -225, 60, 125, 60),
-    /* A potted tree. */
-    POLE(-255, -200, 18, 0, 35, 150),
-    POLE(-255, -200, 2, 35, 90, 70),
-    BALL(-255, -200, 115, 32, 100),
-    /* A door, and a coat stand. */
-    BOX(110, 200, -250, -245, 0, 200, 110),
-    POLE(255, -205, 18, 0, 4, 70),
-    POLE(255, -205, 2, 4, 175, 70),
-    BOX(235, 275, -206, -204, 160, 163, 70),
-    BOX(254, 256, -225, -185, 160, 163, 70),
-};
-
-_Static_assert(VXR_COUNT_OF(furniture) <= VXR_MAX_SOLIDS, "a view has room for each piece");
-
-/* Surfaces that lay on the faces of voxels would belong to either side by chance. */
-#define OFF_GRID 0.03
-
-static vxr_solid solid_of(const piece *from)
+vxr_solid vxr_solid_of(vxr_piece piece, double along)
 {
-    vxr_solid solid = {from->shape, .gray = from->gray};
-    const short *spans[] = {from->x, from->y, from->z};
+    vxr_solid solid = {piece.shape, .gray = piece.gray};
+    const int *spans[] = {piece.x, piece.y, piece.z};
     for (int axis = 0; axis < 3; axis++) {
-        solid.low[axis] = spans[axis][0] / 100.0 + OFF_GRID;
-        solid.high[axis] = spans[axis][1] / 100.0 + OFF_GRID;
+        solid.low[axis] = spans[axis][0] / 100.0 + VXR_OFF_GRID;
+        solid.high[axis] = spans[axis][1] / 100.0 + VXR_OFF_GRID;
     }
+    solid.low[0] += along;
+    solid.high[0] += along;
     return solid;
 }
 
-static double angle_at(double time)
+void vxr_scene_add(vxr_scene *scene, vxr_piece piece, double along)
+{
+    scene->solids[scene->count++] = vxr_solid_of(piece, along);
+}
+
+void vxr_scene_around(const vxr_world *world, double time, const double point[3], double reach,
+                      vxr_scene *scene)
+{
+    scene->count = 0;
+    world->scenery->gather(world, time, point, fmin(reach, VXR_SIM_REACH), scene);
+}
+
+void vxr_scene_seen_from(const vxr_world *world, double time, const vxr_pose *pose,
+                         vxr_scene *scene)
+{
+    const double place[3] = {pose->matrix[0][3], pose->matrix[1][3], pose->matrix[2][3]};
+    vxr_scene_around(world, time, place, VXR_SIM_REACH, scene);
+}
+
+/* Red, green and blue as multiples of the gray, with 0x80 for 1. */
+static uint32_t tint_of(int gray)
+{
+    static const uint32_t tints[] = {
+        0x787c90, /*  60: black plastic */
+        0xa87c58, /*  70: dark wood */
+        0x7c8090, /*  80: steel */
+        0x808084, /*  90: asphalt */
+        0x58b858, /* 100: leaves */
+        0x5080e8, /* 110: blue */
+        0xf05048, /* 120: red */
+        0xb88450, /* 130: oak */
+        0xb86850, /* 140: brick */
+        0xc07048, /* 150: clay */
+        0x84807c, /* 160: concrete */
+        0x90887a, /* 170: plaster */
+        0x6c8c90, /* 180: pale blue */
+        0x987850, /* 190: pine */
+        0x985020, /* 200: orange */
+        0x787878, /* 210: white */
+        0x847c48, /* 220: yellow */
+    };
+    return tints[gray / 10 - 6];
+}
+
+vxr_seen vxr_seen_from(const vxr_solid *solid, const vxr_pose *pose)
+{
+    vxr_seen seen = {
+        .gray = (float)solid->gray, .tint = tint_of(solid->gray), .shape = solid->shape};
+    for (int axis = 0; axis < 3; axis++) {
+        const double middle = (solid->low[axis] + solid->high[axis]) / 2;
+        seen.centre[axis] = (float)(middle - pose->matrix[axis][3]);
+        seen.half[axis] = (float)(solid->high[axis] - middle);
+    }
+    return seen;
+}
+
+double vxr_turned_by(double time)
 {
     return 2 * M_PI * fmod(time, VXR_SIM_TURN) / VXR_SIM_TURN;
 }
 
-void vxr_scene_at(vxr_world world, double time, vxr_scene *scene)
+vxr_pose vxr_camera_looking(const double place[3], double yaw, double down)
 {
-    scene->room = solid_of(&room);
-    scene->count = VXR_COUNT_OF(furniture);
-    for (int i = 0; i < scene->count; i++)
-        scene->solids[i] = solid_of(&furniture[i]);
-    const double rolled = world.still ? 0 : 1.2 * sin(angle_at(time));
-    scene->solids[0].low[0] += rolled;
-    scene->solids[0].high[0] += rolled;
-}
-
-/* A camera circles the middle of the room, and looks down and across it. */
-vxr_pose vxr_camera_path(vxr_world world, int camera, double time)
-{
-    const double start = 2 * M_PI * camera / world.cameras, angle = start + angle_at(time);
-    const double sway = 3 * angle_at(time) + 2.4 * camera;
-    const double yaw = angle + (camera % 2 ? -2.2 : 2.2), down = 0.45 + 0.1 * sin(sway);
     const double east = cos(yaw), north = sin(yaw), level = cos(down), steep = sin(down);
     return (vxr_pose){{
-        {north, -steep * east, level * east, 1.6 * cos(angle)},
-        {-east, -steep * north, level * north, 1.25 * sin(angle)},
-        {0, -level, -steep, 1.7 + 0.05 * cos(sway)},
+        {north, -steep * east, level * east, place[0]},
+        {-east, -steep * north, level * north, place[1]},
+        {0, -level, -steep, place[2]},
     }};
+}
+
+vxr_pose vxr_body_heading(const double place[3], double yaw, double pitch, double roll)
+{
+    const double east = cos(yaw), north = sin(yaw), level = cos(pitch), steep = sin(pitch);
+    const vxr_pose headed = {{
+        {level * east, -north, steep * east, place[0]},
+        {level * north, east, steep * north, place[1]},
+        {-steep, 0, level, place[2]},
+    }};
+    const vxr_pose rolled = {{{1, 0, 0}, {0, cos(roll), -sin(roll)}, {0, sin(roll), cos(roll)}}};
+    return vxr_pose_compose(&headed, &rolled);
 }

@@ -1,10 +1,13 @@
-/* The room, what stands in it, and the cameras' paths. Everything here runs on the host. */
+/* What stands in a scene, and the paths that the sensors take through it. This runs on the host. */
 #ifndef VXR_SIM_SCENE_H
 #define VXR_SIM_SCENE_H
 
+#include <voxrig/map.h>
 #include <voxrig/sim.h>
 
 #include "base/common.h"
+
+VXR_BEGIN_C
 
 typedef enum vxr_shape {
     VXR_SHAPE_BOX,
@@ -20,25 +23,48 @@ typedef struct vxr_solid {
 } vxr_solid;
 
 enum {
-    VXR_MAX_SOLIDS = 80
+    VXR_MAX_SOLIDS = 576
 };
 
+/* No sensor sees anything farther away, in metres. */
+#define VXR_SIM_REACH 130
+
+/* A world at one moment, as far as it can be seen from one place. */
 typedef struct vxr_scene {
-    vxr_solid room; /* the air */
+    vxr_solid air; /* its faces are the walls, or lie beyond all reach */
     int count;
     vxr_solid solids[VXR_MAX_SOLIDS];
 } vxr_scene;
 
-/* The settings that the room and the paths depend on. */
 typedef struct vxr_world {
+    const struct vxr_scenery *scenery;
     int cameras;
     bool still;
+    double speed;
 } vxr_world;
 
-void vxr_scene_at(vxr_world world, double time, vxr_scene *scene);
-vxr_pose vxr_camera_path(vxr_world world, int camera, double time);
+/* One of the vxr_sim_scenes. */
+typedef struct vxr_scenery {
+    /* Sets the air, and adds at least the solids within `reach` of `around`. */
+    void (*gather)(const vxr_world *world, double time, const double around[3], double reach,
+                   vxr_scene *scene);
+    vxr_pose (*camera_pose)(const vxr_world *world, int camera, double time);
+    vxr_pose (*lidar_pose)(const vxr_world *world, double time);
+    vxr_box known; /* what the true map covers, before it moves along x with the world's speed */
+} vxr_scenery;
 
+extern const vxr_scenery vxr_room_scenery, vxr_street_scenery, vxr_sphere_scenery;
+
+void vxr_scene_around(const vxr_world *world, double time, const double point[3], double reach,
+                      vxr_scene *scene);
+void vxr_scene_seen_from(const vxr_world *world, double time, const vxr_pose *pose,
+                         vxr_scene *scene);
+
+/* truth.c */
 double vxr_scene_distance(const vxr_scene *scene, const double point[3]);
-vxr_status vxr_scene_occupancy(const vxr_scene *scene, double voxel, vxr_snapshot **truth);
+vxr_status vxr_scene_occupancy(const vxr_scene *scene, const vxr_box *box, double voxel,
+                               vxr_snapshot **truth);
+
+VXR_END_C
 
 #endif

@@ -1,35 +1,86 @@
-#include <voxrig/random.h>
+/* Making a simulator, and asking it for poses and the truth. */
+#include "sim/sim.h"
 
-#include "core/rows.h"
-#include "sim/view.h"
+#include "sim/hit.h"
 
 #define LARGEST_SIDE 16384
 #define WIDEST_BASELINE 0.5 /* keeps the right camera out of the furniture */
-#define FOCAL_LENGTH 0.527  /* in longer sides: 87 degrees of view, as a RealSense D435 has */
+#define STREET_END 1e6      /* metres */
 
-/* It never changes. Each frame has a generator of its own, so threads need no lock. */
-struct vxr_sim {
-    vxr_device *device;
-    uint64_t seed;
-    vxr_world world;
-    vxr_intrinsics intrinsics;
-    double baseline;
+/* In longer sides: 87 degrees of view, as a RealSense D435 has, and 94 for colour. */
+#define FOCAL_LENGTH 0.527
+#define COLOUR_FOCAL_LENGTH 0.466
+
+static const vxr_scenery *const sceneries[] = {
+    [VXR_SIM_ROOM] = &vxr_room_scenery,
+    [VXR_SIM_STREET] = &vxr_street_scenery,
+    [VXR_SIM_SPHERE] = &vxr_sphere_scenery,
 };
 
-static vxr_status check_options(const vxr_sim_options *options)
+vxr_status vxr_sim_amount(const char *name, double *amount, double usual, double most)
 {
-    if (options->cameras < 0 || options->cameras > VXR_MAX_SIM_CAMERAS)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "the simulator takes 1 to %d cameras, not %d",
-                        VXR_MAX_SIM_CAMERAS, options->cameras);
-    if (VXR_MIN(options->width, options->height) < 1 ||
-        VXR_MAX(options->width, options->height) > LARGEST_SIDE)
+    if (*amount != VXR_SIM_NONE && !(*amount >= 0 && *amount <= most))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %g; it must be above 0 and up to %g, or none",
+                        name, *amount, most);
+    *amount = *amount == VXR_SIM_NONE ? 0 : *amount ? *amount : usual;
+    return VXR_OK;
+}
+
+static vxr_status check_size(const char *what, int width, int height)
+{
+    if (VXR_MIN(width, height) < 1 || VXR_MAX(width, height) > LARGEST_SIDE)
         return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "simulated cameras cannot be %dx%d; each side must be 1 to %d",
-                        options->width, options->height, LARGEST_SIDE);
+                        "simulated %s cannot be %dx%d; each side must be 1 to %d", what, width,
+                        height, LARGEST_SIDE);
+    return VXR_OK;
+}
+
+static vxr_status check_count(const char *what, int count, int most)
+{
+    if (count < 0 || count > most)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "the simulator takes 1 to %d %s, not %d", most, what,
+                        count);
+    return VXR_OK;
+}
+
+static vxr_status complete_options(vxr_sim_options *options)
+{
+    if (!options->width && !options->height) {
+        options->width = 424;
+        options->height = 240;
+    }
+    if (!options->colour_width && !options->colour_height) {
+        options->colour_width = options->width;
+        options->colour_height = options->height;
+    }
+    VXR_TRY(check_count("cameras", options->cameras, VXR_MAX_SIM_CAMERAS));
+    VXR_TRY(check_count("beams", options->beams, VXR_MAX_SIM_BEAMS));
+    VXR_TRY(check_count("columns", options->columns, LARGEST_SIDE));
+    VXR_TRY(check_size("cameras", options->width, options->height));
+    VXR_TRY(check_size("colour cameras", options->colour_width, options->colour_height));
     if (!(options->baseline >= 0 && options->baseline <= WIDEST_BASELINE))
         return vxr_fail(VXR_ERROR_ARGUMENT, "the baseline is %g; it must be above 0 and up to %g m",
                         options->baseline, WIDEST_BASELINE);
+    if ((unsigned)options->scene >= VXR_COUNT_OF(sceneries))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "scene is %d, which is no vxr_sim_scene",
+                        (int)options->scene);
+    if (options->scene == VXR_SIM_STREET)
+        return vxr_sim_amount("speed", &options->speed, 10, 100);
+    if (options->speed != 0)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "only the street has a speed");
     return VXR_OK;
+}
+
+/* `shift` moves the principal point, in widths and heights. */
+static vxr_intrinsics pinhole(int width, int height, double focal_length, double shift)
+{
+    const double focal = focal_length * VXR_MAX(width, height);
+    return (vxr_intrinsics){width,
+                            height,
+                            focal,
+                            focal,
+                            (width - 1) / 2.0 + shift * width,
+                            (height - 1) / 2.0 - shift * height};
 }
 
 vxr_status vxr_sim_create(vxr_sim **sim, vxr_device *device, const vxr_sim_options *options)
@@ -38,23 +89,25 @@ vxr_status vxr_sim_create(vxr_sim **sim, vxr_device *device, const vxr_sim_optio
     VXR_REQUIRE(device);
     vxr_sim_options chosen;
     VXR_TRY(VXR_READ_OPTIONS(&chosen, options));
-    if (!chosen.width && !chosen.height) {
-        chosen.width = 424;
-        chosen.height = 240;
-    }
-    VXR_TRY(check_options(&chosen));
+    VXR_TRY(complete_options(&chosen));
+    vxr_pose beside; /* 5 cm to the right, and about a degree askew */
+    VXR_TRY(vxr_pose_from_quaternion(&beside, (const double[]){0.05, -0.004, 0.002},
+                                     (const double[]){0.004, -0.008, 0.003, 1}));
 
     *sim = vxr_alloc(1, sizeof **sim, "a simulator");
     if (!*sim)
         return VXR_ERROR_MEMORY;
-    const double focal = FOCAL_LENGTH * VXR_MAX(chosen.width, chosen.height);
     **sim = (vxr_sim){
         .device = device,
         .seed = chosen.seed,
-        .world = {VXR_MAX(chosen.cameras, 1), chosen.still},
-        .intrinsics = {chosen.width, chosen.height, focal, focal, (chosen.width - 1) / 2.0,
-                       (chosen.height - 1) / 2.0},
+        .world = {sceneries[chosen.scene], VXR_MAX(chosen.cameras, 1), chosen.still, chosen.speed},
+        .intrinsics = pinhole(chosen.width, chosen.height, FOCAL_LENGTH, 0),
+        .colour_intrinsics =
+            pinhole(chosen.colour_width, chosen.colour_height, COLOUR_FOCAL_LENGTH, 0.01),
+        .colour_mounting = beside,
         .baseline = chosen.baseline ? chosen.baseline : 0.2,
+        .beams = chosen.beams ? chosen.beams : 32,
+        .columns = chosen.columns ? chosen.columns : 1024,
     };
     return VXR_OK;
 }
@@ -72,15 +125,49 @@ const vxr_intrinsics *vxr_sim_intrinsics(const vxr_sim *sim)
     return sim ? &sim->intrinsics : NULL;
 }
 
+const vxr_intrinsics *vxr_sim_colour_intrinsics(const vxr_sim *sim)
+{
+    return sim ? &sim->colour_intrinsics : NULL;
+}
+
+const vxr_pose *vxr_sim_colour_mounting(const vxr_sim *sim)
+{
+    return sim ? &sim->colour_mounting : NULL;
+}
+
 double vxr_sim_baseline(const vxr_sim *sim)
 {
     return sim ? sim->baseline : 0;
 }
 
-static vxr_status check_time(double time)
+size_t vxr_sim_point_count(const vxr_sim *sim)
+{
+    return sim ? (size_t)sim->beams * (size_t)sim->columns : 0;
+}
+
+vxr_status vxr_sim_check_job(const vxr_job *job, const vxr_sim *sim)
+{
+    VXR_TRY(job->status);
+    if (job->device != sim->device)
+        return vxr_fail(VXR_ERROR_WRONG_DEVICE, "the simulator belongs to another device");
+    return VXR_OK;
+}
+
+const void *vxr_sim_share(vxr_job *job, const void *elements, size_t count, size_t element_size)
+{
+    if (!VXR_ON_GPU(job) || !count)
+        return elements;
+    void *copy = vxr_job_scratch(job, count, element_size);
+    return vxr_job_copy(job, elements, copy, count * element_size) == VXR_OK ? copy : NULL;
+}
+
+static vxr_status check_time(const vxr_sim *sim, double time)
 {
     if (!isfinite(time))
         return vxr_fail(VXR_ERROR_ARGUMENT, "the time is %g; it must be finite", time);
+    if (fabs(time * sim->world.speed) > STREET_END)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "the time is %g, but the street ends after %g s", time,
+                        STREET_END / sim->world.speed);
     return VXR_OK;
 }
 
@@ -88,20 +175,32 @@ vxr_status vxr_sim_pose(const vxr_sim *sim, int camera, double time, vxr_pose *p
 {
     VXR_REQUIRE(sim);
     VXR_REQUIRE(pose);
-    VXR_TRY(check_time(time));
+    VXR_TRY(check_time(sim, time));
     if (camera < 0 || camera >= sim->world.cameras)
         return vxr_fail(VXR_ERROR_ARGUMENT, "there is no camera %d; the simulator has 0 to %d",
                         camera, sim->world.cameras - 1);
-    *pose = vxr_camera_path(sim->world, camera, time);
+    *pose = sim->world.scenery->camera_pose(&sim->world, camera, time);
+    return VXR_OK;
+}
+
+vxr_status vxr_sim_lidar_pose(const vxr_sim *sim, double time, vxr_pose *pose)
+{
+    VXR_REQUIRE(sim);
+    VXR_REQUIRE(pose);
+    VXR_TRY(check_time(sim, time));
+    *pose = sim->world.scenery->lidar_pose(&sim->world, time);
     return VXR_OK;
 }
 
 double vxr_sim_distance(const vxr_sim *sim, double time, const double point[3])
 {
-    if (!sim || !point || !isfinite(time + point[0] + point[1] + point[2]))
+    if (!sim || !point || !isfinite(time + point[0] + point[1] + point[2]) ||
+        fabs(point[0]) > 2 * STREET_END)
         return NAN;
+    /* The ground is never farther away than this. */
+    const double reach = fabs(point[2]) + 1;
     vxr_scene scene;
-    vxr_scene_at(sim->world, time, &scene);
+    vxr_scene_around(&sim->world, time, point, reach, &scene);
     return vxr_scene_distance(&scene, point);
 }
 
@@ -109,186 +208,16 @@ vxr_status vxr_sim_occupancy(const vxr_sim *sim, double time, double voxel, vxr_
 {
     VXR_REQUIRE(sim);
     VXR_REQUIRE_EMPTY(truth);
-    VXR_TRY(check_time(time));
-    if (!(voxel >= 0.01 && voxel <= 1))
-        return vxr_fail(VXR_ERROR_ARGUMENT, "%s: voxel is %g; it must be from 0.01 to 1 m",
-                        __func__, voxel);
+    VXR_TRY(check_time(sim, time));
+    const double finest = sim->world.scenery == &vxr_street_scenery ? 0.05 : 0.01;
+    if (!(voxel >= finest && voxel <= 1))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s: voxel is %g; it must be from %g to 1 m", __func__,
+                        voxel, finest);
+    const double middle[3] = {time * sim->world.speed};
+    vxr_box known = sim->world.scenery->known;
     vxr_scene scene;
-    vxr_scene_at(sim->world, time, &scene);
-    return vxr_scene_occupancy(&scene, voxel, truth);
-}
-
-/* One call's pictures: one of depth, or two of gray. */
-typedef struct frame {
-    const vxr_sim *sim;
-    int camera;
-    double time;
-    vxr_pose pose;
-    vxr_view view;
-    vxr_random *random;
-    vxr_buffer normals, events;
-} frame;
-
-static vxr_status end_frame(vxr_job *job, frame *shot, vxr_status status)
-{
-    status = vxr_job_end(job, status);
-    vxr_buffer_release(&shot->normals);
-    vxr_buffer_release(&shot->events);
-    vxr_random_destroy(&shot->random);
-    return status;
-}
-
-static vxr_status check_picture(const vxr_job *job, const frame *shot, const char *role,
-                                const vxr_pixels *pixels, bool gray)
-{
-    VXR_TRY(job->status);
-    const vxr_intrinsics *lens = &shot->sim->intrinsics;
-    if (job->device != shot->sim->device)
-        return vxr_fail(VXR_ERROR_WRONG_DEVICE, "the simulator belongs to another device");
-    if (pixels->width != lens->width || pixels->height != lens->height)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %dx%d, but the simulated cameras are %dx%d",
-                        role, pixels->width, pixels->height, lens->width, lens->height);
-    if (gray ? pixels->format != VXR_U8 : pixels->format != VXR_U16 && pixels->format != VXR_F32)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %s; it must be %s", role,
-                        vxr_format_name(pixels->format), gray ? "u8" : "u16 or f32");
-    return VXR_OK;
-}
-
-static vxr_status read_amount(const char *name, double *amount, double usual, double most)
-{
-    if (*amount != VXR_SIM_NONE && !(*amount >= 0 && *amount <= most))
-        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %g; it must be above 0 and up to %g, or none",
-                        name, *amount, most);
-    *amount = *amount == VXR_SIM_NONE ? 0 : *amount ? *amount : usual;
-    return VXR_OK;
-}
-
-static uint64_t stir(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value ^ value >> 32) * 0x9e3779b97f4a7c15 + 1;
-    return hash ^ hash >> 29;
-}
-
-/* Gives the frame a sequence that no other has. Fewer twisters are quicker to seed. */
-static vxr_status seed_frame(const vxr_job *job, frame *shot, bool gray)
-{
-    const double time = shot->time + 0.0; /* never -0 */
-    uint64_t time_bits;
-    memcpy(&time_bits, &time, sizeof time_bits);
-    const uint64_t seed =
-        stir(stir(stir(0, shot->sim->seed), 2 * (uint64_t)shot->camera + gray), time_bits);
-    return vxr_random_create(&shot->random, job->device, seed,
-                             VXR_OPTIONS(vxr_random_options, .ordering = VXR_ORDERING_LEGACY));
-}
-
-/* NULL, with job->status set, on failure. */
-static const void *draw(vxr_job *job, const frame *shot, vxr_buffer *noise, size_t count,
-                        vxr_distribution distribution)
-{
-    if (job->status == VXR_OK)
-        job->status = vxr_buffer_create(noise, job->device, uint32_t, count, NULL);
-    if (job->status == VXR_OK)
-        job->status = vxr_random_fill(job->stream, shot->random, *noise,
-                                      VXR_OPTIONS(vxr_draw_options, .distribution = distribution));
-    return vxr_job_buffer(job, "noise", *noise, VXR_READ).data;
-}
-
-static void render(const vxr_job *job, frame *shot, const vxr_pixels *target)
-{
-    vxr_scene scene;
-    vxr_scene_at(shot->sim->world, shot->time, &scene);
-    vxr_view_aim(&shot->view, &scene, &shot->sim->intrinsics, &shot->pose);
-    shot->view.target = *target;
-    if (VXR_ON_GPU(job))
-        vxr_render_cuda(job, &shot->view);
-    else
-        vxr_each_row(job, target, VXR_SIMD_PICK(job->info->isa, vxr_render_row), &shot->view);
-}
-
-static vxr_status read_depth_options(const vxr_sim_depth_options *options, vxr_format format,
-                                     vxr_view *view)
-{
-    vxr_sim_depth_options chosen;
-    VXR_TRY(VXR_READ_OPTIONS(&chosen, options));
-    const double scale = chosen.depth_scale ? chosen.depth_scale : format == VXR_U16 ? 0.001 : 1;
-    if (!(scale >= 1e-9 && scale <= 1e9))
-        return vxr_fail(VXR_ERROR_ARGUMENT, "depth_scale is %g; give metres a unit, such as 0.001",
-                        scale);
-    view->units_a_metre = (float)(1 / scale);
-    VXR_TRY(read_amount("noise", &chosen.noise, 0.001, 1));
-    VXR_TRY(read_amount("dropouts", &chosen.dropouts, 0.01, 1));
-    VXR_TRY(read_amount("speckle", &chosen.speckle, 0.002, 1));
-    if (!chosen.exact) {
-        view->noise = (float)chosen.noise;
-        view->dropout_below = (uint32_t)(chosen.dropouts * 0x1p31);
-        view->speckle_below = (uint32_t)(VXR_MIN(chosen.dropouts + chosen.speckle, 1) * 0x1p31);
-    }
-    return VXR_OK;
-}
-
-static vxr_status take_depth(vxr_job *job, frame *shot, vxr_image depth,
-                             const vxr_sim_depth_options *options)
-{
-    const vxr_pixels target = vxr_job_image(job, "depth", depth, VXR_WRITE);
-    VXR_TRY(check_picture(job, shot, "depth", &target, false));
-    VXR_TRY(vxr_sim_pose(shot->sim, shot->camera, shot->time, &shot->pose));
-    vxr_view *view = &shot->view;
-    VXR_TRY(read_depth_options(options, target.format, view));
-    if (view->noise > 0 || view->speckle_below) {
-        const size_t count = (size_t)target.width * (size_t)target.height;
-        VXR_TRY(seed_frame(job, shot, false));
-        view->normals = draw(job, shot, &shot->normals, count, VXR_DISTRIBUTION_NORMAL);
-        view->events = draw(job, shot, &shot->events, count, VXR_DISTRIBUTION_BITS);
-        VXR_TRY(job->status);
-    }
-    render(job, shot, &target);
-    return VXR_OK;
-}
-
-vxr_status vxr_sim_depth(vxr_stream *stream, const vxr_sim *sim, int camera, double time,
-                         vxr_image depth, const vxr_sim_depth_options *options)
-{
-    VXR_REQUIRE(sim);
-    frame shot = {sim, camera, time};
-    vxr_job job;
-    vxr_job_begin(&job, __func__, stream);
-    return end_frame(&job, &shot, take_depth(&job, &shot, depth, options));
-}
-
-static vxr_status take_pair(vxr_job *job, frame *shot, vxr_image left, vxr_image right,
-                            const vxr_sim_stereo_options *options)
-{
-    const vxr_pixels first = vxr_job_image(job, "left", left, VXR_WRITE);
-    const vxr_pixels second = vxr_job_image(job, "right", right, VXR_WRITE);
-    VXR_TRY(check_picture(job, shot, "left", &first, true));
-    VXR_TRY(check_picture(job, shot, "right", &second, true));
-    if (vxr_pixels_overlap(&first, &second))
-        return vxr_fail(VXR_ERROR_ARGUMENT, "left and right overlap; give two separate images");
-    VXR_TRY(vxr_sim_pose(shot->sim, shot->camera, shot->time, &shot->pose));
-    vxr_sim_stereo_options chosen;
-    VXR_TRY(VXR_READ_OPTIONS(&chosen, options));
-    VXR_TRY(read_amount("noise", &chosen.noise, 1.5, 255));
-
-    const size_t count = (size_t)first.width * (size_t)first.height;
-    VXR_TRY(seed_frame(job, shot, true));
-    shot->view.noise = (float)chosen.noise;
-    shot->view.normals = draw(job, shot, &shot->normals, 2 * count, VXR_DISTRIBUTION_NORMAL);
-    VXR_TRY(job->status);
-    render(job, shot, &first);
-
-    shot->view.normals += count;
-    for (int axis = 0; axis < 3; axis++)
-        shot->pose.matrix[axis][3] += shot->sim->baseline * shot->pose.matrix[axis][0];
-    render(job, shot, &second);
-    return VXR_OK;
-}
-
-vxr_status vxr_sim_stereo(vxr_stream *stream, const vxr_sim *sim, int camera, double time,
-                          vxr_image left, vxr_image right, const vxr_sim_stereo_options *options)
-{
-    VXR_REQUIRE(sim);
-    frame shot = {sim, camera, time};
-    vxr_job job;
-    vxr_job_begin(&job, __func__, stream);
-    return end_frame(&job, &shot, take_pair(&job, &shot, left, right, options));
+    vxr_scene_around(&sim->world, time, middle, known.high[0] + VXR_BLOCK_SIDE * voxel, &scene);
+    known.low[0] += middle[0];
+    known.high[0] += middle[0];
+    return vxr_scene_occupancy(&scene, &known, voxel, truth);
 }

@@ -35,7 +35,7 @@ static double solid_distance(const vxr_solid *solid, const double point[3])
 
 double vxr_scene_distance(const vxr_scene *scene, const double point[3])
 {
-    double nearest = -solid_distance(&scene->room, point);
+    double nearest = -solid_distance(&scene->air, point);
     for (int i = 0; i < scene->count; i++)
         nearest = fmin(nearest, solid_distance(&scene->solids[i], point));
     return nearest;
@@ -55,15 +55,15 @@ static bool touches(const vxr_solid *solid, const cube *cell)
     return solid_distance(solid, nearest) < 0;
 }
 
-/* Whether the cube holds any air, as far as its corners and the middle of its part of the room
+/* Whether the cube holds any air, as far as its corners and the middle of its part of the air
  * tell. */
 static bool holds_air(const vxr_scene *scene, const cube *cell)
 {
     for (int corner = 0; corner <= 8; corner++) {
         double point[3];
         for (int axis = 0; axis < 3; axis++) {
-            const double low = fmax(cell->low[axis], scene->room.low[axis] + 1e-6);
-            const double high = fmin(cell->low[axis] + cell->side, scene->room.high[axis] - 1e-6);
+            const double low = fmax(cell->low[axis], scene->air.low[axis] + 1e-6);
+            const double high = fmin(cell->low[axis] + cell->side, scene->air.high[axis] - 1e-6);
             point[axis] = corner == 8 ? (low + high) / 2 : corner >> axis & 1 ? high : low;
         }
         if (vxr_scene_distance(scene, point) > 1e-9)
@@ -74,12 +74,12 @@ static bool holds_air(const vxr_scene *scene, const cube *cell)
 
 static int16_t classify(const vxr_scene *scene, const cube *cell, vxr_map_rule rule)
 {
-    if (!touches(&scene->room, cell))
+    if (!touches(&scene->air, cell))
         return VXR_UNKNOWN;
     bool solid = false;
     for (int axis = 0; axis < 3; axis++)
-        solid |= cell->low[axis] <= scene->room.low[axis] ||
-                 cell->low[axis] + cell->side >= scene->room.high[axis];
+        solid |= cell->low[axis] <= scene->air.low[axis] ||
+                 cell->low[axis] + cell->side >= scene->air.high[axis];
     for (int i = 0; i < scene->count && !solid; i++)
         solid = touches(&scene->solids[i], cell);
     return !solid ? rule.lowest : holds_air(scene, cell) ? rule.highest : VXR_UNKNOWN;
@@ -89,7 +89,9 @@ static void fill_block(const vxr_scene *scene, double voxel, vxr_map_rule rule, 
 {
     const double side = VXR_BLOCK_SIDE * voxel;
     const cube whole = {{block->x * side, block->y * side, block->z * side}, side};
-    vxr_scene nearby = {scene->room};
+    vxr_scene nearby;
+    nearby.air = scene->air;
+    nearby.count = 0;
     for (int i = 0; i < scene->count; i++)
         if (touches(&scene->solids[i], &whole))
             nearby.solids[nearby.count++] = scene->solids[i];
@@ -102,13 +104,16 @@ static void fill_block(const vxr_scene *scene, double voxel, vxr_map_rule rule, 
     }
 }
 
-vxr_status vxr_scene_occupancy(const vxr_scene *scene, double voxel, vxr_snapshot **truth)
+vxr_status vxr_scene_occupancy(const vxr_scene *scene, const vxr_box *box, double voxel,
+                               vxr_snapshot **truth)
 {
     int first[3], last[3];
     size_t count = 1;
     for (int axis = 0; axis < 3; axis++) {
-        first[axis] = (int)floor(scene->room.low[axis] / (VXR_BLOCK_SIDE * voxel));
-        last[axis] = (int)floor(scene->room.high[axis] / (VXR_BLOCK_SIDE * voxel));
+        first[axis] =
+            (int)floor(fmax(box->low[axis], scene->air.low[axis]) / (VXR_BLOCK_SIDE * voxel));
+        last[axis] =
+            (int)floor(fmin(box->high[axis], scene->air.high[axis]) / (VXR_BLOCK_SIDE * voxel));
         count *= (size_t)last[axis] - (size_t)first[axis] + 1;
     }
     VXR_TRY(vxr_snapshot_create(truth, voxel, count));

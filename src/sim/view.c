@@ -3,17 +3,6 @@
 /* Far less than the way from a camera to the nearest solid. */
 #define NEAR_PLANE 0.01
 
-static vxr_seen seen_from(const vxr_solid *solid, const vxr_pose *pose)
-{
-    vxr_seen seen = {.gray = (float)solid->gray, .shape = solid->shape};
-    for (int axis = 0; axis < 3; axis++) {
-        const double middle = (solid->low[axis] + solid->high[axis]) / 2;
-        seen.centre[axis] = (float)(middle - pose->matrix[axis][3]);
-        seen.half[axis] = (float)(solid->high[axis] - middle);
-    }
-    return seen;
-}
-
 static uint16_t pixel_within(double pixel, int size)
 {
     return (uint16_t)VXR_CLAMP(pixel, 0, size);
@@ -52,22 +41,36 @@ static bool frame_solid(vxr_seen *seen, const vxr_intrinsics *lens, const vxr_po
     return seen->left < seen->right && seen->top < seen->bottom;
 }
 
-void vxr_view_aim(vxr_view *view, const vxr_scene *scene, const vxr_intrinsics *lens,
-                  const vxr_pose *pose)
+/* Keeps the texture's coordinates above 0 for all that the camera can see. */
+static void anchor_texture(vxr_view *view, const vxr_pose *pose, bool is_wide)
+{
+    static const uint32_t steps[3] = {VXR_HASH_EAST, VXR_HASH_NORTH, VXR_HASH_UP};
+    view->anchor = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double place = pose->matrix[axis][3];
+        const double whole = is_wide ? floor(place) - VXR_SIM_REACH : 0;
+        view->origin[axis] = (float)(place - whole);
+        view->anchor += (uint32_t)(int32_t)whole * steps[axis];
+    }
+}
+
+void vxr_view_place(vxr_view *view, const vxr_scene *scene, const vxr_intrinsics *lens,
+                    const vxr_pose *pose, vxr_seen *solids)
 {
     for (int axis = 0; axis < 3; axis++) {
         const double *row = pose->matrix[axis];
         const double across = row[0] / lens->fx, down = row[1] / lens->fy;
-        view->origin[axis] = (float)row[3];
         view->across[axis] = (float)across;
         view->down[axis] = (float)down;
         view->corner[axis] = (float)(row[2] - lens->cx * across - lens->cy * down);
     }
+    anchor_texture(view, pose, scene->air.high[0] - scene->air.low[0] > VXR_SIM_REACH);
     view->pixel_angle = (float)(1 / lens->fx);
-    view->room = seen_from(&scene->room, pose);
+    view->air = vxr_seen_from(&scene->air, pose);
+    view->solids = solids;
     view->count = 0;
     for (int i = 0; i < scene->count; i++) {
-        view->solids[view->count] = seen_from(&scene->solids[i], pose);
-        view->count += frame_solid(&view->solids[view->count], lens, pose);
+        solids[view->count] = vxr_seen_from(&scene->solids[i], pose);
+        view->count += frame_solid(&solids[view->count], lens, pose);
     }
 }

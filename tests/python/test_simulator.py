@@ -34,3 +34,20 @@ def test_refusals():
         SIM.depth(0, noise=-1)
     with pytest.raises(voxrig.ArgumentError, match="seed is -1"):
         voxrig.Simulator(seed=-1)
+
+
+def test_a_sweep_lies_on_the_street_at_its_points_times(arrays):
+    street = voxrig.Simulator(scene="street", speed=20, beams=8, columns=50)
+    points, times = map(arrays.get, street.scan(30, exact=True, like=arrays.put([0])))
+    poses = np.array([street.lidar_pose(30 + float(time)) for time in times])
+    placed = np.einsum("nij,nj->ni", poses[:, :3, :3], points) + poses[:, :3, 3]
+    returned = ~np.isnan(points[:, 0])
+    assert returned.sum() > 300 and poses[0, 0, 3] == 600
+    assert_allclose(street.distance(placed[returned]), 0, atol=2e-4)
+
+
+def test_colour_has_its_own_camera():
+    sphere = voxrig.Simulator(scene="sphere", shape=(30, 40), colour_shape=(45, 60))
+    assert sphere.colour(1).shape == (45, 60, 3) and sphere.colour_mounting[0, 3] == 0.05
+    is_sky = (sphere.colour(1, noise=0, aligned=True) == [160, 195, 240]).all(axis=-1)
+    assert_array_equal(is_sky, sphere.depth(1, exact=True) == 0)

@@ -1,3 +1,5 @@
 vxr_test(sim)
+vxr_test(sim_colour)
+vxr_test(sim_lidar)
 vxr_test(sim_map)
 vxr_test(sim_command LIBRARIES voxrig-io)
