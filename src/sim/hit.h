@@ -65,6 +65,9 @@ VXR_INLINE float vxr_crossing(const vxr_seen *solid, int axis, float ray, float 
 #define VXR_LIGHT_X 0.7F
 #define VXR_LIGHT_Y 0.85F
 
+/* The air's own tint is the floor's, and this is the walls'. */
+#define VXR_PLASTER_TINT 0xb0a898U
+
 VXR_INLINE vxr_hit vxr_hit_if(bool met, float depth, const vxr_seen *solid, float light)
 {
     const vxr_hit hit = {vxr_choose(vxr_mask(met & (depth > 0)), depth, VXR_INFINITY_BITS),
@@ -77,7 +80,10 @@ VXR_INLINE vxr_hit vxr_hit_walls(const vxr_seen *air, vxr_sight ray)
     const float x = vxr_crossing(air, 0, ray.x, 1), y = vxr_crossing(air, 1, ray.y, 1);
     const float depth = vxr_lesser(vxr_lesser(x, y), vxr_crossing(air, 2, ray.z, 1));
     const float light = vxr_pick(depth == x, VXR_LIGHT_X, vxr_pick(depth == y, VXR_LIGHT_Y, 1));
-    return vxr_hit_if(true, depth, air, light);
+    vxr_hit hit = vxr_hit_if(true, depth, air, light);
+    const uint32_t is_floor = vxr_mask((light == 1) & (ray.z < 0));
+    hit.tint = (hit.tint & is_floor) | (VXR_PLASTER_TINT & ~is_floor);
+    return hit;
 }
 
 VXR_INLINE vxr_hit vxr_hit_box(const vxr_seen *box, vxr_sight ray)

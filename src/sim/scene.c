@@ -48,7 +48,7 @@ static uint32_t tint_of(int gray)
         0xb86850, /* 140: brick */
         0xc07048, /* 150: clay */
         0x84807c, /* 160: concrete */
-        0x90887a, /* 170: plaster */
+        0x846444, /* 170: floorboards */
         0x6c8c90, /* 180: pale blue */
         0x987850, /* 190: pine */
         0x985020, /* 200: orange */

@@ -121,7 +121,7 @@ VXR_INLINE void vxr_colour(const vxr_view *view, vxr_sight ray, vxr_hit hit, con
     const float light = 1 + 0.15F * vxr_grain_at(view, ray, hit.depth, 19) +
                         0.25F * vxr_grain_at(view, ray, hit.depth, 7) +
                         0.2F * vxr_grain_at(view, ray, hit.depth, 2);
-    const float warmth = 0.15F * vxr_grain_at(view, ray, hit.depth, 3);
+    const float warmth = 0.08F * vxr_grain_at(view, ray, hit.depth, 3);
     rgb[0] = vxr_level(view, hit, vxr_tinted(hit, 0) * (light + warmth), 160, normals[0]);
     rgb[1] = vxr_level(view, hit, vxr_tinted(hit, 1) * light, 195, normals[1]);
     rgb[2] = vxr_level(view, hit, vxr_tinted(hit, 2) * (light - warmth), 240, normals[2]);

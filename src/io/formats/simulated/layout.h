@@ -1,4 +1,4 @@
-/* A simulated data set's files: a folder for each camera, and a rig.yaml that names them. */
+/* A simulated data set's files: a folder for each sensor, and a rig.yaml that names them. */
 #ifndef VXR_IO_FORMATS_SIMULATED_LAYOUT_H
 #define VXR_IO_FORMATS_SIMULATED_LAYOUT_H
 
@@ -9,12 +9,15 @@
 /* TUM's, which readers assume for that layout. */
 #define VXR_SIM_UNITS_A_METRE 5000
 
-/* The first `depth_cameras` of the simulator's cameras give depth, and the rest are pairs. */
+/* The first `depth_cameras` of the simulator's cameras give depth, and the rest are pairs. The
+ * lidar, if there is one, is the sensor after them. */
 typedef struct vxr_sim_layout {
     const char *folder;
     const vxr_sim *sim;
-    int depth_cameras, cameras, frames;
-    double rate;
+    vxr_sim_scene scene;
+    int depth_cameras, cameras, sensors, frames;
+    bool has_colour;
+    double rate, sweep_duration;
 } vxr_sim_layout;
 
 typedef struct vxr_sim_path {
@@ -24,8 +27,8 @@ typedef struct vxr_sim_path {
 /* In whole microseconds, so that the files say exactly when a frame was taken. */
 double vxr_sim_layout_time(const vxr_sim_layout *plan, int frame);
 
-/* `side` is 1 for the right image of a pair, and otherwise 0. */
-vxr_sim_path vxr_sim_layout_image(const vxr_sim_layout *plan, int camera, int side, int frame);
+/* `side` is 1 for a pair's right image and for a depth camera's colour, and otherwise 0. */
+vxr_sim_path vxr_sim_layout_frame(const vxr_sim_layout *plan, int sensor, int side, int frame);
 
 /* Makes the folders. `plan->folder` must be new or empty; *is_new says which. A failure leaves
  * nothing behind. */

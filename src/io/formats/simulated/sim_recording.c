@@ -1,10 +1,12 @@
 /* Threads take frames in turn, since packing a PNG costs more than drawing it. */
 #include <voxrig/io/sim_recording.h>
 
+#include <math.h>
 #include <stdatomic.h>
 
 #include <voxrig/io/image_file.h>
 #include <voxrig/io/map_file.h>
+#include <voxrig/io/output.h>
 
 #include "base/option_names.h"
 #include "base/threads.h"
@@ -19,6 +21,7 @@ typedef struct recorder {
     vxr_sim_recording_options options;
     vxr_sim_layout layout;
     vxr_sim_depth_options depth;
+    vxr_sim_scan_options scan;
     atomic_int next;
     atomic_bool failed;
     vxr_status status; /* these two are set by the thread that set `failed` */
@@ -27,40 +30,110 @@ typedef struct recorder {
 
 typedef struct worker {
     vxr_stream *stream;
-    vxr_image images[3]; /* depth, left, right */
+    vxr_image depth, colour, views[2];
+    vxr_buffer points, times;
 } worker;
 
-static vxr_status write_frame(const recorder *self, worker *mine, int camera, int frame)
+static const vxr_memory_options pinned = {sizeof pinned, .memory = VXR_MEMORY_PINNED};
+
+static vxr_status ensure(const recorder *self, vxr_image *image, const vxr_intrinsics *lens,
+                         vxr_format format)
+{
+    return vxr_image_ensure(image, self->device, lens->width, lens->height, format, &pinned);
+}
+
+static vxr_status write_image(const recorder *self, vxr_image image, int camera, int side,
+                              int frame)
+{
+    vxr_pixels pixels;
+    VXR_TRY(vxr_image_host(image, VXR_READ, &pixels));
+    return vxr_image_file_write(vxr_sim_layout_frame(&self->layout, camera, side, frame).text,
+                                &pixels);
+}
+
+static vxr_status write_depth(const recorder *self, worker *mine, int camera, int frame)
+{
+    const vxr_sim *sim = self->layout.sim;
+    const double time = vxr_sim_layout_time(&self->layout, frame);
+    VXR_TRY(ensure(self, &mine->depth, vxr_sim_intrinsics(sim), VXR_U16));
+    VXR_TRY(vxr_sim_depth(mine->stream, sim, camera, time, mine->depth, &self->depth));
+    VXR_TRY(write_image(self, mine->depth, camera, 0, frame));
+    if (!self->layout.has_colour)
+        return VXR_OK;
+    VXR_TRY(ensure(self, &mine->colour, vxr_sim_colour_intrinsics(sim), VXR_U8C3));
+    VXR_TRY(vxr_sim_colour(mine->stream, sim, camera, time, mine->colour, NULL));
+    return write_image(self, mine->colour, camera, 1, frame);
+}
+
+static vxr_status write_pair(const recorder *self, worker *mine, int camera, int frame)
+{
+    const vxr_sim *sim = self->layout.sim;
+    for (int side = 0; side < 2; side++)
+        VXR_TRY(ensure(self, &mine->views[side], vxr_sim_intrinsics(sim), VXR_U8));
+    VXR_TRY(vxr_sim_stereo(mine->stream, sim, camera, vxr_sim_layout_time(&self->layout, frame),
+                           mine->views[0], mine->views[1], NULL));
+    VXR_TRY(write_image(self, mine->views[0], camera, 0, frame));
+    return write_image(self, mine->views[1], camera, 1, frame);
+}
+
+/* The beams that returned, with their times under the name that Velodyne's driver uses. */
+static void print_scan(FILE *file, const float *points, const float *times, size_t count)
+{
+    size_t returns = 0;
+    for (size_t i = 0; i < count; i++)
+        returns += !isnan(points[3 * i]);
+    fprintf(file,
+            "VERSION 0.7\nFIELDS x y z time\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\nWIDTH %zu\n"
+            "HEIGHT 1\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS %zu\nDATA binary\n",
+            returns, returns);
+    for (size_t i = 0; i < count; i++) {
+        const float row[4] = {points[3 * i], points[3 * i + 1], points[3 * i + 2], times[i]};
+        if (!isnan(row[0]))
+            fwrite(row, sizeof row, 1, file);
+    }
+}
+
+static vxr_status write_scan(const recorder *self, worker *mine, int sensor, int frame)
 {
     const vxr_sim_layout *layout = &self->layout;
-    const vxr_intrinsics *lens = vxr_sim_intrinsics(layout->sim);
-    const bool pair = camera >= layout->depth_cameras;
-    vxr_image *images = &mine->images[pair];
-    for (int side = 0; side <= pair; side++)
-        VXR_TRY(vxr_image_ensure(&images[side], self->device, lens->width, lens->height,
-                                 pair ? VXR_U8 : VXR_U16,
-                                 VXR_OPTIONS(vxr_memory_options, .memory = VXR_MEMORY_PINNED)));
+    const size_t count = vxr_sim_point_count(layout->sim);
+    VXR_TRY(vxr_buffer_ensure(&mine->points, self->device, float[3], count, &pinned));
+    VXR_TRY(vxr_buffer_ensure(&mine->times, self->device, float, count, &pinned));
+    VXR_TRY(vxr_sim_scan(mine->stream, layout->sim, vxr_sim_layout_time(layout, frame),
+                         mine->points, mine->times, &self->scan));
+    void *points, *times;
+    VXR_TRY(vxr_buffer_host(mine->points, VXR_READ, &points));
+    VXR_TRY(vxr_buffer_host(mine->times, VXR_READ, &times));
+    vxr_output *output = NULL;
+    VXR_TRY(vxr_output_create(&output, vxr_sim_layout_frame(layout, sensor, 0, frame).text));
+    print_scan(vxr_output_file(output), points, times, count);
+    return vxr_output_finish(&output, VXR_OK);
+}
 
-    const double time = vxr_sim_layout_time(layout, frame);
-    VXR_TRY(
-        pair ? vxr_sim_stereo(mine->stream, layout->sim, camera, time, images[0], images[1], NULL)
-             : vxr_sim_depth(mine->stream, layout->sim, camera, time, images[0], &self->depth));
-    for (int side = 0; side <= pair; side++) {
-        vxr_pixels pixels;
-        VXR_TRY(vxr_image_host(images[side], VXR_READ, &pixels));
-        VXR_TRY(
-            vxr_image_file_write(vxr_sim_layout_image(layout, camera, side, frame).text, &pixels));
-    }
-    return VXR_OK;
+static vxr_status write_frame(const recorder *self, worker *mine, int sensor, int frame)
+{
+    if (sensor < self->layout.depth_cameras)
+        return write_depth(self, mine, sensor, frame);
+    return (sensor < self->layout.cameras ? write_pair : write_scan)(self, mine, sensor, frame);
+}
+
+static void dismiss(worker *mine)
+{
+    vxr_image *const images[] = {&mine->depth, &mine->colour, &mine->views[0], &mine->views[1]};
+    for (size_t i = 0; i < VXR_COUNT_OF(images); i++)
+        (void)vxr_image_release(images[i]);
+    (void)vxr_buffer_release(&mine->points);
+    (void)vxr_buffer_release(&mine->times);
+    vxr_stream_destroy(&mine->stream);
 }
 
 static void write_some_frames(recorder *self, bool tells_progress)
 {
-    const int cameras = self->layout.cameras, total = cameras * self->layout.frames;
+    const int sensors = self->layout.sensors, total = sensors * self->layout.frames;
     worker mine = {0};
     vxr_status status = vxr_stream_create(&mine.stream, self->device);
     for (int index; status == VXR_OK && !self->failed && (index = self->next++) < total;) {
-        status = write_frame(self, &mine, index % cameras, index / cameras);
+        status = write_frame(self, &mine, index % sensors, index / sensors);
         if (status == VXR_OK && tells_progress)
             status =
                 self->options.progress(self->options.data, (uint64_t)index + 1, (uint64_t)total);
@@ -69,9 +142,7 @@ static void write_some_frames(recorder *self, bool tells_progress)
         self->status = status;
         snprintf(self->message, sizeof self->message, "%s", vxr_message());
     }
-    for (size_t i = 0; i < VXR_COUNT_OF(mine.images); i++)
-        (void)vxr_image_release(&mine.images[i]);
-    vxr_stream_destroy(&mine.stream);
+    dismiss(&mine);
 }
 
 static void *run_helper(void *self)
@@ -103,12 +174,10 @@ static vxr_status write_truth(const vxr_sim_layout *layout, const char *path)
     return status;
 }
 
-static vxr_status read_options(vxr_sim_recording_options *local, int cameras,
-                               const vxr_sim_recording_options *given)
+static vxr_status complete_options(vxr_sim_recording_options *local, int cameras)
 {
-    VXR_TRY(VXR_READ_OPTIONS(local, given));
     local->frames = local->frames ? local->frames : 40;
-    local->rate = local->rate != 0 ? local->rate : 5;
+    local->rate = local->rate != 0 ? local->rate : local->lidar ? 10 : 5;
     if (local->stereo_pairs < 0 || local->stereo_pairs > cameras)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %d, but there are only %d %s",
                         VXR_OPTION(local->namer, "stereo_pairs"), local->stereo_pairs, cameras,
@@ -143,8 +212,14 @@ vxr_status vxr_sim_record(const char *folder, vxr_device *device, const vxr_sim_
     recorder self = {.device = device};
     vxr_sim_options simulated;
     VXR_TRY(VXR_READ_OPTIONS(&simulated, scene));
-    const int cameras = VXR_MAX(simulated.cameras, 1);
-    VXR_TRY(read_options(&self.options, cameras, options));
+    VXR_TRY(VXR_READ_OPTIONS(&self.options, options));
+    self.options.lidar |= simulated.scene == VXR_SIM_STREET;
+    const int cameras = VXR_MAX(simulated.cameras, !self.options.lidar);
+    VXR_TRY(complete_options(&self.options, cameras));
+    VXR_TRY(VXR_READ_OPTIONS(&self.scan, self.options.scan));
+    self.scan.struct_size = sizeof self.scan;
+    if (self.scan.duration == 0)
+        self.scan.duration = fmin(0.1, 1 / self.options.rate);
     VXR_TRY(VXR_READ_OPTIONS(&self.depth, self.options.depth));
     self.depth.struct_size = sizeof self.depth;
     self.depth.depth_scale = 1.0 / VXR_SIM_UNITS_A_METRE;
@@ -155,6 +230,10 @@ vxr_status vxr_sim_record(const char *folder, vxr_device *device, const vxr_sim_
                                    .sim = sim,
                                    .depth_cameras = cameras - self.options.stereo_pairs,
                                    .cameras = cameras,
+                                   .sensors = cameras + self.options.lidar,
+                                   .scene = simulated.scene,
+                                   .has_colour = !self.options.no_colour,
+                                   .sweep_duration = fmax(self.scan.duration, 0),
                                    .frames = self.options.frames,
                                    .rate = self.options.rate};
     const vxr_status status = write_all(&self);
