@@ -4,6 +4,7 @@
 #ifndef VOXRIG_IO_RECORDING_H
 #define VOXRIG_IO_RECORDING_H
 
+#include <voxrig/axes.h>
 #include <voxrig/camera.h>
 #include <voxrig/io/frames.h>
 #include <voxrig/observation.h>
@@ -12,13 +13,6 @@
 #include <voxrig/trajectory.h>
 
 VXR_BEGIN_API
-
-/* The axes of the camera frame that a recording's poses place. */
-typedef enum vxr_axes {
-    VXR_AXES_OPTICAL = 0, /* x right, y down, z forward */
-    VXR_AXES_OPENGL,      /* x right, y up, z backward: Blender, ARKit, NeRF */
-    VXR_AXES_ROS,         /* x forward, y left, z up: a camera_link */
-} vxr_axes;
 
 /* Whatever is left out is taken from the recording. */
 typedef struct vxr_recording_options {

@@ -49,7 +49,7 @@ vxr_status vxr_read_recording_options(vxr_recording_options *local,
         return vxr_fail(VXR_ERROR_ARGUMENT, "max_gap is %g; it must be above 0", local->max_gap);
     if (local->threads < 0)
         return vxr_fail(VXR_ERROR_ARGUMENT, "threads is %d; it must be above 0", local->threads);
-    if ((unsigned)local->axes > VXR_AXES_ROS)
+    if (!vxr_axes_name(local->axes))
         return vxr_fail(VXR_ERROR_ARGUMENT, "axes is %d, which is no vxr_axes", (int)local->axes);
     if (local->calibration && local->intrinsics)
         return vxr_fail(VXR_ERROR_ARGUMENT, "give calibration or intrinsics, not both");

@@ -35,15 +35,6 @@ vxr_status vxr_poses_trajectory(const vxr_poses *poses, double max_gap, vxr_traj
     return VXR_OK;
 }
 
-vxr_pose vxr_pose_to_optical(const vxr_pose *pose, vxr_axes axes)
-{
-    static const vxr_pose from_optical[] = {
-        [VXR_AXES_OPENGL] = {{{1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, -1, 0}}},
-        [VXR_AXES_ROS] = {{{0, 0, 1, 0}, {-1, 0, 0, 0}, {0, -1, 0, 0}}},
-    };
-    return axes == VXR_AXES_OPTICAL ? *pose : vxr_pose_compose(pose, &from_optical[axes]);
-}
-
 vxr_status vxr_pose_file_read(const char *path, vxr_trajectory **trajectory, bool *timed,
                               const vxr_recording_options *options)
 {
@@ -51,7 +42,7 @@ vxr_status vxr_pose_file_read(const char *path, vxr_trajectory **trajectory, boo
     VXR_REQUIRE_EMPTY(trajectory);
     vxr_recording_options local;
     VXR_TRY(VXR_READ_OPTIONS(&local, options));
-    if ((unsigned)local.axes > VXR_AXES_ROS)
+    if (!vxr_axes_name(local.axes))
         return vxr_fail(VXR_ERROR_ARGUMENT, "axes is %d, which is no vxr_axes", (int)local.axes);
 
     vxr_poses poses = {0};

@@ -47,7 +47,4 @@ vxr_status vxr_poses_read(vxr_poses *poses, const char *path, const vxr_recordin
 vxr_status vxr_poses_trajectory(const vxr_poses *poses, double max_gap,
                                 vxr_trajectory **trajectory);
 
-/* The pose of a camera's optical frame, from that of its frame with other axes. */
-vxr_pose vxr_pose_to_optical(const vxr_pose *pose, vxr_axes axes);
-
 #endif

@@ -1,0 +1,2 @@
+vxr_test(frame_check SOURCES world.c)
+vxr_test(frame_check_data LIBRARIES voxrig-io)
