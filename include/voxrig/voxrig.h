@@ -13,6 +13,7 @@
 #include <voxrig/image_array.h>
 #include <voxrig/kernel.h>
 #include <voxrig/map.h>
+#include <voxrig/map_blocks.h>
 #include <voxrig/map_edit.h>
 #include <voxrig/median.h>
 #include <voxrig/memory.h>

@@ -113,8 +113,9 @@ VXR_INLINE void vxr_save_block(const vxr_saving_work *work, size_t i)
     uint32_t *saved = vxr_saved_page(work, i);
     if (VXR_TEAM_LEADS)
         ((vxr_voxel *)saved)[-1] = block.place;
-    vxr_copy_page(saved, (const uint32_t *)work->view.pages.of_block[block.number],
-                  work->page_words);
+    const void *page = vxr_page_of(&work->view.pages, block.number);
+    if (page)
+        vxr_copy_page(saved, (const uint32_t *)page, work->page_words);
 }
 
 VXR_INLINE void vxr_match_block(const vxr_saving_work *work, size_t i)

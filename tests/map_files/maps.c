@@ -108,6 +108,27 @@ vxr_snapshot *test_room(const vxr_pose *to_room, bool with_ceiling)
                        &(room){to_room, with_ceiling});
 }
 
+vxr_shell test_make_shell(const vxr_snapshot *map, size_t most_voxels)
+{
+    vxr_states states;
+    vxr_shell shell;
+    assert_ok(vxr_states_create(
+        &states, &(vxr_saved_map){.voxel = map->voxel, .count = map->count, .snapshot = map}));
+    assert_ok(vxr_shell_create(&shell, &states, most_voxels));
+    vxr_states_destroy(&states);
+    return shell;
+}
+
+vxr_vector test_up_of(const vxr_snapshot *map, const vxr_map_write_options *options)
+{
+    vxr_map_write_options afresh = *options;
+    afresh.guesses = &(vxr_map_guesses){0};
+    vxr_shell shell = test_make_shell(map, SIZE_MAX - 1);
+    const vxr_vector up = vxr_find_up(&shell, &afresh);
+    vxr_shell_destroy(&shell);
+    return up;
+}
+
 void test_shift_map(vxr_snapshot *map, vxr_voxel blocks)
 {
     for (size_t i = 0; i < map->count; i++) {

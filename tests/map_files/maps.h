@@ -4,6 +4,7 @@
 
 #include <voxrig/io/map_file.h>
 
+#include "io/formats/map/shell.h"
 #include "support/test.h"
 
 enum {
@@ -26,6 +27,10 @@ vxr_snapshot *test_map_with(double voxel, const vxr_voxel *places, size_t count)
 /* A room of 5 by 4 m and 2.5 m high, with a table, in voxels of 10 cm. Its floor's top is at height
  * 0, and `to_room` takes the map's coordinates to the room's, where z is up. */
 vxr_snapshot *test_room(const vxr_pose *to_room, bool with_ceiling);
+
+/* What pictures are drawn from. Destroy it with vxr_shell_destroy. */
+vxr_shell test_make_shell(const vxr_snapshot *map, size_t most_voxels);
+vxr_vector test_up_of(const vxr_snapshot *map, const vxr_map_write_options *options);
 
 void test_shift_map(vxr_snapshot *map, vxr_voxel blocks);
 vxr_voxel test_voxel_of(const vxr_block *block, int place);

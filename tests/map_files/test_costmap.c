@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <voxrig/io/image_file.h>
@@ -123,11 +124,10 @@ static void the_default_band_lies_between_floor_and_ceiling(void **state)
         to_room.matrix[2][3] = 1.3 * i;
         vxr_snapshot *map = test_room(&to_room, i != 1);
         grid plan = make_grid(map, i < 2 ? VXR_UP_AUTO : ups[i], 0, 0);
-        assert_string_equal(
-            test_warnings(),
-            i != 1 ? ""
-                   : test_format("%s takes -y as up; if that is wrong, give the axis (--up)\n",
-                                 test_path("plan.yaml")));
+        assert_string_equal(test_warnings(),
+                            i != 1 ? ""
+                                   : test_format("%s takes -y as up; if that is wrong, give up\n",
+                                                 test_path("plan.yaml")));
         assert_int_equal(cell_at(&plan, -1.05, -1.05), FREE);
         assert_int_equal(cell_at(&plan, 1.05, 0.55), OCCUPIED);
         assert_int_equal(cell_at(&plan, 1.05, -0.55), FREE);
@@ -195,6 +195,126 @@ static void doubtful_results_come_with_a_warning(void **state)
     vxr_snapshot_destroy(&speck);
 }
 
+/* Free air over a desk of 1.5 by 1 m, whose top is at 0.75 m, lifted by some voxels. */
+typedef struct desk {
+    int lift;
+    bool has_side;
+} desk;
+
+static int16_t desk_alone(vxr_voxel at, void *data)
+{
+    const desk *self = data;
+    const int z = at.z - self->lift;
+    if (at.x < 30 && (z == 15 || (self->has_side && at.x == 29 && z >= 4 && z < 15)))
+        return TEST_OCCUPIED;
+    return z > 15 || (at.x >= 30 && z >= 4) ? TEST_FREE : VXR_UNKNOWN;
+}
+
+static void a_desk_is_not_taken_for_the_floor(void **state)
+{
+    (void)state;
+    desk desks[] = {{0, false}, {0, true}, {100, true}, {-30, true}};
+    for (desk *each = desks; each < desks + VXR_COUNT_OF(desks); each++) {
+        vxr_snapshot *map = test_map_of(0.05, (vxr_voxel){0, 0, each->lift},
+                                        (vxr_voxel){45, 19, each->lift + 30}, desk_alone, each);
+        grid plan = make_grid(map, VXR_UP_Z, 0, 0);
+        assert_contains(test_warnings(), "may be a table; choose others with band");
+        assert_int_equal(cell_at(&plan, 0.5, 0.5), OCCUPIED);
+        assert_int_equal(cell_at(&plan, 2, 0.5), FREE);
+        vxr_pixels_destroy(&plan.image);
+        vxr_snapshot_destroy(&map);
+    }
+}
+
+static const char *first_line(const char *path)
+{
+    const char *text = test_read_file(path, NULL);
+    return test_format("%.*s", (int)strcspn(text, "\n"), text);
+}
+
+static void a_guess_is_said_once_and_kept_for_the_run(void **state)
+{
+    (void)state;
+    vxr_pose to_room = to_plan(VXR_UP_Z);
+    vxr_snapshot *empty = test_map_with(0.1, NULL, 0), *early = test_room(&to_room, true);
+    to_room = to_plan(VXR_UP_MINUS_Y);
+    to_room.matrix[2][3] = 1;
+    vxr_snapshot *late = test_room(&to_room, false);
+    vxr_map_guesses guesses = {0};
+    const vxr_map_write_options *options =
+        VXR_OPTIONS(vxr_map_write_options, .guesses = &guesses, .notes = test_hear_warnings());
+    test_save("run.yaml", empty, options);
+    const char *first = first_line(test_save("run.yaml", early, options));
+    assert_contains(test_warnings(), "just above the floor");
+    assert_contains(first, "to 1.4 m along z");
+
+    test_hear_warnings();
+    assert_string_equal(first_line(test_save("run.yaml", late, options)), first);
+    assert_string_equal(test_warnings(), "");
+    assert_string_not_equal(first_line(test_save("run.yaml", late, NULL)), first);
+    vxr_snapshot_destroy(&empty);
+    vxr_snapshot_destroy(&early);
+    vxr_snapshot_destroy(&late);
+}
+
+/* Through the map's frame, and the rotation that the YAML file gives. */
+static int cell_under(const grid *plan, const char *path, const vxr_pose *to_room, double x,
+                      double y)
+{
+    char *numbers = strstr(test_read_file(path, NULL), "qw: ") + 4;
+    double q[4];
+    for (int i = 0; i < 4; i++)
+        q[i] = strtod(numbers, &numbers);
+    vxr_pose to_costmap, place = vxr_pose_identity();
+    assert_ok(vxr_pose_from_quaternion(&to_costmap, (double[3]){0}, q));
+    place.matrix[0][3] = x, place.matrix[1][3] = y;
+    const vxr_pose to_map = vxr_pose_invert(to_room), in_map = vxr_pose_compose(&to_map, &place);
+    place = vxr_pose_compose(&to_costmap, &in_map);
+    return cell_at(plan, place.matrix[0][3], place.matrix[1][3]);
+}
+
+static void a_tilted_world_is_levelled(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 4; i++) {
+        const double angle = i < 2 ? 0.3 : -0.04, c = cos(angle), s = sin(angle);
+        const vxr_pose tilt = {{{c, 0, s, 0}, {0, 1, 0, 0}, {-s, 0, c, 0.9}}};
+        const vxr_pose upright = to_plan(i % 2 ? VXR_UP_MINUS_Y : VXR_UP_Z);
+        const vxr_pose to_room = vxr_pose_compose(&tilt, &upright);
+        vxr_snapshot *room = test_room(&to_room, false);
+        const char *path = test_save("level.yaml", room,
+                                     VXR_OPTIONS(vxr_map_write_options,
+                                                 .up = i == 3 ? VXR_UP_MINUS_Y : VXR_UP_AUTO,
+                                                 .level = true, .listener = test_hear_warnings()));
+        assert_string_equal(test_warnings(), "");
+        grid plan = load_grid(path);
+        for (int step = -10; step <= 10; step++)
+            assert_int_equal(cell_under(&plan, path, &to_room, 0.2 * step, -1), FREE);
+        assert_int_equal(cell_under(&plan, path, &to_room, 1.05, 0.55), OCCUPIED);
+        vxr_pixels_destroy(&plan.image);
+        vxr_snapshot_destroy(&room);
+    }
+}
+
+static void any_name_gives_yaml_that_finds_its_image(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"caf\xe9.yaml", "caf\xe8.yaml", "\xc2\x85\xc2\x9b\x7f.yaml",
+                                        "\xe2\x80\xa8\xef\xbf\xbe\xf0\x9f\x97\xba.yaml",
+                                        "\xed\xa0\x80\xe2\x82.yaml"};
+    vxr_snapshot *map = test_map_with(0.1, &(vxr_voxel){0}, 1);
+    for (size_t i = 0; i < VXR_COUNT_OF(names); i++) {
+        const char *path = test_save(names[i], map, NULL);
+        for (const char *c = test_read_file(path, NULL); *c; c++)
+            assert_true(*c == '\n' || (*c >= ' ' && *c <= '~'));
+        grid plan = load_grid(path);
+        vxr_pixels_destroy(&plan.image);
+    }
+    assert_true(test_file_exists(test_path("caf%%E9.pgm")) &&
+                test_file_exists(test_path("caf%%E8.pgm")));
+    vxr_snapshot_destroy(&map);
+}
+
 static void far_places_and_odd_names_survive(void **state)
 {
     (void)state;
@@ -219,6 +339,10 @@ int main(void)
         cmocka_unit_test(the_default_band_lies_between_floor_and_ceiling),
         cmocka_unit_test(rays_to_a_background_above_the_band_clear_it),
         cmocka_unit_test(doubtful_results_come_with_a_warning),
+        cmocka_unit_test(a_desk_is_not_taken_for_the_floor),
+        cmocka_unit_test(a_guess_is_said_once_and_kept_for_the_run),
+        cmocka_unit_test(a_tilted_world_is_levelled),
+        cmocka_unit_test(any_name_gives_yaml_that_finds_its_image),
         cmocka_unit_test(far_places_and_odd_names_survive),
     };
     return test_main(tests);

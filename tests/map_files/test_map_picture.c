@@ -19,10 +19,7 @@ static double error_of_up(const vxr_pose *to_room, bool with_ceiling,
                           const vxr_map_write_options *options)
 {
     vxr_snapshot *map = test_room(to_room, with_ceiling);
-    vxr_surface surface;
-    assert_ok(vxr_surface_create(&surface, map, SIZE_MAX - 1));
-    const vxr_vector up = vxr_find_up(&surface, options);
-    vxr_surface_destroy(&surface);
+    const vxr_vector up = test_up_of(map, options);
     vxr_snapshot_destroy(&map);
     const double *truth = to_room->matrix[2];
     return acos(fmin(up.x * truth[0] + up.y * truth[1] + up.z * truth[2], 1)) * 180 / M_PI;
@@ -118,16 +115,15 @@ static void coarsening_loses_no_occupied_place(void **state)
         count += !*cell;
         *cell = true;
     }
-    vxr_surface surface;
-    assert_ok(vxr_surface_create(&surface, map, count));
-    assert_true(surface.voxel == 4 * map->voxel);
-    assert_int_equal(surface.count, count);
+    vxr_shell shell = test_make_shell(map, count);
+    assert_true(shell.voxel == 4 * map->voxel);
+    assert_int_equal(shell.count, count);
     for (size_t i = 0; i < count; i++) {
-        const uint16_t *at = surface.voxels[i].index;
-        assert_true(expected[at[0] + surface.origin[0] + 8][at[1] + surface.origin[1] + 8]
-                            [at[2] + surface.origin[2] + 8]);
+        const uint16_t *at = shell.voxels[i].index;
+        assert_true(expected[at[0] + shell.origin[0] + 8][at[1] + shell.origin[1] + 8]
+                            [at[2] + shell.origin[2] + 8]);
     }
-    vxr_surface_destroy(&surface);
+    vxr_shell_destroy(&shell);
     vxr_voxels_destroy(&occupied);
     vxr_snapshot_destroy(&map);
 }

@@ -83,7 +83,7 @@ static void a_vast_pruned_tree_is_refused_before_any_allocation(void **state)
     const vxr_status status = decode(BT "id OcTree\nsize 9\nres 0.1\ndata\n", "\x55\x55", 2, &map);
     assert_true(vxr_allocation_failure_pending());
     vxr_allocation_fail_after(-1);
-    assert_fails(status, VXR_ERROR_LIMIT, "tree", "549755813888 blocks", "GiB", "--max-memory");
+    assert_fails(status, VXR_ERROR_LIMIT, "tree", "549755813888 blocks", "GiB", "raise max_memory");
     assert_fails(decode_chain(0, 1, &map), VXR_ERROR_LIMIT, "549755813888 blocks");
     assert_fails(decode_chain(5, 1, &map), VXR_ERROR_LIMIT, "16777216 blocks");
     assert_ok(decode_chain(10, 1, &map));

@@ -45,11 +45,8 @@ static void each_room_stands_upright_and_fills_its_picture(void **state)
 
         /* A saved map has no camera paths to go by. */
         vxr_snapshot *map = test_load(test_path("room.vxm"));
-        vxr_surface surface;
-        assert_ok(vxr_surface_create(&surface, map, 1 << 20));
-        const vxr_vector up = vxr_find_up(&surface, &VXR_SIZED(vxr_map_write_options));
+        const vxr_vector up = test_up_of(map, &VXR_SIZED(vxr_map_write_options));
         assert_true(vxr_dot(up, vxr_unit(at->up)) > cosf(2 * VXR_DEGREE));
-        vxr_surface_destroy(&surface);
         vxr_snapshot_destroy(&map);
     }
 }

@@ -138,7 +138,7 @@ static void the_limit_on_memory_is_exact(void **state)
     vxr_map_read_options options = VXR_SIZED(vxr_map_read_options);
     options.max_memory = 3 * sizeof(vxr_block) - 1;
     assert_fails(vxr_map_file_read(VERSION_1, &map, &options), VXR_ERROR_LIMIT, "version1.vxm",
-                 "3 blocks", "--max-memory");
+                 "3 blocks", "raise max_memory");
     options.max_memory++;
     assert_ok(vxr_map_file_read(VERSION_1, &map, &options));
     assert_fails(vxr_map_file_read(VERSION_1, &map, NULL), VXR_ERROR_LEAK, "snapshot");

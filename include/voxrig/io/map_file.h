@@ -2,6 +2,9 @@
 #ifndef VOXRIG_IO_MAP_FILE_H
 #define VOXRIG_IO_MAP_FILE_H
 
+#include <stdio.h>
+
+#include <voxrig/map.h>
 #include <voxrig/option_namer.h>
 #include <voxrig/pose.h>
 #include <voxrig/snapshot.h>
@@ -28,14 +31,23 @@ vxr_status vxr_map_file_decode(const char *name, const void *bytes, size_t size,
 /* "vxm", "bt" or "ot" (static strings) if a regular file starts as such a map does, else NULL. */
 const char *vxr_map_file_kind(const char *path);
 
-/* Where one camera was, in order of time. */
+/* Where one camera or lidar was, in order of time. */
 typedef struct vxr_camera_path {
     const char *name; /* UTF-8; may be NULL */
     const vxr_pose *poses;
     size_t count;
 } vxr_camera_path;
 
-/* These shape the pictures and the costmap. No map is moved or turned by them. */
+/* What the first save of a run had to guess, so that later ones agree with it. Start it zeroed, and
+ * use it for one save at a time, with the same options. */
+typedef struct vxr_map_guesses {
+    bool has_up, has_band, floor_is_doubtful;
+    double up[3]; /* a unit vector */
+    double band_low, band_high;
+    double reserved[4];
+} vxr_map_guesses;
+
+/* These shape the pictures and the costmap. No 3D map is moved or turned by them. */
 typedef struct vxr_map_write_options {
     size_t struct_size;
     vxr_up up; /* by default found from the camera paths and the map's own surfaces */
@@ -47,6 +59,10 @@ typedef struct vxr_map_write_options {
     const char *title; /* UTF-8; default the file's name */
     vxr_listener listener;
     vxr_option_namer *namer; /* for messages; may be NULL */
+    bool level; /* turn the costmap's frame from the up axis until the floor is level */
+    vxr_map_guesses *guesses;  /* read, and filled in; may be NULL */
+    vxr_listener notes;        /* hears each guess; without it, the listener hears doubtful ones */
+    const bool *path_is_lidar; /* one for each path; NULL if all are cameras' */
 } vxr_map_write_options;
 
 /* Writes a tidy snapshot, whole or not at all. The extension, in any letter case, picks the format:
@@ -58,6 +74,15 @@ typedef struct vxr_map_write_options {
  *   .png, .html       a picture, and a page on which to turn the map about */
 vxr_status vxr_map_file_write(const char *path, const vxr_snapshot *snapshot,
                               const vxr_map_write_options *options);
+
+/* The same straight from a map, of which it makes no copy: a 3D format takes under a tenth of the
+ * map's memory. Other threads may go on changing the map. Each block is then as it was at some
+ * moment of the save, and those that are added meanwhile are left out. */
+vxr_status vxr_map_file_save(const char *path, vxr_stream *stream, vxr_map *map,
+                             const vxr_map_write_options *options);
+
+/* Writes .vxm to an open file, such as one from open_memstream, and flushes it. */
+vxr_status vxr_map_file_encode(FILE *file, const vxr_snapshot *snapshot);
 
 /* Whether the extension is one of those (VXR_ERROR_ARGUMENT if not) and the file could be made, so
  * that a long job can fail before it starts. */

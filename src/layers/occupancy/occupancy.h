@@ -8,6 +8,11 @@ VXR_BEGIN_C
 
 extern const vxr_layer_kind vxr_occupancy_layer;
 
+VXR_INLINE vxr_map_rule vxr_occupancy_rule(const vxr_layer *layer)
+{
+    return *(const vxr_map_rule *)layer->state;
+}
+
 VXR_INLINE int16_t vxr_log_odds_at(vxr_cursor *cursor, const vxr_layer_view *occupancy, int32_t x,
                                    int32_t y, int32_t z)
 {

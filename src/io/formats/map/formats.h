@@ -7,6 +7,7 @@
 
 #include "base/common.h"
 #include "base/snapshot.h"
+#include "saved_map.h"
 
 /* Reading */
 
@@ -33,7 +34,8 @@ vxr_status vxr_map_source_allocate(const vxr_map_source *source, vxr_snapshot **
 
 /* Writing */
 
-typedef vxr_status vxr_map_writer(const char *path, const vxr_snapshot *snapshot,
+/* options->guesses is never NULL. */
+typedef vxr_status vxr_map_writer(const char *path, const vxr_saved_map *map,
                                   const vxr_map_write_options *options);
 
 vxr_map_writer vxr_vxm_write, vxr_bt_write, vxr_ot_write, vxr_centres_write, vxr_csv_write,
@@ -42,27 +44,7 @@ vxr_map_writer vxr_vxm_write, vxr_bt_write, vxr_ot_write, vxr_centres_write, vxr
 /* Whether the image that goes with a costmap's YAML file could be made. */
 vxr_status vxr_costmap_check(const char *path);
 
-/* A string in double quotes, which JSON and YAML both read and which is harmless inside HTML. */
-void vxr_write_quoted(FILE *file, const char *text);
-
-/* The order of a tidy snapshot, for qsort and bsearch. It looks at the coordinates alone. */
-static inline int vxr_block_order(const void *first, const void *second)
-{
-    const vxr_block *a = first, *b = second;
-    if (a->x != b->x)
-        return a->x < b->x ? -1 : 1;
-    if (a->y != b->y)
-        return a->y < b->y ? -1 : 1;
-    return (a->z > b->z) - (a->z < b->z);
-}
-
-/* The index of a block's voxel on each axis. */
-static inline void vxr_block_voxel(const vxr_block *block, int place, int32_t index[3])
-{
-    const vxr_voxel voxel = vxr_voxel_of(block->x, block->y, block->z, place);
-    index[0] = voxel.x;
-    index[1] = voxel.y;
-    index[2] = voxel.z;
-}
+/* A failed write may be left for ferror to find. */
+vxr_status vxr_vxm_encode(FILE *file, const vxr_saved_map *map);
 
 #endif

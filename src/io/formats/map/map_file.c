@@ -1,10 +1,12 @@
 /* Picks a map file's format, and checks the arguments once for all formats. */
 #include "formats.h"
 
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/option_names.h"
 #include "io/formats/files/files.h"
 
 #define DEFAULT_MAX_MEMORY ((size_t)4 << 30)
@@ -79,9 +81,10 @@ vxr_status vxr_map_source_allocate(const vxr_map_source *source, vxr_snapshot **
     if (blocks > source->options.max_memory / sizeof(vxr_block))
         return vxr_fail(VXR_ERROR_LIMIT,
                         "%s describes %llu blocks of voxels, which need more than the limit of %s; "
-                        "if that is right, raise max_memory (--max-memory)",
+                        "if that is right, raise %s",
                         source->name, (unsigned long long)blocks,
-                        vxr_bytes_text(source->options.max_memory).text);
+                        vxr_bytes_text(source->options.max_memory).text,
+                        VXR_OPTION(source->options.namer, "max_memory"));
     const vxr_status status = vxr_snapshot_create(snapshot, voxel, blocks);
     if (status != VXR_OK)
         return vxr_fail(status == VXR_ERROR_MEMORY ? status : VXR_ERROR_FORMAT, "%s: %s",
@@ -123,7 +126,9 @@ vxr_status vxr_map_file_read(const char *path, vxr_snapshot **snapshot,
 
     const size_t limit = VXR_CLAMP(local.max_memory, 1 << 16, SIZE_MAX / 8) * FILE_BYTES_PER_BYTE;
     vxr_bytes bytes;
-    VXR_TRY(vxr_file_read(path, limit, "a map file within max_memory (--max-memory)", &bytes));
+    char what[400];
+    snprintf(what, sizeof what, "a map file within %s", VXR_OPTION(local.namer, "max_memory"));
+    VXR_TRY(vxr_file_read(path, limit, what, &bytes));
     const vxr_status status =
         vxr_map_file_decode(vxr_input_name(path), bytes.data, bytes.size, snapshot, &local);
     vxr_free(bytes.data);
@@ -164,6 +169,10 @@ static vxr_status check_write_options(const vxr_map_write_options *options)
     if (!(low < high) && (low != 0 || high != 0))
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "the band runs from %g to %g; give the lower height first", low, high);
+    const vxr_map_guesses *guesses = options->guesses;
+    if (guesses && guesses->has_up &&
+        !(fabs(hypot(hypot(guesses->up[0], guesses->up[1]), guesses->up[2]) - 1) < 1e-3))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "the guesses' up is no unit vector; start them zeroed");
     if (options->path_count)
         VXR_REQUIRE(options->paths);
     for (size_t i = 0; i < options->path_count; i++) {
@@ -178,18 +187,57 @@ static vxr_status check_write_options(const vxr_map_write_options *options)
     return VXR_OK;
 }
 
+static vxr_status write_map(const char *path, const vxr_saved_map *map,
+                            const vxr_map_write_options *options)
+{
+    vxr_map_write_options local;
+    VXR_TRY(VXR_READ_OPTIONS(&local, options));
+    VXR_TRY(check_write_options(&local));
+    vxr_map_writer *write;
+    VXR_TRY(writer_for(path, &write));
+    vxr_map_guesses for_this_file = {0};
+    if (!local.guesses)
+        local.guesses = &for_this_file;
+    if (!local.title)
+        local.title = vxr_path_name(path);
+    return write(path, map, &local);
+}
+
+static vxr_saved_map saved_snapshot(const vxr_snapshot *snapshot)
+{
+    return (vxr_saved_map){snapshot->voxel, snapshot->rule, snapshot->frames, snapshot->count,
+                           snapshot};
+}
+
 vxr_status vxr_map_file_write(const char *path, const vxr_snapshot *snapshot,
                               const vxr_map_write_options *options)
 {
     VXR_REQUIRE(path);
     VXR_REQUIRE(snapshot);
-    vxr_map_write_options local;
-    VXR_TRY(VXR_READ_OPTIONS(&local, options));
-    VXR_TRY(check_write_options(&local));
     VXR_TRY(vxr_snapshot_check(snapshot));
-    vxr_map_writer *write;
-    VXR_TRY(writer_for(path, &write));
-    if (!local.title)
-        local.title = vxr_path_name(path);
-    return write(path, snapshot, &local);
+    const vxr_saved_map saved = saved_snapshot(snapshot);
+    return write_map(path, &saved, options);
+}
+
+vxr_status vxr_map_file_save(const char *path, vxr_stream *stream, vxr_map *map,
+                             const vxr_map_write_options *options)
+{
+    VXR_REQUIRE(path);
+    vxr_block_list *list = NULL;
+    VXR_TRY(vxr_map_list_blocks(stream, map, NULL, &list));
+    const vxr_saved_map saved = {list->voxel, list->rule,   list->frames, list->count,
+                                 NULL,        list->places, map,          stream};
+    const vxr_status status = write_map(path, &saved, options);
+    vxr_block_list_destroy(&list);
+    return status;
+}
+
+vxr_status vxr_map_file_encode(FILE *file, const vxr_snapshot *snapshot)
+{
+    VXR_REQUIRE(file);
+    VXR_REQUIRE(snapshot);
+    VXR_TRY(vxr_snapshot_check(snapshot));
+    const vxr_saved_map saved = saved_snapshot(snapshot);
+    VXR_TRY(vxr_vxm_encode(file, &saved));
+    return fflush(file) || ferror(file) ? vxr_file_failure("write", "the map") : VXR_OK;
 }

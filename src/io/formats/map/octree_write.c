@@ -1,134 +1,183 @@
-/* Writes OctoMap's .bt and .ot, pruned as OctoMap prunes them. */
+/* Writes OctoMap's .bt and .ot, pruned as OctoMap prunes them.
+ *
+ * The header counts the nodes, and a node describes its children before they follow. So the blocks'
+ * own trees go to a scratch file first, and the levels above them are put around those. */
 #include "octree.h"
 
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "io/formats/files/files.h"
 #include "io/formats/text/text.h"
 
 enum {
     BT_NODE_BYTES = 2,
     OT_NODE_BYTES = 5,
-    /* A block's own 585 nodes, and those on the way down to it. */
-    MOST_BYTES_PER_BLOCK = (585 + VXR_ROOT_LEVEL) * OT_NODE_BYTES,
+    MOST_BYTES_PER_BLOCK = (1 + 8 + 64 + 512) * OT_NODE_BYTES,
 };
 
 typedef struct keyed_block {
     uint64_t key; /* the child to take at each level, three bits each, with the root's on top */
-    const vxr_block *block;
+    uint32_t number;
+    int16_t value;  /* as a node's */
+    uint16_t bytes; /* in the scratch file; 0 if the block is one leaf */
 } keyed_block;
 
 typedef struct tree_writer {
+    const char *path;
     bool binary;
-    const keyed_block *next, *end; /* the blocks still to write, by key */
-    uint8_t *bytes;
-    size_t size, capacity;
-    uint64_t nodes;
-    vxr_status status;
+    keyed_block *blocks; /* by key */
+    uint64_t nodes_inside_blocks;
+    FILE *scratch;
+    vxr_output *output;
+    uint8_t bytes[MOST_BYTES_PER_BLOCK];
+    size_t size;
 } tree_writer;
 
-/* What a parent needs to know of a child that has been written. */
 typedef struct node {
-    int16_t value; /* the highest below it; VXR_UNKNOWN if there is no such node */
-    bool is_parent;
+    int16_t value;   /* the highest below it; VXR_UNKNOWN if there is no such node */
+    uint8_t present; /* a bit for each child; 0 for a leaf */
+    uint16_t kinds;  /* of the children, as .bt has them */
+    uint64_t count;  /* of nodes, with itself */
 } node;
 
-static const node no_node = {VXR_UNKNOWN, false};
-
-static void encode_ot_node(uint8_t *at, int16_t value, uint8_t children)
-{
-    const float log_odds = (float)value / VXR_LOG_ODDS_ONE;
-    memcpy(at, &log_odds, sizeof log_odds);
-    at[sizeof log_odds] = children;
-}
-
-static node write_leaf(tree_writer *writer, int16_t value)
+static node leaf(const tree_writer *writer, int16_t value)
 {
     if (value == VXR_UNKNOWN)
-        return no_node;
-    writer->nodes++;
-    if (writer->binary)
-        return (node){value >= 0 ? 0 : -1, false};
-    encode_ot_node(writer->bytes + writer->size, value, 0);
-    writer->size += OT_NODE_BYTES;
-    return (node){value, false};
+        return (node){VXR_UNKNOWN};
+    return (node){writer->binary ? (int16_t) - (value < 0) : value, .count = 1};
 }
 
-/* Keeps a place for a node whose children come first, and returns it. */
-static size_t begin_parent(tree_writer *writer)
+/* One leaf stands for eight that are alike. */
+static node parent_of(const node children[8])
 {
-    const size_t place = writer->size;
-    writer->size += writer->binary ? BT_NODE_BYTES : OT_NODE_BYTES;
-    return place;
-}
-
-/* Fills the place, or takes back the children if one leaf can stand for them all. */
-static node end_parent(tree_writer *writer, size_t place, const node children[8])
-{
-    int16_t highest = VXR_UNKNOWN;
-    unsigned present = 0, kinds = 0;
+    node parent = {VXR_UNKNOWN, .count = 1};
     bool alike = true;
     for (int c = 0; c < 8; c++) {
         const node child = children[c];
-        alike &= !child.is_parent && child.value == children[0].value;
+        alike &= !child.present && child.value == children[0].value;
         if (child.value == VXR_UNKNOWN)
             continue;
-        highest = VXR_MAX(highest, child.value);
-        present |= 1U << c;
         const unsigned leaf_kind = child.value >= 0 ? VXR_BT_OCCUPIED : VXR_BT_FREE;
-        kinds |= (child.is_parent ? VXR_BT_PARENT : leaf_kind) << 2 * c;
+        parent.value = VXR_MAX(parent.value, child.value);
+        parent.present |= 1U << c;
+        parent.kinds |= (child.present ? VXR_BT_PARENT : leaf_kind) << 2 * c;
+        parent.count += child.count;
     }
-    if (alike) {
-        writer->size = place;
-        writer->nodes -= present ? 8 : 0;
-        return write_leaf(writer, highest);
-    }
-    if (writer->binary) {
-        writer->bytes[place] = (uint8_t)kinds;
-        writer->bytes[place + 1] = (uint8_t)(kinds >> 8);
-    } else {
-        encode_ot_node(writer->bytes + place, highest, (uint8_t)present);
-    }
-    writer->nodes++;
-    return (node){highest, true};
+    return alike ? children[0] : parent;
 }
 
-/* A cube inside a block, from its first voxel. */
-static node write_voxels(tree_writer *writer, const int16_t *corner, int level)
+/* Returns how many bytes the node takes. */
+static size_t encode(const tree_writer *writer, node self, uint8_t *at)
 {
-    const size_t place = begin_parent(writer);
+    if (writer->binary ? !self.present : self.value == VXR_UNKNOWN)
+        return 0;
+    if (writer->binary) {
+        at[0] = (uint8_t)self.kinds;
+        at[1] = (uint8_t)(self.kinds >> 8);
+        return BT_NODE_BYTES;
+    }
+    const float log_odds = (float)self.value / VXR_LOG_ODDS_ONE;
+    memcpy(at, &log_odds, sizeof log_odds);
+    at[sizeof log_odds] = self.present;
+    return OT_NODE_BYTES;
+}
+
+/* Inside a block */
+
+/* Appends a cube, given by its first voxel, to writer->bytes. */
+static node encode_cube(tree_writer *writer, const int16_t *corner, int level)
+{
+    const size_t place = writer->size;
+    writer->size += writer->binary ? BT_NODE_BYTES : OT_NODE_BYTES;
     node children[8];
     for (int c = 0; c < 8; c++) {
         const int16_t *child = corner + (((c & 1) | (c & 2) << 2 | (c & 4) << 4) << (level - 1));
-        children[c] =
-            level > 1 ? write_voxels(writer, child, level - 1) : write_leaf(writer, *child);
+        children[c] = level > 1 ? encode_cube(writer, child, level - 1) : leaf(writer, *child);
+        if (level == 1)
+            writer->size += encode(writer, children[c], writer->bytes + writer->size);
     }
-    return end_parent(writer, place, children);
+    const node self = parent_of(children);
+    const size_t own_bytes = encode(writer, self, writer->bytes + place);
+    if (!self.present)
+        writer->size = place + own_bytes;
+    return self;
 }
 
-/* The cube that is reached by `path`, the top bits of a key. */
-static node write_blocks(tree_writer *writer, uint64_t path, int level)
+static size_t number_at(void *data, size_t turn)
 {
-    if (writer->status != VXR_OK || writer->next == writer->end ||
-        writer->next->key >> 3 * (level - VXR_BLOCK_LEVEL) != path)
-        return no_node;
-    writer->status = vxr_reserve(&writer->bytes, &writer->capacity,
-                                 writer->size + MOST_BYTES_PER_BLOCK, 1, "an octree");
-    if (writer->status != VXR_OK)
-        return no_node;
-    if (level == VXR_BLOCK_LEVEL)
-        return write_voxels(writer, writer->next++->block->log_odds, level);
-    const size_t place = begin_parent(writer);
-    node children[8];
-    for (int c = 0; c < 8; c++)
-        children[c] = write_blocks(writer, path << 3 | (unsigned)c, level - 1);
-    return end_parent(writer, place, children);
+    return ((const tree_writer *)data)->blocks[turn].number;
 }
 
-static vxr_status find_key(const char *path, double voxel, const vxr_block *block, uint64_t *key)
+static vxr_status set_block_aside(void *data, size_t turn, const vxr_block *block)
+{
+    tree_writer *writer = data;
+    writer->size = 0;
+    const node top = encode_cube(writer, block->log_odds, VXR_BLOCK_LEVEL);
+    writer->blocks[turn].value = top.value;
+    if (!top.present)
+        return VXR_OK;
+    writer->blocks[turn].bytes = (uint16_t)writer->size;
+    writer->nodes_inside_blocks += top.count - 1;
+    return fwrite(writer->bytes, writer->size, 1, writer->scratch)
+               ? VXR_OK
+               : vxr_file_failure("write", writer->path);
+}
+
+/* Above the blocks */
+
+typedef struct cube {
+    const keyed_block *first, *end;
+    int level;
+} cube;
+
+/* Takes the blocks of child `c` off the front of its parent. */
+static cube take_child(cube *parent, unsigned c)
+{
+    cube child = {parent->first, NULL, parent->level - 1};
+    while (parent->first < parent->end &&
+           (parent->first->key >> 3 * (child.level - VXR_BLOCK_LEVEL) & 7) == c)
+        parent->first++;
+    child.end = parent->first;
+    return child;
+}
+
+/* A block counts as one node here, and its children are only said to exist. */
+static node node_of(cube self)
+{
+    if (self.first == self.end)
+        return (node){VXR_UNKNOWN};
+    if (self.level == VXR_BLOCK_LEVEL)
+        return (node){self.first->value, self.first->bytes > 0,
+                      .count = self.first->value != VXR_UNKNOWN};
+    node children[8];
+    for (unsigned c = 0; c < 8; c++)
+        children[c] = node_of(take_child(&self, c));
+    return parent_of(children);
+}
+
+static vxr_status write_cube(tree_writer *writer, cube self)
+{
+    const node top = node_of(self);
+    if (top.present && self.level == VXR_BLOCK_LEVEL)
+        return fread(writer->bytes, self.first->bytes, 1, writer->scratch)
+                   ? vxr_output_write(writer->output, writer->bytes, self.first->bytes)
+                   : vxr_file_failure("write", writer->path);
+    VXR_TRY(vxr_output_write(writer->output, writer->bytes, encode(writer, top, writer->bytes)));
+    for (unsigned c = 0; top.present && c < 8; c++)
+        VXR_TRY(write_cube(writer, take_child(&self, c)));
+    return VXR_OK;
+}
+
+/* The file */
+
+static vxr_status find_key(const char *path, double voxel, vxr_voxel block, uint64_t *key)
 {
     const int32_t reach = VXR_OCTREE_REACH / VXR_BLOCK_SIDE;
-    const int32_t place[3] = {block->x, block->y, block->z};
+    const int32_t place[3] = {block.x, block.y, block.z};
     *key = 0;
     for (int axis = 0; axis < 3; axis++) {
         if (place[axis] < -reach || place[axis] >= reach)
@@ -150,47 +199,64 @@ static int key_order(const void *first, const void *second)
     return (a->key > b->key) - (a->key < b->key);
 }
 
-static vxr_status save(const char *path, double voxel, const tree_writer *writer)
+/* Beside the output, since /tmp may be in memory. It has no name, so it goes when it is closed. */
+static vxr_status open_scratch(tree_writer *writer)
 {
-    vxr_output *output = NULL;
-    VXR_TRY(vxr_output_create(&output, path));
-    fprintf(vxr_output_file(output), "%s\nid OcTree\nsize %llu\nres %s\ndata\n",
-            writer->binary ? VXR_BT_SIGNATURE : VXR_OT_SIGNATURE, (unsigned long long)writer->nodes,
-            vxr_number_format(voxel).text);
-    return vxr_output_finish(
-        &output, writer->size ? vxr_output_write(output, writer->bytes, writer->size) : VXR_OK);
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%.*s.voxrig-XXXXXX",
+             (int)(vxr_path_name(writer->path) - writer->path), writer->path);
+    const int descriptor = mkostemp(name, O_CLOEXEC);
+    if (descriptor < 0)
+        return vxr_file_failure("write", writer->path);
+    unlink(name);
+    if ((writer->scratch = fdopen(descriptor, "w+")))
+        return VXR_OK;
+    close(descriptor);
+    return vxr_file_failure("write", writer->path);
 }
 
-/* The header counts the nodes, so the tree is built in memory first. */
-static vxr_status write_tree(const char *path, const vxr_snapshot *snapshot, bool binary)
+static vxr_status write_tree(tree_writer *writer, const vxr_saved_map *map)
 {
-    keyed_block *blocks = vxr_alloc(snapshot->count, sizeof *blocks, "an octree's keys");
-    if (!blocks)
-        return VXR_ERROR_MEMORY;
-    tree_writer writer = {.binary = binary, .next = blocks, .end = blocks + snapshot->count};
-    for (size_t i = 0; i < snapshot->count && writer.status == VXR_OK; i++) {
-        blocks[i].block = &snapshot->blocks[i];
-        writer.status = find_key(path, snapshot->voxel, blocks[i].block, &blocks[i].key);
+    for (size_t i = 0; i < map->count; i++) {
+        writer->blocks[i].number = (uint32_t)i;
+        VXR_TRY(
+            find_key(writer->path, map->voxel, vxr_saved_place(map, i), &writer->blocks[i].key));
     }
-    qsort(blocks, snapshot->count, sizeof *blocks, key_order);
-    write_blocks(&writer, 0, VXR_ROOT_LEVEL);
-    if (writer.status == VXR_OK)
-        writer.status = save(path, snapshot->voxel, &writer);
-    vxr_free(writer.bytes);
-    vxr_free(blocks);
-    return writer.status;
+    qsort(writer->blocks, map->count, sizeof *writer->blocks, key_order);
+    VXR_TRY(vxr_output_create(&writer->output, writer->path));
+    VXR_TRY(open_scratch(writer));
+    VXR_TRY(vxr_each_block(map, (vxr_block_visitor){set_block_aside, writer, number_at}));
+    if (fflush(writer->scratch) || fseek(writer->scratch, 0, SEEK_SET))
+        return vxr_file_failure("write", writer->path);
+
+    const cube root = {writer->blocks, writer->blocks + map->count, VXR_ROOT_LEVEL};
+    fprintf(vxr_output_file(writer->output), "%s\nid OcTree\nsize %llu\nres %s\ndata\n",
+            writer->binary ? VXR_BT_SIGNATURE : VXR_OT_SIGNATURE,
+            (unsigned long long)node_of(root).count + writer->nodes_inside_blocks,
+            vxr_number_format(map->voxel).text);
+    return write_cube(writer, root);
 }
 
-vxr_status vxr_bt_write(const char *path, const vxr_snapshot *snapshot,
+static vxr_status write_file(const char *path, const vxr_saved_map *map, bool binary)
+{
+    tree_writer writer = {path, binary, vxr_alloc(map->count, sizeof(keyed_block), "an octree")};
+    const vxr_status status = writer.blocks ? write_tree(&writer, map) : VXR_ERROR_MEMORY;
+    if (writer.scratch)
+        fclose(writer.scratch);
+    vxr_free(writer.blocks);
+    return vxr_output_finish(&writer.output, status);
+}
+
+vxr_status vxr_bt_write(const char *path, const vxr_saved_map *map,
                         const vxr_map_write_options *options)
 {
     (void)options;
-    return write_tree(path, snapshot, true);
+    return write_file(path, map, true);
 }
 
-vxr_status vxr_ot_write(const char *path, const vxr_snapshot *snapshot,
+vxr_status vxr_ot_write(const char *path, const vxr_saved_map *map,
                         const vxr_map_write_options *options)
 {
     (void)options;
-    return write_tree(path, snapshot, false);
+    return write_file(path, map, false);
 }

@@ -17,7 +17,7 @@ static const char template[] = {
 #include "page_bytes.h"
     0};
 
-_Static_assert(sizeof(vxr_surface_voxel) == 10, "page/scene.js reads ten bytes a voxel");
+_Static_assert(sizeof(vxr_shell_voxel) == 10, "page/scene.js reads ten bytes a voxel");
 
 static void write_base64(FILE *file, const uint8_t *bytes, size_t size)
 {
@@ -61,8 +61,10 @@ static json_t *append(json_t *array, json_t *item)
     return NULL;
 }
 
-static json_t *describe_path(const vxr_surface *surface, const vxr_camera_path *path, size_t index)
+static json_t *describe_path(const vxr_shell *shell, const vxr_map_write_options *options,
+                             size_t index)
 {
+    const vxr_camera_path *path = &options->paths[index];
     json_t *poses = json_array();
     const size_t count = VXR_MIN(path->count, MOST_POSES);
     for (size_t i = 0; i < count; i++) {
@@ -70,32 +72,35 @@ static json_t *describe_path(const vxr_surface *surface, const vxr_camera_path *
         const double(*matrix)[4] = pose->matrix;
         poses = append(
             poses,
-            json_pack("[ooo]", describe_vector(vxr_surface_place(surface, pose)),
+            json_pack("[ooo]", describe_vector(vxr_shell_place(shell, pose)),
                       describe_vector((vxr_vector){matrix[0][0], matrix[1][0], matrix[2][0]}),
                       describe_vector((vxr_vector){matrix[0][2], matrix[1][2], matrix[2][2]})));
     }
-    return json_pack("{so so so}", "name", describe_text(path->name), "colour",
+    return json_pack("{so sb so so}", "name", describe_text(path->name), "lidar",
+                     vxr_is_lidar_path(options, index), "colour",
                      describe_vector(vxr_path_colours[index % VXR_PATH_COLOURS]), "poses", poses);
 }
 
-static json_t *describe(const vxr_snapshot *snapshot, const vxr_surface *surface,
+static json_t *describe(const vxr_states *map, const vxr_shell *shell,
                         const vxr_map_write_options *options)
 {
-    const vxr_view view = vxr_view_choose(surface, options);
-    uint64_t occupied, free_voxels;
-    vxr_snapshot_count(snapshot, &occupied, &free_voxels);
+    const vxr_view view = vxr_view_choose(shell, options);
+    uint64_t occupied = 0, free_voxels = 0;
+    for (const vxr_state_block *block = map->blocks; block < map->blocks + map->count; block++) {
+        occupied += (uint64_t)vxr_count_bits(block->occupied);
+        free_voxels += (uint64_t)vxr_count_bits(block->free);
+    }
     json_t *colours = json_array(), *paths = json_array();
     for (int i = 0; i < VXR_HEIGHT_COLOURS; i++)
         colours = append(colours, describe_vector(vxr_height_colours[i]));
     for (size_t i = 0; i < options->path_count; i++)
-        paths = append(paths, describe_path(surface, &options->paths[i], i));
-    return json_pack("{so sI sI sf sf s[iii] so so s[oo] so so}", "title",
-                     describe_text(options->title), "occupied", (json_int_t)occupied, "free",
-                     (json_int_t)free_voxels, "mapVoxel", snapshot->voxel, "voxel", surface->voxel,
-                     "origin", surface->origin[0], surface->origin[1], surface->origin[2], "up",
-                     describe_vector(view.up), "towardEye", describe_vector(view.toward_eye),
-                     "colourRange", describe_number(view.low), describe_number(view.high),
-                     "colours", colours, "paths", paths);
+        paths = append(paths, describe_path(shell, options, i));
+    return json_pack(
+        "{so sI sI sf sf s[iii] so so s[oo] so so}", "title", describe_text(options->title),
+        "occupied", (json_int_t)occupied, "free", (json_int_t)free_voxels, "mapVoxel", map->voxel,
+        "voxel", shell->voxel, "origin", shell->origin[0], shell->origin[1], shell->origin[2], "up",
+        describe_vector(view.up), "towardEye", describe_vector(view.toward_eye), "colourRange",
+        describe_number(view.low), describe_number(view.high), "colours", colours, "paths", paths);
 }
 
 /* Inside <script>, a name that holds "</script>" would end the element. */
@@ -127,27 +132,37 @@ static void write_until(FILE *file, const char **at, const char *marker)
     *at = found + strlen(marker);
 }
 
-vxr_status vxr_page_write(const char *path, const vxr_snapshot *snapshot,
-                          const vxr_map_write_options *options)
+static vxr_status write_page(const char *path, const vxr_states *map,
+                             const vxr_map_write_options *options)
 {
-    vxr_surface surface;
-    VXR_TRY(vxr_surface_create(&surface, snapshot, MOST_VOXELS));
+    vxr_shell shell;
+    VXR_TRY(vxr_shell_create(&shell, map, MOST_VOXELS));
     vxr_output *output = NULL;
     vxr_status status = vxr_output_create(&output, path);
     if (status == VXR_OK) {
         FILE *file = vxr_output_file(output);
         const char *at = template;
         write_until(file, &at, "{{description}}");
-        status = write_description(file, describe(snapshot, &surface, options));
+        status = write_description(file, describe(map, &shell, options));
         write_until(file, &at, "{{voxels}}");
-        write_base64(file, (const uint8_t *)surface.voxels, surface.count * sizeof *surface.voxels);
+        write_base64(file, (const uint8_t *)shell.voxels, shell.count * sizeof *shell.voxels);
         fputs(at, file);
         status = vxr_output_finish(&output, status);
     }
-    if (status == VXR_OK && surface.voxel != snapshot->voxel)
+    if (status == VXR_OK && shell.voxel != map->voxel)
         vxr_warn(options->listener,
                  "%s shows voxels of %g m, as the map is too large for a page at %g m", path,
-                 surface.voxel, snapshot->voxel);
-    vxr_surface_destroy(&surface);
+                 shell.voxel, map->voxel);
+    vxr_shell_destroy(&shell);
+    return status;
+}
+
+vxr_status vxr_page_write(const char *path, const vxr_saved_map *map,
+                          const vxr_map_write_options *options)
+{
+    vxr_states states;
+    VXR_TRY(vxr_states_create(&states, map));
+    const vxr_status status = write_page(path, &states, options);
+    vxr_states_destroy(&states);
     return status;
 }

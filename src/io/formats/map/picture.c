@@ -24,15 +24,14 @@ static void take_in(extent *bounds, const vxr_view *view, vxr_vector place)
 
 static vxr_status frame(vxr_picture *picture, const vxr_map_write_options *options)
 {
-    const vxr_surface *surface = &picture->surface;
+    const vxr_shell *shell = &picture->shell;
     extent bounds = {INFINITY, -INFINITY, INFINITY, -INFINITY};
-    for (size_t i = 0; i < surface->count; i++)
-        if (vxr_view_shows(&picture->view, &surface->voxels[i]))
-            take_in(&bounds, &picture->view, vxr_centre_of(&surface->voxels[i]));
+    for (size_t i = 0; i < shell->count; i++)
+        if (vxr_view_shows(&picture->view, &shell->voxels[i]))
+            take_in(&bounds, &picture->view, vxr_centre_of(&shell->voxels[i]));
     for (size_t i = 0; i < options->path_count; i++)
         for (size_t k = 0; k < options->paths[i].count; k++)
-            take_in(&bounds, &picture->view,
-                    vxr_surface_place(surface, &options->paths[i].poses[k]));
+            take_in(&bounds, &picture->view, vxr_shell_place(shell, &options->paths[i].poses[k]));
     if (bounds.left > bounds.right)
         take_in(&bounds, &picture->view, (vxr_vector){0});
 
@@ -49,27 +48,32 @@ static vxr_status frame(vxr_picture *picture, const vxr_map_write_options *optio
 
 static vxr_status draw(vxr_picture *picture, const vxr_map_write_options *options)
 {
-    picture->view = vxr_view_choose(&picture->surface, options);
+    picture->view = vxr_view_choose(&picture->shell, options);
     VXR_TRY(frame(picture, options));
     vxr_picture_draw_ground(picture);
     VXR_TRY(vxr_picture_draw_voxels(picture));
     for (size_t i = 0; i < options->path_count; i++)
-        vxr_picture_draw_path(picture, &options->paths[i], vxr_path_colours[i % VXR_PATH_COLOURS]);
+        vxr_picture_draw_path(picture, &options->paths[i], vxr_is_lidar_path(options, i),
+                              vxr_path_colours[i % VXR_PATH_COLOURS]);
     vxr_picture_draw_scale(picture);
     return VXR_OK;
 }
 
-vxr_status vxr_picture_write(const char *path, const vxr_snapshot *snapshot,
+vxr_status vxr_picture_write(const char *path, const vxr_saved_map *map,
                              const vxr_map_write_options *options)
 {
     vxr_picture picture = {0};
-    VXR_TRY(vxr_surface_create(&picture.surface, snapshot, MOST_VOXELS));
-    vxr_status status = draw(&picture, options);
+    vxr_states states;
+    VXR_TRY(vxr_states_create(&states, map));
+    vxr_status status = vxr_shell_create(&picture.shell, &states, MOST_VOXELS);
+    vxr_states_destroy(&states);
+    if (status == VXR_OK)
+        status = draw(&picture, options);
     if (status == VXR_OK)
         status = vxr_image_file_write(path, &picture.pixels);
-    if (status == VXR_OK && !picture.surface.count)
+    if (status == VXR_OK && !picture.shell.count)
         vxr_warn(options->listener, "%s shows no voxels, as none is occupied", path);
     vxr_pixels_destroy(&picture.pixels);
-    vxr_surface_destroy(&picture.surface);
+    vxr_shell_destroy(&picture.shell);
     return status;
 }

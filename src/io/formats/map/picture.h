@@ -5,7 +5,7 @@
 #include "view.h"
 
 typedef struct vxr_picture {
-    vxr_surface surface;
+    vxr_shell shell;
     vxr_view view;
     float scale;     /* pixels a voxel */
     float left, top; /* where the image's corner lies along view.right and view.top */
@@ -23,7 +23,8 @@ static inline vxr_vector vxr_picture_project(const vxr_picture *picture, vxr_vec
 /* The layers, from the back. The ground fills every pixel. */
 void vxr_picture_draw_ground(vxr_picture *picture);
 vxr_status vxr_picture_draw_voxels(vxr_picture *picture);
-void vxr_picture_draw_path(vxr_picture *picture, const vxr_camera_path *path, vxr_vector colour);
+void vxr_picture_draw_path(vxr_picture *picture, const vxr_camera_path *path, bool is_lidar,
+                           vxr_vector colour);
 void vxr_picture_draw_scale(vxr_picture *picture);
 
 #endif

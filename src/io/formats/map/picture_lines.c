@@ -1,4 +1,4 @@
-/* The lines in a picture: the grid on the ground, camera paths, and the scale bar. */
+/* The lines in a picture: the grid on the ground, sensors' paths, and the scale bar. */
 #include "picture.h"
 
 #include <string.h>
@@ -7,6 +7,7 @@
 
 enum {
     CAMERA_SIZE = 26, /* pixels */
+    LIDAR_RADIUS = 16,
     CAMERAS_ON_A_PATH = 6,
     LONGEST_BAR = 240,
     BACKGROUND = 250,
@@ -52,7 +53,7 @@ static void draw_line(const vxr_pixels *pixels, pen ink, vxr_vector from, vxr_ve
 /* The length of the scale bar and of the grid's squares: 1, 2 or 5 times a power of ten. */
 static double round_metres(const vxr_picture *picture)
 {
-    const double longest = LONGEST_BAR * picture->surface.voxel / picture->scale;
+    const double longest = LONGEST_BAR * picture->shell.voxel / picture->scale;
     const double decade = pow(10, floor(log10(longest)));
     return decade * (longest >= 5 * decade ? 5 : longest >= 2 * decade ? 2 : 1);
 }
@@ -63,7 +64,7 @@ static double round_metres(const vxr_picture *picture)
 static void draw_grid_lines(const vxr_picture *picture, vxr_vector along, vxr_vector across)
 {
     const vxr_view *view = &picture->view;
-    const float spacing = (float)(round_metres(picture) / picture->surface.voxel);
+    const float spacing = (float)(round_metres(picture) / picture->shell.voxel);
     const float width = picture->pixels.width / picture->scale,
                 height = picture->pixels.height / picture->scale;
     vxr_vector middle = vxr_moved(vxr_scaled(view->right, picture->left + width / 2), view->top,
@@ -89,11 +90,11 @@ void vxr_picture_draw_ground(vxr_picture *picture)
     draw_grid_lines(picture, north, east);
 }
 
-/* Camera paths */
+/* Sensors' paths */
 
 static vxr_vector project_pose(const vxr_picture *picture, const vxr_pose *pose)
 {
-    return vxr_picture_project(picture, vxr_surface_place(&picture->surface, pose));
+    return vxr_picture_project(picture, vxr_shell_place(&picture->shell, pose));
 }
 
 /* A small pyramid that opens the way that the camera looks. */
@@ -101,7 +102,7 @@ static void draw_camera(const vxr_picture *picture, pen ink, const vxr_pose *pos
 {
     static const float corners[4][2] = {
         {-0.5F, -0.35F}, {0.5F, -0.35F}, {0.5F, 0.35F}, {-0.5F, 0.35F}};
-    const vxr_vector place = vxr_surface_place(&picture->surface, pose);
+    const vxr_vector place = vxr_shell_place(&picture->shell, pose);
     vxr_vector rim[4];
     for (int i = 0; i < 4; i++) {
         float ray[3];
@@ -118,7 +119,24 @@ static void draw_camera(const vxr_picture *picture, pen ink, const vxr_pose *pos
     }
 }
 
-static void trace_path(const vxr_picture *picture, pen ink, const vxr_camera_path *path)
+/* A ring in the plane that a lidar sweeps, with a spoke the way that it faces. */
+static void draw_lidar(const vxr_picture *picture, pen ink, const vxr_pose *pose)
+{
+    const double(*m)[4] = pose->matrix;
+    const vxr_vector forward = {m[0][0], m[1][0], m[2][0]}, left = {m[0][1], m[1][1], m[2][1]};
+    const vxr_vector place = vxr_shell_place(&picture->shell, pose);
+    vxr_vector last = project_pose(picture, pose);
+    for (int degrees = 0; degrees <= 360; degrees += 15) {
+        const vxr_vector way = vxr_turned(forward, left, degrees * VXR_DEGREE);
+        const vxr_vector next =
+            vxr_picture_project(picture, vxr_moved(place, way, LIDAR_RADIUS / picture->scale));
+        draw_line(&picture->pixels, ink, last, next);
+        last = next;
+    }
+}
+
+static void trace_path(const vxr_picture *picture, pen ink, const vxr_camera_path *path,
+                       bool is_lidar)
 {
     vxr_vector last = project_pose(picture, &path->poses[0]), last_camera = {INFINITY};
     for (size_t i = 0; i < path->count; i++) {
@@ -129,18 +147,20 @@ static void trace_path(const vxr_picture *picture, pen ink, const vxr_camera_pat
         }
         if (i % VXR_DIVIDE_UP(path->count, CAMERAS_ON_A_PATH) == 0 &&
             hypotf(next.x - last_camera.x, next.y - last_camera.y) >= 2 * CAMERA_SIZE) {
-            draw_camera(picture, (pen){ink.colour, ink.width - 1.5F}, &path->poses[i]);
+            (is_lidar ? draw_lidar : draw_camera)(picture, (pen){ink.colour, ink.width - 1.5F},
+                                                  &path->poses[i]);
             last_camera = next;
         }
     }
 }
 
-void vxr_picture_draw_path(vxr_picture *picture, const vxr_camera_path *path, vxr_vector colour)
+void vxr_picture_draw_path(vxr_picture *picture, const vxr_camera_path *path, bool is_lidar,
+                           vxr_vector colour)
 {
     if (!path->count)
         return;
-    trace_path(picture, (pen){white, 5.5F}, path);
-    trace_path(picture, (pen){colour, 3}, path);
+    trace_path(picture, (pen){white, 5.5F}, path, is_lidar);
+    trace_path(picture, (pen){colour, 3}, path, is_lidar);
 }
 
 /* The scale bar */
@@ -183,7 +203,7 @@ static void draw_label(const vxr_pixels *pixels, pen ink, vxr_vector at, const c
 void vxr_picture_draw_scale(vxr_picture *picture)
 {
     const double metres = round_metres(picture),
-                 pixels_a_metre = picture->scale / picture->surface.voxel;
+                 pixels_a_metre = picture->scale / picture->shell.voxel;
     const double unit = metres >= 1000 ? 1000 : metres >= 1 ? 1 : metres >= 0.01 ? 0.01 : 0.001;
     char label[32];
     vxr_format_c(label, sizeof label, "%.12g %sm", metres / unit,

@@ -72,7 +72,7 @@ static void prepare(canvas *target, float half)
 
 /* Light by the cube's faces alone would drown a slanted wall in its own steps, so most of it comes
  * from the surface that the voxel is part of. */
-static void stamp_voxel(canvas *target, const vxr_surface_voxel *voxel)
+static void stamp_voxel(canvas *target, const vxr_shell_voxel *voxel)
 {
     const vxr_vector centre = vxr_centre_of(voxel);
     const vxr_vector colour = vxr_view_colour(&target->picture->view, centre);
@@ -186,9 +186,9 @@ vxr_status vxr_picture_draw_voxels(vxr_picture *picture)
     const vxr_status status = target.samples ? VXR_OK : VXR_ERROR_MEMORY;
     if (status == VXR_OK) {
         prepare(&target, half);
-        for (size_t i = 0; i < picture->surface.count; i++)
-            if (vxr_view_shows(&picture->view, &picture->surface.voxels[i]))
-                stamp_voxel(&target, &picture->surface.voxels[i]);
+        for (size_t i = 0; i < picture->shell.count; i++)
+            if (vxr_view_shows(&picture->view, &picture->shell.voxels[i]))
+                stamp_voxel(&target, &picture->shell.voxels[i]);
         develop(&target, &picture->pixels);
     }
     vxr_free(target.samples);

@@ -1,6 +1,6 @@
 /* Finds which way is up. Seen along the true vertical, floors and tables collapse into a few thin
  * layers; so the search is for the direction in which the surfaces that face it pile up most. */
-#include "surface.h"
+#include "shell.h"
 
 #include "base/costmap_column.h"
 
@@ -15,7 +15,7 @@ enum {
 #define FACING 0.8F /* the cosine within which a voxel faces a direction */
 
 typedef struct sample {
-    const vxr_surface *surface;
+    const vxr_shell *shell;
     vxr_vector centre;
     float radius, typical_radius;
 } sample;
@@ -42,16 +42,16 @@ vxr_up vxr_nearest_up(vxr_vector direction)
     return nearest;
 }
 
-static sample sample_of(const vxr_surface *surface)
+static sample sample_of(const vxr_shell *shell)
 {
-    sample taken = {.surface = surface};
-    const size_t step = vxr_sample_step(surface);
-    const size_t count = VXR_DIVIDE_UP(surface->count, step);
-    for (size_t i = 0; i < surface->count; i += step)
-        taken.centre = vxr_moved(taken.centre, vxr_centre_of(&surface->voxels[i]), 1.0F / count);
-    for (size_t i = 0; i < surface->count; i += step) {
+    sample taken = {.shell = shell};
+    const size_t step = vxr_sample_step(shell);
+    const size_t count = VXR_DIVIDE_UP(shell->count, step);
+    for (size_t i = 0; i < shell->count; i += step)
+        taken.centre = vxr_moved(taken.centre, vxr_centre_of(&shell->voxels[i]), 1.0F / count);
+    for (size_t i = 0; i < shell->count; i += step) {
         const float radius =
-            vxr_length(vxr_moved(vxr_centre_of(&surface->voxels[i]), taken.centre, -1));
+            vxr_length(vxr_moved(vxr_centre_of(&shell->voxels[i]), taken.centre, -1));
         taken.radius = fmaxf(taken.radius, radius);
         taken.typical_radius += radius / count;
     }
@@ -64,9 +64,9 @@ static void stack(const sample *from, vxr_vector up, float thickness, layers *pi
 {
     *pile = (layers){.lowest = vxr_dot(from->centre, up) - from->radius - 1,
                      .thickness = fmaxf(thickness, (2 * from->radius + 2) / (BINS - 1))};
-    const size_t step = vxr_sample_step(from->surface);
-    for (size_t i = 0; i < from->surface->count; i += step) {
-        const vxr_surface_voxel *voxel = &from->surface->voxels[i];
+    const size_t step = vxr_sample_step(from->shell);
+    for (size_t i = 0; i < from->shell->count; i += step) {
+        const vxr_shell_voxel *voxel = &from->shell->voxels[i];
         if (vxr_dot(vxr_normal_of(voxel), up) < FACING)
             continue;
         const float level = (vxr_dot(vxr_centre_of(voxel), up) - pile->lowest) / pile->thickness;
@@ -113,26 +113,38 @@ static vxr_vector best_near(const sample *from, vxr_vector middle, float step, i
 }
 
 /* `tilt` is how far off the guess may be. */
-static vxr_vector level(const sample *from, vxr_vector guess, float tilt)
+static vxr_vector level_exactly(const sample *from, vxr_vector guess, float tilt)
 {
     vxr_vector up = best_near(from, guess, COARSEST_STEP, (int)lrintf(tilt / COARSEST_STEP));
     for (int halvings = 1; COARSEST_STEP / (1 << halvings) > FINEST_STEP; halvings++)
         up = best_near(from, up, COARSEST_STEP / (1 << halvings), GRID_REACH);
-    /* Most worlds are level already, and a slight false tilt would draw terraces on the floor. */
-    const vxr_vector axis = vxr_up_vector(vxr_nearest_up(up));
-    const float off = acosf(fminf(vxr_dot(axis, up), 1)) / VXR_DEGREE;
-    return off < 2.5F || (off < 6 && levelness(from, axis, 0) >= levelness(from, up, 0)) ? axis
-                                                                                         : up;
+    return up;
 }
 
-/* Cameras are held roughly upright, and their y points down. */
-static vxr_vector mean_camera_up(const vxr_map_write_options *options)
+/* Most worlds are level already, and a slight false tilt would draw terraces on the floor. So a
+ * tilt below `least_degrees` is taken for none, and a small one must prove itself. */
+static vxr_vector level(const sample *from, vxr_vector guess, float tilt, float least_degrees)
+{
+    const vxr_vector up = level_exactly(from, guess, tilt);
+    const vxr_vector axis = vxr_up_vector(vxr_nearest_up(up));
+    const float off = acosf(fminf(vxr_dot(axis, up), 1)) / VXR_DEGREE;
+    const bool is_level =
+        off < least_degrees || (off < 6 && levelness(from, axis, 0) >= levelness(from, up, 0));
+    return is_level ? axis : up;
+}
+
+/* Cameras are held roughly upright, and their y points down. A lidar's z points up, but a depth
+ * camera's cloud has z forward; so a sensor of points is believed only if it speaks for z. */
+static vxr_vector mean_sensor_up(const vxr_map_write_options *options)
 {
     vxr_vector sum = {0};
     for (size_t i = 0; i < options->path_count; i++) {
         for (size_t k = 0; k < options->paths[i].count; k++) {
-            const double(*matrix)[4] = options->paths[i].poses[k].matrix;
-            sum = vxr_moved(sum, (vxr_vector){matrix[0][1], matrix[1][1], matrix[2][1]}, -1);
+            const double(*m)[4] = options->paths[i].poses[k].matrix;
+            if (!vxr_is_lidar_path(options, i))
+                sum = vxr_moved(sum, (vxr_vector){m[0][1], m[1][1], m[2][1]}, -1);
+            else if (m[2][2] > FACING)
+                sum = vxr_moved(sum, (vxr_vector){m[0][2], m[1][2], m[2][2]}, 1);
         }
     }
     return vxr_unit(sum);
@@ -143,19 +155,21 @@ static vxr_vector mean_camera_up(const vxr_map_write_options *options)
 static float floor_likeness(const sample *from, vxr_vector up, float doubt)
 {
     float spread = 0;
-    for (size_t i = 0; i < from->surface->count; i += vxr_sample_step(from->surface)) {
-        const float height = vxr_dot(vxr_centre_of(&from->surface->voxels[i]), up);
+    for (size_t i = 0; i < from->shell->count; i += vxr_sample_step(from->shell)) {
+        const float height = vxr_dot(vxr_centre_of(&from->shell->voxels[i]), up);
         spread += 1 + fabsf(height - vxr_dot(from->centre, up));
     }
     const float opposite = levelness(from, vxr_scaled(up, -1), 0);
     return (levelness(from, up, 0) - doubt * opposite) / fmaxf(spread, 1);
 }
 
-vxr_vector vxr_find_up(const vxr_surface *surface, const vxr_map_write_options *options)
+static vxr_vector search_for_up(const vxr_shell *shell, const vxr_map_write_options *options)
 {
+    const sample from = sample_of(shell);
+    const float least_degrees = options->level ? 0.3F : 2.5F;
     if (options->up != VXR_UP_AUTO)
-        return vxr_up_vector(options->up);
-    const vxr_vector hint = mean_camera_up(options);
+        return level(&from, vxr_up_vector(options->up), WIDEST_TILT, least_degrees);
+    const vxr_vector hint = mean_sensor_up(options);
     const bool has_hint = vxr_length(hint) > 0;
     const struct {
         vxr_vector up;
@@ -166,13 +180,12 @@ vxr_vector vxr_find_up(const vxr_surface *surface, const vxr_map_write_options *
         {{0, 1, 0}, 0.7F},  /* graphics */
         {hint, 0.6F},
     };
-    const sample from = sample_of(surface);
     vxr_vector best = vxr_up_vector(vxr_nearest_up(hint));
     float best_score = 0;
     for (size_t i = 0; i < VXR_COUNT_OF(guesses) - !has_hint; i++) {
         if (vxr_dot(guesses[i].up, hint) < -0.2F)
             continue;
-        const vxr_vector up = level(&from, guesses[i].up, WIDEST_TILT);
+        const vxr_vector up = level(&from, guesses[i].up, WIDEST_TILT, least_degrees);
         const float agreement = fmaxf(vxr_dot(up, hint), 0), doubt = i && !has_hint ? 0.8F : 0;
         const float score =
             floor_likeness(&from, up, doubt) * guesses[i].trust * (0.05F + agreement * agreement);
@@ -182,23 +195,61 @@ vxr_vector vxr_find_up(const vxr_surface *surface, const vxr_map_write_options *
         }
     }
     /* The winner may have stopped at the edge of its search. */
-    return level(&from, best, COARSEST_STEP);
+    return level(&from, best, COARSEST_STEP, least_degrees);
 }
 
-bool vxr_find_floor(const vxr_surface *surface, vxr_vector up, float *height)
+vxr_vector vxr_find_up(const vxr_shell *shell, const vxr_map_write_options *options)
 {
-    const sample from = sample_of(surface);
+    vxr_map_guesses *kept = options->guesses;
+    if (options->up != VXR_UP_AUTO && !options->level)
+        return vxr_up_vector(options->up);
+    if (!kept->has_up) {
+        const vxr_vector up = search_for_up(shell, options);
+        kept->up[0] = up.x, kept->up[1] = up.y, kept->up[2] = up.z;
+        kept->has_up = shell->count > 0;
+    }
+    return (vxr_vector){(float)kept->up[0], (float)kept->up[1], (float)kept->up[2]};
+}
+
+/* Stray readings leave lone voxels below any floor, so only those that are part of something count,
+ * and only if they are a hundredth of the map. */
+static void look_below(const vxr_shell *shell, vxr_vector up, vxr_level *level)
+{
+    const size_t step = vxr_sample_step(shell);
+    const float well_below = level->height - fmaxf(0.2F / (float)shell->voxel, 3);
+    float bottom = INFINITY, top = -INFINITY, lowest_thing = INFINITY;
+    size_t below = 0;
+    for (size_t i = 0; i < shell->count; i += step) {
+        const float height = vxr_dot(vxr_centre_of(&shell->voxels[i]), up);
+        bottom = fminf(bottom, height);
+        top = fmaxf(top, height);
+        if (height < well_below && shell->voxels[i].neighbours >= 4) {
+            lowest_thing = fminf(lowest_thing, height);
+            below += step;
+        }
+    }
+    level->bottom = below > shell->count / 100 ? lowest_thing : level->height;
+    level->is_all_one_layer = top - bottom < 2 && shell->count > 1;
+}
+
+/* Large is a quarter of the largest, or a square metre, of which enough was sampled. */
+vxr_level vxr_find_lowest_level(const vxr_shell *shell, vxr_vector up)
+{
+    const sample from = sample_of(shell);
     layers pile;
     stack(&from, up, 1, &pile);
     float largest = 0;
     for (int i = 0; i < BINS; i++)
         largest = fmaxf(largest, pile.area[i] + pile.area[i + 1]);
-    for (int i = 0; largest > 0 && i < BINS; i++) {
+    const float sample_area = (float)(shell->voxel * shell->voxel) * vxr_sample_step(shell);
+    const float large = fminf(largest / 4, fmaxf(1 / sample_area, 60));
+    vxr_level found = {0};
+    for (int i = 0; largest > 0 && i < BINS && found.area == 0; i++) {
         const float area = pile.area[i] + pile.area[i + 1];
-        if (area >= largest / 4 && (i + 1 == BINS || pile.area[i + 2] <= pile.area[i])) {
-            *height = pile.lowest + (i + pile.area[i + 1] / area) * pile.thickness;
-            return true;
-        }
+        if (area >= large && (i + 1 == BINS || pile.area[i + 2] <= pile.area[i]))
+            found = (vxr_level){area * sample_area,
+                                pile.lowest + (i + pile.area[i + 1] / area) * pile.thickness};
     }
-    return false;
+    look_below(shell, up, &found);
+    return found;
 }

@@ -36,23 +36,23 @@ static int float_order(const void *first, const void *second)
 }
 
 /* A few stray voxels must not use up the colours. */
-static void choose_heights(const vxr_surface *surface, vxr_view *view)
+static void choose_heights(const vxr_shell *shell, vxr_view *view)
 {
     float heights[HEIGHT_SAMPLES] = {0};
-    for (size_t i = 0; surface->count && i < HEIGHT_SAMPLES; i++)
+    for (size_t i = 0; shell->count && i < HEIGHT_SAMPLES; i++)
         heights[i] =
-            vxr_dot(vxr_centre_of(&surface->voxels[i * surface->count / HEIGHT_SAMPLES]), view->up);
+            vxr_dot(vxr_centre_of(&shell->voxels[i * shell->count / HEIGHT_SAMPLES]), view->up);
     qsort(heights, HEIGHT_SAMPLES, sizeof *heights, float_order);
     view->low = heights[HEIGHT_SAMPLES / 100];
     view->high = fmaxf(heights[HEIGHT_SAMPLES - HEIGHT_SAMPLES / 100], view->low + 1);
 }
 
 /* Walls mostly meet at right angles, so four times their bearings agree. */
-static float bearing_of_walls(const vxr_surface *surface, vxr_vector east, vxr_vector north)
+static float bearing_of_walls(const vxr_shell *shell, vxr_vector east, vxr_vector north)
 {
     float cosines = 0, sines = 0;
-    for (size_t i = 0; i < surface->count; i += vxr_sample_step(surface)) {
-        const vxr_vector normal = vxr_normal_of(&surface->voxels[i]);
+    for (size_t i = 0; i < shell->count; i += vxr_sample_step(shell)) {
+        const vxr_vector normal = vxr_normal_of(&shell->voxels[i]);
         const float x = vxr_dot(normal, east), y = vxr_dot(normal, north);
         cosines += (x * x + y * y) * cosf(4 * atan2f(y, x));
         sines += (x * x + y * y) * sinf(4 * atan2f(y, x));
@@ -61,12 +61,12 @@ static float bearing_of_walls(const vxr_surface *surface, vxr_vector east, vxr_v
 }
 
 /* Roughly how much of a 4:3 picture the surfaces would cover. */
-static float coverage(const vxr_surface *surface, const vxr_view *view)
+static float coverage(const vxr_shell *shell, const vxr_view *view)
 {
     float area = 0, left = INFINITY, right = -INFINITY, bottom = INFINITY, top = -INFINITY;
-    for (size_t i = 0; i < surface->count; i += vxr_sample_step(surface)) {
-        const vxr_vector centre = vxr_centre_of(&surface->voxels[i]);
-        area += fmaxf(vxr_dot(vxr_normal_of(&surface->voxels[i]), view->toward_eye), 0);
+    for (size_t i = 0; i < shell->count; i += vxr_sample_step(shell)) {
+        const vxr_vector centre = vxr_centre_of(&shell->voxels[i]);
+        area += fmaxf(vxr_dot(vxr_normal_of(&shell->voxels[i]), view->toward_eye), 0);
         left = fminf(left, vxr_dot(centre, view->right));
         right = fmaxf(right, vxr_dot(centre, view->right));
         bottom = fminf(bottom, vxr_dot(centre, view->top));
@@ -75,12 +75,12 @@ static float coverage(const vxr_surface *surface, const vxr_view *view)
     return area / sqrtf(fmaxf(fmaxf((right - left) / 4, (top - bottom) / 3), 1));
 }
 
-vxr_view vxr_view_choose(const vxr_surface *surface, const vxr_map_write_options *options)
+vxr_view vxr_view_choose(const vxr_shell *shell, const vxr_map_write_options *options)
 {
-    vxr_view view = {.up = vxr_find_up(surface, options)}, best;
-    choose_heights(surface, &view);
+    vxr_view view = {.up = vxr_find_up(shell, options)}, best;
+    choose_heights(shell, &view);
     const vxr_vector east = vxr_across(view.up), north = vxr_cross(view.up, east);
-    const float walls = bearing_of_walls(surface, east, north);
+    const float walls = bearing_of_walls(shell, east, north);
     view.along_walls = vxr_turned(east, north, walls);
     float most = 0;
     for (int i = 0; i < BEARINGS; i++) {
@@ -89,7 +89,7 @@ vxr_view vxr_view_choose(const vxr_surface *surface, const vxr_map_write_options
         view.toward_eye = vxr_turned(outward, view.up, ELEVATION);
         view.right = vxr_cross(view.up, outward);
         view.top = vxr_cross(view.toward_eye, view.right);
-        const float covered = coverage(surface, &view);
+        const float covered = coverage(shell, &view);
         if (i == 0 || covered > most) {
             best = view;
             most = covered;

@@ -3,7 +3,7 @@
 #ifndef VXR_IO_MAP_VIEW_H
 #define VXR_IO_MAP_VIEW_H
 
-#include "surface.h"
+#include "shell.h"
 
 typedef struct vxr_view {
     vxr_vector up, along_walls;        /* the world's */
@@ -11,10 +11,10 @@ typedef struct vxr_view {
     float low, high;                   /* the heights at the ends of the colour scale */
 } vxr_view;
 
-vxr_view vxr_view_choose(const vxr_surface *surface, const vxr_map_write_options *options);
+vxr_view vxr_view_choose(const vxr_shell *shell, const vxr_map_write_options *options);
 
 /* A ceiling or a near wall is one that is seen from behind. */
-static inline bool vxr_view_shows(const vxr_view *view, const vxr_surface_voxel *voxel)
+static inline bool vxr_view_shows(const vxr_view *view, const vxr_shell_voxel *voxel)
 {
     return vxr_dot(vxr_normal_of(voxel), view->toward_eye) > -0.1F;
 }

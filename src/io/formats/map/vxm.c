@@ -5,6 +5,8 @@
 #include <libdeflate.h>
 #include <string.h>
 
+#include "io/formats/files/files.h"
+
 enum {
     VERSION = 1,
     SIGNATURE_BYTES = 8,
@@ -42,19 +44,19 @@ static int index_bits(unsigned palette_length)
 
 /* Writing */
 
-static void encode_header(const vxr_snapshot *snapshot, uint8_t header[HEADER_BYTES])
+static void encode_header(const vxr_saved_map *map, uint8_t header[HEADER_BYTES])
 {
     uint64_t voxel_bits;
-    memcpy(&voxel_bits, &snapshot->voxel, sizeof voxel_bits);
+    memcpy(&voxel_bits, &map->voxel, sizeof voxel_bits);
     uint8_t *at = mempcpy(header, VXR_VXM_SIGNATURE, SIGNATURE_BYTES);
     put(&at, VERSION, 4);
     put(&at, voxel_bits, 8);
-    put(&at, (uint16_t)snapshot->rule.hit, 2);
-    put(&at, (uint16_t)snapshot->rule.miss, 2);
-    put(&at, (uint16_t)snapshot->rule.lowest, 2);
-    put(&at, (uint16_t)snapshot->rule.highest, 2);
-    put(&at, snapshot->frames, 8);
-    put(&at, snapshot->count, 8);
+    put(&at, (uint16_t)map->rule.hit, 2);
+    put(&at, (uint16_t)map->rule.miss, 2);
+    put(&at, (uint16_t)map->rule.lowest, 2);
+    put(&at, (uint16_t)map->rule.highest, 2);
+    put(&at, map->frames, 8);
+    put(&at, map->count, 8);
     put(&at, checksum(0, header, at), CHECKSUM_BYTES);
 }
 
@@ -91,35 +93,48 @@ static uint8_t *encode_block(const vxr_block *block, uint16_t *index_of, uint8_t
     return at;
 }
 
-static vxr_status write_map(vxr_output *output, const vxr_snapshot *snapshot, uint16_t *index_of)
+typedef struct encoder {
+    FILE *file;
+    uint32_t sum;
+    uint16_t index_of[1 << 16];
+} encoder;
+
+static vxr_status write_block(void *data, size_t turn, const vxr_block *block)
 {
-    uint8_t bytes[LONGEST_BLOCK], *end;
-    encode_header(snapshot, bytes);
-    VXR_TRY(vxr_output_write(output, bytes, HEADER_BYTES));
-    uint32_t sum = 0;
-    for (size_t i = 0; i < snapshot->count; i++) {
-        end = encode_block(&snapshot->blocks[i], index_of, bytes);
-        sum = checksum(sum, bytes, end);
-        VXR_TRY(vxr_output_write(output, bytes, (size_t)(end - bytes)));
-    }
-    end = bytes;
-    put(&end, sum, CHECKSUM_BYTES);
-    return vxr_output_write(output, bytes, CHECKSUM_BYTES);
+    (void)turn;
+    encoder *self = data;
+    uint8_t bytes[LONGEST_BLOCK];
+    const uint8_t *end = encode_block(block, self->index_of, bytes);
+    self->sum = checksum(self->sum, bytes, end);
+    if (!fwrite(bytes, (size_t)(end - bytes), 1, self->file))
+        return vxr_file_failure("write", "the map");
+    return VXR_OK;
 }
 
-vxr_status vxr_vxm_write(const char *path, const vxr_snapshot *snapshot,
+vxr_status vxr_vxm_encode(FILE *file, const vxr_saved_map *map)
+{
+    encoder *self = vxr_alloc(1, sizeof *self, "a palette's table");
+    if (!self)
+        return VXR_ERROR_MEMORY;
+    self->file = file;
+    uint8_t bytes[HEADER_BYTES], *end = bytes;
+    encode_header(map, bytes);
+    fwrite(bytes, HEADER_BYTES, 1, file);
+    const vxr_status status = vxr_each_block(map, (vxr_block_visitor){write_block, self});
+    put(&end, self->sum, CHECKSUM_BYTES);
+    if (status == VXR_OK)
+        fwrite(bytes, CHECKSUM_BYTES, 1, file);
+    vxr_free(self);
+    return status;
+}
+
+vxr_status vxr_vxm_write(const char *path, const vxr_saved_map *map,
                          const vxr_map_write_options *options)
 {
     (void)options;
-    uint16_t *index_of = vxr_alloc(1 << 16, sizeof *index_of, "a palette's table");
-    if (!index_of)
-        return VXR_ERROR_MEMORY;
     vxr_output *output = NULL;
-    vxr_status status = vxr_output_create(&output, path);
-    if (status == VXR_OK)
-        status = vxr_output_finish(&output, write_map(output, snapshot, index_of));
-    vxr_free(index_of);
-    return status;
+    VXR_TRY(vxr_output_create(&output, path));
+    return vxr_output_finish(&output, vxr_vxm_encode(vxr_output_file(output), map));
 }
 
 /* Reading */

@@ -1,7 +1,8 @@
-// The lines over the map: camera paths, and a scale bar that is true at the centre of the view.
+// The lines over the map: sensors' paths, and a scale bar that is true at the centre of the view.
 
 const CAMERAS_ON_A_PATH = 6;
 const CAMERA_SIZE = 22; // CSS pixels
+const LIDAR_RADIUS = 14;
 
 const cssColour = colour => `rgb(${colour.join()})`;
 const lengthText = metres =>
@@ -27,11 +28,19 @@ function traceCamera(outline, view, [place, right, forward]) {
   rim.forEach((corner, i) => trace(outline, view, [place, corner, rim[(i + 1) % 4]]));
 }
 
-function drawPath(context, view, {poses, colour}) {
+// A ring in the plane that a lidar sweeps, with a spoke the way that it faces.
+function traceLidar(outline, view, [place, forward, up]) {
+  const size = LIDAR_RADIUS * view.distance / view.focal, left = cross(up, forward);
+  const ring = Array.from({length: 25}, (_, i) =>
+    moved(place, turned(forward, left, i * Math.PI / 12), size));
+  trace(outline, view, [place, ...ring]);
+}
+
+function drawPath(context, view, {poses, colour, lidar}) {
   const line = new Path2D(), cameras = new Path2D();
   trace(line, view, poses.map(([place]) => place));
   for (let i = 0; i < poses.length; i += Math.ceil(poses.length / CAMERAS_ON_A_PATH))
-    traceCamera(cameras, view, poses[i]);
+    (lidar ? traceLidar : traceCamera)(cameras, view, poses[i]);
   for (const [style, halo] of [['white', 2], [cssColour(colour), 0]]) {
     for (const [outline, width] of [[line, 2.5], [cameras, 1.2]]) {
       Object.assign(context, {strokeStyle: style, lineWidth: width + halo});

@@ -36,7 +36,7 @@ function fillPanel(scene, changed) {
     path.box = document.createElement('input');
     Object.assign(path.box, {type: 'checkbox', checked: true, onchange: changed});
     path.box.style.accentColor = cssColour(path.colour);
-    label.append(path.box, ` ${path.name || `Camera ${index + 1}`}`);
+    label.append(path.box, ` ${path.name || `${path.lidar ? 'Lidar' : 'Camera'} ${index + 1}`}`);
     element('paths').append(label);
   });
 }

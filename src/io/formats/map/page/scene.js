@@ -11,7 +11,7 @@ const moved = (a, b, factor) => a.map((value, axis) => value + factor * b[axis])
 const unit = a => scaled(a, 1 / Math.hypot(...a));
 const turned = (from, to, angle) => moved(scaled(from, Math.cos(angle)), to, Math.sin(angle));
 
-// A voxel is three 16-bit indices, then its normal in three bytes, and a spare one.
+// A voxel is three 16-bit indices, then its normal in three bytes, and one that the page ignores.
 const VOXEL_WORDS = 5;
 
 function decodeVoxels(base64) {

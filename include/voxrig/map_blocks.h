@@ -1,0 +1,33 @@
+/* Reading a map a few blocks at a time, where a snapshot would be too large. Both calls block, and
+ * hold the map only while they run, so other threads may change it in between. */
+#ifndef VOXRIG_MAP_BLOCKS_H
+#define VOXRIG_MAP_BLOCKS_H
+
+#include <voxrig/map.h>
+
+VXR_BEGIN_API
+
+/* Where one layer has blocks. Only the library makes these, so fields may be added at the end. */
+typedef struct vxr_block_list {
+    double voxel;
+    vxr_map_rule rule;
+    uint64_t frames;
+    size_t count;
+    vxr_voxel *places; /* as vxr_block has them, sorted by x, then y, then z */
+    size_t block_size; /* in bytes, with its place; 0 if the map has no such layer */
+} vxr_block_list;
+
+/* `layer` is a name as in vxr_snapshot_layer, or NULL for occupancy. The caller owns the list. */
+vxr_status vxr_map_list_blocks(vxr_stream *stream, vxr_map *map, const char *layer,
+                               vxr_block_list **list);
+void vxr_block_list_destroy(vxr_block_list **list);
+
+/* `blocks` are vxr_blocks, or another layer's, in host memory. The caller has set their places, in
+ * any order, and gets their voxels. Where the map has no block they are all VXR_UNKNOWN, or for
+ * another layer all bytes 0. It takes as much of the device's memory as `blocks` do. */
+vxr_status vxr_map_read_blocks(vxr_stream *stream, vxr_map *map, const char *layer, void *blocks,
+                               size_t count);
+
+VXR_END_API
+
+#endif

@@ -1,0 +1,32 @@
+/* The parts of a costmap: where it cuts the map (band.c), its cells (costmap.c), and its two files
+ * (costmap_files.c). */
+#ifndef VXR_IO_MAP_COSTMAP_H
+#define VXR_IO_MAP_COSTMAP_H
+
+#include "base/costmap_column.h"
+#include "formats.h"
+#include "states.h"
+
+typedef struct vxr_costmap_plan {
+    double voxel;
+    vxr_plan_axes axes; /* the nearest to the frame's */
+    bool is_levelled;   /* so the frame is not quite those */
+    vxr_pose from_map;  /* a rotation into the costmap's frame, where z is up */
+    vxr_band band;
+    int32_t first_x, last_x, first_y, last_y; /* of the known cells */
+    vxr_pixels cells;                         /* the top row is last_y */
+} vxr_costmap_plan;
+
+/* Fills in everything above first_x, and says what it had to guess. */
+vxr_status vxr_choose_band(const char *path, const vxr_states *states,
+                           const vxr_map_write_options *options, vxr_costmap_plan *plan);
+
+vxr_status vxr_costmap_save(const char *path, const vxr_costmap_plan *plan);
+
+static inline const char *vxr_axis_name(vxr_axis axis)
+{
+    static const char *const names[] = {"-x", "-y", "-z"};
+    return names[axis.index] + !axis.reversed;
+}
+
+#endif
