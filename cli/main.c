@@ -18,6 +18,8 @@ vxr_status cli_open_device(cli *cli)
                               VXR_OPTIONS(vxr_device_options, .threads = cli->threads)));
     cli->stream = vxr_device_stream(cli->device);
     const vxr_device_info *info = vxr_device_describe(cli->device);
+    if (*info->passed_over)
+        cli_warn(cli, "%s", info->passed_over);
     if (strcmp(cli->device_name, "auto") == 0)
         cli_note(cli, "using %s (%s)", info->id, info->name);
     cli_report_text("device", info->id);

@@ -18,7 +18,7 @@ if(VOXRIG_CUDA)
     if(CMAKE_CUDA_COMPILER)
         set(VOXRIG_HAVE_CUDA 1)
         if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-            # sm_80 code runs on every sm_8x, and later chips compile sm_90's PTX.
+            # sm_80 code runs on sm_86 and sm_89, and later chips compile sm_90's PTX.
             set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPUs to build for")
         endif()
         enable_language(CXX CUDA)
@@ -38,6 +38,11 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     list(APPEND c_flags -Wshadow=compatible-local -Wno-format-truncation)
 endif()
 set(cuda_flags --fmad=false)
+if(CMAKE_CUDA_ARCHITECTURES MATCHES "80-real" AND NOT CMAKE_CUDA_ARCHITECTURES MATCHES "87")
+    # A Jetson Orin cannot run sm_80's machine code. Making its own from the same PTX is quicker
+    # than compiling for one more architecture.
+    list(APPEND cuda_flags --generate-code=arch=compute_80,code=sm_87)
+endif()
 if(VOXRIG_WERROR)
     list(APPEND host_flags -Werror)
     list(APPEND cuda_flags -Werror=all-warnings)

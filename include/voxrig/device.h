@@ -49,12 +49,14 @@ typedef struct vxr_device_info {
     int threads;
     vxr_isa isa;
     vxr_check check;
+    /* Why "auto" or "cuda" passed over a GPU, to show to the user; empty if there was none. */
+    char passed_over[512];
 } vxr_device_info;
 
-/* `which` is "cpu", "cuda", "cuda:N", or "auto" (also NULL): the first GPU that works, else the
- * CPU. A GPU is used through its primary context; whatever context or device the caller has
- * current is current again when a voxrig call returns. Each call makes a separate device, and
- * objects of one cannot be used with another. Blocks. */
+/* `which` is "cpu", "cuda", "cuda:N", or "auto" (also NULL): the first GPU that can run a
+ * kernel, else the CPU. A GPU is used through its primary context; whatever context or device the
+ * caller has current is current again when a voxrig call returns. Each call makes a separate
+ * device, and objects of one cannot be used with another. Blocks. */
 vxr_status vxr_device_create(vxr_device **device, const char *which,
                              const vxr_device_options *options);
 

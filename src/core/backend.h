@@ -1,6 +1,6 @@
 /* The one table between the core and a kind of device. Arguments are checked above it, and all but
- * `open` and `enter` run between `enter` and `leave`. A call that meets a dead device returns
- * VXR_ERROR_FAULT with the driver's words as its message. */
+ * `count`, `open` and `enter` run between `enter` and `leave`. A call that meets a dead device
+ * returns VXR_ERROR_FAULT with the driver's words as its message. */
 #ifndef VXR_CORE_BACKEND_H
 #define VXR_CORE_BACKEND_H
 
@@ -19,6 +19,7 @@ typedef struct vxr_location {
     vxr_memory memory;
     int index;    /* the GPU that holds device memory */
     size_t reach; /* bytes from the pointer to the end of its allocation; SIZE_MAX if unknown */
+    bool has_other_address; /* pinned memory that kernels cannot reach by this pointer */
 } vxr_location;
 
 typedef struct vxr_transfer {
@@ -30,6 +31,10 @@ typedef struct vxr_transfer {
 typedef struct vxr_backend {
     /* Work is done when its call returns, so nothing needs ordering. */
     bool immediate;
+
+    /* GPUs only. Fails with VXR_ERROR_NO_DEVICE if the machine has none, and with VXR_ERROR_DRIVER
+     * if it may have some that cannot be reached. */
+    vxr_status (*count)(int *count);
 
     vxr_status (*open)(vxr_device *device);
     void (*close)(vxr_device *device);
@@ -69,7 +74,5 @@ typedef struct vxr_backend {
 } vxr_backend;
 
 extern const vxr_backend vxr_backend_cpu, vxr_backend_cuda;
-
-vxr_status vxr_cuda_count(int *count);
 
 #endif

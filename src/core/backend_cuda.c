@@ -8,6 +8,7 @@
 #include <cuda_runtime_api.h>
 
 #include "core/device.h"
+#include "core/probe.h"
 
 /* What the runtime lacks: contexts, address ranges and guard pages. */
 #define DRIVER_FUNCTIONS(X)                                                                        \
@@ -73,7 +74,7 @@ static vxr_status driver_outcome(CUresult result, const char *doing)
     return outcome((cudaError_t)result, doing);
 }
 
-vxr_status vxr_cuda_count(int *count)
+static vxr_status cuda_count(int *count)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_driver);
@@ -83,29 +84,10 @@ vxr_status vxr_cuda_count(int *count)
     if (error == cudaSuccess)
         return VXR_OK;
     (void)cudaGetLastError();
-    return vxr_fail(VXR_ERROR_NO_DEVICE, "CUDA %d.%d finds no GPU: %s", CUDART_VERSION / 1000,
+    const bool has_none = error == cudaErrorNoDevice || error == cudaErrorStubLibrary;
+    return vxr_fail(has_none ? VXR_ERROR_NO_DEVICE : VXR_ERROR_DRIVER,
+                    "CUDA %d.%d finds no GPU: %s", CUDART_VERSION / 1000,
                     CUDART_VERSION % 1000 / 10, cudaGetErrorString(error));
-}
-
-static vxr_status cuda_open(vxr_device *device)
-{
-    vxr_device_info *info = &device->info;
-    device->fault = &process_fault;
-    struct cudaDeviceProp properties;
-    VXR_TRY(outcome(cudaGetDeviceProperties(&properties, info->index), "describing the GPU"));
-    snprintf(info->name, sizeof info->name, "%s", properties.name);
-    info->memory = properties.totalGlobalMem;
-    info->multiprocessors = properties.multiProcessorCount;
-    info->compute_capability = properties.major * 10 + properties.minor;
-    if (info->compute_capability < 75)
-        return vxr_fail(VXR_ERROR_NO_DEVICE, "%s is sm_%d, and voxrig needs sm_75 or later",
-                        info->name, info->compute_capability);
-    CUdevice gpu;
-    CUcontext context;
-    VXR_TRY(driver_outcome(driver.cuDeviceGet(&gpu, info->index), "opening the GPU"));
-    VXR_TRY(driver_outcome(driver.cuDevicePrimaryCtxRetain(&context, gpu), "opening the GPU"));
-    device->context = context;
-    return VXR_OK;
 }
 
 static void cuda_close(vxr_device *device)
@@ -132,6 +114,54 @@ static void cuda_leave(const vxr_visit *visit)
     CUcontext ours;
     if (visit->switched_context)
         driver.cuCtxPopCurrent(&ours);
+}
+
+/* A GPU opens even if the build has no code for it, or only PTX that its driver is too old for. */
+static vxr_status probe(vxr_device *device)
+{
+    vxr_visit visit = {0};
+    VXR_TRY(cuda_enter(device, &visit));
+    cudaStream_t stream;
+    cudaError_t error = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    if (!error) {
+        if (!(error = vxr_launch_probe(stream)))
+            error = cudaStreamSynchronize(stream);
+        cudaStreamDestroy(stream);
+    }
+    vxr_status status = outcome(error, "trying a kernel");
+    cuda_leave(&visit);
+    const int capability = device->info.compute_capability;
+    if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorUnsupportedPtxVersion ||
+        error == cudaErrorJitCompilerNotFound || error == cudaErrorJitCompilationDisabled)
+        status = vxr_fail(VXR_ERROR_NO_DEVICE,
+                          "this build has no code that %s (sm_%d) can run: %s; build voxrig with "
+                          "-DCMAKE_CUDA_ARCHITECTURES=%d",
+                          device->info.name, capability, cudaGetErrorString(error), capability);
+    return status;
+}
+
+static vxr_status cuda_open(vxr_device *device)
+{
+    vxr_device_info *info = &device->info;
+    device->fault = &process_fault;
+    struct cudaDeviceProp properties;
+    VXR_TRY(outcome(cudaGetDeviceProperties(&properties, info->index), "describing the GPU"));
+    snprintf(info->name, sizeof info->name, "%s", properties.name);
+    info->memory = properties.totalGlobalMem;
+    info->multiprocessors = properties.multiProcessorCount;
+    info->compute_capability = properties.major * 10 + properties.minor;
+    if (info->compute_capability < 75)
+        return vxr_fail(VXR_ERROR_NO_DEVICE, "%s is sm_%d, and voxrig needs sm_75 or later",
+                        info->name, info->compute_capability);
+    CUdevice gpu;
+    CUcontext context;
+    VXR_TRY(driver_outcome(driver.cuDeviceGet(&gpu, info->index), "opening the GPU"));
+    VXR_TRY(driver_outcome(driver.cuDevicePrimaryCtxRetain(&context, gpu), "opening the GPU"));
+    device->context = context;
+    const vxr_status status = probe(device);
+    if (status)
+        cuda_close(device);
+    return status;
 }
 
 static vxr_status cuda_launch_status(const vxr_visit *visit)
@@ -190,11 +220,31 @@ static vxr_status map_device_memory(int index, size_t bytes, vxr_mapping *mappin
     return driver_outcome(result, doing);
 }
 
+/* Under WSL 2, kernels reach memory that was registered only at another address than the host's. */
+static bool can_register(int index)
+{
+    int can = 0;
+    cudaDeviceGetAttribute(&can, cudaDevAttrCanUseHostPointerForRegisteredMem, index);
+    return can;
+}
+
+/* Canaries still watch such memory. */
+static vxr_status map_without_guards(size_t bytes, vxr_mapping *mapping)
+{
+    void *data;
+    const size_t size = VXR_ROUND_UP(bytes, 4096);
+    VXR_TRY(cuda_allocate(VXR_MEMORY_PINNED, size, &data));
+    *mapping = (vxr_mapping){data, size, 0};
+    return VXR_OK;
+}
+
 static vxr_status cuda_map(vxr_device *device, vxr_memory memory, size_t bytes,
                            vxr_mapping *mapping)
 {
     if (memory == VXR_MEMORY_DEVICE)
         return map_device_memory(device->info.index, bytes, mapping);
+    if (memory == VXR_MEMORY_PINNED && !can_register(device->info.index))
+        return map_without_guards(bytes, mapping);
     VXR_TRY(vxr_backend_cpu.map(device, memory, bytes, mapping));
     if (memory == VXR_MEMORY_HOST)
         return VXR_OK;
@@ -211,6 +261,10 @@ static void cuda_unmap(vxr_memory memory, const vxr_mapping *mapping)
         const CUdeviceptr data = (uintptr_t)mapping->data;
         driver.cuMemUnmap(data, mapping->size);
         driver.cuMemAddressFree(data - mapping->guard, mapping->size + 2 * mapping->guard);
+        return;
+    }
+    if (!mapping->guard) {
+        cuda_free(memory, mapping->data);
         return;
     }
     if (memory == VXR_MEMORY_PINNED)
@@ -231,6 +285,9 @@ static vxr_location cuda_locate(const void *pointer)
     location.memory =
         attributes.type == cudaMemoryTypeDevice ? VXR_MEMORY_DEVICE : VXR_MEMORY_PINNED;
     location.index = attributes.device;
+    location.has_other_address = attributes.type == cudaMemoryTypeHost &&
+                                 attributes.devicePointer &&
+                                 attributes.devicePointer != attributes.hostPointer;
 
     const CUdeviceptr address = (uintptr_t)pointer;
     CUdeviceptr start;
@@ -337,6 +394,7 @@ static vxr_status cuda_call(vxr_queue *queue, void (*function)(void *data), void
 }
 
 const vxr_backend vxr_backend_cuda = {
+    .count = cuda_count,
     .open = cuda_open,
     .close = cuda_close,
     .enter = cuda_enter,

@@ -163,54 +163,86 @@ vxr_status vxr_device_open(vxr_device **out, const vxr_backend *backend, vxr_dev
     return status;
 }
 
+#if VXR_HAVE_CUDA
+static const vxr_backend *const cuda = &vxr_backend_cuda;
+#else
+static vxr_status count_none(int *count)
+{
+    *count = 0;
+    return vxr_fail(VXR_ERROR_NO_DEVICE, "this voxrig was built without CUDA; build it with nvcc "
+                                         "on the PATH to use a GPU");
+}
+
+static const vxr_backend *const cuda = &(const vxr_backend){.count = count_none};
+#endif
+
 vxr_status vxr_gpu_count(int *count)
 {
     VXR_REQUIRE(count);
-#if VXR_HAVE_CUDA
-    return vxr_cuda_count(count);
-#else
-    return vxr_fail(VXR_ERROR_NO_DEVICE, "this voxrig was built without CUDA; build it with nvcc "
-                                         "on the PATH to use a GPU");
-#endif
+    return cuda->count(count) ? VXR_ERROR_NO_DEVICE : VXR_OK;
 }
 
+typedef struct gpu_search {
+    const vxr_backend *backend;
+    const vxr_device_options *options;
+    char passed_over[sizeof(vxr_device_info){0}.passed_over];
+} gpu_search;
+
 /* `index` -1 takes the first GPU that opens. */
-static vxr_status open_gpu(vxr_device **device, int index, const vxr_device_options *options)
+static vxr_status open_gpu(vxr_device **device, int index, gpu_search *search)
 {
+    char *reasons = search->passed_over;
     int count = 0;
-    VXR_TRY(vxr_gpu_count(&count));
+    vxr_status status = search->backend->count(&count);
+    if (status == VXR_ERROR_DRIVER)
+        vxr_append(reasons, sizeof search->passed_over, "%s", vxr_message());
+    if (status)
+        return VXR_ERROR_NO_DEVICE;
     if (index >= count)
         return vxr_fail(VXR_ERROR_NO_DEVICE, "there is no cuda:%d; the last GPU is cuda:%d", index,
                         count - 1);
-    vxr_status status = VXR_ERROR_NO_DEVICE;
-#if VXR_HAVE_CUDA
-    for (int each = 0; each < count && status; each++)
-        if (index < 0 || each == index)
-            status = vxr_device_open(device, &vxr_backend_cuda, VXR_DEVICE_CUDA, each, options);
-#else
-    (void)device, (void)options;
-#endif
+    status = VXR_ERROR_NO_DEVICE;
+    for (int each = VXR_MAX(index, 0); each < (index < 0 ? count : index + 1) && status; each++) {
+        status = vxr_device_open(device, search->backend, VXR_DEVICE_CUDA, each, search->options);
+        if (status)
+            vxr_append(reasons, sizeof search->passed_over, "%scuda:%d cannot be used: %s",
+                       *reasons ? "; " : "", each, vxr_message());
+    }
     return status;
+}
+
+static vxr_status open_named(vxr_device **device, const char *which, gpu_search *search)
+{
+    const bool any = !which || strcmp(which, "auto") == 0;
+    if (any && open_gpu(device, -1, search) == VXR_OK)
+        return VXR_OK;
+    if (any || strcmp(which, "cpu") == 0)
+        return vxr_device_open(device, &vxr_backend_cpu, VXR_DEVICE_CPU, 0, search->options);
+    if (strcmp(which, "cuda") == 0)
+        return open_gpu(device, -1, search);
+    if (strncmp(which, "cuda:", 5) == 0) {
+        const size_t digits = strspn(which + 5, "0123456789");
+        if (digits >= 1 && digits <= 4 && !which[5 + digits])
+            return open_gpu(device, (int)strtol(which + 5, NULL, 10), search);
+    }
+    return vxr_fail(VXR_ERROR_ARGUMENT, "\"%s\" is no device; use auto, cpu, cuda or cuda:N",
+                    which);
+}
+
+vxr_status vxr_device_choose(vxr_device **device, const char *which,
+                             const vxr_device_options *options, const vxr_backend *gpus)
+{
+    gpu_search search = {gpus, options};
+    VXR_TRY(open_named(device, which, &search));
+    memcpy((*device)->info.passed_over, search.passed_over, sizeof search.passed_over);
+    return VXR_OK;
 }
 
 vxr_status vxr_device_create(vxr_device **device, const char *which,
                              const vxr_device_options *options)
 {
     VXR_REQUIRE_EMPTY(device);
-    const bool any = !which || strcmp(which, "auto") == 0;
-    if (any && open_gpu(device, -1, options) == VXR_OK)
-        return VXR_OK;
-    if (any || strcmp(which, "cpu") == 0)
-        return vxr_device_open(device, &vxr_backend_cpu, VXR_DEVICE_CPU, 0, options);
-    if (strcmp(which, "cuda") == 0)
-        return open_gpu(device, -1, options);
-    if (strncmp(which, "cuda:", 5) == 0) {
-        const size_t digits = strspn(which + 5, "0123456789");
-        if (digits >= 1 && digits <= 4 && !which[5 + digits])
-            return open_gpu(device, (int)strtol(which + 5, NULL, 10), options);
-    }
-    return vxr_fail(VXR_ERROR_ARGUMENT, "\"%s\" is no device; use auto, cpu, cuda or cuda:N",
-                    which);
+    return vxr_device_choose(device, which, options, cuda);
 }
 
 vxr_status vxr_device_destroy(vxr_device **device)

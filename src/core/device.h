@@ -27,6 +27,10 @@ struct vxr_device {
 vxr_status vxr_device_open(vxr_device **out, const vxr_backend *backend, vxr_device_kind kind,
                            int index, const vxr_device_options *given);
 
+/* vxr_device_create, with `gpus` as the back end of every GPU. */
+vxr_status vxr_device_choose(vxr_device **device, const char *which,
+                             const vxr_device_options *options, const vxr_backend *gpus);
+
 static inline bool vxr_device_checked(const vxr_device *device)
 {
     return device->info.check != VXR_CHECK_OFF;

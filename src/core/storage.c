@@ -70,6 +70,11 @@ static vxr_status examine(vxr_device *device, const void *data, size_t bytes, vx
     if (location.memory == VXR_MEMORY_DEVICE && location.index != device->info.index)
         return vxr_fail(VXR_ERROR_WRONG_DEVICE, "%p is memory of cuda:%d, not of %s", data,
                         location.index, device->info.id);
+    if (location.has_other_address)
+        return vxr_fail(VXR_ERROR_WRONG_DEVICE,
+                        "%p is registered host memory, which on this system (WSL 2?) kernels reach "
+                        "only at another address; allocate it with cudaHostAlloc, or upload it",
+                        data);
     if (bytes > location.reach)
         return vxr_fail(VXR_ERROR_BOUNDS,
                         "%zu bytes are described at %p, but its allocation ends after %zu; check "

@@ -3,7 +3,7 @@ vxr_sources(test_core stray.c stray_cuda.cu)
 target_link_libraries(test_core PUBLIC test_support)
 target_compile_definitions(test_core PRIVATE VXR_CHECKED)
 
-foreach(name buffers images ordering pool camera_threads late)
+foreach(name buffers images ordering pool camera_threads late device_choice)
     vxr_test(${name} LIBRARIES test_core)
 endforeach()
 foreach(name misuse_calls misuse_kernels)

@@ -1,6 +1,7 @@
 """Each of CI's own checks passes what is right, and fails what is wrong."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -63,6 +64,20 @@ class Imports(InScratch):
         self.write("compile_commands.json", json.dumps(entries))
         self.expect("", "check_imports.py", ".")
         self.expect("src/base/a.c uses vxr_high of src/map/a.c", "check_imports.py", ".", ".")
+
+
+class GpuCode(InScratch):
+    def test_a_file_without_any(self):
+        self.write("empty")
+        self.expect("no GPU code", "check_gpu_code.py", "empty", "90")
+
+    @unittest.skipUnless(shutil.which("nvcc"), "needs nvcc")
+    def test_what_nvcc_makes(self):
+        self.write("a.cu", "__global__ void a() {}")
+        forms = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=compute_90"]
+        self.assertEqual(self.run_here("nvcc", "-fatbin", "a.cu", *forms).returncode, 0)
+        self.expect("", "check_gpu_code.py", "a.fatbin", "80", "86", "89", "90", "120")
+        self.expect("on sm_75, sm_87", "check_gpu_code.py", "a.fatbin", "75", "86", "87")
 
 
 class Skips(InScratch):
