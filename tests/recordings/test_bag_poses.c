@@ -96,8 +96,8 @@ static void several_choices_are_listed_with_their_flag(void **state)
     add_odometry(&bag, "/wheels", "base_link");
     add_odometry(&bag, "/visual", "camera");
     bag_end(&bag);
-    assert_fails(play(bag.path, NULL)->status, VXR_ERROR_ARGUMENT, "pose_topic",
-                 "/wheels, /visual");
+    assert_fails(play(bag.path, NULL)->status, VXR_ERROR_ARGUMENT, "pose_topic", "/wheels",
+                 "/visual");
     assert_drives(play_well(bag.path, OPTIONS(.pose_topic = "visual")), 0, 0);
     assert_fails(play(bag.path, OPTIONS(.pose_topic = "/tf"))->status, VXR_ERROR_ARGUMENT,
                  "/wheels");

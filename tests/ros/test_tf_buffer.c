@@ -110,6 +110,7 @@ static void slow_links_are_interpolated_and_dropouts_are_not(void **state)
         publish(node, i < 3 ? 10 + 0.1 * i : 12, "odom", "base", i);
     }
     assert_at(node, "odom", "map", 13, 1.5);
+    publish(node, 12.1, "odom", "base", 4);
     assert_int_equal(find(node, "base", "odom", 11), VXR_TF_IN_GAP);
 }
 

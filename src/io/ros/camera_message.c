@@ -1,6 +1,4 @@
-/* A camera's lens from sensor_msgs/CameraInfo, and its unit of depth. */
-#include <math.h>
-
+/* A camera's lens from sensor_msgs/CameraInfo. */
 #include <voxrig/io/calibration.h>
 
 #include "message.h"
@@ -25,6 +23,11 @@ static void apply_window(vxr_intrinsics *camera, const sensor_window *window)
 
 vxr_status vxr_message_camera_info(const vxr_ros_message *message, vxr_camera_info *info)
 {
+    if (message->kind == VXR_MESSAGE_CAMERA_TEXT) {
+        VXR_TRY(vxr_message_camera_text(message, &info->raw));
+        info->rectified = info->raw;
+        return VXR_OK;
+    }
     vxr_wire fields = vxr_message_fields(message);
     vxr_take_header(message, &fields);
     const uint32_t height = vxr_wire_u32(&fields), width = vxr_wire_u32(&fields);
@@ -55,19 +58,6 @@ vxr_status vxr_message_camera_info(const vxr_ros_message *message, vxr_camera_in
     apply_window(&rectified, &window);
     /* Some writers fill P with the identity, which is no camera. */
     *info = (vxr_camera_info){k[0] != 0 ? raw : rectified, p[0] > 1 ? rectified : raw};
-    return VXR_OK;
-}
-
-vxr_status vxr_message_depth_scale(const vxr_ros_message *message, double *scale)
-{
-    vxr_wire fields = vxr_message_fields(message);
-    const float stated = vxr_wire_f32(&fields);
-    if (!(stated > 0 && isfinite(stated)))
-        return vxr_fail(VXR_ERROR_FORMAT, "it gives no depth scale");
-    /* The float nearest to 0.001 stands for 0.001. */
-    char digits[32];
-    vxr_format_c(digits, sizeof digits, "%.6g", stated);
-    vxr_span_number(vxr_span_of(digits), scale);
     return VXR_OK;
 }
 

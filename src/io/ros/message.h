@@ -6,6 +6,7 @@
 
 #include <voxrig/camera.h>
 
+#include "io/formats/cloud/point_records.h"
 #include "wire.h"
 
 /* The most topics or tf frames, and the longest name of one. */
@@ -23,8 +24,13 @@ typedef enum vxr_message_kind {
     VXR_MESSAGE_IMAGE,
     VXR_MESSAGE_COMPRESSED_IMAGE,
     VXR_MESSAGE_CLOUD,
+    VXR_MESSAGE_COMPRESSED_CLOUD,
+    VXR_MESSAGE_LIVOX,
+    VXR_MESSAGE_LASER_SCAN,
     VXR_MESSAGE_CAMERA_INFO,
-    VXR_MESSAGE_DEPTH_UNITS, /* RealSense's */
+    VXR_MESSAGE_CAMERA_TEXT, /* RealSense's, as are the next two */
+    VXR_MESSAGE_DEPTH_UNITS,
+    VXR_MESSAGE_DEPTH_UNITS_TEXT,
     VXR_MESSAGE_TF,
     VXR_MESSAGE_STATIC_TF,
     VXR_MESSAGE_POSE,       /* a header and a pose */
@@ -45,7 +51,17 @@ static inline bool vxr_kind_has_image(vxr_message_kind kind)
 
 static inline bool vxr_kind_has_points(vxr_message_kind kind)
 {
-    return kind == VXR_MESSAGE_CLOUD;
+    return kind >= VXR_MESSAGE_CLOUD && kind <= VXR_MESSAGE_LASER_SCAN;
+}
+
+static inline bool vxr_kind_has_camera(vxr_message_kind kind)
+{
+    return kind == VXR_MESSAGE_CAMERA_INFO || kind == VXR_MESSAGE_CAMERA_TEXT;
+}
+
+static inline bool vxr_kind_has_units(vxr_message_kind kind)
+{
+    return kind == VXR_MESSAGE_DEPTH_UNITS || kind == VXR_MESSAGE_DEPTH_UNITS_TEXT;
 }
 
 static inline bool vxr_kind_has_readings(vxr_message_kind kind)
@@ -113,11 +129,15 @@ typedef struct vxr_camera_info {
 
 vxr_status vxr_message_camera_info(const vxr_ros_message *message, vxr_camera_info *info);
 
-/* Metres a unit, from a VXR_MESSAGE_DEPTH_UNITS. */
-vxr_status vxr_message_depth_scale(const vxr_ros_message *message, double *scale);
-
 /* Whether, by ROS's convention, a topic's name says that its images are rectified. */
 bool vxr_topic_is_rectified(const char *topic);
+
+/* The RealSense SDK's recordings (realsense_message.c) */
+
+/* Metres a unit, if a message of any kind states that; else 0. */
+double vxr_message_depth_scale(const vxr_ros_message *message);
+
+vxr_status vxr_message_camera_text(const vxr_ros_message *message, vxr_intrinsics *camera);
 
 /* Poses (transform_message.c) */
 
@@ -141,14 +161,15 @@ bool vxr_next_transform(vxr_transform_reader *reader, vxr_transform *transform);
 /* tf ignores a transform that lacks a name, or has the same one twice. */
 bool vxr_transform_joins_two_frames(const vxr_transform *transform);
 
-/* Readings (image_message.c, cloud_message.c) */
+/* Readings (depth_message.c, cloud_message.c) */
 
 /* An Image or CompressedImage as u16 or f32. If *depth does not suit it, or is empty, it is
  * replaced by new pixels and not freed; the new ones need freeing after a failure too. */
 vxr_status vxr_message_depth(const vxr_ros_message *message, vxr_pixels *depth);
 
-/* A PointCloud2 as packed x, y, z. The array grows; its capacity counts points. */
-vxr_status vxr_message_points(const vxr_ros_message *message, float **points, size_t *capacity,
-                              size_t *count);
+/* Any kind that has points, with their times after its stamp and their colours. `transform`, which
+ * may be NULL, is applied to them. */
+vxr_status vxr_message_points(const vxr_ros_message *message, const vxr_pose *transform,
+                              vxr_point_arrays *arrays);
 
 #endif

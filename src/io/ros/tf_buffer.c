@@ -2,11 +2,14 @@
 
 #include <math.h>
 
+#include "clock_watch.h"
 #include "key_table.h"
 
 /* Stamps in seconds since 1970 are only good to a quarter of this. */
 static const double same_time = 1e-6;
 static const double default_max_gap = 0.5;
+/* Seconds. A stamp that is further ahead of the next one was wrong. */
+static const double least_stray = 1;
 
 /* A live link keeps no more than this, whatever its stamps say. */
 enum {
@@ -22,11 +25,13 @@ typedef struct tf_link {
     double latest_time;
     int64_t slowness; /* long intervals less short ones */
     bool is_pace_given;
+    vxr_clock_watch clock; /* with a history */
 } tf_link;
 
 struct vxr_tf_buffer {
     vxr_tf_options options;
     vxr_key_table links; /* one a frame, by its name */
+    vxr_tf_repairs repairs;
 };
 
 static tf_link *link_of(const vxr_tf_buffer *buffer, int child)
@@ -79,15 +84,16 @@ vxr_word vxr_tf_frame_name(const vxr_tf_buffer *buffer, int frame)
 
 /* Feeding */
 
-/* History counts back from the sample just added, so that one far ahead cannot empty it. */
+/* History counts back from the sample before the new one, which may be a stray far ahead. */
 static vxr_status add_sample(vxr_tf_samples *samples, const vxr_tf_sample *sample, double history)
 {
-    VXR_TRY(vxr_tf_samples_add(samples, sample));
     if (history > 0) {
-        vxr_tf_samples_drop_before(samples, sample->time - history);
+        const vxr_tf_sample *previous = vxr_tf_samples_around(samples, sample->time).before;
+        if (previous)
+            vxr_tf_samples_drop_before(samples, previous->time - history);
         samples->first += samples->end - samples->first > MOST_LIVE_SAMPLES;
     }
-    return VXR_OK;
+    return vxr_tf_samples_add(samples, sample);
 }
 
 static vxr_status add_static(tf_link *link, vxr_tf_sample sample, double history)
@@ -96,8 +102,23 @@ static vxr_status add_static(tf_link *link, vxr_tf_sample sample, double history
     return add_sample(&link->statics, &sample, history);
 }
 
-static vxr_status add_timed(tf_link *link, const vxr_tf_sample *sample, double history)
+static void mind_clock(vxr_tf_buffer *buffer, tf_link *link, double time)
 {
+    const vxr_clock_news news = vxr_clock_watch_add(&link->clock, time);
+    if (news == VXR_CLOCK_WENT_BACK) {
+        vxr_tf_samples_keep(&link->timed, INFINITY, VXR_CLOCK_WITNESSES - 1);
+        buffer->repairs.restarts++;
+    } else if (news == VXR_CLOCK_RUNS_ON && link->latest_time > time + least_stray) {
+        vxr_tf_samples_keep(&link->timed, time + least_stray, UINT64_MAX);
+        buffer->repairs.strays++;
+    }
+}
+
+static vxr_status add_timed(vxr_tf_buffer *buffer, tf_link *link, const vxr_tf_sample *sample)
+{
+    const double history = buffer->options.history;
+    if (history > 0)
+        mind_clock(buffer, link, sample->time);
     if (link->timed.added && !link->is_pace_given && sample->time > link->latest_time)
         link->slowness += sample->time - link->latest_time > VXR_TF_SLOW_INTERVAL ? 1 : -1;
     link->latest_time = sample->time;
@@ -109,7 +130,7 @@ vxr_status vxr_tf_add(vxr_tf_buffer *buffer, int child, const vxr_tf_sample *sam
     tf_link *link = link_of(buffer, child);
     link->latest_parent = sample->parent;
     return is_static ? add_static(link, *sample, buffer->options.history)
-                     : add_timed(link, sample, buffer->options.history);
+                     : add_timed(buffer, link, sample);
 }
 
 vxr_status vxr_tf_add_message(vxr_tf_buffer *buffer, const vxr_ros_message *message,
@@ -145,8 +166,17 @@ void vxr_tf_drop_before(vxr_tf_buffer *buffer, double time)
 
 void vxr_tf_clear(vxr_tf_buffer *buffer)
 {
-    for (int i = 0; (size_t)i < buffer->links.count; i++)
-        vxr_tf_samples_destroy(&link_of(buffer, i)->timed);
+    for (int i = 0; (size_t)i < buffer->links.count; i++) {
+        tf_link *link = link_of(buffer, i);
+        vxr_tf_samples_destroy(&link->timed);
+        link->clock = (vxr_clock_watch){0};
+        link->latest_time = 0;
+    }
+}
+
+vxr_tf_repairs vxr_tf_count_repairs(const vxr_tf_buffer *buffer)
+{
+    return buffer->repairs;
 }
 
 /* Looking up */
@@ -188,7 +218,12 @@ static vxr_tf_outcome step_between(const vxr_tf_buffer *buffer, const tf_link *l
         return step_by(after, step);
     if (is_bridged)
         return step_by(before, step);
-    return !after ? VXR_TF_NOT_YET : !before ? VXR_TF_BEFORE_FIRST : VXR_TF_IN_GAP;
+    /* A live link's newest stamp may yet prove a stray. */
+    const bool is_provisional =
+        before && after && link->clock.stamps && after->time == link->latest_time;
+    return !after || is_provisional ? VXR_TF_NOT_YET
+           : !before                ? VXR_TF_BEFORE_FIRST
+                                    : VXR_TF_IN_GAP;
 }
 
 /* Of a child with both kinds of transform, tf2 keeps the kind that it received last. Here the timed
@@ -196,6 +231,8 @@ static vxr_tf_outcome step_between(const vxr_tf_buffer *buffer, const tf_link *l
 static vxr_tf_outcome step_up(vxr_tf_buffer *buffer, int child, vxr_tf_moment moment, tf_step *step)
 {
     tf_link *link = link_of(buffer, child);
+    if (link->clock.doubted.count)
+        return VXR_TF_NOT_YET;
     const vxr_tf_neighbours timed = vxr_tf_samples_around(&link->timed, moment.time);
     const vxr_tf_outcome outcome = step_between(buffer, link, timed, moment.time, step);
     if (outcome == VXR_TF_FOUND)

@@ -8,6 +8,9 @@
  *
  * Unlike tf2, it does not bridge a dropout: a gap beyond max_gap in a link that is usually fast.
  *
+ * With a history, one link's clock may misbehave: a stamp far ahead is dropped when the next one
+ * comes, and if time goes back the link starts again.
+ *
  * A buffer is for one thread at a time; look-ups count as changes. */
 #ifndef VXR_IO_ROS_TF_BUFFER_H
 #define VXR_IO_ROS_TF_BUFFER_H
@@ -58,6 +61,13 @@ void vxr_tf_drop_before(vxr_tf_buffer *buffer, double time);
 
 /* Forgets every timed transform, for a clock that has jumped. */
 void vxr_tf_clear(vxr_tf_buffer *buffer);
+
+/* How often, in a buffer with a history, a link's stamps were put right. */
+typedef struct vxr_tf_repairs {
+    uint64_t strays, restarts;
+} vxr_tf_repairs;
+
+vxr_tf_repairs vxr_tf_count_repairs(const vxr_tf_buffer *buffer);
 
 /* Looking up */
 

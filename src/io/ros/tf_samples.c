@@ -87,3 +87,13 @@ void vxr_tf_samples_drop_before(vxr_tf_samples *samples, double time)
     if (needed)
         samples->first = (size_t)(needed - samples->items);
 }
+
+void vxr_tf_samples_keep(vxr_tf_samples *samples, double time, uint64_t count)
+{
+    sort(samples);
+    const size_t reach = reach_of(samples, time);
+    samples->end = samples->first;
+    for (size_t i = samples->first; i < reach; i++)
+        if (samples->added - samples->items[i].serial <= count)
+            samples->items[samples->end++] = samples->items[i];
+}

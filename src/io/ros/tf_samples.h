@@ -36,4 +36,7 @@ vxr_tf_neighbours vxr_tf_samples_around(vxr_tf_samples *samples, double time);
 /* Forgets those that no look-up at `time` or later needs. */
 void vxr_tf_samples_drop_before(vxr_tf_samples *samples, double time);
 
+/* Forgets those that are later than `time`, and all but the last `count` that were added. */
+void vxr_tf_samples_keep(vxr_tf_samples *samples, double time, uint64_t count);
+
 #endif

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <bzlib.h>
+#include <libdeflate.h>
 #include <lz4frame.h>
 #include <zstd.h>
 
@@ -157,6 +158,34 @@ vxr_status vxr_unpack(vxr_packing packing, vxr_span in, size_t limit, vxr_blob *
     VXR_TRY(begin(&state, packing));
     const vxr_status status = run(&state, steps[packing], in, limit, out);
     end(&state);
+    return status;
+}
+
+/* libdeflate needs all of its room at once, so it tries again with more. */
+static vxr_status inflate(struct libdeflate_decompressor *state, vxr_span in, vxr_blob *out)
+{
+    const bool is_gzip = in.length > 0 && *in.start == '\x1F';
+    enum libdeflate_result result = LIBDEFLATE_INSUFFICIENT_SPACE;
+    for (out->size = 0; result == LIBDEFLATE_INSUFFICIENT_SPACE;) {
+        if (out->size > VXR_MAX_RECORD_BYTES)
+            return damaged("they unpack to more than they may");
+        VXR_TRY(make_room(out, in.length, VXR_MAX_RECORD_BYTES));
+        out->size = out->capacity;
+        result = (is_gzip ? libdeflate_gzip_decompress : libdeflate_zlib_decompress)(
+            state, in.start, in.length, out->data, out->capacity, &out->size);
+    }
+    return result == LIBDEFLATE_SUCCESS ? VXR_OK : damaged("they are not zstd, gzip or zlib");
+}
+
+vxr_status vxr_unpack_payload(vxr_span in, vxr_blob *out)
+{
+    if (vxr_starts_as_zstd(in.start, in.length))
+        return vxr_unpack(VXR_PACKING_ZSTD, in, VXR_MAX_RECORD_BYTES, out);
+    struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+    if (!state)
+        return vxr_fail(VXR_ERROR_MEMORY, "out of memory for a decompressor");
+    const vxr_status status = inflate(state, in, out);
+    libdeflate_free_decompressor(state);
     return status;
 }
 

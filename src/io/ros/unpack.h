@@ -31,6 +31,9 @@ bool vxr_starts_as_zstd(const void *bytes, size_t size);
  * more than `limit` bytes are an error. After a failure, `out` holds what came before the fault. */
 vxr_status vxr_unpack(vxr_packing packing, vxr_span in, size_t limit, vxr_blob *out);
 
+/* The same for what a transport has packed, as zstd, gzip or zlib, whatever its name. */
+vxr_status vxr_unpack_payload(vxr_span in, vxr_blob *out);
+
 /* From one file to another. Input that is cut off gives what it holds. */
 vxr_status vxr_unpack_zstd_file(int in, int out);
 

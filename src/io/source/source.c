@@ -243,6 +243,7 @@ void vxr_pending_release(void *pending)
     vxr_pixels_destroy(&old->own[1]);
     vxr_image_release(&old->pinned);
     vxr_free(old->message);
-    vxr_free(old->points);
+    vxr_free(old->details);
+    vxr_point_arrays_destroy(&old->cloud);
     *old = (vxr_pending){0};
 }

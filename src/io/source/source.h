@@ -10,6 +10,7 @@
 
 #include "base/common.h"
 #include "base/option_names.h"
+#include "io/formats/cloud/point_records.h"
 #include "io/formats/files/files.h"
 
 /* In seconds. A `start` or `end` from here on is a time since 1970. */
@@ -29,11 +30,11 @@ typedef struct vxr_pending {
     char name[512];
     char *message; /* a bag's */
     size_t message_size;
+    void *details; /* the source's own, kept from frame to frame; freed with vxr_free */
 
     /* Decoding fills the readings of this. */
     vxr_observation observation;
-    float *points;
-    size_t point_capacity;
+    vxr_point_arrays cloud;
 
     /* The reader keeps the images in one of these. */
     vxr_pixels own[2];

@@ -1,1 +1,1 @@
-vxr_sources(voxrig-io cloud_file.c depth_cloud.c)
+vxr_sources(voxrig-io cloud_file.c depth_cloud.c point_records.c)

@@ -4,15 +4,20 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/option_names.h"
+
 static uint64_t size_of(const char *path)
 {
     struct stat about;
     return stat(path, &about) == 0 ? (uint64_t)about.st_size : 0;
 }
 
-vxr_status vxr_bag_open(vxr_bag *bag, const char *path, int threads, vxr_listener listener)
+vxr_status vxr_bag_open(vxr_bag *bag, const char *path, const vxr_recording_options *options)
 {
-    *bag = (vxr_bag){.threads = threads, .listener = listener};
+    *bag = (vxr_bag){.threads = options->threads,
+                     .skip_bad = options->skip_bad,
+                     .namer = options->namer,
+                     .listener = options->listener};
     VXR_TRY(vxr_bag_list_files(path, &bag->files));
     for (size_t i = 0; i < bag->files.count; i++)
         bag->bytes += size_of(bag->files.items[i]);
@@ -157,24 +162,60 @@ static vxr_status deliver(vxr_bag *bag, const vxr_record *record, vxr_bag_messag
         *message = (vxr_bag_message){known->topic,
                                      {topic->kind, topic->encoding, record->time, record->data},
                                      {bag->current, record->spot}};
-    else if (bag->part.cut_off)
-        bag->part.lost_some = true;
+    else if (vxr_part_forgives(&bag->part))
+        bag->part.loss.orphans++;
     else
         return vxr_fail(VXR_ERROR_FORMAT, "a message is on channel %" PRIu64 ", which has no topic",
                         record->id);
     return VXR_OK;
 }
 
+static vxr_status advise(const vxr_bag *bag, vxr_status status)
+{
+    if (!vxr_is_corruption(status))
+        return status;
+    return vxr_fail(status, "%s; %s passes over damage", vxr_message(),
+                    VXR_OPTION_SET(bag->namer, "skip_bad", "true"));
+}
+
+static void describe_loss(const vxr_part *part, char *text, size_t size)
+{
+    const vxr_loss *loss = &part->loss;
+    if (loss->bytes)
+        vxr_append(text, size, "passed over %s of its %s, in %" PRIu64 " damaged place%s",
+                   vxr_bytes_text(loss->bytes).text, vxr_bytes_text(part->size).text, loss->places,
+                   loss->places == 1 ? "" : "s");
+    else
+        vxr_append(text, size, "passed over what is damaged in it");
+    if (loss->orphans)
+        vxr_append(text, size, ", and %" PRIu64 " messages whose topics are lost", loss->orphans);
+}
+
 static void finish_file(vxr_bag *bag, bool cut_off)
 {
     const char *path = bag->files.items[bag->current++];
+    char loss[200] = "";
+    if (bag->part.loss.places || bag->part.loss.orphans)
+        describe_loss(&bag->part, loss, sizeof loss);
     if (cut_off)
         vxr_warn(bag->listener, "%s is cut off, as by a recorder that did not close it; %s", path,
-                 bag->part.lost_some ? "a part of it is damaged too, and is passed over"
-                                     : "every whole message in it is used");
+                 *loss ? loss : "every whole message in it is used");
+    else if (*loss)
+        vxr_warn(bag->listener, "%s: %s", path, loss);
     bag->cut_off |= cut_off;
     bag->bytes_before += size_of(path);
     close_part(bag);
+}
+
+/* One part of a split bag, which cannot even be opened. */
+static vxr_status skip_file(vxr_bag *bag, vxr_status status)
+{
+    if (!bag->skip_bad)
+        return advise(bag, status);
+    vxr_warn(bag->listener, "passed over all of %s: %s", bag->files.items[bag->current],
+             vxr_message());
+    finish_file(bag, false);
+    return VXR_OK;
 }
 
 /* Takes one step, which may or may not give a message. */
@@ -188,11 +229,14 @@ static vxr_status advance(vxr_bag *bag, vxr_bag_message *message)
             finish_file(bag, true);
             return VXR_OK;
         }
-        VXR_TRY(vxr_part_open(&bag->part, path, bag->threads));
+        const vxr_status status = vxr_part_open(&bag->part, path, bag->threads, bag->skip_bad);
+        if (vxr_is_corruption(status) && bag->files.count > 1)
+            return skip_file(bag, status);
+        VXR_TRY(status);
         bag->layout = bag->part.container->layout;
     }
     vxr_record record;
-    VXR_TRY(bag->part.container->next(&bag->part, &record));
+    VXR_TRY(advise(bag, bag->part.container->next(&bag->part, &record)));
     switch (record.kind) {
     case VXR_RECORD_END:
         finish_file(bag, bag->part.cut_off);
@@ -202,7 +246,7 @@ static vxr_status advance(vxr_bag *bag, vxr_bag_message *message)
     case VXR_RECORD_CHANNEL:
         return define_channel(bag, &record);
     case VXR_RECORD_MESSAGE:
-        return deliver(bag, &record, message);
+        return advise(bag, deliver(bag, &record, message));
     default:
         return VXR_OK;
     }
@@ -237,7 +281,13 @@ vxr_status vxr_bag_unpack(vxr_bag *bag, vxr_bag_message *message)
 {
     if (message->ros.encoding != VXR_ENCODING_CDR)
         return VXR_OK;
-    return in_file(bag, message->place.part, unpack(bag, &message->ros.data));
+    const vxr_status status = unpack(bag, &message->ros.data);
+    if (!vxr_is_corruption(status) || !bag->skip_bad)
+        return in_file(bag, message->place.part, advise(bag, status));
+    bag->part.loss.places++;
+    bag->part.loss.bytes += message->ros.data.length;
+    message->ros.kind = VXR_MESSAGE_OTHER;
+    return VXR_OK;
 }
 
 static vxr_status revisit(vxr_bag *bag, vxr_bag_place place, vxr_span *data)
@@ -245,7 +295,7 @@ static vxr_status revisit(vxr_bag *bag, vxr_bag_place place, vxr_span *data)
     vxr_part *part = &bag->revisited;
     if (!part->container || bag->revisited_index != place.part) {
         vxr_part_close(part);
-        VXR_TRY(vxr_part_open(part, bag->files.items[place.part], 1));
+        VXR_TRY(vxr_part_open(part, bag->files.items[place.part], 1, bag->skip_bad));
         bag->revisited_index = place.part;
     }
     vxr_record record;

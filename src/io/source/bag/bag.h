@@ -2,6 +2,8 @@
 #ifndef VXR_IO_BAG_BAG_H
 #define VXR_IO_BAG_BAG_H
 
+#include <voxrig/io/recording.h>
+
 #include "io/formats/files/files.h"
 #include "io/ros/key_table.h"
 #include "io/ros/message.h"
@@ -29,6 +31,8 @@ typedef struct vxr_bag_message {
 typedef struct vxr_bag {
     vxr_paths files;
     int threads;
+    bool skip_bad;
+    vxr_option_namer *namer;
     vxr_listener listener;
     const char *layout;
     bool cut_off;
@@ -47,14 +51,15 @@ typedef struct vxr_bag {
 } vxr_bag;
 
 /* After a failure, the bag still needs closing. It must stay where it is. */
-vxr_status vxr_bag_open(vxr_bag *bag, const char *path, int threads, vxr_listener listener);
+vxr_status vxr_bag_open(vxr_bag *bag, const char *path, const vxr_recording_options *options);
 void vxr_bag_close(vxr_bag *bag);
 
 /* Starts again; the second time there are no warnings. */
 void vxr_bag_rewind(vxr_bag *bag);
 vxr_status vxr_bag_next(vxr_bag *bag, vxr_bag_message *message);
 
-/* Undoes the compression of single messages. That is left until a message is wanted. */
+/* Undoes the compression of single messages. That is left until a message is wanted. Under
+ * skip_bad, one that is damaged is counted, and loses its kind. */
 vxr_status vxr_bag_unpack(vxr_bag *bag, vxr_bag_message *message);
 
 /* Gives an earlier message its data again, unpacked, without disturbing vxr_bag_next. */

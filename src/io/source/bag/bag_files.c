@@ -66,12 +66,34 @@ static vxr_status list_by_metadata(const char *folder, vxr_paths *files)
     return status;
 }
 
+static long number_at(const char *text, char follower)
+{
+    const size_t digits = strspn(text, "0123456789");
+    return digits && digits < 7 && text[digits] == follower ? strtol(text, NULL, 10) : -1;
+}
+
 /* The 3 of name_3.mcap or name_3.db3.zstd, or -1. */
-static long split_number(const char *path)
+static long last_number(const char *path)
 {
     const char *mark = strrchr(vxr_path_name(path), '_');
-    const size_t digits = mark ? strspn(mark + 1, "0123456789") : 0;
-    return digits && digits < 7 && mark[1 + digits] == '.' ? strtol(mark + 1, NULL, 10) : -1;
+    return mark ? number_at(mark + 1, '.') : -1;
+}
+
+/* The 3 of 3_name_2026_01_31-12_00_00.mcap, or -1. */
+static long first_number(const char *path)
+{
+    return number_at(vxr_path_name(path), '_');
+}
+
+/* How many of the files, from the first on, have numbers that follow each other. */
+static size_t count_in_sequence(const vxr_paths *files, long (*number_of)(const char *))
+{
+    const long first = number_of(files->items[0]);
+    size_t count = 1;
+    while (count < files->count && first >= 0 &&
+           number_of(files->items[count]) == first + (long)count)
+        count++;
+    return count;
 }
 
 static vxr_status list_by_names(const char *folder, vxr_paths *files)
@@ -79,15 +101,14 @@ static vxr_status list_by_names(const char *folder, vxr_paths *files)
     VXR_TRY(vxr_folder_list(folder, has_bag_name, files));
     if (files->count == 0)
         return vxr_fail(VXR_ERROR_FORMAT, "%s holds no .mcap, .db3 or .bag file", folder);
-    for (size_t i = 1; i < files->count; i++) {
-        const long previous = split_number(files->items[i - 1]);
-        if (previous < 0 || split_number(files->items[i]) != previous + 1)
-            return vxr_fail(VXR_ERROR_ARGUMENT,
-                            "%s holds bags that are not the numbered parts of one; name one, such "
-                            "as %s or %s",
-                            folder, files->items[i - 1], files->items[i]);
-    }
-    return VXR_OK;
+    const size_t by_first = count_in_sequence(files, first_number);
+    const size_t parts = by_first > 1 ? by_first : count_in_sequence(files, last_number);
+    if (parts == files->count)
+        return VXR_OK;
+    return vxr_fail(
+        VXR_ERROR_ARGUMENT,
+        "%s holds bags that are not the numbered parts of one; name one, such as %s or %s", folder,
+        files->items[parts - 1], files->items[parts]);
 }
 
 static vxr_status list_folder(const char *folder, vxr_paths *files)

@@ -5,8 +5,7 @@
 
 #include <math.h>
 
-#include "frame_queue.h"
-#include "pose_feed.h"
+#include "frame_plan.h"
 
 enum {
     /* Beyond this, a frame that must wait keeps only its place, and is read again. */
@@ -14,18 +13,12 @@ enum {
     MESSAGES_BETWEEN_DROPS = 1024,
 };
 
-typedef struct sensor_stream {
-    const vxr_surveyed *topic;
-    vxr_encoding encoding;
-    vxr_stamps seen;
-    uint64_t given;
-} sensor_stream;
-
 typedef struct bag_source {
     vxr_source base;
     vxr_survey survey;
     vxr_pose_feed *poses;
-    sensor_stream *streams; /* one a sensor */
+    vxr_sensor_stream *streams; /* one a sensor */
+    double reach;               /* the longest of theirs */
     vxr_frame_queue queue;
     size_t held_bytes;
     uint64_t messages;
@@ -43,18 +36,24 @@ static vxr_status copy_data(vxr_span *data)
 
 static void update_horizon(bag_source *source, int sensor)
 {
-    const sensor_stream *stream = &source->streams[sensor];
+    const vxr_sensor_stream *stream = &source->streams[sensor];
     vxr_frame_queue_set_horizon(&source->queue, sensor,
                                 vxr_stamps_horizon(&stream->topic->stamps, &stream->seen));
 }
 
 static vxr_status hold_frame(bag_source *source, int sensor, const vxr_bag_message *message)
 {
-    sensor_stream *stream = &source->streams[sensor];
+    vxr_sensor_stream *stream = &source->streams[sensor];
     if (stream->seen.count == stream->topic->stamps.count)
         return VXR_OK;
-    vxr_queued_frame frame = {{vxr_message_header(&message->ros).time, sensor, source->messages},
-                              *message};
+    const vxr_timeline *timeline = vxr_pose_feed_timeline(source->poses);
+    const int run = vxr_timeline_run(timeline, &stream->topic->clock, stream->seen.count);
+    const double stamp = vxr_message_header(&message->ros).time;
+    vxr_queued_frame frame = {
+        {stamp + vxr_timeline_shift(timeline, run), sensor, source->messages},
+        *message,
+        stamp,
+        vxr_is_in_other_frame(stream, vxr_pose_feed_route(source->poses, sensor), &message->ros)};
     vxr_span *data = &frame.message.ros.data;
     if (source->held_bytes < HELD_BYTES && !source->base.poses_only)
         VXR_TRY(copy_data(data));
@@ -69,7 +68,8 @@ static vxr_status hold_frame(bag_source *source, int sensor, const vxr_bag_messa
 static bool is_ready(const bag_source *source)
 {
     const vxr_queued_frame *due = vxr_frame_queue_due(&source->queue);
-    return due ? vxr_pose_feed_is_settled(source->poses, due->turn.sensor, due->turn.time)
+    return due ? vxr_pose_feed_is_settled(source->poses, due->turn.sensor,
+                                          due->turn.time + source->streams[due->turn.sensor].reach)
                : vxr_frame_queue_earliest(&source->queue) == INFINITY;
 }
 
@@ -84,26 +84,35 @@ static vxr_status read_message(bag_source *source)
         return VXR_OK;
     /* Dropping visits every link, so it is the rarer the more there are. */
     if (++source->messages % (MESSAGES_BETWEEN_DROPS + survey->tf.links.count) == 0)
-        vxr_pose_feed_drop_before(source->poses, vxr_frame_queue_earliest(&source->queue));
+        vxr_pose_feed_drop_before(source->poses,
+                                  vxr_frame_queue_earliest(&source->queue) - source->reach);
 
     const vxr_surveyed *topic = &survey->topics[message.topic];
     if (!topic->space && topic->sensor < 0)
         return VXR_OK;
     VXR_TRY(vxr_bag_unpack(&survey->bag, &message));
+    if (message.ros.kind == VXR_MESSAGE_OTHER)
+        return VXR_OK;
     return topic->space ? vxr_pose_feed_add(source->poses, &message)
                         : hold_frame(source, topic->sensor, &message);
 }
 
-static void find_pose(bag_source *source, const vxr_queued_frame *frame, vxr_pending *pending)
+/* Gives the pending frame the message's data, which are read again if they were not held. */
+static vxr_status hand_over(bag_source *source, vxr_queued_frame *frame, vxr_pending *pending)
 {
-    const int sensor = frame->turn.sensor;
-    const vxr_tf_moment moment = {frame->turn.time, frame->message.ros.received};
-    const vxr_tf_outcome outcome = vxr_pose_feed_find(
-        source->poses, sensor, moment, source->streams[sensor].given++, &pending->frame.pose);
-    pending->lacks = outcome == VXR_TF_APART      ? "tf does not join it to the world at that time"
-                     : outcome == VXR_TF_TOO_DEEP ? "tf has a loop at that time"
-                                                  : NULL;
-    pending->lookup = pending->lacks ? VXR_LOOKUP_IN_GAP : (vxr_lookup)outcome;
+    vxr_span *data = &frame->message.ros.data;
+    source->held_bytes -= data->length;
+    vxr_free(pending->message);
+    pending->message = (char *)data->start;
+    VXR_TRY(vxr_plan_frame(&source->streams[frame->turn.sensor], source->poses, frame, pending));
+    if (!data->start && pending->lookup == VXR_LOOKUP_FOUND && !source->base.poses_only) {
+        VXR_TRY(vxr_bag_fetch(&source->survey.bag, &frame->message));
+        VXR_TRY(copy_data(data));
+        pending->message = (char *)data->start;
+    }
+    pending->message_size = data->length;
+    ((vxr_reading_plan *)pending->details)->message = frame->message.ros;
+    return VXR_OK;
 }
 
 static vxr_status plan(vxr_source *base, vxr_pending *pending)
@@ -115,39 +124,14 @@ static vxr_status plan(vxr_source *base, vxr_pending *pending)
         return VXR_OK;
 
     vxr_queued_frame next = vxr_frame_queue_pop(&source->queue);
-    vxr_span *data = &next.message.ros.data;
-    source->held_bytes -= data->length;
-    find_pose(source, &next, pending);
-    if (!data->start && pending->lookup == VXR_LOOKUP_FOUND && !base->poses_only) {
-        VXR_TRY(vxr_bag_fetch(&source->survey.bag, &next.message));
-        VXR_TRY(copy_data(data));
-    }
-    vxr_free(pending->message);
-    pending->message = (char *)data->start;
-    pending->message_size = data->length;
-
+    VXR_TRY(hand_over(source, &next, pending));
     vxr_format_c(pending->name, sizeof pending->name, "%s, %s at %.6f s",
                  source->survey.bag.files.items[next.message.place.part],
-                 base->sensors[next.turn.sensor].name, next.turn.time);
+                 base->sensors[next.turn.sensor].name, next.stamp);
     pending->frame.name = pending->name;
     pending->frame.sensor = next.turn.sensor;
     pending->frame.time = next.turn.time;
     return VXR_OK;
-}
-
-static vxr_status decode(const vxr_source *base, vxr_pending *pending)
-{
-    const sensor_stream *stream = &((const bag_source *)base)->streams[pending->frame.sensor];
-    const char *name = pending->frame.name;
-    vxr_observation *observation = &pending->observation;
-    const vxr_ros_message message = {stream->topic->kind, stream->encoding,
-                                     .data = {pending->message, pending->message_size}};
-    if (vxr_kind_has_image(message.kind))
-        return vxr_blame(name, vxr_message_depth(&message, &observation->depth));
-    const vxr_status status = vxr_message_points(
-        &message, &pending->points, &pending->point_capacity, &observation->point_count);
-    observation->points = pending->points;
-    return vxr_blame(name, status);
 }
 
 static vxr_status choose(vxr_source *base)
@@ -170,13 +154,13 @@ static vxr_status place(vxr_source *base)
     if (!source->streams)
         return VXR_ERROR_MEMORY;
     VXR_TRY(vxr_frame_queue_create(&source->queue, base->sensor_count));
+    VXR_TRY(vxr_pose_feed_create(&source->poses, survey, base));
     for (int i = 0; i < base->sensor_count; i++) {
-        const vxr_surveyed *topic = vxr_survey_topic_of(survey, &base->sensors[i]);
-        source->streams[i] =
-            (sensor_stream){topic, survey->bag.topics[topic - survey->topics].encoding};
+        vxr_sensor_stream_start(&source->streams[i], survey, base, source->poses, i);
+        source->reach = fmax(source->reach, source->streams[i].reach);
         update_horizon(source, i);
     }
-    return vxr_pose_feed_create(&source->poses, survey, base);
+    return VXR_OK;
 }
 
 static void destroy(vxr_source *base)
@@ -212,7 +196,8 @@ static vxr_status describe(vxr_source *base, const vxr_survey *survey)
 
 vxr_status vxr_bag_source_open(vxr_source **opened, const vxr_source *base)
 {
-    static const vxr_source_calls calls = {choose, find_intrinsics, place, plan, decode, destroy};
+    static const vxr_source_calls calls = {choose, find_intrinsics,     place,
+                                           plan,   vxr_decode_readings, destroy};
     VXR_TRY(vxr_source_create(opened, sizeof(bag_source), base, &calls));
     bag_source *source = (bag_source *)*opened;
     VXR_TRY(vxr_survey_run(&source->survey, source->base.path, &base->options));

@@ -8,7 +8,6 @@
 #include "part.h"
 
 enum {
-    HEAD_BYTES = 4096,
     LOOSE_RUN_BYTES = 1 << 20,
 };
 
@@ -24,6 +23,8 @@ typedef struct block_reader {
     vxr_part *part;
     const vxr_block_format *format;
     uint64_t walked;
+    uint64_t trusted;       /* up to here the lengths were right, so a search may start here */
+    uint64_t after_summary; /* while the summary is being walked, where to go on; else 0 */
     vxr_prefetch *ahead;
     const file_block *current;
     vxr_wire records;
@@ -35,50 +36,80 @@ static vxr_status at_byte(vxr_status status, uint64_t offset)
                             : vxr_fail(status, "at byte %" PRIu64 ", %s", offset, vxr_message());
 }
 
-static bool is_damage(vxr_status status)
+static void note_loss(vxr_part *part, uint64_t bytes)
 {
-    return status == VXR_ERROR_FORMAT || status == VXR_ERROR_LIMIT;
+    part->loss.places++;
+    part->loss.bytes += bytes;
 }
 
-/* In a part that is cut off, whatever makes no sense is its end. */
-static vxr_status measure(const block_reader *reader, uint64_t offset, vxr_extent *extent)
+static bool is_cut(const block_reader *reader, const vxr_extent *extent)
 {
-    const vxr_part *part = reader->part;
-    *extent = (vxr_extent){0};
-    if (offset >= part->size)
-        return VXR_OK;
-    uint8_t bytes[HEAD_BYTES];
-    vxr_wire head = vxr_wire_of(bytes, VXR_MIN(sizeof bytes, part->size - offset));
-    VXR_TRY(vxr_part_read(part, offset, bytes, head.size));
-
-    vxr_status status = reader->format->measure(&head, extent);
-    if (extent->may_be_open && part->cut_off)
-        extent->size = extent->packed_size = extent->unpacked_size = UINT64_MAX;
-    if (head.overrun || (status == VXR_OK && !part->cut_off && extent->size > part->size - offset))
-        status = vxr_fail(VXR_ERROR_FORMAT, "a record's length is damaged");
-    if (is_damage(status) && part->cut_off) {
-        reader->part->lost_some |= !head.overrun && bytes[0] != 0;
-        *extent = (vxr_extent){0};
-        return VXR_OK;
-    }
-    return at_byte(status, offset);
+    return extent->size > reader->part->size - reader->walked;
 }
 
-static uint64_t end_of(const block_reader *reader, uint64_t offset, const vxr_extent *extent)
+static void step_over(block_reader *reader, const vxr_extent *extent)
 {
-    return offset + VXR_MIN(extent->size, reader->part->size - offset);
+    const uint64_t start = reader->walked;
+    reader->walked += VXR_MIN(extent->size, reader->part->size - start);
+    reader->trusted = extent->kind == VXR_EXTENT_SKIPPED ? start + 1
+                      : extent->kind == VXR_EXTENT_CHUNK && !extent->may_be_open
+                          ? VXR_MIN(start + extent->head + extent->packed_size, reader->walked)
+                          : reader->walked;
 }
 
 /* A fault in a later record is left for the block that starts there. */
 static void join_loose_records(block_reader *reader, vxr_extent *run)
 {
     vxr_extent next;
-    while (run->size < LOOSE_RUN_BYTES && measure(reader, reader->walked, &next) == VXR_OK &&
-           next.kind == VXR_EXTENT_LOOSE && next.size < LOOSE_RUN_BYTES) {
+    while (run->size < LOOSE_RUN_BYTES &&
+           vxr_measure_record(reader->part, reader->format, reader->walked, &next) == VXR_OK &&
+           next.kind == VXR_EXTENT_LOOSE && next.size < LOOSE_RUN_BYTES && !is_cut(reader, &next)) {
         run->size += next.size;
-        reader->walked = end_of(reader, reader->walked, &next);
+        step_over(reader, &next);
     }
     run->packed_size = run->unpacked_size = run->size;
+}
+
+/* What makes no sense, or runs past the file's end, is damage if another record follows it. If none
+ * does, it is where the file was cut. */
+static vxr_status get_past(block_reader *reader, bool makes_sense, vxr_extent *extent)
+{
+    vxr_part *part = reader->part;
+    const bool is_cut_chunk = makes_sense && extent->kind == VXR_EXTENT_CHUNK;
+    const uint64_t start = reader->walked, from = reader->trusted + (reader->trusted == start);
+    uint64_t next;
+    VXR_TRY(vxr_find_record(part, reader->format, from, is_cut_chunk, &next));
+    if (next == start)
+        VXR_TRY(vxr_find_record(part, reader->format, start + 1, is_cut_chunk, &next));
+    if (next == part->size && makes_sense)
+        return VXR_OK;
+    if (next < part->size || !part->cut_off || !extent->is_blank)
+        note_loss(part, next - VXR_MIN(next, start));
+    reader->walked = reader->trusted = next;
+    *extent = (vxr_extent){VXR_EXTENT_SKIPPED};
+    return VXR_OK;
+}
+
+/* Measures the record at reader->walked, and steps over it. */
+static vxr_status take_record(block_reader *reader, uint64_t *offset, vxr_extent *extent)
+{
+    const vxr_part *part = reader->part;
+    *offset = reader->walked;
+    const vxr_status status = vxr_measure_record(part, reader->format, *offset, extent);
+    if (reader->after_summary &&
+        (status || extent->kind == VXR_EXTENT_END || extent->kind == VXR_EXTENT_CHUNK)) {
+        reader->walked = reader->trusted = reader->after_summary;
+        reader->after_summary = 0;
+        *extent = (vxr_extent){VXR_EXTENT_SKIPPED};
+        return VXR_OK;
+    }
+    if (status && !(vxr_is_corruption(status) && vxr_part_forgives(part)))
+        return at_byte(status, *offset);
+    if (status || (is_cut(reader, extent) && !extent->may_be_open))
+        VXR_TRY(get_past(reader, status == VXR_OK, extent));
+    if (extent->size)
+        step_over(reader, extent);
+    return VXR_OK;
 }
 
 static vxr_status plan_block(void *data, void *item, size_t *bytes)
@@ -86,13 +117,11 @@ static vxr_status plan_block(void *data, void *item, size_t *bytes)
     block_reader *reader = data;
     file_block *block = item;
     vxr_extent *extent = &block->extent;
-    do {
-        block->offset = reader->walked;
-        VXR_TRY(measure(reader, block->offset, extent));
-        if (extent->kind == VXR_EXTENT_END)
-            return VXR_OK;
-        reader->walked = end_of(reader, block->offset, extent);
-    } while (extent->kind == VXR_EXTENT_SKIPPED);
+    do
+        VXR_TRY(take_record(reader, &block->offset, extent));
+    while (extent->kind == VXR_EXTENT_SKIPPED);
+    if (extent->kind == VXR_EXTENT_END)
+        return VXR_OK;
 
     if (extent->kind == VXR_EXTENT_LOOSE)
         join_loose_records(reader, extent);
@@ -102,10 +131,9 @@ static vxr_status plan_block(void *data, void *item, size_t *bytes)
         extent->packed_size = VXR_MIN(there, VXR_MAX_RECORD_BYTES);
         extent->unpacked_size = VXR_MIN(extent->unpacked_size, VXR_MAX_RECORD_BYTES);
     }
-    VXR_TRY(at_byte(vxr_check_record_size(VXR_MAX(extent->packed_size, extent->unpacked_size),
-                                          extent->head ? "a chunk" : "a message"),
-                    block->offset));
-    *bytes = sizeof *block + extent->packed_size + (extent->packing ? extent->unpacked_size : 0);
+    *bytes = sizeof *block;
+    if (VXR_MAX(extent->packed_size, extent->unpacked_size) <= VXR_MAX_RECORD_BYTES)
+        *bytes += extent->packed_size + (extent->packing ? extent->unpacked_size : 0);
     return VXR_OK;
 }
 
@@ -127,6 +155,9 @@ static vxr_status load_block(void *data, void *item)
     file_block *block = item;
     const vxr_extent *extent = &block->extent;
     vxr_blob *stored = &block->stored;
+    VXR_TRY(at_byte(vxr_check_record_size(VXR_MAX(extent->packed_size, extent->unpacked_size),
+                                          extent->head ? "a chunk" : "a message"),
+                    block->offset));
     VXR_TRY(vxr_reserve(&stored->data, &stored->capacity, extent->packed_size + 1, 1, "a chunk"));
     VXR_TRY(vxr_part_read(reader->part, block->offset + extent->head, stored->data,
                           extent->packed_size));
@@ -139,7 +170,7 @@ static vxr_status load_block(void *data, void *item)
         block->records = (vxr_span){(const char *)block->unpacked.data, block->unpacked.size};
     }
     if (!block->is_whole)
-        return is_damage(status) ? VXR_OK : status;
+        return vxr_is_corruption(status) ? VXR_OK : status;
     return at_byte(status == VXR_OK ? check_block(block) : status, block->offset);
 }
 
@@ -150,10 +181,11 @@ static void release_block(void *item)
     vxr_blob_destroy(&block->unpacked);
 }
 
-static vxr_status walk_from(block_reader *reader, uint64_t offset)
+static vxr_status walk_from(block_reader *reader, uint64_t offset, uint64_t after_summary)
 {
     vxr_prefetch_destroy(&reader->ahead);
-    reader->walked = offset;
+    reader->walked = reader->trusted = offset;
+    reader->after_summary = after_summary;
     reader->current = NULL;
     reader->records = vxr_wire_of(NULL, 0);
     return vxr_prefetch_create(&reader->ahead, &(vxr_prefetch_job){.data = reader,
@@ -164,13 +196,16 @@ static vxr_status walk_from(block_reader *reader, uint64_t offset)
                                                                    .release = release_block});
 }
 
-vxr_status vxr_blocks_open(vxr_part *part, const vxr_block_format *format, uint64_t first)
+vxr_status vxr_blocks_open(vxr_part *part, const vxr_block_format *format, uint64_t first,
+                           uint64_t summary)
 {
     block_reader *made = part->reader = vxr_alloc(1, sizeof *made, "a bag's reader");
     if (!made)
         return VXR_ERROR_MEMORY;
     *made = (block_reader){.part = part, .format = format};
-    return walk_from(made, first);
+    const bool reads_summary =
+        part->skips_damage && !part->cut_off && summary > first && summary < part->size;
+    return reads_summary ? walk_from(made, summary, first) : walk_from(made, first, 0);
 }
 
 void vxr_blocks_close(vxr_part *part)
@@ -181,11 +216,13 @@ void vxr_blocks_close(vxr_part *part)
     vxr_free(old);
 }
 
-static vxr_status forgive(vxr_part *part, const file_block *block, vxr_status status)
+/* `share` is how much of the block is lost. */
+static vxr_status forgive(vxr_part *part, const file_block *block, double share, vxr_status status)
 {
-    if (!is_damage(status) || !part->cut_off)
+    if (!vxr_is_corruption(status) || !vxr_part_forgives(part))
         return status;
-    part->lost_some |= block->is_whole;
+    if (block->is_whole)
+        note_loss(part, (uint64_t)(share * (double)block->extent.size));
     return VXR_OK;
 }
 
@@ -201,7 +238,7 @@ static vxr_status next_block(block_reader *reader)
     reader->part->done = block->offset;
     if (status == VXR_OK)
         reader->records = vxr_wire_of(block->records.start, block->records.length);
-    return forgive(reader->part, block, status);
+    return forgive(reader->part, block, 1, status);
 }
 
 vxr_status vxr_blocks_next(vxr_part *part, vxr_record *record)
@@ -220,15 +257,16 @@ vxr_status vxr_blocks_next(vxr_part *part, vxr_record *record)
     if (status == VXR_OK)
         return VXR_OK;
     record->kind = VXR_RECORD_OTHER;
+    const double share = 1 - (double)record->spot.offset / (double)reader->records.size;
     reader->records = vxr_wire_of(NULL, 0);
-    return forgive(part, reader->current, at_byte(status, reader->current->offset));
+    return forgive(part, reader->current, share, at_byte(status, reader->current->offset));
 }
 
 vxr_status vxr_blocks_seek(vxr_part *part, vxr_spot spot)
 {
     block_reader *reader = part->reader;
     if (!reader->current || reader->current->offset != spot.block || !reader->records.size) {
-        VXR_TRY(walk_from(reader, spot.block));
+        VXR_TRY(walk_from(reader, spot.block, 0));
         VXR_TRY(next_block(reader));
     }
     reader->records.at = VXR_MIN(spot.offset, reader->records.size);

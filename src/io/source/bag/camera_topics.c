@@ -20,7 +20,7 @@ vxr_span vxr_described_folder(const vxr_surveyed *topic)
 {
     const vxr_span folder = folder_of(vxr_span_of(vxr_without_slash(topic->name)));
     const vxr_span above = folder_above(folder);
-    if (topic->kind == VXR_MESSAGE_DEPTH_UNITS)
+    if (vxr_kind_has_units(topic->kind) && strstr(topic->name, "/option/"))
         return folder_above(above);
     return strncmp(folder.start + above.length, "info/", 5) == 0 ? above : folder;
 }
@@ -31,22 +31,30 @@ static const vxr_surveyed *first_in(const vxr_key_table *groups, vxr_span name)
     return group ? group->first : NULL;
 }
 
-double vxr_survey_depth_scale(const vxr_survey *survey, const vxr_surveyed *images)
+/* An image's own word counts most, then its metadata, and then its sensor's option. */
+const vxr_depth_units *vxr_survey_depth_units(const vxr_survey *survey, const vxr_surveyed *images)
 {
     vxr_span folder = vxr_span_of(vxr_without_slash(images->name));
-    do {
+    while (folder.length && images->units.count == 0) {
         folder = folder_above(folder);
         for (const vxr_surveyed *topic = first_in(&survey->by_folder, folder); topic;
              topic = topic->next_of_folder)
-            if (topic->kind == VXR_MESSAGE_DEPTH_UNITS && topic->usable)
-                return topic->depth_scale;
-    } while (folder.length);
-    return 0;
+            if (topic->units.count)
+                return &topic->units;
+    }
+    return &images->units;
 }
 
 static bool has_cameras(const vxr_surveyed *topic)
 {
-    return topic->kind == VXR_MESSAGE_CAMERA_INFO && topic->messages;
+    return topic->kind == VXR_MESSAGE_CAMERA_INFO
+               ? topic->messages > 0
+               : vxr_kind_has_camera(topic->kind) && topic->usable;
+}
+
+bool vxr_describes_images(const vxr_surveyed *topic)
+{
+    return has_cameras(topic) || (vxr_kind_has_units(topic->kind) && topic->units.count);
 }
 
 /* The count of leading parts that two names share. */
@@ -61,6 +69,8 @@ static int shared_parts(const char *a, const char *b)
 enum {
     SAME_SIZE = 1 << 12,
     SAME_FRAME = 1 << 13,
+    /* The RealSense SDK's own text has lens models that its CameraInfo cannot hold. */
+    IS_TEXT = 1 << 14,
 };
 
 /* The CameraInfo that is most like some images, of those tried so far. */
@@ -77,7 +87,8 @@ static void try_info(closest_info *closest, const vxr_surveyed *info)
         return;
     const bool same_size = info->camera.raw.width == images->shape.width &&
                            info->camera.raw.height == images->shape.height;
-    const int likeness = SAME_FRAME * (info->frame == images->frame) + SAME_SIZE * same_size +
+    const int likeness = IS_TEXT * (info->kind == VXR_MESSAGE_CAMERA_TEXT) +
+                         SAME_FRAME * (info->frame == images->frame) + SAME_SIZE * same_size +
                          shared_parts(info->name, images->name);
     if (!closest->info || likeness > closest->likeness)
         *closest = (closest_info){images, info, likeness};
@@ -92,17 +103,26 @@ static void try_folder(closest_info *closest, const vxr_survey *survey, vxr_span
         try_info(closest, info);
 }
 
-/* The one beside the images, or else one with their frame. A transport adds a part to their name.
- */
+/* Whether a part of a name, and what follows it, only say how images travel. */
+static bool names_a_transport(const char *part)
+{
+    static const char *const starts[] = {"compressed", "zstd", "data"};
+    for (size_t i = 0; i < VXR_COUNT_OF(starts); i++)
+        if (strncmp(part, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
+/* The one beside the images, or else one with their frame. */
 static const vxr_surveyed *find_related_info(const vxr_survey *survey, const vxr_surveyed *images)
 {
-    const vxr_span folder = folder_of(vxr_span_of(vxr_without_slash(images->name)));
-    const char *last_part = folder.start + folder.length;
+    vxr_span folder = folder_of(vxr_span_of(vxr_without_slash(images->name)));
     closest_info closest = {images};
     try_folder(&closest, survey, folder);
-    if (folder.length &&
-        (strcmp(last_part, "data") == 0 || strncmp(last_part, "compressed", 10) == 0))
-        try_folder(&closest, survey, folder_above(folder));
+    while (folder.length && names_a_transport(folder.start + folder.length)) {
+        folder = folder_above(folder);
+        try_folder(&closest, survey, folder);
+    }
     if (!closest.info)
         for (const vxr_surveyed *info = first_in(&survey->by_frame, images->frame->name.key); info;
              info = info->next_of_frame)

@@ -15,6 +15,8 @@ typedef struct vxr_turn {
 typedef struct vxr_queued_frame {
     vxr_turn turn;
     vxr_bag_message message; /* owns its data; they are NULL if it keeps only its place */
+    double stamp;            /* as its header has it */
+    bool is_in_other_frame;
 } vxr_queued_frame;
 
 typedef struct vxr_frame_queue {

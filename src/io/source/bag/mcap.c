@@ -6,12 +6,14 @@
 enum {
     MAGIC_BYTES = sizeof MAGIC - 1,
     PREFIX_BYTES = 9,
+    FOOTER_BYTES = 20, /* the first eight say where the summary starts */
 
     OP_FOOTER = 0x02,
     OP_SCHEMA = 0x03,
     OP_CHANNEL = 0x04,
     OP_MESSAGE = 0x05,
     OP_CHUNK = 0x06,
+    OP_LAST = 0x0F,
 };
 
 static vxr_status measure_chunk(vxr_wire *head, vxr_extent *extent)
@@ -28,6 +30,12 @@ static vxr_status measure_chunk(vxr_wire *head, vxr_extent *extent)
     return vxr_packing_named(packing, &extent->packing);
 }
 
+/* One wrong bit in an opcode must not hide a chunk. */
+static bool is_chunk_in_disguise(vxr_wire head, vxr_extent extent)
+{
+    return measure_chunk(&head, &extent) == VXR_OK && !head.overrun && vxr_is_sound_chunk(&extent);
+}
+
 static vxr_status measure(vxr_wire *head, vxr_extent *extent)
 {
     const uint64_t opcode = vxr_wire_number(head, 1), length = vxr_wire_number(head, 8);
@@ -36,10 +44,19 @@ static vxr_status measure(vxr_wire *head, vxr_extent *extent)
         return vxr_fail(VXR_ERROR_FORMAT, "there are zeros where a record should start");
     if (opcode == OP_CHUNK)
         return measure_chunk(head, extent);
+    if ((opcode == OP_FOOTER && length != FOOTER_BYTES) || is_chunk_in_disguise(*head, *extent))
+        return vxr_fail(VXR_ERROR_FORMAT, "a record's kind is damaged");
+    extent->is_unknown = opcode > OP_LAST || length == 0;
     extent->kind = opcode == OP_FOOTER                           ? VXR_EXTENT_END
                    : opcode >= OP_SCHEMA && opcode <= OP_MESSAGE ? VXR_EXTENT_LOOSE
                                                                  : VXR_EXTENT_SKIPPED;
     return VXR_OK;
+}
+
+static bool may_start(const uint8_t *bytes)
+{
+    return bytes[0] >= OP_SCHEMA && bytes[0] <= OP_CHUNK && memcmp(bytes + 5, "\0\0\0", 4) == 0 &&
+           memcmp(bytes + 1, "\0\0\0", 4) != 0;
 }
 
 static vxr_status parse(vxr_wire *block, vxr_record *record)
@@ -81,12 +98,16 @@ static vxr_status parse(vxr_wire *block, vxr_record *record)
 /* A finished file ends as it starts. */
 static vxr_status open_mcap(vxr_part *part, const char *path)
 {
-    static const vxr_block_format format = {measure, parse};
+    static const vxr_block_format format = {measure, parse, may_start};
     (void)path;
     char last[MAGIC_BYTES];
     VXR_TRY(vxr_part_read(part, part->size - MAGIC_BYTES, last, MAGIC_BYTES));
     part->cut_off = part->size == MAGIC_BYTES || memcmp(last, MAGIC, MAGIC_BYTES) != 0;
-    return vxr_blocks_open(part, &format, MAGIC_BYTES);
+    uint64_t summary = 0;
+    if (part->size > MAGIC_BYTES + FOOTER_BYTES)
+        VXR_TRY(
+            vxr_part_read(part, part->size - MAGIC_BYTES - FOOTER_BYTES, &summary, sizeof summary));
+    return vxr_blocks_open(part, &format, MAGIC_BYTES, summary);
 }
 
 const vxr_container vxr_mcap_container = {

@@ -81,9 +81,11 @@ static vxr_status open_container(vxr_part *part, const char *path, char **tempor
                     start.size ? "it is not a bag" : "it is empty");
 }
 
-vxr_status vxr_part_open(vxr_part *part, const char *path, int threads)
+vxr_status vxr_part_open(vxr_part *part, const char *path, int threads, bool skips_damage)
 {
-    *part = (vxr_part){.file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), .threads = threads};
+    *part = (vxr_part){.file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
+                       .threads = threads,
+                       .skips_damage = skips_damage};
     if (part->file < 0)
         return vxr_fail(VXR_ERROR_IO, "cannot open it: %s", strerror(errno));
     char *temporary = NULL;

@@ -44,20 +44,38 @@ typedef struct vxr_container {
 
 extern const vxr_container vxr_mcap_container, vxr_ros1_container, vxr_sqlite_container;
 
+/* What damage has cost. */
+typedef struct vxr_loss {
+    uint64_t places, bytes; /* the bytes are 0 where they cannot be counted */
+    uint64_t orphans;       /* whole messages whose topics were described in those places */
+} vxr_loss;
+
 struct vxr_part {
     const vxr_container *container; /* NULL while the part is closed */
     void *reader;                   /* the container's */
     int file;
     int threads;
     uint64_t size, done; /* bytes */
-    bool cut_off;        /* its writer did not finish it; what cannot be read is passed over */
-    bool lost_some;      /* and that was more than its end */
+    bool cut_off;        /* its writer did not finish it */
+    bool skips_damage;   /* though it did */
+    vxr_loss loss;       /* beyond an end that is cut off */
 };
+
+static inline bool vxr_is_corruption(vxr_status status)
+{
+    return status == VXR_ERROR_FORMAT || status == VXR_ERROR_LIMIT;
+}
+
+/* Whether what cannot be read is passed over. */
+static inline bool vxr_part_forgives(const vxr_part *part)
+{
+    return part->cut_off || part->skips_damage;
+}
 
 /* Parts (part.c) */
 
 /* A file that is compressed as a whole is first unpacked into a temporary one. */
-vxr_status vxr_part_open(vxr_part *part, const char *path, int threads);
+vxr_status vxr_part_open(vxr_part *part, const char *path, int threads, bool skips_damage);
 void vxr_part_close(vxr_part *part);
 
 /* Whether the file starts as a part does. */
@@ -79,6 +97,8 @@ typedef enum vxr_extent_kind {
 typedef struct vxr_extent {
     vxr_extent_kind kind;
     uint64_t size;
+    bool is_unknown; /* of no kind that the format has today */
+    bool is_blank;   /* it starts with a zero, or the file ends in its head */
     /* Chunks only. */
     uint64_t head; /* the bytes before its records */
     uint64_t packed_size, unpacked_size;
@@ -88,16 +108,40 @@ typedef struct vxr_extent {
 } vxr_extent;
 
 typedef struct vxr_block_format {
-    /* From a record's first bytes, up to 4 KiB of them. Overrunning those is a fault. */
+    /* From a record's first bytes, up to VXR_RECORD_HEAD_BYTES. Overrunning those is a fault. */
     vxr_status (*measure)(vxr_wire *head, vxr_extent *extent);
     /* Takes one record from a block. Overrunning that is a fault. */
     vxr_status (*parse)(vxr_wire *block, vxr_record *record);
+    /* A quick look at VXR_RECORD_SIGN_BYTES: whether a chunk or a message might start there. */
+    bool (*may_start)(const uint8_t *bytes);
 } vxr_block_format;
 
-vxr_status vxr_blocks_open(vxr_part *part, const vxr_block_format *format, uint64_t first);
+#define VXR_RECORD_HEAD_BYTES 4096
+#define VXR_RECORD_SIGN_BYTES 9
+
+/* Whether a chunk's sizes agree with each other, as those of other bytes would not. */
+static inline bool vxr_is_sound_chunk(const vxr_extent *chunk)
+{
+    return chunk->packed_size && chunk->size - chunk->head == chunk->packed_size &&
+           (chunk->packing || chunk->packed_size == chunk->unpacked_size);
+}
+
+/* `summary` is where a finished file describes its topics again, or 0. A part that skips damage
+ * reads that first. */
+vxr_status vxr_blocks_open(vxr_part *part, const vxr_block_format *format, uint64_t first,
+                           uint64_t summary);
 vxr_status vxr_blocks_next(vxr_part *part, vxr_record *record);
 vxr_status vxr_blocks_seek(vxr_part *part, vxr_spot spot);
 void vxr_blocks_close(vxr_part *part);
+
+/* Records by their offsets (resync.c) */
+
+vxr_status vxr_measure_record(const vxr_part *part, const vxr_block_format *format, uint64_t offset,
+                              vxr_extent *extent);
+
+/* The first place at `from` or later where a record starts, or else the file's size. */
+vxr_status vxr_find_record(const vxr_part *part, const vxr_block_format *format, uint64_t from,
+                           bool chunks_only, uint64_t *found);
 
 /* The messages of a database that SQLite cannot follow (sqlite_pages.c) */
 

@@ -2,9 +2,10 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "io/formats/poses/poses.h"
-#include "routes.h"
+#include "tf_warnings.h"
 
 /* A buffer that takes one link's transforms. */
 typedef struct subscriber {
@@ -28,9 +29,10 @@ typedef struct buffer_leg {
 
 /* A route, in the buffers' terms. */
 typedef struct sensor_poses {
-    buffer_leg to_body, topic, to_world;
+    buffer_leg to_body, topic, to_world, from_cloud;
     const vxr_tf_link **timed_links; /* that its frames wait for */
     size_t timed_count, timed_capacity;
+    bool follows_time;
 } sensor_poses;
 
 typedef struct keyed_buffer {
@@ -50,6 +52,7 @@ struct vxr_pose_feed {
     link_state *links; /* one for each of the survey's */
     vxr_trajectory *file;
     bool file_is_timed;
+    vxr_timeline timeline;
 };
 
 /* Checks */
@@ -78,20 +81,6 @@ static vxr_status check_file(const vxr_pose_feed *feed, const char *path,
                     "%s has %zu poses for the %" PRIu64 " frames of %s; there must be one for "
                     "each, since the poses have no times",
                     path, count, frames->stamps.count, frames->name);
-}
-
-static vxr_status check_edge(const vxr_tf_edge *edge, vxr_listener listener)
-{
-    if (edge->stamps.count == 0)
-        return vxr_fail(VXR_ERROR_FORMAT,
-                        "%s gives no pose: its numbers are not finite, or not a unit quaternion",
-                        vxr_label_edge(edge).text);
-    if (edge->invalid)
-        vxr_warn(listener,
-                 "passing over %" PRIu64 " poses of %s that are not finite, or have no unit "
-                 "quaternion",
-                 edge->invalid, vxr_label_edge(edge).text);
-    return VXR_OK;
 }
 
 /* Feeding */
@@ -125,8 +114,11 @@ static vxr_status deliver(const vxr_pose_feed *feed, const subscriber *taker,
 static vxr_status add_transform(vxr_pose_feed *feed, const vxr_tf_edge *edge, vxr_tf_sample sample)
 {
     link_state *state = &feed->links[edge->link->key.number];
-    if (!edge->is_static)
+    if (!edge->is_static) {
+        sample.run = vxr_timeline_run(&feed->timeline, &edge->link->clock, state->seen.count);
+        sample.time += vxr_timeline_shift(&feed->timeline, sample.run);
         vxr_stamps_add(&state->seen, sample.time);
+    }
     if (!is_fed(feed, edge))
         return VXR_OK;
     for (const subscriber *taker = state->subscribers; taker; taker = taker->next)
@@ -185,12 +177,15 @@ static vxr_status preload(const route_setup *setup, const subscriber *taker,
                           const vxr_tf_link *link)
 {
     const bool is_new = !taker->next;
+    if (is_new)
+        vxr_warn_about_link(link, setup->frames, setup->options);
     for (const vxr_tf_edge *edge = link->edges; edge; edge = edge->next) {
         if (!is_fed(setup->feed, edge))
             continue;
-        VXR_TRY(check_edge(edge, is_new ? setup->options->listener : (vxr_listener){0}));
+        VXR_TRY(vxr_check_edge(edge, is_new ? setup->options->listener : (vxr_listener){0}));
         const bool is_static = edge->is_static || !taker->is_timed;
-        VXR_TRY(deliver(setup->feed, taker, edge, edge->first, is_static));
+        if (is_static || vxr_clock_run_of(&link->clock, edge->first.serial) == 0)
+            VXR_TRY(deliver(setup->feed, taker, edge, edge->first, is_static));
         if (is_static)
             VXR_TRY(deliver(setup->feed, taker, edge, edge->last, true));
     }
@@ -291,7 +286,50 @@ static vxr_status use_route(vxr_pose_feed *feed, vxr_source *source, int sensor)
         VXR_TRY(use_topic(&setup, route->topic));
     if (route->by_file)
         VXR_TRY(check_file(feed, source->options.poses, setup.frames));
-    return use_tf(&setup, route, route->to_world, &setup.poses->to_world);
+    VXR_TRY(use_tf(&setup, route, route->to_world, &setup.poses->to_world));
+    VXR_TRY(use_tf(&setup, route, route->from_cloud, &setup.poses->from_cloud));
+
+    setup.poses->follows_time = setup.moves && (!route->by_file || feed->file_is_timed);
+    if (setup.poses->follows_time)
+        vxr_warn_about_stamps(setup.frames, setup.poses->timed_links, setup.poses->timed_count,
+                              source->options.listener);
+    if (vxr_kind_has_image(setup.frames->kind) && !source->mounting)
+        vxr_warn_about_axes(route, setup.frames, &source->options);
+    return VXR_OK;
+}
+
+static bool is_waited_for(const link_state *state)
+{
+    const subscriber *taker = state->subscribers;
+    while (taker && !taker->is_timed)
+        taker = taker->next;
+    return taker != NULL;
+}
+
+static vxr_status make_timeline(vxr_pose_feed *feed, vxr_survey *survey, const vxr_source *source)
+{
+    const size_t sensors = (size_t)source->sensor_count;
+    vxr_series *series = vxr_alloc(sensors + feed->subscribers.count, sizeof *series, "tf chains");
+    if (!series)
+        return VXR_ERROR_MEMORY;
+    size_t count = 0;
+    for (; count < sensors; count++) {
+        vxr_surveyed *topic = vxr_survey_topic_of(survey, &source->sensors[count]);
+        series[count] = (vxr_series){.clock = &topic->clock, &topic->stamps};
+        snprintf(series[count].name, sizeof series->name, "%s", topic->name);
+    }
+    for (size_t i = 0; i < survey->tf.links.count; i++) {
+        vxr_tf_link *link = survey->tf.links.records[i];
+        if (!is_waited_for(&feed->links[i]))
+            continue;
+        series[count] = (vxr_series){.clock = &link->clock, &link->stamps};
+        snprintf(series[count++].name, sizeof series->name, "%s", vxr_label_edge(link->edges).text);
+    }
+    const vxr_status status =
+        vxr_timeline_make(&feed->timeline, series, count, count > sensors || feed->file_is_timed,
+                          feed->file_is_timed, source->options.listener);
+    vxr_free(series);
+    return status;
 }
 
 static vxr_status use_routes(vxr_pose_feed *feed, vxr_survey *survey, vxr_source *source)
@@ -300,6 +338,7 @@ static vxr_status use_routes(vxr_pose_feed *feed, vxr_survey *survey, vxr_source
     VXR_TRY(vxr_routes_find(&feed->routes, survey, source));
     for (int i = 0; i < source->sensor_count; i++)
         VXR_TRY(use_route(feed, source, i));
+    VXR_TRY(make_timeline(feed, survey, source));
     if (options->invert_poses && !source->poses_can_be_inverted)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s is for a pose file or a pose topic",
                         VXR_OPTION(options->namer, "invert_poses"));
@@ -351,6 +390,7 @@ void vxr_pose_feed_destroy(vxr_pose_feed **feed)
     vxr_key_table_destroy(&old->buffers);
     vxr_key_table_destroy(&old->subscribers);
     vxr_routes_destroy(&old->routes);
+    vxr_timeline_destroy(&old->timeline);
     vxr_trajectory_destroy(&old->file);
     vxr_free(old->sensors);
     vxr_free(old->links);
@@ -403,4 +443,31 @@ vxr_tf_outcome vxr_pose_feed_find(const vxr_pose_feed *feed, int sensor, vxr_tf_
                 ? follow_file(feed, feed->file_is_timed ? moment.time : (double)position, pose)
                 : follow(poses->topic, moment, pose);
     return outcome == VXR_TF_FOUND ? follow(poses->to_world, moment, pose) : outcome;
+}
+
+vxr_tf_outcome vxr_pose_feed_find_cloud(const vxr_pose_feed *feed, int sensor, vxr_tf_moment moment,
+                                        const vxr_pose *sensor_pose, vxr_pose *to_sensor)
+{
+    *to_sensor = vxr_pose_identity();
+    const vxr_tf_outcome outcome = follow(feed->sensors[sensor].from_cloud, moment, to_sensor);
+    if (feed->routes.items[sensor].cloud_goes_by_world) {
+        const vxr_pose from_world = vxr_pose_invert(sensor_pose);
+        *to_sensor = vxr_pose_compose(&from_world, to_sensor);
+    }
+    return outcome;
+}
+
+const vxr_route *vxr_pose_feed_route(const vxr_pose_feed *feed, int sensor)
+{
+    return &feed->routes.items[sensor];
+}
+
+bool vxr_pose_feed_follows_time(const vxr_pose_feed *feed, int sensor)
+{
+    return feed->sensors[sensor].follows_time;
+}
+
+const vxr_timeline *vxr_pose_feed_timeline(const vxr_pose_feed *feed)
+{
+    return &feed->timeline;
 }

@@ -38,7 +38,10 @@ static vxr_status measure(vxr_wire *head, vxr_extent *extent)
     const vxr_span header = vxr_wire_counted(head);
     const uint64_t length = vxr_wire_u32(head), op = number(head, header, "op", 1);
     extent->size = head->at + length;
+    if (op != OP_CHUNK && field(header, "compression").length)
+        return vxr_fail(VXR_ERROR_FORMAT, "a record's kind is damaged");
     if (op != OP_CHUNK) {
+        extent->is_unknown = op > OP_CONNECTION;
         extent->kind =
             op == OP_MESSAGE || op == OP_CONNECTION ? VXR_EXTENT_LOOSE : VXR_EXTENT_SKIPPED;
         return VXR_OK;
@@ -49,6 +52,13 @@ static vxr_status measure(vxr_wire *head, vxr_extent *extent)
     extent->unpacked_size = number(head, header, "size", 4);
     extent->may_be_open = length == 0; /* a chunk gets its sizes when it is finished */
     return vxr_packing_named(field(header, "compression"), &extent->packing);
+}
+
+/* A short header, and a short first field of it. */
+static bool may_start(const uint8_t *bytes)
+{
+    return bytes[0] > bytes[4] && bytes[4] > 0 && memcmp(bytes + 1, "\0\0", 3) == 0 &&
+           memcmp(bytes + 5, "\0\0", 3) == 0 && bytes[8] >= 'a' && bytes[8] <= 'z';
 }
 
 static vxr_status parse(vxr_wire *block, vxr_record *record)
@@ -92,7 +102,7 @@ static vxr_status index_is_whole(const vxr_part *part, uint64_t offset, uint64_t
 
 static vxr_status open_ros1(vxr_part *part, const char *path)
 {
-    static const vxr_block_format format = {measure, parse};
+    static const vxr_block_format format = {measure, parse, may_start};
     (void)path;
     uint8_t bytes[1024];
     vxr_wire start = vxr_wire_of(bytes, VXR_MIN(sizeof bytes, part->size));
@@ -110,7 +120,7 @@ static vxr_status open_ros1(vxr_part *part, const char *path)
     if (index && !start.overrun)
         VXR_TRY(index_is_whole(part, index, records, &whole));
     part->cut_off = !whole;
-    return vxr_blocks_open(part, &format, strlen(FIRST_LINE));
+    return vxr_blocks_open(part, &format, strlen(FIRST_LINE), index);
 }
 
 const vxr_container vxr_ros1_container = {

@@ -1,16 +1,8 @@
-#include "routes.h"
-
 #include <math.h>
 
-typedef struct route_finder {
-    vxr_survey *survey;
-    const vxr_recording_options *options;
-    vxr_option_namer *namer;
-    const vxr_frame_id *world, *body; /* NULL until given or settled */
-    const vxr_frame_id *sensor;       /* that is being routed */
-} route_finder;
+#include "route_finder.h"
 
-static vxr_status find_frame(const route_finder *finder, const char *option, const char *name,
+static vxr_status find_frame(const vxr_route_finder *finder, const char *option, const char *name,
                              const vxr_frame_id **frame)
 {
     const vxr_key_table *frames = &finder->survey->tf.frames;
@@ -28,7 +20,7 @@ static vxr_status find_frame(const route_finder *finder, const char *option, con
                     choices.count ? choices.text : "nothing, since no frames are named");
 }
 
-static vxr_status refuse_if_cut(const vxr_ancestry *ancestry)
+vxr_status vxr_refuse_if_cut(const vxr_ancestry *ancestry)
 {
     if (!ancestry->is_cut)
         return VXR_OK;
@@ -46,39 +38,67 @@ static vxr_status follow_tf(const vxr_route *route, vxr_leg *leg, const vxr_fram
         return VXR_OK;
     vxr_ancestry above;
     vxr_tf_tree_climb(route->tree, from, route->over, &above);
-    VXR_TRY(refuse_if_cut(&above));
+    VXR_TRY(vxr_refuse_if_cut(&above));
     return vxr_fail(VXR_ERROR_ARGUMENT, "no %s transforms join the frames \"%s\" and \"%s\"",
                     route->over == VXR_FIXED_LINKS ? "fixed tf" : "tf", VXR_FRAME_NAME(from),
                     VXR_FRAME_NAME(to));
 }
 
-static vxr_status reach_world(vxr_route *route, const vxr_frame_id *from, const vxr_frame_id *world)
+vxr_status vxr_reach_world(vxr_route *route, const vxr_frame_id *from, const vxr_frame_id *world)
 {
     route->world = world;
     return follow_tf(route, &route->to_world, from, world);
 }
 
-static vxr_status route_static(const route_finder *finder, vxr_route *route)
+static vxr_status route_static(const vxr_route_finder *finder)
 {
-    route->over = VXR_FIXED_LINKS;
-    return reach_world(route, finder->sensor,
-                       finder->world ? finder->world
-                                     : vxr_tf_tree_mount(route->tree, finder->sensor));
+    const vxr_frame_id *mount = vxr_tf_tree_mount(finder->route->tree, finder->sensor);
+    return vxr_reach_world(finder->route, finder->sensor, finder->world ? finder->world : mount);
 }
 
-static vxr_status reach_body(const route_finder *finder, vxr_route *route)
+static bool has_static_tf(const vxr_survey *survey)
 {
+    for (size_t i = 0; i < survey->topic_count; i++)
+        if (survey->topics[i].kind == VXR_MESSAGE_STATIC_TF && survey->topics[i].messages)
+            return true;
+    return false;
+}
+
+vxr_status vxr_refuse_missing_link(const vxr_route_finder *finder, const vxr_frame_id *body)
+{
+    vxr_tf_tree *tree = finder->route->tree;
+    const vxr_frame_id *mount = vxr_tf_tree_mount(tree, finder->sensor);
+    char text[1000] = "";
+    vxr_append(text, sizeof text,
+               "the poses are those of \"%s\", but no transform joins that to \"%s\"",
+               VXR_FRAME_NAME(body), VXR_FRAME_NAME(mount));
+    if (mount != finder->sensor)
+        vxr_append(text, sizeof text, ", which carries \"%s\"", VXR_FRAME_NAME(finder->sensor));
+    if (vxr_tf_tree_link(tree, body) && !has_static_tf(finder->survey))
+        vxr_append(text, sizeof text,
+                   ". There is no /tf_static, which of a split bag only the first part has: give "
+                   "the folder with all parts, or");
+    else
+        vxr_append(text, sizeof text, ": give");
+    vxr_append(text, sizeof text, " %s with the sensor's pose in \"%s\"",
+               VXR_OPTION_SET(finder->namer, "mounting", "FILE"), VXR_FRAME_NAME(body));
+    if (finder->route->topic || finder->route->by_file)
+        vxr_append(text, sizeof text, ". Only if the two are one frame, give %s \"%s\"",
+                   VXR_OPTION(finder->namer, "body_frame"), VXR_FRAME_NAME(finder->sensor));
+    return vxr_fail(VXR_ERROR_ARGUMENT, "%s", text);
+}
+
+/* A mounting takes the place of tf here. */
+static vxr_status reach_body(const vxr_route_finder *finder)
+{
+    vxr_route *route = finder->route;
+    if (finder->has_mounting)
+        return VXR_OK;
     const vxr_status status = follow_tf(route, &route->to_body, finder->sensor, finder->body);
-    if (status != VXR_ERROR_ARGUMENT)
-        return status;
-    return vxr_fail(status,
-                    "the poses are those of \"%s\", but %s; if they are the sensor's own, give %s "
-                    "\"%s\"",
-                    VXR_FRAME_NAME(finder->body), vxr_message(),
-                    VXR_OPTION(finder->namer, "body_frame"), VXR_FRAME_NAME(finder->sensor));
+    return status == VXR_ERROR_ARGUMENT ? vxr_refuse_missing_link(finder, finder->body) : status;
 }
 
-static vxr_status route_by_file(route_finder *finder, vxr_route *route)
+static vxr_status route_by_file(vxr_route_finder *finder)
 {
     if (finder->world)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s does not go with %s",
@@ -86,14 +106,14 @@ static vxr_status route_by_file(route_finder *finder, vxr_route *route)
                         VXR_OPTION(finder->namer, "poses"));
     if (!finder->body)
         finder->body = finder->sensor;
-    route->by_file = true;
-    return reach_body(finder, route);
+    finder->route->by_file = true;
+    return reach_body(finder);
 }
 
 /* Pose topics */
 
 /* PoseStamped does not say what it moves. */
-static const vxr_frame_id *guess_body(const route_finder *finder, const vxr_route *route)
+static const vxr_frame_id *guess_body(const vxr_route_finder *finder, const vxr_route *route)
 {
     vxr_ancestry fixed;
     vxr_tf_tree_climb(route->tree, finder->sensor, VXR_FIXED_LINKS, &fixed);
@@ -111,52 +131,41 @@ static const vxr_frame_id *guess_body(const route_finder *finder, const vxr_rout
     return body;
 }
 
-static vxr_status route_by_topic(route_finder *finder, vxr_route *route, const vxr_tf_edge *edge)
+vxr_status vxr_route_by_topic(vxr_route_finder *finder, const vxr_tf_edge *edge)
 {
+    vxr_route *route = finder->route;
     const vxr_frame_id *child = edge->link->child;
     route->topic = edge;
-    if (!finder->body)
+    if (!finder->body && !finder->has_mounting)
         finder->body = child->name.key.length ? child : guess_body(finder, route);
-    VXR_TRY(reach_body(finder, route));
-    return reach_world(route, edge->parent, finder->world ? finder->world : edge->parent);
+    VXR_TRY(reach_body(finder));
+    return vxr_reach_world(route, edge->parent, finder->world ? finder->world : edge->parent);
 }
 
-/* The edge with the most poses among a pose topic's, or NULL. */
-static const vxr_tf_edge *main_edge(const vxr_tf_space *space)
+/* The space of the topic that the options name, or NULL. */
+static const vxr_tf_space *chosen_space(const vxr_route_finder *finder)
 {
-    const vxr_tf_edge *best = NULL;
-    for (const vxr_tf_link *link = space && !space->is_tf ? space->links : NULL; link;
-         link = link->next_of_space)
-        for (const vxr_tf_edge *edge = link->edges; edge; edge = edge->next)
-            if (!best || edge->stamps.count > best->stamps.count)
-                best = edge;
-    return best;
+    const char *name = finder->options->pose_topic;
+    const vxr_surveyed *topic = name ? vxr_survey_find(finder->survey, name) : NULL;
+    return topic ? topic->space : NULL;
 }
 
-/* Lists the pose topics, or those that move `child` if that is not NULL; *edge is one of them. */
-static vxr_names list_pose_topics(const route_finder *finder, const vxr_frame_id *child,
-                                  const vxr_tf_edge **edge)
+static vxr_status route_by_named_topic(vxr_route_finder *finder)
 {
-    const vxr_key_table *spaces = &finder->survey->tf.spaces;
-    vxr_names names = {0};
-    for (size_t i = 0; i < spaces->count; i++) {
-        const vxr_tf_edge *found = main_edge(spaces->records[i]);
-        if (found && (!child || found->link->child == child)) {
-            vxr_names_add(&names, found->link->space->topic);
-            *edge = found;
-        }
-    }
-    return names;
-}
-
-static vxr_status route_by_named_topic(route_finder *finder, vxr_route *route)
-{
-    const vxr_surveyed *topic = vxr_survey_find(finder->survey, finder->options->pose_topic);
-    const vxr_tf_edge *edge = topic ? main_edge(topic->space) : NULL;
+    const vxr_tf_space *space = chosen_space(finder);
+    if (space && space->is_tf)
+        return vxr_route_by_itself(finder);
+    const vxr_tf_edge *edge = space ? vxr_tf_space_main_edge(space) : NULL;
     if (edge)
-        return route_by_topic(finder, route, edge);
-    const vxr_names choices = list_pose_topics(finder, NULL, &edge);
-    vxr_fail(VXR_ERROR_ARGUMENT, "there is no Odometry or PoseStamped on %s",
+        return vxr_route_by_topic(finder, edge);
+
+    vxr_names choices = {0};
+    for (size_t i = 0; i < finder->survey->tf.spaces.count; i++) {
+        space = finder->survey->tf.spaces.records[i];
+        if (space->links && (!space->is_tf || space->has_timed))
+            vxr_names_add(&choices, space->topic);
+    }
+    vxr_fail(VXR_ERROR_ARGUMENT, "there is no Odometry, PoseStamped or tf on %s",
              finder->options->pose_topic);
     if (choices.count == 0)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s; nor is there on any other topic", vxr_message());
@@ -164,96 +173,63 @@ static vxr_status route_by_named_topic(route_finder *finder, vxr_route *route)
                     VXR_OPTION(finder->namer, "pose_topic"), choices.text);
 }
 
-/* With nothing given */
+/* One sensor */
 
-/* A frame that changes its parent may have several roots above it. */
-static vxr_status find_root(const route_finder *finder, const vxr_route *route,
-                            const vxr_frame_id **root)
+static vxr_status find_tree(const vxr_route_finder *finder, vxr_key_table *trees)
 {
-    vxr_ancestry above;
-    vxr_tf_tree_climb(route->tree, finder->sensor, VXR_ANY_LINKS, &above);
-    VXR_TRY(refuse_if_cut(&above));
-    vxr_names roots = {0};
-    for (int i = 0; i < above.count; i++) {
-        if (!above.links[i]) {
-            *root = above.frames[i];
-            vxr_names_add(&roots, VXR_FRAME_NAME(*root));
-        }
-    }
-    if (roots.count == 1)
-        return VXR_OK;
-    if (roots.count == 0)
-        return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "tf has a loop through \"%s\", and so no root; choose one with %s",
-                        VXR_FRAME_NAME(above.frames[above.count - 1]),
-                        VXR_OPTION(finder->namer, "world_frame"));
-    return vxr_fail(
-        VXR_ERROR_ARGUMENT, "tf places \"%s\" in several worlds; choose with %s from %s",
-        VXR_FRAME_NAME(finder->sensor), VXR_OPTION(finder->namer, "world_frame"), roots.text);
+    const vxr_tf_survey *tf = &finder->survey->tf;
+    const vxr_tf_space *own = chosen_space(finder);
+    if (!own || !own->is_tf)
+        own = vxr_tf_survey_namespace(tf, vxr_span_of(finder->topic->name));
+    vxr_tf_tree *tree = finder->route->tree =
+        vxr_key_table_add(trees, VXR_KEY(own ? own->name.number : -1), sizeof *tree);
+    if (!tree)
+        return VXR_ERROR_MEMORY;
+    if (!tree->tf)
+        vxr_tf_tree_start(tree, tf, own);
+    return VXR_OK;
 }
 
-/* Nothing moves. That is believable of a camera that somebody has placed in a world. */
-static vxr_status accept_standstill(const route_finder *finder, const vxr_route *route)
-{
-    const vxr_span world = vxr_span_of(vxr_path_name(route->world->name.key.start));
-    const bool is_placed = finder->world || vxr_span_is(world, "map") ||
-                           vxr_span_is(world, "world") || vxr_span_is(world, "odom");
-    if (is_placed && route->world != finder->sensor)
-        return VXR_OK;
-    return vxr_fail(VXR_ERROR_ARGUMENT,
-                    "there are no poses: nothing in /tf moves the frame \"%s\", and there is no "
-                    "Odometry or PoseStamped; give %s, or %s for a camera that never moves",
-                    VXR_FRAME_NAME(finder->sensor), VXR_OPTION_SET(finder->namer, "poses", "FILE"),
-                    VXR_OPTION_SET(finder->namer, "is_static", "true"));
-}
-
-static vxr_status route_by_itself(route_finder *finder, vxr_route *route)
-{
-    const vxr_frame_id *sensor = finder->sensor, *world = finder->world;
-    if (!world)
-        VXR_TRY(find_root(finder, route, &world));
-    const bool moves = vxr_tf_tree_joins(route->tree, sensor, world, VXR_ANY_LINKS, NULL) &&
-                       !vxr_tf_tree_joins(route->tree, sensor, world, VXR_FIXED_LINKS, NULL);
-
-    /* tf may move a head on a body, and leave the body to a pose topic. */
-    const vxr_tf_edge *edge = NULL;
-    vxr_names topics = {0};
-    if (!moves || !finder->world)
-        topics = list_pose_topics(finder, moves ? world : NULL, &edge);
-    if (topics.count > 1)
-        return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "there are several topics of poses; choose with %s from %s",
-                        VXR_OPTION(finder->namer, "pose_topic"), topics.text);
-    if (edge)
-        return route_by_topic(finder, route, edge);
-    VXR_TRY(reach_world(route, sensor, world));
-    return moves ? VXR_OK : accept_standstill(finder, route);
-}
-
-static vxr_status route_sensor(route_finder *finder, vxr_route *route)
+static vxr_status route_sensor(vxr_route_finder *finder)
 {
     if (finder->options->is_static)
-        return route_static(finder, route);
+        return route_static(finder);
     if (finder->options->poses)
-        return route_by_file(finder, route);
-    return finder->options->pose_topic ? route_by_named_topic(finder, route)
-                                       : route_by_itself(finder, route);
+        return route_by_file(finder);
+    return finder->options->pose_topic ? route_by_named_topic(finder) : vxr_route_by_itself(finder);
+}
+
+/* `given` is the frame that the options say the sensor is at, or NULL. */
+static vxr_status find_route(vxr_route_finder *finder, const vxr_frame_id *given)
+{
+    const bool is_cloud = vxr_kind_has_points(finder->topic->kind);
+    finder->route->over = finder->options->is_static ? VXR_FIXED_LINKS : VXR_ANY_LINKS;
+    finder->sensor = given ? given : finder->topic->frame;
+    if (is_cloud)
+        VXR_TRY(vxr_find_cloud_origin(finder, given));
+    finder->route->sensor = finder->sensor;
+    VXR_TRY(route_sensor(finder));
+    return is_cloud && finder->sensor != finder->topic->frame ? vxr_route_cloud(finder) : VXR_OK;
 }
 
 /* All sensors */
 
-static vxr_status check_same_world(const route_finder *finder, const vxr_source *source,
-                                   const vxr_route *routes, int sensor)
+static vxr_status check_same_world(const vxr_route_finder *finder, const vxr_route *first,
+                                   const char *first_name)
 {
-    if (routes[sensor].world == routes[0].world)
+    const vxr_route *route = finder->route;
+    const vxr_recording_options *options = finder->options;
+    const bool has_same_name = route->world == first->world;
+    if (has_same_name &&
+        (!route->world || finder->world || !vxr_tf_trees_clash(first->tree, route->tree)))
         return VXR_OK;
-    vxr_fail(VXR_ERROR_ARGUMENT, "nothing joins \"%s\", the world of %s, to \"%s\", that of %s",
-             VXR_FRAME_NAME(routes[0].world), source->sensors[0].name,
-             VXR_FRAME_NAME(routes[sensor].world), source->sensors[sensor].name);
-    if (!finder->options->is_static)
+    vxr_fail(VXR_ERROR_ARGUMENT, "nothing joins \"%s\", the world of %s, to \"%s\", that of %s%s",
+             VXR_FRAME_NAME(first->world), first_name, VXR_FRAME_NAME(route->world),
+             finder->topic->name, has_same_name ? ", which is in another namespace's tf" : "");
+    if (!options->is_static && !(has_same_name && route->world->role == VXR_ROLE_MAP))
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s; choose one with %s", vxr_message(),
                         VXR_OPTION(finder->namer, "topics"));
-    vxr_warn(finder->options->listener, "%s; they are taken to be the same", vxr_message());
+    vxr_warn(options->listener, "%s; they are taken to be the same", vxr_message());
     return VXR_OK;
 }
 
@@ -270,26 +246,43 @@ static void narrow_to_frames(vxr_survey *survey, const vxr_source *source)
     vxr_tf_survey_narrow(&survey->tf, first, last);
 }
 
+/* In a rig, the option is for the clouds that need it. */
+static bool takes_sensor_frame(const vxr_route_finder *finder, const vxr_source *source)
+{
+    const vxr_surveyed *topic = finder->topic;
+    return source->sensor_count == 1 ||
+           (vxr_kind_has_points(topic->kind) &&
+            (vxr_cloud_is_in_world(finder->survey, topic) || topic->frame->role == VXR_ROLE_BODY));
+}
+
 vxr_status vxr_routes_find(vxr_routes *routes, vxr_survey *survey, const vxr_source *source)
 {
     const vxr_recording_options *options = &source->options;
-    route_finder finder = {survey, options, options->namer};
+    vxr_route_finder finder = {survey, options, options->namer, source->mounting != NULL};
+    const vxr_frame_id *sensor_frame;
     VXR_TRY(find_frame(&finder, "world_frame", options->world_frame, &finder.world));
     VXR_TRY(find_frame(&finder, "body_frame", options->body_frame, &finder.body));
+    VXR_TRY(find_frame(&finder, "sensor_frame", options->sensor_frame, &sensor_frame));
     narrow_to_frames(survey, source);
 
     routes->items = vxr_alloc((size_t)source->sensor_count, sizeof *routes->items, "tf chains");
-    vxr_tf_tree *tree = vxr_key_table_add(&routes->trees, vxr_span_of(""), sizeof *tree);
-    if (!routes->items || !tree)
+    if (!routes->items)
         return VXR_ERROR_MEMORY;
-    tree->tf = &survey->tf;
-    tree->space = vxr_key_table_find(&survey->tf.spaces, vxr_span_of(""));
+    int takers = 0;
     for (int i = 0; i < source->sensor_count; i++) {
-        finder.sensor = vxr_survey_topic_of(survey, &source->sensors[i])->frame;
-        routes->items[i].tree = tree;
-        VXR_TRY(route_sensor(&finder, &routes->items[i]));
-        VXR_TRY(check_same_world(&finder, source, routes->items, i));
+        finder.topic = vxr_survey_topic_of(survey, &source->sensors[i]);
+        finder.route = &routes->items[i];
+        const bool is_taker = sensor_frame && takes_sensor_frame(&finder, source);
+        takers += is_taker;
+        VXR_TRY(find_tree(&finder, &routes->trees));
+        VXR_TRY(find_route(&finder, is_taker ? sensor_frame : NULL));
+        VXR_TRY(check_same_world(&finder, routes->items, source->sensors[0].name));
     }
+    if (sensor_frame && takers == 0)
+        return vxr_fail(
+            VXR_ERROR_ARGUMENT,
+            "%s is for a single topic, or for clouds that are not in their sensor's frame",
+            VXR_OPTION(options->namer, "sensor_frame"));
     return VXR_OK;
 }
 

@@ -14,11 +14,17 @@ typedef struct vxr_leg {
 typedef struct vxr_route {
     vxr_tf_tree *tree;
     vxr_tf_links over;
+    const vxr_frame_id *sensor;
     vxr_leg to_body;
     const vxr_tf_edge *topic;
     bool by_file;
     vxr_leg to_world;
     const vxr_frame_id *world; /* NULL for a pose file's */
+
+    /* For a cloud that is not in its sensor's frame: tf to the sensor, or else to the world. */
+    vxr_leg from_cloud;
+    bool cloud_goes_by_world;
+    bool cloud_is_placed; /* in a world, by someone who knew the sensor's motion */
 } vxr_route;
 
 typedef struct vxr_routes {

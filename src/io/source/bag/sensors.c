@@ -11,13 +11,14 @@ static bool is_sensor(const vxr_surveyed *topic)
 
 static vxr_sensor sensor_of(const vxr_survey *survey, const vxr_surveyed *topic)
 {
-    return (vxr_sensor){.name = topic->name,
-                        .kind =
-                            vxr_kind_has_points(topic->kind) ? VXR_SENSOR_POINTS : VXR_SENSOR_DEPTH,
-                        .frames = topic->stamps.count,
-                        .format = topic->shape.format,
-                        .intrinsics = {topic->shape.width, topic->shape.height},
-                        .depth_scale = vxr_survey_depth_scale(survey, topic)};
+    return (vxr_sensor){
+        .name = topic->name,
+        .kind = vxr_kind_has_points(topic->kind) ? VXR_SENSOR_POINTS : VXR_SENSOR_DEPTH,
+        .frames = topic->stamps.count,
+        .format = topic->shape.format,
+        .intrinsics = {topic->shape.width, topic->shape.height},
+        .depth_scale = vxr_depth_units_during(vxr_survey_depth_units(survey, topic),
+                                              topic->first_received, topic->last_received)};
 }
 
 /* By name, so that the order does not hang on the container. */
@@ -98,21 +99,27 @@ static vxr_status choose_named(const vxr_survey *survey, vxr_source *source)
     return VXR_OK;
 }
 
-/* Infrared, thermal and confidence images have depth's formats too. */
+/* Infrared, thermal and confidence images have depth's formats too, and a flat scan is often
+ * cut from a cloud. */
 typedef enum rank {
+    RANK_NOT_DEPTH,
+    RANK_FLAT_SCAN,
     RANK_OTHER_IMAGES,
     RANK_POINTS,
     RANK_DEPTH,
 } rank;
 
-static rank rank_of(const vxr_sensor *sensor)
+static rank rank_of(const vxr_survey *survey, const vxr_sensor *sensor)
 {
     static const char *const others[] = {"confidence", "disparity", "infra",
                                          "/ir",        "intensity", NULL};
     if (sensor->kind == VXR_SENSOR_POINTS)
-        return RANK_POINTS;
+        return vxr_survey_topic_of(survey, sensor)->kind == VXR_MESSAGE_LASER_SCAN ? RANK_FLAT_SCAN
+                                                                                   : RANK_POINTS;
     const char *depth = strcasestr(sensor->name, "depth");
-    return depth && !vxr_name_holds(depth, others) ? RANK_DEPTH : RANK_OTHER_IMAGES;
+    if (vxr_name_holds(depth ? depth : sensor->name, others))
+        return RANK_NOT_DEPTH;
+    return depth ? RANK_DEPTH : RANK_OTHER_IMAGES;
 }
 
 /* The length of the name up to the part that says "depth". */
@@ -166,14 +173,14 @@ static vxr_status make_a_rig(const vxr_survey *survey, const vxr_source *source,
 
 static vxr_status choose_obvious(const vxr_survey *survey, vxr_source *source)
 {
-    rank best = RANK_OTHER_IMAGES;
+    rank best = RANK_NOT_DEPTH;
     for (int i = 0; i < source->sensor_count; i++)
-        best = VXR_MAX(best, rank_of(&source->sensors[i]));
+        best = VXR_MAX(best, rank_of(survey, &source->sensors[i]));
     const vxr_names all = list_sensors(source);
     vxr_names others = {0};
     int kept = 0;
     for (int i = 0; i < source->sensor_count; i++) {
-        if (rank_of(&source->sensors[i]) == best)
+        if (rank_of(survey, &source->sensors[i]) == best)
             source->sensors[kept++] = source->sensors[i];
         else
             vxr_names_add(&others, source->sensors[i].name);

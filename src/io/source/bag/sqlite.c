@@ -8,7 +8,7 @@
 typedef struct table_reader {
     sqlite3 *database;
     sqlite3_stmt *topics, *messages; /* `topics` is NULL once they have all been given */
-    vxr_pages *pages;                /* in place of `messages`, if the file is cut off */
+    vxr_pages *pages;                /* in place of `messages`, if the file is cut off or damaged */
 } table_reader;
 
 static vxr_status refusal(const table_reader *reader)
@@ -62,8 +62,24 @@ static vxr_status prepare(table_reader *reader, const char *query, sqlite3_stmt 
     return code == SQLITE_OK ? VXR_OK : refusal(reader);
 }
 
-/* A finished file has just the pages that its header counts. */
-static vxr_status look_for_cut(vxr_part *part, table_reader *reader)
+static vxr_span column(sqlite3_stmt *row, int index)
+{
+    const char *bytes = sqlite3_column_blob(row, index);
+    return bytes ? (vxr_span){bytes, (size_t)sqlite3_column_bytes(row, index)} : vxr_span_of("");
+}
+
+static bool is_sound(table_reader *reader)
+{
+    sqlite3_stmt *check = NULL;
+    const bool sound = prepare(reader, "PRAGMA quick_check(1)", &check) == VXR_OK &&
+                       sqlite3_step(check) == SQLITE_ROW && vxr_span_is(column(check, 0), "ok");
+    sqlite3_finalize(check);
+    return sound;
+}
+
+/* A finished file has just the pages that its header counts. One that has not, or that is damaged,
+ * is read page by page. */
+static vxr_status look_for_harm(vxr_part *part, table_reader *reader)
 {
     uint8_t bytes[32];
     if (part->size < 100)
@@ -72,10 +88,13 @@ static vxr_status look_for_cut(vxr_part *part, table_reader *reader)
     vxr_wire header = {bytes, sizeof bytes, .at = 16, .alignment = 1, .big_endian = true};
     const size_t stated = vxr_wire_number(&header, 2), page_size = stated == 1 ? 65536 : stated;
     header.at = 28;
-    if (page_size < 512 || part->size == (uint64_t)vxr_wire_u32(&header) * page_size)
+    if (page_size < 512)
+        return VXR_OK;
+    part->cut_off = part->size != (uint64_t)vxr_wire_u32(&header) * page_size;
+    part->loss.places = !part->cut_off && part->skips_damage && !is_sound(reader);
+    if (!part->cut_off && !part->loss.places)
         return VXR_OK;
 
-    part->cut_off = true;
     reader->pages = vxr_alloc(1, sizeof *reader->pages, "a bag's reader");
     if (!reader->pages)
         return VXR_ERROR_MEMORY;
@@ -95,7 +114,7 @@ static vxr_status open_sqlite(vxr_part *part, const char *path)
     const bool with_log = has_log(path);
     VXR_TRY(connect(reader, path, with_log));
     if (!with_log)
-        VXR_TRY(look_for_cut(part, reader));
+        VXR_TRY(look_for_harm(part, reader));
     VXR_TRY(prepare(reader, "SELECT id, name, type, serialization_format FROM topics",
                     &reader->topics));
     if (reader->pages)
@@ -106,12 +125,6 @@ static vxr_status open_sqlite(vxr_part *part, const char *path)
                     &reader->messages));
     sqlite3_bind_int64(reader->messages, 1, INT64_MIN);
     return VXR_OK;
-}
-
-static vxr_span column(sqlite3_stmt *row, int index)
-{
-    const char *bytes = sqlite3_column_blob(row, index);
-    return bytes ? (vxr_span){bytes, (size_t)sqlite3_column_bytes(row, index)} : vxr_span_of("");
 }
 
 static void end_topics(table_reader *reader)
@@ -132,7 +145,7 @@ static vxr_status next_topic(const vxr_part *part, table_reader *reader, vxr_rec
                                .encoding = column(row, 3)};
         return VXR_OK;
     }
-    if (code != SQLITE_DONE && !(code == SQLITE_CORRUPT && part->cut_off))
+    if (code != SQLITE_DONE && !(code == SQLITE_CORRUPT && vxr_part_forgives(part)))
         return refusal(reader);
     end_topics(reader);
     record->kind = VXR_RECORD_OTHER;

@@ -2,9 +2,13 @@
 
 #include <math.h>
 
-/* A topic's first few messages may be damaged, or come before its driver was ready. */
+#include "io/ros/raw_image.h"
+
+/* An image that is whole and is not depth shows what its topic is, but a driver's first few may be
+ * of another kind. */
 enum {
-    PROBES = 8
+    PROBES = 8,
+    CLOUD_PROBES = 3,
 };
 
 void vxr_names_add(vxr_names *names, const char *name)
@@ -15,13 +19,6 @@ void vxr_names_add(vxr_names *names, const char *name)
                    fits ? name : "...");
     names->is_full |= !fits;
     names->count++;
-}
-
-bool vxr_name_holds(const char *name, const char *const *words)
-{
-    while (*words && !strcasestr(name, *words))
-        words++;
-    return *words != NULL;
 }
 
 static vxr_surveyed *first_of_name(const vxr_survey *survey, const char *name)
@@ -48,12 +45,17 @@ vxr_surveyed *vxr_survey_topic_of(const vxr_survey *survey, const vxr_sensor *se
     return topic;
 }
 
-static vxr_status probe_points(const vxr_ros_message *message)
+static vxr_status probe_points(vxr_surveyed *topic, const vxr_ros_message *message)
 {
-    float *points = NULL;
-    size_t capacity = 0, count;
-    const vxr_status status = vxr_message_points(message, &points, &capacity, &count);
-    vxr_free(points);
+    vxr_point_arrays cloud = {0};
+    const vxr_status status = vxr_message_points(message, NULL, &cloud);
+    for (size_t i = 0; status == VXR_OK && i < cloud.count; i++) {
+        topic->has_had_points |= isfinite(cloud.points[3 * i]);
+        if (cloud.has_times)
+            topic->sweep = fmax(topic->sweep, fabsf(cloud.times[i]));
+    }
+    topic->unused_time = topic->sweep > 0 ? NULL : cloud.unused_time;
+    vxr_point_arrays_destroy(&cloud);
     return status;
 }
 
@@ -61,6 +63,8 @@ static vxr_status probe_image(vxr_surveyed *topic, const vxr_ros_message *messag
 {
     vxr_pixels depth = {0};
     const vxr_status status = vxr_message_depth(message, &depth);
+    vxr_image_fields image;
+    topic->refusals += status != VXR_OK && vxr_message_image_fields(message, &image) == VXR_OK;
     topic->shape = depth;
     topic->shape.data = NULL;
     vxr_pixels_destroy(&depth);
@@ -69,25 +73,31 @@ static vxr_status probe_image(vxr_surveyed *topic, const vxr_ros_message *messag
 
 static vxr_status probe_contents(vxr_surveyed *topic, const vxr_ros_message *message)
 {
-    if (topic->kind == VXR_MESSAGE_CAMERA_INFO)
+    if (vxr_kind_has_camera(topic->kind))
         return vxr_message_camera_info(message, &topic->camera);
-    if (topic->kind == VXR_MESSAGE_DEPTH_UNITS)
-        return vxr_message_depth_scale(message, &topic->depth_scale);
-    return vxr_kind_has_points(topic->kind) ? probe_points(message) : probe_image(topic, message);
+    return vxr_kind_has_points(topic->kind) ? probe_points(topic, message)
+                                            : probe_image(topic, message);
 }
 
 /* Learns what a topic holds from one message. Only lack of memory is the survey's failure. */
 static vxr_status probe(vxr_survey *survey, vxr_surveyed *topic, const vxr_ros_message *message)
 {
+    const bool keeps_frame = topic->has_had_points || topic->kind == VXR_MESSAGE_CAMERA_TEXT;
     const vxr_status status = probe_contents(topic, message);
     if (status == VXR_ERROR_MEMORY)
         return status;
     if (status != VXR_OK) {
+        if (topic->refusals == 1) {
+            vxr_free(topic->problem);
+            topic->problem = NULL;
+        }
         if (!topic->problem)
             topic->problem = vxr_strdup(vxr_message());
         return topic->problem ? VXR_OK : VXR_ERROR_MEMORY;
     }
     topic->usable = true;
+    if (keeps_frame)
+        return VXR_OK;
     return vxr_tf_survey_add_frame(&survey->tf, vxr_message_header(message).frame, &topic->frame);
 }
 
@@ -113,18 +123,31 @@ static vxr_status note_transforms(vxr_survey *survey, vxr_surveyed *topic,
     return VXR_OK;
 }
 
+/* An empty cloud, which may lack even its frame, says little, and a lidar's first sweep is often a
+ * small part of one. */
+static bool needs_probing(const vxr_surveyed *topic)
+{
+    return !topic->usable || (vxr_kind_has_points(topic->kind) &&
+                              (!topic->has_had_points || topic->messages <= CLOUD_PROBES));
+}
+
 static vxr_status note(vxr_survey *survey, vxr_surveyed *topic, const vxr_ros_message *message)
 {
     if (vxr_kind_has_poses(topic->kind))
         return note_transforms(survey, topic, message);
-    vxr_stamps_add(&topic->stamps, vxr_message_header(message).time);
-    topic->first_received = fmin(topic->first_received, message->received);
-    topic->last_received = fmax(topic->last_received, message->received);
-    if (!topic->usable)
-        return probe(survey, topic, message);
-    if (topic->kind == VXR_MESSAGE_CAMERA_INFO)
+    VXR_TRY(
+        vxr_depth_units_add(&topic->units, message->received, vxr_message_depth_scale(message)));
+    if (vxr_kind_has_readings(topic->kind)) {
+        const vxr_tf_moment moment = {vxr_message_header(message).time, message->received};
+        vxr_stamps_add(&topic->stamps, moment.time);
+        VXR_TRY(vxr_clock_record_add(&topic->clock, moment));
+        topic->first_received = fmin(topic->first_received, message->received);
+        topic->last_received = fmax(topic->last_received, message->received);
+    }
+    if (vxr_kind_has_camera(topic->kind) && topic->usable)
         watch_camera(topic, message);
-    return VXR_OK;
+    return !vxr_kind_has_units(topic->kind) && needs_probing(topic) ? probe(survey, topic, message)
+                                                                    : VXR_OK;
 }
 
 static vxr_status add_new_topics(vxr_survey *survey)
@@ -157,8 +180,7 @@ static vxr_status group_topics(vxr_survey *survey)
         vxr_surveyed *topic = &survey->topics[i];
         VXR_TRY(join_group(&survey->by_name, vxr_span_of(vxr_without_slash(topic->name)), topic,
                            &topic->next_of_name));
-        if (!topic->messages ||
-            (topic->kind != VXR_MESSAGE_CAMERA_INFO && topic->kind != VXR_MESSAGE_DEPTH_UNITS))
+        if (!vxr_describes_images(topic))
             continue;
         VXR_TRY(join_group(&survey->by_folder, vxr_described_folder(topic), topic,
                            &topic->next_of_folder));
@@ -172,7 +194,7 @@ static vxr_status group_topics(vxr_survey *survey)
 static bool is_of_interest(const vxr_surveyed *topic)
 {
     return topic->kind != VXR_MESSAGE_OTHER &&
-           (!vxr_kind_has_image(topic->kind) || topic->usable || topic->messages <= PROBES);
+           (!vxr_kind_has_image(topic->kind) || topic->usable || topic->refusals < PROBES);
 }
 
 vxr_status vxr_survey_run(vxr_survey *survey, const char *path,
@@ -180,7 +202,7 @@ vxr_status vxr_survey_run(vxr_survey *survey, const char *path,
 {
     vxr_bag *bag = &survey->bag;
     survey->path = path;
-    VXR_TRY(vxr_bag_open(bag, path, options->threads, options->listener));
+    VXR_TRY(vxr_bag_open(bag, path, options));
     for (uint64_t count = 1;; count++) {
         vxr_bag_message message;
         VXR_TRY(vxr_bag_next(bag, &message));
@@ -194,16 +216,23 @@ vxr_status vxr_survey_run(vxr_survey *survey, const char *path,
         if (!is_of_interest(topic))
             continue;
         VXR_TRY(vxr_bag_unpack(bag, &message));
-        VXR_TRY(vxr_blame(path, note(survey, topic, &message.ros)));
+        if (message.ros.kind != VXR_MESSAGE_OTHER)
+            VXR_TRY(vxr_blame(path, note(survey, topic, &message.ros)));
     }
     vxr_bag_rewind(bag);
+    for (size_t i = 0; i < survey->topic_count; i++)
+        VXR_TRY(vxr_clock_record_finish(&survey->topics[i].clock));
+    VXR_TRY(vxr_tf_survey_finish(&survey->tf));
     return group_topics(survey);
 }
 
 void vxr_survey_destroy(vxr_survey *survey)
 {
-    for (size_t i = 0; i < survey->topic_count; i++)
+    for (size_t i = 0; i < survey->topic_count; i++) {
         vxr_free(survey->topics[i].problem);
+        vxr_free(survey->topics[i].units.changes);
+        vxr_clock_record_destroy(&survey->topics[i].clock);
+    }
     vxr_free(survey->topics);
     vxr_key_table_destroy(&survey->by_name);
     vxr_key_table_destroy(&survey->by_folder);

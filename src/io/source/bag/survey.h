@@ -5,6 +5,7 @@
 
 #include "bag.h"
 #include "base/option_names.h"
+#include "depth_units.h"
 #include "io/source/source.h"
 #include "tf_survey.h"
 
@@ -18,18 +19,23 @@ struct vxr_surveyed {
     uint64_t messages;
     bool usable;         /* a message gave depth, points, a camera or a scale */
     char *problem;       /* or why the first did not */
-    vxr_frame_id *frame; /* if it is usable */
+    vxr_frame_id *frame; /* if it is usable, and has a header */
 
     /* Readings. */
     vxr_stamps stamps;
+    vxr_clock_record clock;
     double first_received, last_received;
     vxr_pixels shape;
-    int sensor; /* which of the source's it is, once they are chosen; else -1 */
+    int refusals; /* of whole images, as not depth */
+    bool has_had_points;
+    double sweep; /* the most seconds from a stamp to its points; 0 if they have no times */
+    const char *unused_time; /* a field of the points */
+    int sensor;              /* which of the source's it is, once they are chosen; else -1 */
 
     /* Cameras. */
     vxr_camera_info camera;
     bool camera_varies;
-    double depth_scale;
+    vxr_depth_units units; /* images may state them too */
 
     /* Poses. */
     vxr_tf_space *space;
@@ -81,9 +87,6 @@ typedef struct vxr_names {
 
 void vxr_names_add(vxr_names *names, const char *name);
 
-/* Whether a name holds one of the words, in any letter case. The list ends with NULL. */
-bool vxr_name_holds(const char *name, const char *const *words);
-
 /* Sensors (sensors.c) */
 
 /* Gives the source a sensor for every topic that could be mapped. */
@@ -94,6 +97,8 @@ vxr_status vxr_survey_choose_sensors(vxr_survey *survey, vxr_source *source);
 
 /* Cameras (camera_topics.c) */
 
+bool vxr_describes_images(const vxr_surveyed *topic);
+
 /* The folder of topics that a CameraInfo or a unit of depth describes. */
 vxr_span vxr_described_folder(const vxr_surveyed *topic);
 
@@ -101,7 +106,7 @@ vxr_span vxr_described_folder(const vxr_surveyed *topic);
 vxr_status vxr_survey_intrinsics(const vxr_survey *survey, const vxr_recording_options *options,
                                  const vxr_sensor *sensor, vxr_intrinsics *intrinsics);
 
-/* The unit that the bag states for a topic of images, or 0. */
-double vxr_survey_depth_scale(const vxr_survey *survey, const vxr_surveyed *images);
+/* The units that the bag states for a topic of images; they may be none. */
+const vxr_depth_units *vxr_survey_depth_units(const vxr_survey *survey, const vxr_surveyed *images);
 
 #endif

@@ -3,8 +3,15 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "io/formats/files/files.h"
+
+/* Metres. What moves less may be a joint, or noise. */
+static const double least_travel = 0.05;
+
 void vxr_tf_survey_destroy(vxr_tf_survey *tf)
 {
+    for (size_t i = 0; i < tf->links.count; i++)
+        vxr_clock_record_destroy(&((vxr_tf_link *)tf->links.records[i])->clock);
     vxr_key_table_destroy(&tf->frames);
     vxr_key_table_destroy(&tf->spaces);
     vxr_key_table_destroy(&tf->links);
@@ -18,16 +25,41 @@ vxr_status vxr_tf_survey_add_frame(vxr_tf_survey *tf, vxr_span name, vxr_frame_i
     return *frame ? vxr_check_ros_count(tf->frames.count - 1, "tf frames") : VXR_ERROR_MEMORY;
 }
 
+/* "a/" for /a/tf and /a/tf_static, and "" for /tf. A topic with another name, such as /tf_old, is a
+ * namespace that holds nothing else. */
+static vxr_span namespace_of_tf(const char *topic)
+{
+    vxr_span name = vxr_span_of(topic + (*topic == '/'));
+    const char *last_part = vxr_path_name(name.start);
+    if (strcmp(last_part, "tf") == 0 || strcmp(last_part, "tf_static") == 0)
+        name.length -= strlen(last_part);
+    else if (name.length > 7 && strcmp(name.start + name.length - 7, "_static") == 0)
+        name.length -= 7;
+    return name;
+}
+
+const vxr_tf_space *vxr_tf_survey_namespace(const vxr_tf_survey *tf, vxr_span name)
+{
+    if (name.length && *name.start == '/')
+        name = (vxr_span){name.start + 1, name.length - 1};
+    const vxr_tf_space *space = NULL;
+    while (!space && name.length--)
+        if (name.length == 0 || name.start[name.length - 1] == '/')
+            space = vxr_key_table_find(&tf->spaces, name);
+    return space;
+}
+
 vxr_status vxr_tf_survey_add_space(vxr_tf_survey *tf, const char *topic, vxr_message_kind kind,
                                    vxr_tf_space **space)
 {
     const bool is_tf = vxr_kind_is_tf(kind);
-    const vxr_span name = is_tf ? vxr_span_of("") : VXR_KEY(-1, (int64_t)tf->spaces.count);
+    const vxr_span name = is_tf ? namespace_of_tf(topic) : VXR_KEY(-1, (int64_t)tf->spaces.count);
     *space = vxr_key_table_add(&tf->spaces, name, sizeof **space);
     if (!*space)
         return VXR_ERROR_MEMORY;
     (*space)->is_tf = is_tf;
-    if (!(*space)->topic)
+    (*space)->has_timed |= kind == VXR_MESSAGE_TF;
+    if (!(*space)->topic || kind == VXR_MESSAGE_TF)
         (*space)->topic = topic;
     return VXR_OK;
 }
@@ -87,6 +119,35 @@ static bool poses_differ(const vxr_pose *a, const vxr_pose *b)
     return false;
 }
 
+double vxr_pose_distance(const vxr_pose *a, const vxr_pose *b)
+{
+    double squares = 0;
+    for (int axis = 0; axis < 3; axis++)
+        squares += pow(a->matrix[axis][3] - b->matrix[axis][3], 2);
+    return sqrt(squares);
+}
+
+static void note_sample(vxr_tf_edge *edge, const vxr_tf_sample *sample)
+{
+    if (edge->stamps.count == 0) {
+        edge->first = edge->last = *sample;
+        edge->before_last = sample->pose;
+    }
+    if (poses_differ(&edge->last.pose, &sample->pose)) {
+        const double jump = vxr_pose_distance(&edge->last.pose, &sample->pose);
+        edge->varies = true;
+        edge->changed = sample->received;
+        edge->travel = fmax(edge->travel, vxr_pose_distance(&edge->first.pose, &sample->pose));
+        edge->zigzags += jump > least_travel && sample->received >= edge->last.received &&
+                         sample->time - edge->last.time < VXR_TF_SLOW_INTERVAL &&
+                         vxr_pose_distance(&edge->before_last, &sample->pose) < jump / 4;
+        edge->restatements += sample->time == edge->last.time;
+    }
+    edge->before_last = edge->last.pose;
+    edge->last = *sample;
+    vxr_stamps_add(&edge->stamps, sample->time);
+}
+
 vxr_status vxr_tf_survey_add(vxr_tf_survey *tf, vxr_tf_space *space, const vxr_ros_message *message,
                              const vxr_transform *transform)
 {
@@ -99,14 +160,45 @@ vxr_status vxr_tf_survey_add(vxr_tf_survey *tf, vxr_tf_space *space, const vxr_r
     if (!transform->is_valid)
         return VXR_OK;
 
-    edge->last =
-        (vxr_tf_sample){transform->header.time, message->received, .pose = transform->pose};
-    if (edge->stamps.count == 0)
-        edge->first = edge->last;
-    edge->varies |= poses_differ(&edge->first.pose, &edge->last.pose);
-    vxr_stamps_add(&edge->stamps, transform->header.time);
-    if (!edge->is_static)
-        vxr_stamps_add(&edge->link->stamps, transform->header.time);
+    vxr_tf_link *link = edge->link;
+    const vxr_tf_moment moment = {transform->header.time, message->received};
+    note_sample(edge, &(vxr_tf_sample){moment.time, moment.received, .pose = transform->pose,
+                                       .serial = link->stamps.count});
+    if (edge->is_static)
+        return VXR_OK;
+    vxr_stamps_add(&link->stamps, moment.time);
+    return vxr_clock_record_add(&link->clock, moment);
+}
+
+/* The lists are built from their ends, and so come in the bag's order. */
+vxr_status vxr_tf_survey_finish(vxr_tf_survey *tf)
+{
+    for (size_t i = 0; i < tf->frames.count; i++) {
+        vxr_frame_id *frame = tf->frames.records[i];
+        frame->role = vxr_frame_role_of(frame->name.key.start);
+    }
+    for (size_t i = tf->spaces.count; i-- > 0;) {
+        vxr_tf_space *space = tf->spaces.records[i];
+        if (space->is_tf)
+            continue;
+        space->home = vxr_tf_survey_namespace(tf, vxr_span_of(space->topic));
+        space->next_of_poses = tf->pose_spaces;
+        tf->pose_spaces = space;
+    }
+    for (size_t i = tf->edges.count; i-- > 0;) {
+        vxr_tf_edge *edge = tf->edges.records[i];
+        vxr_frame_id *parent = tf->frames.records[edge->parent->name.number];
+        /* Its z axis is the parent's x axis. */
+        parent->has_optical_child |=
+            edge->link->child->role == VXR_ROLE_OPTICAL && edge->first.pose.matrix[0][2] > 0.9;
+        if (!edge->is_static && edge->varies &&
+            (edge->travel > least_travel || vxr_role_is_world(parent->role))) {
+            edge->next_traveller = tf->travellers;
+            tf->travellers = edge;
+        }
+    }
+    for (size_t i = 0; i < tf->links.count; i++)
+        VXR_TRY(vxr_clock_record_finish(&((vxr_tf_link *)tf->links.records[i])->clock));
     return VXR_OK;
 }
 
@@ -179,6 +271,35 @@ bool vxr_tf_link_moves(const vxr_tf_link *link)
                    poses_differ(&edge->first.pose, &first->first.pose);
     }
     return is_timed && differs;
+}
+
+/* Each goes on all through a time that is well beyond the pauses of both. */
+static bool run_together(const vxr_stamps *a, const vxr_stamps *b)
+{
+    const double pause = fmax(a->longest_step, b->longest_step);
+    return pause <= 1.5 && fmin(a->last, b->last) - fmax(a->first, b->first) > 2 * pause;
+}
+
+const vxr_tf_edge *vxr_tf_link_rival(const vxr_tf_link *link)
+{
+    const vxr_tf_edge *busiest = NULL;
+    for (const vxr_tf_edge *edge = link->edges; edge; edge = edge->next)
+        if (!edge->is_static && (!busiest || edge->stamps.count > busiest->stamps.count))
+            busiest = edge;
+    for (const vxr_tf_edge *edge = link->edges; busiest && edge; edge = edge->next)
+        if (!edge->is_static && edge != busiest && run_together(&edge->stamps, &busiest->stamps))
+            return edge;
+    return NULL;
+}
+
+const vxr_tf_edge *vxr_tf_space_main_edge(const vxr_tf_space *space)
+{
+    const vxr_tf_edge *best = NULL;
+    for (const vxr_tf_link *link = space->links; link; link = link->next_of_space)
+        for (const vxr_tf_edge *edge = link->edges; edge; edge = edge->next)
+            if (!best || edge->stamps.count > best->stamps.count)
+                best = edge;
+    return best;
 }
 
 vxr_edge_label vxr_label_edge(const vxr_tf_edge *edge)

@@ -1,13 +1,13 @@
 /* Which frames a bag's tf and pose topics place in which, over its whole length.
  *
- * A *space* is one publisher's view: the tf topics, or one pose topic. A *link* is all that a space
+ * A *space* is the tf topics of one namespace, or one pose topic. A *link* is all that a space
  * says about one child, and has an *edge* for each parent that it gives, static or timed. */
 #ifndef VXR_IO_BAG_TF_SURVEY_H
 #define VXR_IO_BAG_TF_SURVEY_H
 
+#include "clocks.h"
+#include "io/ros/frame_roles.h"
 #include "io/ros/key_table.h"
-#include "io/ros/tf_buffer.h"
-#include "stamps.h"
 
 typedef struct vxr_tf_link vxr_tf_link;
 typedef struct vxr_tf_edge vxr_tf_edge;
@@ -15,13 +15,18 @@ typedef struct vxr_tf_edge vxr_tf_edge;
 typedef struct vxr_frame_id {
     vxr_keyed name;
     vxr_tf_link *links; /* that place it */
+    vxr_frame_role role;
+    bool has_optical_child;
 } vxr_frame_id;
 
 typedef struct vxr_tf_space {
     vxr_keyed name;
-    const char *topic; /* its first */
-    bool is_tf;
+    const char *topic; /* of its timed transforms, if it has any */
+    bool is_tf, has_timed;
     vxr_tf_link *links;
+    /* A pose topic's, once the survey is finished. */
+    const struct vxr_tf_space *home; /* the namespace that it lies in, or NULL */
+    const struct vxr_tf_space *next_of_poses;
 } vxr_tf_space;
 
 struct vxr_tf_link {
@@ -31,6 +36,7 @@ struct vxr_tf_link {
     vxr_tf_link *next_of_child, *next_of_space;
     vxr_tf_edge *edges, *last_edge; /* in the order that they appear */
     vxr_stamps stamps;              /* of its timed transforms */
+    vxr_clock_record clock;
 };
 
 struct vxr_tf_edge {
@@ -40,14 +46,24 @@ struct vxr_tf_edge {
     bool is_static;
     vxr_tf_edge *next;
     vxr_stamps stamps;
-    vxr_tf_sample first, last; /* in the bag's order; their parents are not filled in */
+    vxr_tf_sample first,
+        last; /* in the bag's order; with no parents, and the link's count as serial */
     bool varies;
+    double changed; /* when the last change was received */
+    double travel;  /* the furthest that the child gets from its first place, in metres */
+    vxr_pose before_last;
+    uint64_t zigzags;      /* jumps away and straight back */
+    uint64_t restatements; /* of a time, with another pose */
+    const vxr_tf_edge *next_traveller;
     uint64_t invalid; /* transforms that were no poses, and are not counted in the stamps */
     bool is_unused;   /* set later, if no frame's pose is to depend on it */
 };
 
 typedef struct vxr_tf_survey {
     vxr_key_table frames, spaces, links, edges;
+    /* Once the survey is finished. */
+    const vxr_tf_space *pose_spaces;
+    const vxr_tf_edge *travellers; /* along which a body moves about, and does not just turn */
 } vxr_tf_survey;
 
 void vxr_tf_survey_destroy(vxr_tf_survey *tf);
@@ -61,7 +77,19 @@ vxr_status vxr_tf_survey_add_space(vxr_tf_survey *tf, const char *topic, vxr_mes
 vxr_status vxr_tf_survey_add(vxr_tf_survey *tf, vxr_tf_space *space, const vxr_ros_message *message,
                              const vxr_transform *transform);
 
+vxr_status vxr_tf_survey_finish(vxr_tf_survey *tf);
+
 /* These give NULL for what is not there. */
+
+/* The nearest namespace with tf topics that holds a topic, or that holds another namespace. */
+const vxr_tf_space *vxr_tf_survey_namespace(const vxr_tf_survey *tf, vxr_span name);
+
+/* The edge with the most poses among a pose topic's. */
+const vxr_tf_edge *vxr_tf_space_main_edge(const vxr_tf_space *space);
+
+/* An edge that is published all the while that another of the link's is. */
+const vxr_tf_edge *vxr_tf_link_rival(const vxr_tf_link *link);
+
 vxr_tf_link *vxr_tf_survey_link(const vxr_tf_survey *tf, const vxr_tf_space *space,
                                 const vxr_frame_id *child);
 vxr_tf_edge *vxr_tf_survey_edge(const vxr_tf_survey *tf, const vxr_tf_space *space,
@@ -76,6 +104,8 @@ void vxr_tf_link_drop_unused(vxr_tf_link *link);
 
 /* Whether its timed transforms ever place the child differently. */
 bool vxr_tf_link_moves(const vxr_tf_link *link);
+
+double vxr_pose_distance(const vxr_pose *a, const vxr_pose *b);
 
 #define VXR_FRAME_NAME(frame) (vxr_word_of((frame)->name.key).text)
 

@@ -8,14 +8,35 @@
 /* The most frames that may at one time or another lie above one. */
 #define VXR_MAX_TF_ANCESTORS 256
 
+#define VXR_MAX_TREE_SPACES 32
+
+/* Its own namespace, then those around that, then any that it borrows. One that places the same
+ * frames as those before it is another robot's. */
 typedef struct vxr_tf_tree {
     vxr_keyed key;
     const vxr_tf_survey *tf;
-    const vxr_tf_space *space; /* NULL if there is no tf */
+    const vxr_tf_space *spaces[VXR_MAX_TREE_SPACES];
+    bool gives_only_mounts[VXR_MAX_TREE_SPACES];
+    int count, unborrowed;
 } vxr_tf_tree;
 
-/* What places the frame, or NULL for a root. */
+/* `own` is NULL where no namespace with tf holds the sensor. */
+void vxr_tf_tree_start(vxr_tf_tree *tree, const vxr_tf_survey *tf, const vxr_tf_space *own);
+
+/* Whether a namespace, which may be NULL, is not another robot's. */
+bool vxr_tf_tree_covers(const vxr_tf_tree *tree, const vxr_tf_space *space);
+bool vxr_tf_tree_may_borrow(const vxr_tf_tree *tree, const vxr_tf_space *space);
+
+/* Whether two trees give the same names to different frames. */
+bool vxr_tf_trees_clash(const vxr_tf_tree *a, const vxr_tf_tree *b);
+
+/* What places the frame, or NULL for a root. If none of its spaces does, and just one that it may
+ * borrow does, it borrows that. */
 vxr_tf_link *vxr_tf_tree_link(vxr_tf_tree *tree, const vxr_frame_id *child);
+
+/* The frame's pose in its root, which it returns, by each link's first transform. */
+const vxr_frame_id *vxr_tf_tree_first_pose(vxr_tf_tree *tree, const vxr_frame_id *frame,
+                                           vxr_pose *pose);
 
 typedef enum vxr_tf_links {
     VXR_ANY_LINKS,

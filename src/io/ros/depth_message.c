@@ -4,7 +4,7 @@
 #include <voxrig/io/image_file.h>
 
 #include "io/formats/image/codec.h"
-#include "message.h"
+#include "raw_image.h"
 
 enum {
     /* Before a compressedDepth picture: a format, and the two floats of inverse depth. */
@@ -13,47 +13,26 @@ enum {
     MAX_RVL_PIXELS = 1 << 25,
 };
 
-static vxr_status provide(vxr_pixels *depth, uint32_t width, uint32_t height, vxr_format format)
-{
-    if ((uint32_t)depth->width == width && (uint32_t)depth->height == height &&
-        depth->format == format)
-        return VXR_OK;
-    *depth = (vxr_pixels){0};
-    return vxr_pixels_create(depth, (int)width, (int)height, format);
-}
-
 static vxr_status not_depth(vxr_span encoding)
 {
     return vxr_fail(VXR_ERROR_FORMAT, "the image is \"%s\", and depth is 16UC1, mono16 or 32FC1",
                     vxr_word_of(encoding).text);
 }
 
-static vxr_status read_raw(vxr_wire *fields, vxr_pixels *depth)
+static vxr_status read_raw(vxr_raw_image *image, vxr_pixels *depth)
 {
-    const uint32_t height = vxr_wire_u32(fields), width = vxr_wire_u32(fields);
-    const vxr_span encoding = vxr_wire_string(fields);
-    const bool big_endian = vxr_wire_number(fields, 1);
-    const uint32_t stated_step = vxr_wire_u32(fields);
-    const vxr_span data = vxr_wire_counted(fields);
-    VXR_TRY(vxr_message_check(fields));
-
+    const vxr_span encoding = image->encoding;
     const bool is_float = vxr_span_is(encoding, "32FC1");
     if (!is_float && !vxr_span_is(encoding, "16UC1") && !vxr_span_is(encoding, "mono16"))
         return not_depth(encoding);
     const vxr_format format = is_float ? VXR_F32 : VXR_U16;
-    VXR_TRY(vxr_check_file_shape(width, height, format));
-    const size_t sample = vxr_format_size(format), row = width * sample;
-    const size_t step = stated_step ? stated_step : row;
-    if (step < row || data.length < step * (height - 1) + row)
-        return vxr_fail(
-            VXR_ERROR_FORMAT,
-            "the image is %ux%u %s, but has %zu bytes in rows of %zu, which are too few", width,
-            height, vxr_word_of(encoding).text, data.length, step);
+    const size_t sample = vxr_format_size(format), row = image->width * sample;
+    VXR_TRY(vxr_raw_image_rows(image, sample));
 
-    VXR_TRY(provide(depth, width, height, format));
+    VXR_TRY(vxr_provide_pixels(depth, image->width, image->height, format));
     for (int y = 0; y < depth->height; y++) {
-        const char *source = data.start + (size_t)y * step;
-        if (big_endian)
+        const char *source = image->data.start + (size_t)y * image->step;
+        if (image->big_endian)
             vxr_swap_samples(vxr_pixels_row(depth, y), source, row, sample);
         else
             memcpy(vxr_pixels_row(depth, y), source, row);
@@ -115,7 +94,7 @@ static vxr_status read_rvl(vxr_span data, vxr_pixels *depth)
     /* Runs go on from row to row. */
     if (depth->pitch != width * sizeof(uint16_t))
         *depth = (vxr_pixels){0};
-    VXR_TRY(provide(depth, width, height, VXR_U16));
+    VXR_TRY(vxr_provide_pixels(depth, width, height, VXR_U16));
     if (!expand_runs(&in, depth->data, count))
         return vxr_fail(VXR_ERROR_FORMAT, "the RVL image is damaged: its runs do not fill it");
     return VXR_OK;
@@ -141,7 +120,7 @@ static vxr_status undo_inverse(const vxr_pixels *coded, vxr_wire config, vxr_pix
     if (coded->format != VXR_U16)
         return vxr_fail(VXR_ERROR_FORMAT, "its picture is %s, and inverse depth is u16",
                         vxr_format_name(coded->format));
-    VXR_TRY(provide(depth, (uint32_t)coded->width, (uint32_t)coded->height, VXR_F32));
+    VXR_TRY(vxr_provide_pixels(depth, (uint32_t)coded->width, (uint32_t)coded->height, VXR_F32));
     for (int y = 0; y < depth->height; y++) {
         const uint16_t *in = vxr_pixels_row(coded, y);
         float *out = vxr_pixels_row(depth, y);
@@ -169,10 +148,8 @@ static vxr_status read_compressed_depth(const char *format, vxr_span data, vxr_p
     return status;
 }
 
-static vxr_status read_compressed(vxr_wire *fields, vxr_pixels *depth)
+static vxr_status read_compressed(vxr_span stated, vxr_span data, vxr_pixels *depth)
 {
-    const vxr_span stated = vxr_wire_string(fields), data = vxr_wire_counted(fields);
-    VXR_TRY(vxr_message_check(fields));
     const vxr_word format = vxr_word_of(stated);
     const char *kind = vxr_image_file_kind(data.start, data.length);
     if (kind && strcmp(kind, "JPEG") != 0)
@@ -186,8 +163,11 @@ static vxr_status read_compressed(vxr_wire *fields, vxr_pixels *depth)
 
 vxr_status vxr_message_depth(const vxr_ros_message *message, vxr_pixels *depth)
 {
-    vxr_wire fields = vxr_message_fields(message);
-    vxr_take_header(message, &fields);
-    return message->kind == VXR_MESSAGE_IMAGE ? read_raw(&fields, depth)
-                                              : read_compressed(&fields, depth);
+    vxr_image_fields image;
+    VXR_TRY(vxr_message_image_fields(message, &image));
+    if (!image.is_raw)
+        return read_compressed(image.format, image.raw.data, depth);
+    const vxr_status status = read_raw(&image.raw, depth);
+    vxr_blob_destroy(&image.raw.unpacked);
+    return status;
 }

@@ -1,0 +1,158 @@
+/* If time goes back as often on every series, as when a simulator starts again, their runs pair
+ * up, and are laid end to end. Otherwise nothing says which poses belong to which frames. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "clocks.h"
+
+/* Seconds. Up to this, a step is a clock being set right, and only the frames near it are lost. */
+static const double longest_correction = 1;
+static const double between_runs = 1;
+
+void vxr_timeline_destroy(vxr_timeline *timeline)
+{
+    vxr_free(timeline->shifts);
+    vxr_free(timeline->doubtful);
+}
+
+static void warn_of_hops(const vxr_series *series, vxr_listener listener)
+{
+    const vxr_clock_record *clock = series->clock;
+    if (clock->hops >= VXR_CLOCK_WITNESSES)
+        vxr_warn(listener,
+                 "the time on %s jumps back and forth, %" PRIu64 " times and by up to %.3f s, as "
+                 "if two clocks stamped it; frames may get wrong poses",
+                 series->name, clock->hops, clock->longest_hop);
+}
+
+/* Whether any run has times that an earlier one had. */
+static bool runs_overlap(const vxr_clock_record *clock)
+{
+    double earliest = INFINITY;
+    for (size_t i = 0; i < clock->run_count; i++) {
+        if (clock->runs[i].stamps.last >= earliest)
+            return true;
+        earliest = clock->runs[i].stamps.first;
+    }
+    return false;
+}
+
+static bool is_only_file_order(const vxr_clock_record *clock)
+{
+    for (size_t i = 1; i < clock->run_count; i++)
+        if (!clock->runs[i].recorder_went_back)
+            return false;
+    return true;
+}
+
+static vxr_interval span_of_run(const vxr_series *series, size_t count, size_t run)
+{
+    vxr_interval span = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < count; i++) {
+        span.from = fmin(span.from, series[i].clock->runs[run].stamps.first);
+        span.to = fmax(span.to, series[i].clock->runs[run].stamps.last);
+    }
+    return span;
+}
+
+static void restate(const vxr_series *series, const double *shifts)
+{
+    const vxr_clock_record *clock = series->clock;
+    vxr_stamps *stamps = series->stamps;
+    stamps->first = clock->runs[0].stamps.first;
+    stamps->lateness = 0;
+    for (size_t run = 0; run < clock->run_count; run++) {
+        stamps->last = clock->runs[run].stamps.last + shifts[run];
+        stamps->lateness = fmax(stamps->lateness, clock->runs[run].stamps.lateness);
+        stamps->longest_step = fmax(stamps->longest_step, clock->runs[run].stamps.longest_step);
+    }
+}
+
+static vxr_status lay_end_to_end(vxr_timeline *timeline, const vxr_series *series, size_t count)
+{
+    const size_t runs = series->clock->run_count;
+    double *shifts = timeline->shifts = vxr_alloc(runs, sizeof *shifts, "a bag's clocks");
+    if (!shifts)
+        return VXR_ERROR_MEMORY;
+    for (size_t run = 1; run < runs; run++)
+        shifts[run] = shifts[run - 1] + span_of_run(series, count, run - 1).to + between_runs -
+                      span_of_run(series, count, run).from;
+    for (size_t i = 0; i < count; i++)
+        restate(&series[i], shifts);
+    return VXR_OK;
+}
+
+static vxr_status doubt_overlaps(vxr_timeline *timeline, const vxr_series *series,
+                                 const char *steady)
+{
+    const vxr_clock_record *clock = series->clock;
+    for (size_t i = 1; i < clock->run_count; i++) {
+        const vxr_clock_run *run = &clock->runs[i];
+        if (run->from - run->to > longest_correction)
+            return vxr_fail(VXR_ERROR_FORMAT,
+                            "time went back from %.3f to %.3f s on %s, but not as often on %s, so "
+                            "frames and poses cannot be paired; cut the bag there",
+                            run->from, run->to, series->name, steady);
+        VXR_TRY(vxr_reserve(&timeline->doubtful, &timeline->doubtful_capacity,
+                            timeline->doubtful_count + 1, sizeof(vxr_interval), "a bag's clocks"));
+        timeline->doubtful[timeline->doubtful_count++] = (vxr_interval){run->to, run->from};
+    }
+    return VXR_OK;
+}
+
+static void warn_of_step(const vxr_series *series, const char *consequence, vxr_listener listener)
+{
+    const vxr_clock_record *clock = series->clock;
+    char others[64] = "";
+    if (clock->run_count > 2)
+        vxr_append(others, sizeof others, ", and %zu more times", clock->run_count - 2);
+    vxr_warn(listener, "time went back from %.3f to %.3f s on %s%s; %s", clock->runs[1].from,
+             clock->runs[1].to, series->name, others, consequence);
+}
+
+vxr_status vxr_timeline_make(vxr_timeline *timeline, const vxr_series *series, size_t count,
+                             bool has_poses, bool has_file, vxr_listener listener)
+{
+    const vxr_series *most = series, *least = series;
+    bool is_file_order = true, overlaps = false;
+    for (size_t i = 0; i < count; i++) {
+        const vxr_clock_record *clock = series[i].clock;
+        warn_of_hops(&series[i], listener);
+        most = clock->run_count > most->clock->run_count ? &series[i] : most;
+        least = clock->run_count < least->clock->run_count ? &series[i] : least;
+        is_file_order &= is_only_file_order(clock);
+        overlaps |= runs_overlap(clock);
+    }
+    if (is_file_order && !overlaps)
+        return VXR_OK;
+    if (least->clock->run_count == most->clock->run_count && !has_file) {
+        warn_of_step(most, "the runs follow each other, each with its own poses", listener);
+        return lay_end_to_end(timeline, series, count);
+    }
+    if (is_file_order || !has_poses) {
+        warn_of_step(most, "messages are taken in the order of their stamps", listener);
+        return VXR_OK;
+    }
+    for (size_t i = 0; i < count; i++)
+        VXR_TRY(doubt_overlaps(timeline, &series[i], has_file ? "the pose file" : least->name));
+    warn_of_step(most, "frames from the time that came twice are skipped", listener);
+    return VXR_OK;
+}
+
+int vxr_timeline_run(const vxr_timeline *timeline, const vxr_clock_record *clock, uint64_t message)
+{
+    return timeline->shifts ? (int)vxr_clock_run_of(clock, message) : 0;
+}
+
+double vxr_timeline_shift(const vxr_timeline *timeline, int run)
+{
+    return run ? timeline->shifts[run] : 0;
+}
+
+bool vxr_timeline_is_doubtful(const vxr_timeline *timeline, double time)
+{
+    for (size_t i = 0; i < timeline->doubtful_count; i++)
+        if (time >= timeline->doubtful[i].from && time <= timeline->doubtful[i].to)
+            return true;
+    return false;
+}
