@@ -93,8 +93,9 @@ bool cli_parse(cli *cli, const cli_option *options);
 
 void cli_note(const cli *cli, const char *format, ...) VXR_PRINTF(2); /* unless --quiet */
 void cli_warn(const cli *cli, const char *format, ...) VXR_PRINTF(2);
-vxr_listener cli_listener(cli *cli); /* passes the library's warnings to cli_warn */
-vxr_option_namer cli_name_option;    /* has the library's messages name flags */
+vxr_listener cli_listener(cli *cli);      /* passes the library's warnings to cli_warn */
+vxr_listener cli_note_listener(cli *cli); /* and its notes to cli_note */
+vxr_option_namer cli_name_option;         /* has the library's messages name flags */
 
 /* Prints the complaint and returns CLI_WRONG_USAGE. */
 int cli_wrong_usage(const cli *cli, const char *format, ...) VXR_PRINTF(2);

@@ -27,7 +27,8 @@ static int run(cli *cli)
         vxr_snapshot_count(snapshot, &occupied, &free_voxels);
         cli_report_count("occupied", occupied);
         cli_report_count("free", free_voxels);
-        status = cli_map_outputs_write(cli, &outputs, snapshot, VXR_SAVE_WHOLE);
+        outputs.snapshot = snapshot;
+        status = cli_map_outputs_write(cli, &outputs, VXR_SAVE_WHOLE);
     }
     vxr_snapshot_destroy(&snapshot);
     return cli_finish(cli, status);

@@ -43,6 +43,8 @@ const cli_option *cli_map_outputs_options(cli_map_outputs *outputs, bool require
             {"--band", "LOW,HIGH",
              "the heights that .yaml covers (default: 0.1 to 1.5 m over the floor)", parse_band,
              &outputs->options},
+            {"--level", NULL, "for .yaml: turn a tilted world until its floor is level", cli_flag,
+             &outputs->options.level},
             {"--title", "TEXT", "the heading of the .html page", cli_text, &outputs->options.title},
         }};
     return outputs->group;
@@ -81,19 +83,23 @@ static void name_file(void *data, const char *path)
     cli_report_text(NULL, path);
 }
 
-vxr_status cli_map_outputs_write(cli *cli, const cli_map_outputs *outputs,
-                                 const vxr_snapshot *snapshot, vxr_save_kind kind)
+vxr_status cli_map_outputs_write(cli *cli, cli_map_outputs *outputs, vxr_save_kind kind)
 {
     const bool is_final = kind == VXR_SAVE_WHOLE || kind == VXR_SAVE_PARTIAL;
-    vxr_map_write_options writing = outputs->options;
-    writing.listener = cli_listener(cli);
+    const cli_list *files = &outputs->files;
+    vxr_map_write_options *writing = &outputs->options;
+    writing->listener = cli_listener(cli);
+    writing->notes = cli_note_listener(cli);
+    writing->guesses = &outputs->guesses;
+    const vxr_map_save_options *options =
+        VXR_OPTIONS(vxr_map_save_options, .kind = kind, .needs_no_rescue = outputs->is_saved,
+                    .ends_partial = outputs->has_partial, .writing = writing,
+                    .wrote = is_final ? name_file : NULL, .data = &(saving){cli, kind});
     if (is_final)
         cli_report_array("outputs");
-    const vxr_status status = vxr_map_save(
-        outputs->files.items, outputs->files.count, snapshot,
-        VXR_OPTIONS(vxr_map_save_options, .kind = kind, .needs_no_rescue = outputs->is_saved,
-                    .ends_partial = outputs->has_partial, .writing = &writing,
-                    .wrote = is_final ? name_file : NULL, .data = &(saving){cli, kind}));
+    const vxr_status status =
+        outputs->map ? vxr_map_save(files->items, files->count, cli->stream, outputs->map, options)
+                     : vxr_snapshot_save(files->items, files->count, outputs->snapshot, options);
     if (is_final)
         cli_report_close();
     return status;

@@ -5,7 +5,7 @@
  *     if (!cli_parse(cli, options) || !cli_map_outputs_check(cli, &outputs))
  *         return cli->exit_status;
  *     ...
- *     return cli_finish(cli, cli_map_outputs_write(cli, &outputs, snapshot, VXR_SAVE_WHOLE)); */
+ *     return cli_finish(cli, cli_map_outputs_write(cli, &outputs, VXR_SAVE_WHOLE)); */
 #ifndef CLI_MAP_OUTPUTS_H
 #define CLI_MAP_OUTPUTS_H
 
@@ -16,20 +16,26 @@
 typedef struct cli_map_outputs {
     cli_list files; /* -o */
     vxr_map_write_options
-        options;      /* the command may add camera paths, and a title if it has none */
+        options; /* the command may add camera paths, and a title if it has none */
+
+    /* What to write: one of these. */
+    vxr_map *map;
+    const vxr_snapshot *snapshot;
+
+    vxr_map_guesses guesses;
     bool is_saved;    /* the map came from a file, so a failed output loses nothing */
     bool has_partial; /* this run has saved under the partial names */
-    cli_option group[5];
+    cli_option group[6];
 } cli_map_outputs;
 
-/* Empties `outputs`, and returns the options that fill it: -o, --up, --band and --title. */
+/* Empties `outputs`, and returns the options that fill it: -o, --up, --band, --level and --title.
+ */
 const cli_option *cli_map_outputs_options(cli_map_outputs *outputs, bool required);
 
 /* Whether every output could be written. If not, it has said why: return cli->exit_status. */
 bool cli_map_outputs_check(cli *cli, const cli_map_outputs *outputs);
 
 /* vxr_map_save. Unless the save is an interim one, it names each file and reports "outputs". */
-vxr_status cli_map_outputs_write(cli *cli, const cli_map_outputs *outputs,
-                                 const vxr_snapshot *snapshot, vxr_save_kind kind);
+vxr_status cli_map_outputs_write(cli *cli, cli_map_outputs *outputs, vxr_save_kind kind);
 
 #endif

@@ -69,6 +69,16 @@ vxr_listener cli_listener(cli *cli)
     return (vxr_listener){hear, cli};
 }
 
+static void hear_note(void *cli, const char *note)
+{
+    cli_note(cli, "%s", note);
+}
+
+vxr_listener cli_note_listener(cli *cli)
+{
+    return (vxr_listener){hear_note, cli};
+}
+
 int cli_wrong_usage(const cli *cli, const char *format, ...)
 {
     char text[TEXT_SIZE];

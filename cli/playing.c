@@ -29,13 +29,12 @@ static vxr_status open_map(cli_playing *self)
 
 static vxr_status save(cli_playing *self, vxr_save_kind kind)
 {
+    const vxr_rig_player_info *info = vxr_rig_player_describe(self->player);
+    self->outputs.map = self->map;
     self->outputs.options.paths = vxr_rig_player_paths(self->player);
-    self->outputs.options.path_count = (size_t)vxr_rig_player_describe(self->player)->camera_count;
-    vxr_snapshot *snapshot = NULL;
-    VXR_TRY(vxr_map_snapshot(self->cli->stream, self->map, &snapshot));
-    const vxr_status status = cli_map_outputs_write(self->cli, &self->outputs, snapshot, kind);
-    vxr_snapshot_destroy(&snapshot);
-    return status;
+    self->outputs.options.path_count = (size_t)info->camera_count;
+    self->outputs.options.path_is_lidar = info->is_lidar;
+    return cli_map_outputs_write(self->cli, &self->outputs, kind);
 }
 
 static vxr_status report_and_save(cli_playing *self, vxr_save_kind kind)
@@ -150,11 +149,6 @@ int cli_play(cli_playing *playing, vxr_status status)
 
 /* The arguments of `map` and `rig` */
 
-static void hear_note(void *cli, const char *note)
-{
-    cli_note(cli, "%s", note);
-}
-
 int cli_play_input(cli *cli, const char *operand, bool is_one_job)
 {
     cli_playing self = {cli, is_one_job};
@@ -187,7 +181,7 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
     playing->recording = cli_recording_options(cli, &self.recording);
     playing->stops_at_failure = playing->is_timed = is_one_job;
     playing->has_voxel = self.mapping.resume;
-    playing->notes = (vxr_listener){hear_note, cli};
+    playing->notes = cli_note_listener(cli);
     const vxr_status status = vxr_rig_player_open(&self.player, self.input, playing);
     for (int i = 0; status == VXR_OK && i < outputs->count; i++) {
         if (vxr_rig_player_check_output(self.player, outputs->items[i])) {

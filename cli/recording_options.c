@@ -4,7 +4,7 @@
 
 static const char *parse_axes(const char *text, void *target)
 {
-    static const char *const names[] = {"optical", "opengl", "ros", NULL};
+    static const char *const names[] = {"optical", "opengl", "ros", "ned", NULL};
     cli_choice choice = {names};
     const char *expected = cli_choose(text, &choice);
     *(vxr_axes *)target = (vxr_axes)choice.index;
@@ -30,7 +30,7 @@ const cli_option *cli_recording_group(cli_recording *recording)
         {"--poses", "FILE", "camera-to-world: TUM, KITTI, EuRoC, Redwood or 4x4 matrices", cli_text,
          &options->poses},
         {"--invert-poses", NULL, "the poses are world-to-camera", cli_flag, &options->invert_poses},
-        {"--axes", "optical|opengl|ros", "the camera's axes in the poses (optical: z forward)",
+        {"--axes", "optical|opengl|ros|ned", "the camera's axes in the poses (optical: z forward)",
          parse_axes, &options->axes},
         {"--mounting", "FILE", "the sensor's pose on the body that the poses place", cli_text,
          &options->mounting},

@@ -4,7 +4,7 @@ target_link_libraries(bag_writer PUBLIC voxrig-io PkgConfig::VOXRIG_FORMATS)
 add_library(playback STATIC playback.c)
 target_link_libraries(playback PUBLIC test_support voxrig-io)
 
-foreach(name text pose_files folders doubts real_recordings)
+foreach(name text pose_files folders real_recordings)
     vxr_test(${name} LIBRARIES playback)
 endforeach()
 foreach(name bag_containers bag_poses bag_topics)

@@ -25,7 +25,7 @@ static void the_data_sets_open_without_a_warning_and_inverted_with_one(void **st
         if (played->count > 10)
             assert_contains(
                 play_well(path, OPTIONS(.calibration = lens, .invert_poses = true))->warnings,
-                "without --invert-poses");
+                "without invert_poses");
     }
     const playback *played =
         play_well(test_data_path("depth_pair_person"), OPTIONS(.is_static = true));
@@ -39,7 +39,7 @@ static void tum_depth_taken_as_millimetres_is_noticed(void **state)
     const playback *played = play_well(
         test_data_path("tum_fr1_rpy/depth"),
         OPTIONS(.calibration = TUM_LENS, .poses = test_data_path("tum_fr1_rpy/groundtruth.txt")));
-    assert_contains(played->warnings, "--depth-scale 0.0002");
+    assert_contains(played->warnings, "depth_scale = 0.0002");
 }
 
 static vxr_recording *open_data(const char *name, const vxr_recording_options *options)

@@ -23,11 +23,15 @@ typedef struct vxr_map_save_options {
     void *data;
 } vxr_map_save_options;
 
-/* Tries every path as vxr_map_file_write does, whatever becomes of the others, and fails with all
+/* Tries every path as vxr_map_file_save does, whatever becomes of the others, and fails with all
  * their messages. If one fails and no .vxm holds the map, it is rescued: as kitchen.rescued.vxm
  * beside that output, or else in the current folder, $TMPDIR, /var/tmp or /tmp. Blocks. */
-vxr_status vxr_map_save(const char *const *paths, int count, const vxr_snapshot *snapshot,
+vxr_status vxr_map_save(const char *const *paths, int count, vxr_stream *stream, vxr_map *map,
                         const vxr_map_save_options *options);
+
+/* The same, as vxr_map_file_write does. */
+vxr_status vxr_snapshot_save(const char *const *paths, int count, const vxr_snapshot *snapshot,
+                             const vxr_map_save_options *options);
 
 VXR_END_API
 

@@ -74,6 +74,7 @@ typedef struct vxr_rig_player_info {
     int camera_count;           /* lidars count too */
     const char *const *names;
     const vxr_sensor *const *sensors;
+    const bool *is_lidar; /* one for each camera, as vxr_map_write_options takes it */
 } vxr_rig_player_info;
 
 /* Belongs to the player and never changes. */

@@ -11,9 +11,7 @@ static vxr_status open_for_merge(vxr_recording *recording, const char *path,
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "%s takes its poses from a pipe, so it can only be played into a map",
                         plan->path);
-    return plan->poses
-               ? vxr_poses_trajectory(&recording->poses.all, plan->rig.max_gap, &recording->body)
-               : VXR_OK;
+    return VXR_OK;
 }
 
 vxr_status vxr_recording_open(vxr_recording **recording, const char *path,

@@ -6,7 +6,7 @@
 
 #include "io/formats/poses/poses.h"
 
-const char *const vxr_axes_words[] = {"optical", "opengl", "ros", NULL};
+const char *const vxr_axes_words[] = {"optical", "opengl", "ros", "ned", NULL};
 
 /* The keys that the whole rig has, and each camera again. */
 #define RAY_FIELDS(rays)                                                                           \

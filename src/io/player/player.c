@@ -170,6 +170,7 @@ static vxr_status join_sensor(vxr_rig_player *player, const vxr_input *input, in
         .stages = played->stages,
         .stage_count = played->stage_count,
     };
+    VXR_TRY(vxr_reader_check_range(input->reader, own, played->rays.max_range));
     if (!options.is_lidar) {
         options.format = sensor->format;
         options.filters = entry->chain.links;
@@ -334,6 +335,7 @@ static void close_player(vxr_rig_player *player)
     vxr_recording_release(&player->recording);
     vxr_free(player->names);
     vxr_free(player->sensors);
+    vxr_free(player->is_lidar);
     vxr_free(player->played);
     vxr_free(player->cameras);
     vxr_free(player->paths);

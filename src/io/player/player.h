@@ -39,6 +39,7 @@ struct vxr_rig_player {
     /* One for each sensor. */
     const char **names;
     const vxr_sensor **sensors;
+    bool *is_lidar;
     vxr_played_sensor *played;
     vxr_rig_camera **cameras;
     vxr_camera_path *paths;

@@ -70,6 +70,7 @@ static vxr_status set_up_sensors(vxr_rig_player *player, const vxr_rig_player_op
     const size_t count = (size_t)recording->sensor_count;
     if (!(player->names = vxr_alloc(count, sizeof *player->names, "cameras' names")) ||
         !(player->sensors = vxr_alloc(count, sizeof(vxr_sensor *), "a rig's cameras")) ||
+        !(player->is_lidar = vxr_alloc(count, sizeof(bool), "a rig's cameras")) ||
         !(player->played = vxr_alloc(count, sizeof *player->played, "a rig's cameras")) ||
         !(player->cameras = vxr_alloc(count, sizeof(vxr_rig_camera *), "a rig's cameras")) ||
         !(player->paths = vxr_alloc(count, sizeof *player->paths, "cameras' paths")))
@@ -80,6 +81,7 @@ static vxr_status set_up_sensors(vxr_rig_player *player, const vxr_rig_player_op
         for (int own = 0; own < input->source->sensor_count; own++, index++) {
             const vxr_sensor *sensor = player->sensors[index] = &recording->sensors[index];
             player->names[index] = sensor->name;
+            player->is_lidar[index] = sensor->kind == VXR_SENSOR_POINTS;
             VXR_TRY(set_up_sensor(&player->played[index], sensor, input->entry, options));
         }
     }
@@ -179,7 +181,8 @@ static vxr_status set_up(vxr_rig_player *player, const vxr_rig_player_options *o
                                          .frames = vxr_recording_total(recording),
                                          .camera_count = recording->sensor_count,
                                          .names = player->names,
-                                         .sensors = player->sensors};
+                                         .sensors = player->sensors,
+                                         .is_lidar = player->is_lidar};
     VXR_TRY(override_map(&plan->map, options->map));
     if (leaves_lidars_to_us(player))
         choose_for_lidars(player, options);

@@ -90,7 +90,7 @@ static void share_options(const vxr_rig_plan *plan, vxr_recording_options *own,
 }
 
 /* A mounting from a file ends at the sensor's own frame, so the axes come after it. */
-static vxr_status open_source(vxr_input *input)
+static vxr_status open_source(vxr_input *input, vxr_trajectory *body)
 {
     vxr_rig_entry *entry = input->entry;
     vxr_source base = {.path = (char *)entry->setup.paths[0], .time_offset = entry->time_offset};
@@ -100,10 +100,13 @@ static vxr_status open_source(vxr_input *input)
     if (base.options.mounting) {
         VXR_TRY(vxr_mounting_read(&base.options, &entry->mounting));
         entry->is_mounted = true;
+        base.in_rig.file_mounting = entry->mounting;
+        base.in_rig.file_axes = base.options.axes;
         base.options.axes = VXR_AXES_OPTICAL;
     }
-    base.mounting = entry->is_mounted ? &entry->mounting : NULL;
-    base.follows_rig = entry->follows_rig;
+    base.in_rig.mounting = entry->is_mounted ? &entry->mounting : NULL;
+    base.in_rig.follows_body = entry->follows_rig;
+    base.in_rig.body = body;
     VXR_TRY(entry->source == VXR_SOURCE_RECORDING ? vxr_source_open(&input->source, &base)
             : entry->source == VXR_SOURCE_FOLDERS
                 ? vxr_stereo_source_open(&input->source, &base, &entry->setup)
@@ -233,9 +236,12 @@ vxr_status vxr_recording_load(vxr_recording *recording, const char *path,
     VXR_TRY(copy_options(&shared, options));
     VXR_TRY(read_plan(&recording->plan, path, &shared));
     VXR_TRY(vxr_rig_poses_open(&recording->poses, &recording->plan));
+    if (recording->plan.poses && !recording->plan.has_live_poses)
+        VXR_TRY(vxr_poses_trajectory(&recording->poses.all, recording->plan.rig.max_gap,
+                                     &recording->body));
     VXR_TRY(create_inputs(recording, &shared));
     for (int i = 0; i < recording->plan.entry_count; i++) {
-        const vxr_status status = open_source(&recording->inputs[i]);
+        const vxr_status status = open_source(&recording->inputs[i], recording->body);
         VXR_TRY(vxr_yaml_blame(culprit_of(&recording->inputs[i]), status));
     }
     return create_readers(recording);

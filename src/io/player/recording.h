@@ -24,12 +24,12 @@ struct vxr_recording {
     vxr_rig_poses poses;
     vxr_input *inputs; /* plan.entry_count of them */
     int sensor_count;
-    vxr_sensor *sensors; /* they own their names */
+    vxr_sensor *sensors;  /* they own their names */
+    vxr_trajectory *body; /* the rig's poses, if they are in a file */
     bool is_live;
     double origin; /* the time that `start` counts from */
 
     /* For the merge. */
-    vxr_trajectory *body; /* the rig's poses, if it has any */
     vxr_recorded_frame frame;
     vxr_pose body_pose;
     uint64_t unposed;

@@ -10,7 +10,9 @@
 #include "io/formats/files/files.h"
 
 typedef struct saving {
-    const vxr_snapshot *snapshot;
+    const vxr_snapshot *snapshot; /* or these two */
+    vxr_stream *stream;
+    vxr_map *map;
     vxr_map_save_options options;
     vxr_map_write_options writing;
 } saving;
@@ -41,7 +43,8 @@ static bool is_partial(const saving *job)
 
 static vxr_status write_file(const saving *job, const char *path)
 {
-    VXR_TRY(vxr_map_file_write(path, job->snapshot, &job->writing));
+    VXR_TRY(job->snapshot ? vxr_map_file_write(path, job->snapshot, &job->writing)
+                          : vxr_map_file_save(path, job->stream, job->map, &job->writing));
     if (job->options.wrote)
         job->options.wrote(job->options.data, path);
     return VXR_OK;
@@ -112,18 +115,30 @@ static vxr_status write_all(const saving *job, const char *const *paths, int cou
     return vxr_fail(failure, "%s\nNor could it be rescued: %s", causes, vxr_message());
 }
 
-vxr_status vxr_map_save(const char *const *paths, int count, const vxr_snapshot *snapshot,
-                        const vxr_map_save_options *options)
+static vxr_status save(saving job, const char *const *paths, int count,
+                       const vxr_map_save_options *options)
 {
     VXR_REQUIRE(paths);
-    VXR_REQUIRE(snapshot);
     for (int i = 0; i < count; i++)
         VXR_REQUIRE(paths[i]);
-    saving job = {snapshot};
     VXR_TRY(VXR_READ_OPTIONS(&job.options, options));
     VXR_TRY(VXR_READ_OPTIONS(&job.writing, job.options.writing));
     job.writing.struct_size = sizeof job.writing;
     if (is_interim(&job))
         job.writing.listener.hear = NULL;
     return write_all(&job, paths, count);
+}
+
+vxr_status vxr_map_save(const char *const *paths, int count, vxr_stream *stream, vxr_map *map,
+                        const vxr_map_save_options *options)
+{
+    VXR_REQUIRE(map);
+    return save((saving){.stream = stream, .map = map}, paths, count, options);
+}
+
+vxr_status vxr_snapshot_save(const char *const *paths, int count, const vxr_snapshot *snapshot,
+                             const vxr_map_save_options *options)
+{
+    VXR_REQUIRE(snapshot);
+    return save((saving){.snapshot = snapshot}, paths, count, options);
 }

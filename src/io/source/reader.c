@@ -5,11 +5,10 @@
 #include <stdatomic.h>
 
 #include "base/prefetch.h"
-#include "doubts.h"
-#include "io/formats/poses/poses.h"
+#include "sensor_check.h"
 
 typedef struct sensor_state {
-    vxr_doubts *doubts;          /* may be NULL */
+    vxr_frame_check *check;      /* may be NULL */
     uint64_t seen;               /* frames from the start on */
     int borrowed, most_borrowed; /* buffers */
 } sensor_state;
@@ -218,8 +217,7 @@ static vxr_status build(vxr_reader *reader)
     const uint64_t frames = vxr_source_frames(source);
     for (int i = 0; i < source->sensor_count; i++) {
         reader->sensors[i].most_borrowed = count_buffers(source, &source->sensors[i], frames);
-        if (source->sensors[i].kind == VXR_SENSOR_DEPTH && source->calls->find_intrinsics)
-            VXR_TRY(vxr_doubts_create(&reader->sensors[i].doubts, source, &source->sensors[i]));
+        VXR_TRY(vxr_reader_check_range(reader, i, INFINITY));
     }
     return vxr_prefetch_create(&reader->prefetch,
                                &(vxr_prefetch_job){.data = reader,
@@ -249,10 +247,18 @@ void vxr_reader_destroy(vxr_reader **reader)
         return;
     vxr_prefetch_destroy(&old->prefetch);
     for (int i = 0; old->sensors && i < old->source->sensor_count; i++)
-        vxr_doubts_destroy(&old->sensors[i].doubts);
+        vxr_frame_check_destroy(&old->sensors[i].check);
     vxr_free(old->sensors);
     vxr_free(old);
     *reader = NULL;
+}
+
+vxr_status vxr_reader_check_range(vxr_reader *reader, int sensor, double max_range)
+{
+    vxr_frame_check **check = &reader->sensors[sensor].check;
+    vxr_frame_check_destroy(check);
+    return vxr_sensor_check_create(check, reader->source, &reader->source->sensors[sensor],
+                                   max_range);
 }
 
 void vxr_reader_pin(vxr_reader *reader, vxr_device *device)
@@ -323,7 +329,7 @@ static vxr_status conclude(vxr_reader *reader)
     if (reader->is_interrupted)
         return VXR_OK;
     for (int i = 0; i < source->sensor_count; i++)
-        vxr_doubts_conclude(reader->sensors[i].doubts);
+        vxr_frame_check_finish(reader->sensors[i].check);
     if (all && !reader->taken)
         return vxr_fail(VXR_ERROR_FORMAT, "none of the frames of %s %s; the first is %s",
                         source->path, bad || reader->some_lack_more ? "can be used" : "has a pose",
@@ -348,11 +354,11 @@ static void complete(vxr_reader *reader, vxr_pending *pending)
     frame->points = observation->points;
     frame->point_count = observation->point_count;
     frame->observation = observation;
-    vxr_doubts_see(reader->sensors[frame->sensor].doubts, frame);
     if (view_count(&reader->source->sensors[frame->sensor]))
         frame->pose = vxr_pose_to_optical(&frame->pose, reader->source->options.axes);
     observation->time = frame->time;
     observation->pose = &frame->pose;
+    vxr_sensor_check_see(reader->sensors[frame->sensor].check, reader->source, observation);
 }
 
 /* The next frame that can be used, or NULL at the end. */

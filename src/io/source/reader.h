@@ -12,6 +12,9 @@ typedef struct vxr_reader vxr_reader;
 vxr_status vxr_reader_create(vxr_reader **reader, vxr_source *source, double origin);
 void vxr_reader_destroy(vxr_reader **reader);
 
+/* Before the first frame: has a sensor's check also warn of readings beyond this range. */
+vxr_status vxr_reader_check_range(vxr_reader *reader, int sensor, double max_range);
+
 /* Before the first frame, either of these moves the images out of the reader's own memory. */
 
 /* Into pinned images. */

@@ -42,6 +42,17 @@ typedef struct vxr_pending {
     const vxr_rig_buffer *buffer;
 } vxr_pending;
 
+/* What is done with a source's poses above it. */
+typedef struct vxr_rig_place {
+    const vxr_pose *mounting; /* sensor-to-body; may be NULL */
+    bool follows_body;        /* the rig's poses replace the source's */
+    vxr_trajectory *body;     /* those; NULL if they come live */
+
+    /* With options.mounting: the file's pose, and the axes that make `mounting` of it. */
+    vxr_pose file_mounting;
+    vxr_axes file_axes;
+} vxr_rig_place;
+
 typedef struct vxr_source vxr_source;
 
 /* The first three and the last may be NULL, for a source with nothing to do there. */
@@ -74,12 +85,7 @@ struct vxr_source {
     bool poses_only;    /* frames are planned, and never decoded */
     double time_offset; /* that the reader adds to the frames' times */
 
-    /* Whether the frames' poses are only stand-ins for the rig's. */
-    bool follows_rig;
-    /* Sensor-to-body, applied above the source; else NULL. With one, the poses need not reach the
-     * sensor itself. */
-    const vxr_pose *mounting;
-
+    vxr_rig_place in_rig;
     vxr_paths files; /* that it reads, where an output could have such a name */
     const char *layout;
     const char *first_name; /* for messages: the frame that gave a sensor its size */

@@ -293,7 +293,7 @@ static vxr_status use_route(vxr_pose_feed *feed, vxr_source *source, int sensor)
     if (setup.poses->follows_time)
         vxr_warn_about_stamps(setup.frames, setup.poses->timed_links, setup.poses->timed_count,
                               source->options.listener);
-    if (vxr_kind_has_image(setup.frames->kind) && !source->mounting)
+    if (vxr_kind_has_image(setup.frames->kind) && !source->in_rig.mounting)
         vxr_warn_about_axes(route, setup.frames, &source->options);
     return VXR_OK;
 }

@@ -258,7 +258,7 @@ static bool takes_sensor_frame(const vxr_route_finder *finder, const vxr_source 
 vxr_status vxr_routes_find(vxr_routes *routes, vxr_survey *survey, const vxr_source *source)
 {
     const vxr_recording_options *options = &source->options;
-    vxr_route_finder finder = {survey, options, options->namer, source->mounting != NULL};
+    vxr_route_finder finder = {survey, options, options->namer, source->in_rig.mounting != NULL};
     const vxr_frame_id *sensor_frame;
     VXR_TRY(find_frame(&finder, "world_frame", options->world_frame, &finder.world));
     VXR_TRY(find_frame(&finder, "body_frame", options->body_frame, &finder.body));

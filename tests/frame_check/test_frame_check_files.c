@@ -4,7 +4,7 @@
 
 #include <voxrig/io/image_file.h>
 
-#include "playback.h"
+#include "recordings/playback.h"
 
 enum {
     WIDTH = 160,
@@ -55,6 +55,7 @@ typedef enum mistake {
     INVERTED,
     OPENGL,
     ROS,
+    NED,
     W_FIRST,
     MILLIMETRES
 } mistake;
@@ -63,6 +64,7 @@ static const char *write_poses(mistake kind)
 {
     static const vxr_pose opengl = {{{1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, -1, 0}}};
     static const vxr_pose ros = {{{0, -1, 0, 0}, {0, 0, -1, 0}, {1, 0, 0, 0}}};
+    static const vxr_pose ned = {{{0, 1, 0, 0}, {0, 0, 1, 0}, {1, 0, 0, 0}}};
     const char *text = "", *path = test_path("poses.txt");
     for (int i = 0; i < FRAMES; i++) {
         vxr_pose pose = pose_at(i);
@@ -70,6 +72,8 @@ static const char *write_poses(mistake kind)
             pose = vxr_pose_invert(&pose);
         if (kind == OPENGL || kind == ROS)
             pose = vxr_pose_compose(&pose, kind == ROS ? &ros : &opengl);
+        if (kind == NED)
+            pose = vxr_pose_compose(&pose, &ned);
         double p[3], q[4];
         vxr_pose_to_quaternion(&pose, p, q);
         for (int k = 0; k < 3; k++)
@@ -97,14 +101,19 @@ static void a_wrong_pose_convention_is_named_and_its_remedy_works(void **state)
     (void)state;
     write_frames("mm", 1000);
     assert_string_equal(warnings("mm", NO_MISTAKE, WITH(0)), "");
-    assert_contains(warnings("mm", INVERTED, WITH(0)), "with --invert-poses");
+    assert_contains(warnings("mm", INVERTED, WITH(0)), "with invert_poses");
     assert_string_equal(warnings("mm", INVERTED, WITH(.invert_poses = true)), "");
-    assert_contains(warnings("mm", NO_MISTAKE, WITH(.invert_poses = true)),
-                    "without --invert-poses");
-    assert_contains(warnings("mm", OPENGL, WITH(0)), "with --axes opengl");
+    assert_contains(warnings("mm", NO_MISTAKE, WITH(.invert_poses = true)), "without invert_poses");
+    assert_contains(warnings("mm", OPENGL, WITH(0)), "with axes = opengl");
     assert_string_equal(warnings("mm", OPENGL, WITH(.axes = VXR_AXES_OPENGL)), "");
-    assert_contains(warnings("mm", ROS, WITH(0)), "with --axes ros");
+    assert_contains(warnings("mm", ROS, WITH(0)), "with axes = ros");
     assert_string_equal(warnings("mm", ROS, WITH(.axes = VXR_AXES_ROS)), "");
+    assert_contains(warnings("mm", NED, WITH(0)), "with axes = ned");
+    assert_string_equal(warnings("mm", NED, WITH(.axes = VXR_AXES_NED)), "");
+    assert_contains(play_well(test_path("mm"), VXR_OPTIONS(vxr_recording_options, .is_static = true,
+                                                           .calibration = "100,100,80,60"))
+                        ->warnings,
+                    "seems to move");
     assert_contains(warnings("mm", W_FIRST, WITH(0)), "w first");
     assert_contains(warnings("mm", MILLIMETRES, WITH(0)), "millimetres");
 }
@@ -113,12 +122,12 @@ static void a_wrong_depth_scale_is_named_and_its_remedy_works(void **state)
 {
     (void)state;
     write_frames("fifths", 5000);
-    assert_contains(warnings("fifths", NO_MISTAKE, WITH(0)), "--depth-scale 0.0002");
+    assert_contains(warnings("fifths", NO_MISTAKE, WITH(0)), "depth_scale = 0.0002");
     assert_string_equal(warnings("fifths", NO_MISTAKE, WITH(.depth_scale = 0.0002)), "");
     assert_contains(warnings("fifths", NO_MISTAKE, WITH(.depth_scale = 5000)),
-                    "--depth-scale 0.0002");
+                    "depth_scale = 0.0002");
     write_frames("mm", 1000);
-    assert_contains(warnings("mm", NO_MISTAKE, WITH(.depth_scale = 1)), "--depth-scale 0.001");
+    assert_contains(warnings("mm", NO_MISTAKE, WITH(.depth_scale = 1)), "depth_scale = 0.001");
 }
 
 int main(void)
