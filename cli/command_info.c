@@ -257,7 +257,8 @@ static vxr_status show(cli *cli, const char *path, cli_recording *recording,
 {
     if (!strcmp(path, "-") || vxr_map_file_kind(path))
         return show_map(cli, path, reading);
-    if (vxr_recording_recognised(path))
+    const char *slash = strrchr(path, '/');
+    if (vxr_recording_recognised(path) || strcmp(slash ? slash + 1 : path, "rig.yaml") == 0)
         return show_recording(cli, path, cli_recording_options(cli, recording));
     struct stat about;
     if (!stat(path, &about) && !S_ISREG(about.st_mode))

@@ -165,7 +165,9 @@ static void a_lidar_alone_gets_a_range_and_a_voxel_that_suit(void **unused)
     assert_true(test_json_number(outcome.out, "occupied") == 199);
 
     /* Whoever gives either, or a camera, keeps the usual defaults. */
-    assert_true(test_json_number(map_lidar("--voxel 0.3", 0.3).out, "occupied") == 0);
+    outcome = map_lidar("--voxel 0.3", 0.3);
+    assert_true(test_json_number(outcome.out, "occupied") == 0);
+    assert_contains(outcome.err, "readings of /points lie beyond the range of 5 m");
     assert_contains(map_lidar("--resume lidar.vxm --start 1", 0.3).err, "rays reach 70 m;");
     assert_null(strstr(map_lidar("--max-range 60", 0.05).err, "rays reach"));
     assert_null(strstr(map_lidar("--topic /depth", 0.05).err, "rays reach"));
@@ -198,6 +200,39 @@ static void clean_takes_recordings_and_warns_of_blank_frames(void **unused)
     vxr_pixels_destroy(&wall);
     assert_contains(test_shell("voxrig clean both.mcap --topic /points -o no").err,
                     "not the depth images");
+}
+
+static void info_describes_a_rig(void **unused)
+{
+    (void)unused;
+    simulate_once();
+    const char *json = run_well("voxrig info room --json").out;
+    assert_contains(json, "\"format\": \"rig.yaml\", \"frames\": 12, \"posed_frames\": 12");
+    assert_contains(json, "\"name\": \"depth0\"");
+    test_write_text(test_path("short/body.txt"), "0 0 0 0 0 0 0 1\n0.5 1 0 0 0 0 0 1\n");
+    test_write_text(test_path("short/rig.yaml"),
+                    "poses: body.txt\ncameras: [recording: ../" CAMERA "]\n");
+    assert_true(
+        test_json_number(run_well("voxrig info short/rig.yaml --json").out, "posed_frames") == 3);
+    assert_contains(run_well("rm short/body.txt; voxrig info short").out,
+                    "rig.yaml, line 1: poses");
+}
+
+/* The third frame is a pipe, which holds the replay until it has saved. */
+static void a_guess_is_made_and_said_once_in_a_run(void **unused)
+{
+    (void)unused;
+    simulate_once();
+    const test_outcome outcome =
+        run_well("cp -r " CAMERA
+                 " slow; next=$(ls slow/depth/* | sed -n 3p); mv $next next.png; mkfifo $next; "
+                 "voxrig map slow --threads 1 --save-every 0.01 -o run.yaml & "
+                 "timeout 60 sh -c 'until [ -f run.partial.yaml ]; do sleep 0.01; done'; cat "
+                 "next.png >$next; wait $!");
+    const char *said = strstr(outcome.err, "run.partial.yaml covers");
+    assert_non_null(said);
+    assert_null(strstr(said, "run.yaml covers"));
+    assert_false(test_file_exists(test_path("run.partial.pgm")));
 }
 
 /* Sensors that take turns, each with its own rate, through queues of every length. */
@@ -239,6 +274,8 @@ int main(void)
         cmocka_unit_test(times_that_go_back_repeat_or_jump_are_noticed),
         cmocka_unit_test(a_lidar_alone_gets_a_range_and_a_voxel_that_suit),
         cmocka_unit_test(clean_takes_recordings_and_warns_of_blank_frames),
+        cmocka_unit_test(info_describes_a_rig),
+        cmocka_unit_test(a_guess_is_made_and_said_once_in_a_run),
         cmocka_unit_test(many_topics_never_wait_for_each_other),
     };
     return test_main(tests);

@@ -177,6 +177,13 @@ static void bad_frames_are_passed_over_and_counted(void **unused)
     run_well("cp -r room pairs && set pairs/stereo0/right/* && : >$1 && "
              "echo 'skip_bad: true' >>pairs/rig.yaml && voxrig rig pairs -o pairs.vxm");
     assert_int_equal(frames_in("pairs.vxm"), 11);
+
+    run_badly(1,
+              "head -c 4000 wall.raw >cut.raw && sed s/front.fifo/cut.raw/ live.yaml >cut.yaml && "
+              "voxrig map cut.yaml -o no.vxm",
+              "skip_bad: true");
+    assert_contains(run_well("voxrig map cut.yaml --skip-bad -o cut.vxm").err,
+                    "passed over 1 of 3 frames");
 }
 
 static void an_empty_image_in_a_bag_is_a_bad_frame(void **unused)

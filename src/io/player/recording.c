@@ -28,31 +28,55 @@ static bool is_rig_file(const char *path)
     return has_cameras;
 }
 
-/* A folder's rig.yaml gives way only to options that are meant for the folder's own images. */
-static vxr_status read_folder(vxr_rig_plan *plan, const char *path, const char *rig_file,
-                              const vxr_recording_options *given)
+/* Checked, but with no defaults filled in. */
+static vxr_status copy_options(vxr_recording_options *local, const vxr_recording_options *given)
 {
-    bool is_plain = !vxr_is_file(rig_file);
-    if (!is_plain && describes_a_sensor(given))
-        VXR_TRY(vxr_folder_has_images(path, &is_plain));
-    return is_plain ? vxr_rig_plan_for_recording(plan, path, given)
-                    : vxr_rig_plan_read(plan, rig_file);
+    VXR_TRY(vxr_read_recording_options(local, given));
+    VXR_TRY(VXR_READ_OPTIONS(local, given));
+    local->struct_size = sizeof *local;
+    return VXR_OK;
+}
+
+/* The rig.yaml that `path` is or holds, to be freed; or NULL. A folder's gives way only to options
+ * that are meant for the folder's own images. */
+static vxr_status find_rig_file(const char *path, const vxr_recording_options *given, char **file)
+{
+    const bool is_folder = vxr_is_folder(path);
+    if (!is_folder && (vxr_recording_recognised(path) || !is_rig_file(path)))
+        return VXR_OK;
+    if (!(*file = is_folder ? vxr_path_join(path, "rig.yaml") : vxr_strdup(path)))
+        return VXR_ERROR_MEMORY;
+    bool is_plain = is_folder && !vxr_is_file(*file);
+    vxr_status status = VXR_OK;
+    if (is_folder && !is_plain && describes_a_sensor(given))
+        status = vxr_folder_has_images(path, &is_plain);
+    if (status || is_plain) {
+        vxr_free(*file);
+        *file = NULL;
+    }
+    return status;
+}
+
+vxr_status vxr_path_is_rig(const char *path, const vxr_recording_options *options, bool *is_rig)
+{
+    vxr_recording_options given;
+    char *file = NULL;
+    VXR_TRY(copy_options(&given, options));
+    VXR_TRY(find_rig_file(path, &given, &file));
+    *is_rig = file;
+    vxr_free(file);
+    return VXR_OK;
 }
 
 static vxr_status read_plan(vxr_rig_plan *plan, const char *path,
                             const vxr_recording_options *given)
 {
-    if (vxr_is_folder(path)) {
-        char *rig_file = vxr_path_join(path, "rig.yaml");
-        const vxr_status status =
-            rig_file ? read_folder(plan, path, rig_file, given) : VXR_ERROR_MEMORY;
-        vxr_free(rig_file);
-        VXR_TRY(status);
-    } else if (vxr_recording_recognised(path) || !is_rig_file(path)) {
-        VXR_TRY(vxr_rig_plan_for_recording(plan, path, given));
-    } else {
-        VXR_TRY(vxr_rig_plan_read(plan, path));
-    }
+    char *file = NULL;
+    VXR_TRY(find_rig_file(path, given, &file));
+    const vxr_status status =
+        file ? vxr_rig_plan_read(plan, file) : vxr_rig_plan_for_recording(plan, path, given);
+    vxr_free(file);
+    VXR_TRY(status);
     if (plan->tree && describes_a_sensor(given))
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "%s describes its own cameras; put their lenses, scales, poses and topics "
@@ -217,15 +241,6 @@ static vxr_status create_inputs(vxr_recording *recording, const vxr_recording_op
         recording->inputs[i].entry = &plan->entries[i];
         share_options(plan, &plan->entries[i].recording, shared);
     }
-    return VXR_OK;
-}
-
-/* Checked, but with no defaults filled in. */
-static vxr_status copy_options(vxr_recording_options *local, const vxr_recording_options *given)
-{
-    VXR_TRY(vxr_read_recording_options(local, given));
-    VXR_TRY(VXR_READ_OPTIONS(local, given));
-    local->struct_size = sizeof *local;
     return VXR_OK;
 }
 

@@ -36,6 +36,9 @@ struct vxr_recording {
     bool has_started;
 };
 
+/* Whether vxr_recording_load would take `path` as a rig.yaml. */
+vxr_status vxr_path_is_rig(const char *path, const vxr_recording_options *options, bool *is_rig);
+
 /* Both fill a zeroed recording, which needs releasing even if they fail. */
 vxr_status vxr_recording_load(vxr_recording *recording, const char *path,
                               const vxr_recording_options *options);

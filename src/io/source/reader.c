@@ -151,6 +151,8 @@ static vxr_status plan_any(vxr_reader *reader, vxr_pending *pending)
     if (!source->calls->decode) {
         VXR_TRY(borrow_buffer(reader, pending));
         VXR_TRY(provide_pixels(reader, pending));
+        pending->is_planned =
+            reader->position > 0; /* a first frame that fails is of another kind */
     }
     VXR_TRY(source->calls->plan(source, pending));
     pending->frame.time += source->time_offset;
