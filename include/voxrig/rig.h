@@ -207,6 +207,10 @@ vxr_status vxr_rig_discard(vxr_rig_camera *camera, const vxr_rig_buffer **buffer
 vxr_status vxr_rig_observe(vxr_rig_camera *camera, const vxr_observation *observation,
                            const vxr_rig_buffer **buffer);
 
+/* Blocks for at most `seconds`, and says whether the queue has room, so that a push from this
+ * thread would not wait for it. For a thread that must stay able to give up. */
+bool vxr_rig_wait_for_room(vxr_rig_camera *camera, double seconds);
+
 /* For a replay: promises that the camera brings no frame before `time`, which may be +Inf. A thread
  * that feeds several cameras at different rates needs it, or it would wait for itself. */
 vxr_status vxr_rig_advance(vxr_rig_camera *camera, double time);

@@ -65,7 +65,7 @@ static vxr_status make_ring(vxr_rig_camera *camera)
 
 static vxr_status build(vxr_rig_camera *camera, const vxr_rig_camera_options *options)
 {
-    pthread_cond_init(&camera->has_room, NULL);
+    vxr_cond_init_monotonic(&camera->has_room);
     TAILQ_INIT(&camera->queue);
     camera->horizon = -INFINITY;
     camera->tap = options->tap;

@@ -83,6 +83,20 @@ static vxr_status wait_for_slot(vxr_rig_camera *camera, vxr_slot_state purpose, 
     return VXR_OK;
 }
 
+/* Where a push would fail at once, it is left to say why. */
+bool vxr_rig_wait_for_room(vxr_rig_camera *camera, double seconds)
+{
+    if (!camera || vxr_rig_may_wait(camera->rig) != VXR_OK)
+        return true;
+    const double end = vxr_now() + seconds;
+    vxr_rig_lock(camera->rig);
+    bool has_room;
+    while (!(has_room = may_take(camera) || camera->failure.status) && vxr_now() < end)
+        vxr_cond_wait_until(&camera->has_room, &camera->rig->lock, end);
+    vxr_rig_unlock(camera->rig);
+    return has_room;
+}
+
 void vxr_ring_give_back(vxr_slot *slot)
 {
     slot->camera->lent -= slot->state == VXR_SLOT_LENT;

@@ -61,7 +61,7 @@ static vxr_status complete_options(vxr_sim_options *options)
     if (!(options->baseline >= 0 && options->baseline <= WIDEST_BASELINE))
         return vxr_fail(VXR_ERROR_ARGUMENT, "the baseline is %g; it must be above 0 and up to %g m",
                         options->baseline, WIDEST_BASELINE);
-    if ((unsigned)options->scene >= VXR_COUNT_OF(sceneries))
+    if ((unsigned)options->scene > VXR_SIM_SPHERE)
         return vxr_fail(VXR_ERROR_ARGUMENT, "scene is %d, which is no vxr_sim_scene",
                         (int)options->scene);
     if (options->scene == VXR_SIM_STREET)

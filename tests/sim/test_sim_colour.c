@@ -77,7 +77,8 @@ static double mismatch(const vxr_sim *sim, double time, double later, const vxr_
     vxr_pixels other = take_colour(test_device(), sim, later, COLOUR(.noise = VXR_SIM_NONE));
 
     const vxr_intrinsics *lens = vxr_sim_colour_intrinsics(sim);
-    double sum = 0, count = 0;
+    double sum = 0;
+    int count = 0;
     for (int i = 0; i < depth.width * depth.height; i += 7) {
         double world[3], local[3];
         if (!point_at(sim, &depth, &pose, i, world))

@@ -79,11 +79,12 @@ static void each_point_is_the_first_surface_at_its_own_time(void **state)
     (void)state;
     const struct {
         vxr_sim_scene scene;
-        double time;
-        int fewest_returns;
+        int time, fewest_returns;
     } cases[] = {
-        {VXR_SIM_ROOM, 1.3, POINTS},           {VXR_SIM_SPHERE, 2, 100},
-        {VXR_SIM_STREET, -7, POINTS * 0.8},    {VXR_SIM_STREET, 200, POINTS * 0.8},
+        {VXR_SIM_ROOM, 1, POINTS},
+        {VXR_SIM_SPHERE, 2, 100},
+        {VXR_SIM_STREET, -7, POINTS * 0.8},
+        {VXR_SIM_STREET, 200, POINTS * 0.8},
         {VXR_SIM_STREET, 99000, POINTS * 0.8},
     };
     for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {

@@ -119,9 +119,10 @@ static vxr_status write_frame(const recorder *self, worker *mine, int sensor, in
 
 static void dismiss(worker *mine)
 {
-    vxr_image *const images[] = {&mine->depth, &mine->colour, &mine->views[0], &mine->views[1]};
-    for (size_t i = 0; i < VXR_COUNT_OF(images); i++)
-        (void)vxr_image_release(images[i]);
+    (void)vxr_image_release(&mine->depth);
+    (void)vxr_image_release(&mine->colour);
+    (void)vxr_image_release(&mine->views[0]);
+    (void)vxr_image_release(&mine->views[1]);
     (void)vxr_buffer_release(&mine->points);
     (void)vxr_buffer_release(&mine->times);
     vxr_stream_destroy(&mine->stream);
