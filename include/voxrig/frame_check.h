@@ -46,7 +46,7 @@ void vxr_frame_check_destroy(vxr_frame_check **check);
 /* Takes the sensor's next depth image or points; `pose` is sensor-to-world, as the map gets it.
  * Without a pose only the scale and the range are checked. After the first frames it looks at few.
  */
-void vxr_frame_check_see(vxr_frame_check *check, const vxr_observation *frame);
+void vxr_frame_check_see(vxr_frame_check *check, const vxr_observation *observation);
 
 /* Optional, before each frame: to spare a download from the GPU. If it returns false the frame has
  * been counted, and must not be given to vxr_frame_check_see. */
