@@ -233,9 +233,10 @@ vxr_status vxr_device_choose(vxr_device **device, const char *which,
                              const vxr_device_options *options, const vxr_backend *gpus)
 {
     gpu_search search = {gpus, options};
-    VXR_TRY(open_named(device, which, &search));
-    memcpy((*device)->info.passed_over, search.passed_over, sizeof search.passed_over);
-    return VXR_OK;
+    const vxr_status status = open_named(device, which, &search);
+    if (*device)
+        memcpy((*device)->info.passed_over, search.passed_over, sizeof search.passed_over);
+    return status;
 }
 
 vxr_status vxr_device_create(vxr_device **device, const char *which,

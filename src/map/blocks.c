@@ -59,8 +59,13 @@ vxr_status vxr_map_list_blocks(vxr_stream *stream, vxr_map *map, const char *lay
     /* Outside the lock, so that frames keep coming. */
     for (size_t i = 0; i < made->count; i++)
         memmove(&made->places[i], (vxr_numbered_block *)made->places + i, sizeof *made->places);
-    if (made->count)
-        qsort(made->places, made->count, sizeof *made->places, vxr_compare_places);
+    vxr_voxel *places = vxr_realloc(made->places, made->count, sizeof *places, "a list of blocks");
+    if (!places) {
+        vxr_block_list_destroy(&made);
+        return VXR_ERROR_MEMORY;
+    }
+    made->places = places;
+    qsort(places, made->count, sizeof *places, vxr_compare_places);
     *list = made;
     return VXR_OK;
 }

@@ -68,9 +68,8 @@ static vxr_pose tour(double t)
 typedef struct mistake {
     vxr_axes axes;
     bool inverted, along_ray;
-    int quaternion_shift;
+    int quaternion_shift, jump_at;
     double position_scale, late, marker_turn;
-    int jump_at;
 } mistake;
 
 static vxr_pose as_written(int frame, mistake made)

@@ -23,9 +23,9 @@ typedef enum quaternion_order {
 /* One way to understand the user's files. */
 typedef struct reading {
     vxr_axes axes;
-    bool invert; /* once more */
     quaternion_order order;
     double depth_scale, position_scale;
+    bool invert; /* once more */
     bool along_ray;
 } reading;
 
@@ -59,7 +59,7 @@ static int list_readings(const vxr_keyframe_run *run, const vxr_frame_check_opti
                 /* Points need no axes, unless their poses are a camera's: see reread. */
                 const bool applies = run->cells.is_camera || axes == 0 || axes == VXR_AXES_ROS;
                 if (applies && (order || invert || axes != given.axes))
-                    list[count++] = (reading){axes, invert, order, given.depth_scale, 1};
+                    list[count++] = (reading){axes, order, given.depth_scale, 1, invert};
             }
         }
     }
