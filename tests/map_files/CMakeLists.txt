@@ -1,7 +1,7 @@
 add_library(test_maps STATIC maps.c)
 target_link_libraries(test_maps PUBLIC test_support voxrig-io)
 
-foreach(name costmap live_saves map_commands map_page map_picture map_saving octree_files recorded_views
+foreach(name costmap lidar_paths live_saves map_commands map_page map_picture map_saving octree_files recorded_views
         voxel_lists vxm)
     vxr_test(${name} LIBRARIES test_maps)
 endforeach()
