@@ -112,7 +112,7 @@ static void count_beyond_range(vxr_frame_check *check, const vxr_observation *fr
 {
     const double range = check->options.max_range;
     if (check->options.intrinsics) {
-        for (int i = 0; i < check->run.cells.columns * check->run.cells.rows; i++) {
+        for (int i = 0; i < check->run.cells.columns * check->run.cells.rows; i += 7) {
             check->readings += taken->distances[i] > 0;
             check->readings_beyond += taken->distances[i] > range;
         }
@@ -173,14 +173,17 @@ static void judge(vxr_frame_check *check)
     vxr_pose poses[VXR_RUN_LENGTH];
     for (int i = 0; i < run->count; i++)
         poses[i] = run->frames[i]->pose;
-    const vxr_verdict verdict = vxr_judge_run(run, poses, (vxr_compare_options){.step = 1});
+    /* Most runs are right, and a quarter of their points shows that. */
+    vxr_verdict verdict = vxr_judge_run(run, poses, (vxr_compare_options){.step = 4});
+    if (verdict.failed || vxr_agreement(verdict.votes) < 0.96)
+        verdict = vxr_judge_run(run, poses, (vxr_compare_options){.step = 1});
     const double agreement = vxr_agreement(verdict.votes);
     const bool fails = verdict.broken_at || 2 * verdict.failed > verdict.pairs;
 
     /* Frames that do not overlap at all may be right, so there only a cure shows a mistake. A wrong
      * scale may not show until the sensor travels, so later runs are searched too, if poor. */
     vxr_cure cure;
-    if (agreement < (check->has_fitted ? 0.85 : 0.95) && !check->options.is_static &&
+    if (agreement < (check->has_fitted ? 0.85 : 0.9) && !check->options.is_static &&
         check->searches++ < MOST_SEARCHES && vxr_find_cure(run, &check->options, &verdict, &cure)) {
         vxr_warn(check->options.listener,
                  "%s wrong: %.0f%% of the points of %s line up from frame to frame, and %.0f%% "

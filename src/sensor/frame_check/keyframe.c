@@ -5,6 +5,7 @@
 
 #include "base/common.h"
 #include "base/float_bits.h"
+#include "base/intrinsics.h"
 
 enum {
     CAMERA_COLUMNS = 64,
@@ -24,10 +25,17 @@ static const float roughest = 1.15F;
 
 /* Cells */
 
+/* Every so many pixels, from the middle of the first cell. */
 vxr_view_cells vxr_cells_for_camera(const vxr_intrinsics *lens)
 {
-    return (vxr_view_cells){VXR_MIN(lens->width, CAMERA_COLUMNS),
-                            VXR_MIN(lens->height, CAMERA_ROWS), true, *lens};
+    const int across = VXR_DIVIDE_UP(lens->width, CAMERA_COLUMNS);
+    const int down = VXR_DIVIDE_UP(lens->height, CAMERA_ROWS);
+    return (vxr_view_cells){.columns = lens->width / across,
+                            .rows = lens->height / down,
+                            .is_camera = true,
+                            .lens = *lens,
+                            .is_pinhole = vxr_is_pinhole(lens),
+                            .pixels = {across, down}};
 }
 
 static float length_of(const float p[3])
@@ -77,19 +85,17 @@ size_t vxr_most_cells(bool is_camera)
     return is_camera ? CAMERA_COLUMNS * CAMERA_ROWS : MOST_BEARINGS * rows_for(MOST_BEARINGS);
 }
 
-/* The pixel that stands for a cell, on one axis. */
-static int pixel_of(int cell, int cells, int pixels)
+/* The pixel that stands for a camera's cell, along x (0) or y (1). */
+static int pixel_of(const vxr_view_cells *cells, int axis, int cell)
 {
-    return (2 * cell + 1) * pixels / (2 * cells);
+    return cell * cells->pixels[axis] + cells->pixels[axis] / 2;
 }
 
-/* The cell at or before a place in the image, whose successor is after it; or -1. */
-static int cell_before(double pixel, int cells, int pixels)
+/* The cell at or before a place in the image, if another comes after it; or -1. */
+static int cell_before(const vxr_view_cells *cells, int axis, double pixel)
 {
-    if (!(pixel >= pixel_of(0, cells, pixels) && pixel < pixel_of(cells - 1, cells, pixels)))
-        return -1;
-    const int cell = (int)((pixel + 0.5) * cells / pixels);
-    return cell - (pixel < pixel_of(cell, cells, pixels));
+    const double cell = (pixel - pixel_of(cells, axis, 0)) / cells->pixels[axis];
+    return cell >= 0 && cell < (axis ? cells->rows : cells->columns) - 1 ? (int)cell : -1;
 }
 
 /* A point's cell, or -1. The bearing is measured along a square, which needs no arc tangent. */
@@ -113,8 +119,8 @@ typedef struct interval {
 static void widen(interval *seen, float distance)
 {
     if (distance > 0) {
-        seen->nearest = seen->count++ ? fminf(seen->nearest, distance) : distance;
-        seen->furthest = fmaxf(seen->furthest, distance);
+        seen->nearest = seen->count++ ? VXR_MIN(seen->nearest, distance) : distance;
+        seen->furthest = VXR_MAX(seen->furthest, distance);
     }
 }
 
@@ -158,36 +164,55 @@ static interval around_bearing(const vxr_view_cells *cells, const float *distanc
 
 /* Taking a frame */
 
-static float depth_at(const vxr_pixels *depth, int x, int y)
+static void take_row(float *distances, const vxr_view_cells *cells, const vxr_pixels *depth,
+                     int row, float scale)
 {
-    const void *row = vxr_pixels_row(depth, y);
-    return depth->format == VXR_U16 ? (float)(((const uint16_t *)row)[x] % UINT16_MAX)
-                                    : ((const float *)row)[x];
+    const void *pixels = vxr_pixels_row(depth, pixel_of(cells, 1, row));
+    const int first = pixel_of(cells, 0, 0), step = cells->pixels[0], count = cells->columns;
+    if (depth->format == VXR_U16) {
+        for (int i = 0; i < count; i++) {
+            const uint16_t units = ((const uint16_t *)pixels)[first + i * step];
+            distances[i] = scale * (float)(units == UINT16_MAX ? 0 : units);
+        }
+        return;
+    }
+    for (int i = 0; i < count; i++) {
+        const float metres = scale * ((const float *)pixels)[first + i * step];
+        distances[i] = is_reading(metres) ? metres : 0;
+    }
+}
+
+/* The library's general calls would be most of the check's time, so a pinhole is done here. */
+static bool to_ray(const vxr_view_cells *cells, const double pixel[2], double ray[2])
+{
+    const vxr_intrinsics *lens = &cells->lens;
+    ray[0] = (pixel[0] - lens->cx) / lens->fx;
+    ray[1] = (pixel[1] - lens->cy) / lens->fy;
+    return cells->is_pinhole || vxr_intrinsics_unproject(lens, pixel, ray);
+}
+
+static bool to_pixel(const vxr_view_cells *cells, const double ray[2], double pixel[2])
+{
+    const vxr_intrinsics *lens = &cells->lens;
+    pixel[0] = ray[0] * lens->fx + lens->cx;
+    pixel[1] = ray[1] * lens->fy + lens->cy;
+    return cells->is_pinhole || vxr_intrinsics_project(lens, ray, pixel);
 }
 
 static void take_depth(vxr_keyframe *keyframe, const vxr_view_cells *cells, const vxr_pixels *depth,
                        float scale)
 {
-    int xs[CAMERA_COLUMNS];
-    for (int column = 0; column < cells->columns; column++)
-        xs[column] = pixel_of(column, cells->columns, depth->width);
-    float *next = keyframe->distances;
-    for (int row = 0; row < cells->rows; row++) {
-        const int y = pixel_of(row, cells->rows, depth->height);
-        for (int column = 0; column < cells->columns; column++) {
-            const float metres = scale * depth_at(depth, xs[column], y);
-            *next++ = is_reading(metres) ? metres : 0;
-        }
-    }
+    for (int row = 0; row < cells->rows; row++)
+        take_row(keyframe->distances + row * cells->columns, cells, depth, row, scale);
     const int count = cells->columns * cells->rows;
     for (int cell = 0; cell < count; cell += count / CAMERA_SAMPLES | 1) {
         const int column = cell % cells->columns, row = cell / cells->columns;
         const float z = keyframe->distances[cell];
-        const double pixel[2] = {xs[column], pixel_of(row, cells->rows, depth->height)};
+        const double pixel[2] = {pixel_of(cells, 0, column), pixel_of(cells, 1, row)};
         double ray[2];
         if (z > 0 && column + 1 < cells->columns && row + 1 < cells->rows &&
             is_smooth(around_pixel(cells, keyframe->distances, column, row)) &&
-            vxr_intrinsics_unproject(&cells->lens, pixel, ray))
+            to_ray(cells, pixel, ray))
             memcpy(keyframe->samples[keyframe->sample_count++],
                    (float[]){(float)ray[0] * z, (float)ray[1] * z, z}, sizeof *keyframe->samples);
     }
@@ -217,19 +242,29 @@ static void take_points(vxr_keyframe *keyframe, const vxr_view_cells *cells, con
     }
 }
 
-/* Positive floats sort as their bits do, and the top ones are precise enough: to 3%. */
+/* Of a sample, to 3%: positive floats sort as their bits do, and the top ones are enough. */
 static float median_of(const float *distances, int count)
 {
     enum {
-        DROPPED_BITS = 19
+        DROPPED_BITS = 19,
+        STEP = 5
     };
     uint16_t histogram[1 << (31 - DROPPED_BITS)] = {0};
-    for (int i = 0; i < count; i++)
-        histogram[vxr_bits_of(distances[i]) >> DROPPED_BITS]++;
-    uint32_t bin = 0;
-    for (int left = (count - histogram[0] + 1) / 2; left > 0;)
-        left -= histogram[++bin];
-    return bin ? vxr_float_of((2 * bin + 1) << (DROPPED_BITS - 1)) : 0;
+    uint32_t bin = UINT32_MAX;
+    int readings = 0;
+    for (int i = 0; i < count; i += STEP) {
+        const uint32_t own = vxr_bits_of(distances[i]) >> DROPPED_BITS;
+        if (own) {
+            histogram[own]++;
+            readings++;
+            bin = VXR_MIN(bin, own);
+        }
+    }
+    if (!readings)
+        return 0;
+    for (int left = (readings + 1) / 2; (left -= histogram[bin]) > 0;)
+        bin++;
+    return vxr_float_of((2 * bin + 1) << (DROPPED_BITS - 1));
 }
 
 void vxr_keyframe_take(vxr_keyframe *keyframe, const vxr_view_cells *cells,
@@ -256,10 +291,10 @@ static interval look_towards(const vxr_view_cells *cells, const float *distances
     }
     const double ray[2] = {point[0] / point[2], point[1] / point[2]};
     double pixel[2];
-    if (!(point[2] > 0) || !vxr_intrinsics_project(&cells->lens, ray, pixel))
+    if (!(point[2] > 0) || !to_pixel(cells, ray, pixel))
         return (interval){0};
-    const int column = cell_before(pixel[0], cells->columns, cells->lens.width);
-    const int row = cell_before(pixel[1], cells->rows, cells->lens.height);
+    const int column = cell_before(cells, 0, pixel[0]);
+    const int row = cell_before(cells, 1, pixel[1]);
     return column < 0 || row < 0 ? (interval){0} : around_pixel(cells, distances, column, row);
 }
 

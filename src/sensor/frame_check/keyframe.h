@@ -16,7 +16,11 @@ enum {
 typedef struct vxr_view_cells {
     int columns, rows;
     bool is_camera;
+
     vxr_intrinsics lens;
+    bool is_pinhole;
+    int pixels[2]; /* from cell to cell, along x and y */
+
     int axis;
     bool is_flat; /* a 2D scanner */
 } vxr_view_cells;
