@@ -24,12 +24,13 @@ typedef struct vxr_map_options {
     size_t max_memory; /* cap on the blocks and their index, in bytes; default none */
     /* Probabilities. The defaults are OctoMap's: 0.7, 0.4, 0.1192 and 0.971. */
     double hit, miss, lowest, highest;
+    bool surface; /* also keep the surface and its colour, for meshes; see docs/surface.md */
 } vxr_map_options;
 
 vxr_status vxr_map_create(vxr_map **map, vxr_device *device, const vxr_map_options *options);
 
 /* A map that goes on from a tidy snapshot, with its voxel size and rule; options that name others
- * are refused. Blocks. */
+ * are refused. It has a surface layer if the snapshot has one or the options ask. Blocks. */
 vxr_status vxr_map_restore(vxr_map **map, vxr_device *device, const vxr_snapshot *snapshot,
                            const vxr_map_options *options);
 
@@ -75,9 +76,10 @@ typedef struct vxr_map_stats {
     size_t struct_size;
     double voxel;
     uint64_t frames, blocks, occupied, free;
-    size_t memory;         /* bytes of blocks and index, spare ones included */
-    size_t spare_memory;   /* the part of it that is held ready for queued frames */
-    size_t working_memory; /* bytes of per-frame marks, which do not grow with the map */
+    size_t memory;           /* bytes of blocks and index, spare ones included */
+    size_t spare_memory;     /* the part of it that is held ready for queued frames */
+    size_t working_memory;   /* bytes of per-frame marks, which do not grow with the map */
+    uint64_t surface_blocks; /* each takes a vxr_surface_voxels of `memory` */
 } vxr_map_stats;
 
 /* These three block. The caller owns what they make. */

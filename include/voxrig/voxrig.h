@@ -15,6 +15,8 @@
 #include <voxrig/map.h>
 #include <voxrig/map_blocks.h>
 #include <voxrig/map_edit.h>
+#include <voxrig/map_frames.h>
+#include <voxrig/map_surface.h>
 #include <voxrig/median.h>
 #include <voxrig/memory.h>
 #include <voxrig/observation.h>
@@ -31,6 +33,7 @@
 #include <voxrig/stereo.h>
 #include <voxrig/stereo_range.h>
 #include <voxrig/stream.h>
+#include <voxrig/surface.h>
 #include <voxrig/trajectory.h>
 #include <voxrig/up.h>
 

@@ -13,6 +13,7 @@
 #include "grid/marks.h"
 #include "grid/ray.h"
 #include "sensor/depth.h"
+#include "sensor/projection.h"
 
 VXR_BEGIN_C
 
@@ -29,8 +30,18 @@ VXR_INLINE size_t vxr_reading_count(const vxr_readings *readings)
     return depth->data ? (size_t)depth->width * (size_t)depth->height : readings->points.count;
 }
 
+/* A frame's colour: an image, a colour for each point, or neither. */
+typedef struct vxr_frame_colour {
+    vxr_pixels image;
+    vxr_projection lens;
+    vxr_pose pose;
+    vxr_span of_points;
+} vxr_frame_colour;
+
 typedef struct vxr_map_frame {
     vxr_readings readings;
+    vxr_projection lens; /* of a depth image */
+    vxr_frame_colour colour;
     vxr_pose pose;
     vxr_ray_options options; /* with the defaults filled in */
     vxr_block_box box;

@@ -103,8 +103,11 @@ size_t vxr_grid_spare_memory(const vxr_grid *grid)
 
 size_t vxr_grid_working_memory(const vxr_grid *grid)
 {
-    return grid->host_marks ? vxr_host_marks_bytes(grid->host_marks)
-                            : vxr_mark_memory_bytes(grid->mark_memory);
+    size_t bytes = grid->host_marks ? vxr_host_marks_bytes(grid->host_marks)
+                                    : vxr_mark_memory_bytes(grid->mark_memory);
+    for (int i = 0; i < grid->tables.layer_count; i++)
+        bytes += grid->layers[i].working_memory;
+    return bytes;
 }
 
 uint64_t vxr_grid_bytes(const vxr_grid *grid, const vxr_counts *counts)

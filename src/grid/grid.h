@@ -52,6 +52,7 @@ typedef struct vxr_layer {
     /* How many voxels outside a frame's field of view and range it may wish for a page; at most
      * VXR_MAX_OVERREACH. */
     int overreach;
+    size_t working_memory; /* bytes that it keeps for frames to work in */
 } vxr_layer;
 
 /* A page that was dropped, and the number that its block had then. */

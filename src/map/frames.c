@@ -1,81 +1,205 @@
 /* The calls that add frames. */
 #include <stdio.h>
 
+#include <voxrig/map_frames.h>
+
 #include "grid/frame.h"
 #include "map/map.h"
-
-static vxr_status add_one(vxr_job *job, vxr_map *map, vxr_map_frame *frame, const vxr_pose *pose,
-                          const vxr_ray_options *options)
-{
-    VXR_TRY(job->status);
-    VXR_TRY(vxr_map_frame_plan(frame, &map->grid, pose, options));
-    return vxr_grid_integrate(job, &map->grid, frame, 1, &(size_t){0});
-}
-
-static vxr_status add_several(vxr_job *job, vxr_map *map, const vxr_posed_depth *given,
-                              vxr_map_frame *frames, size_t count, size_t *added)
-{
-    VXR_TRY(job->status);
-    for (size_t i = 0; i < count; i++) {
-        frames[i].readings.image = vxr_job_depth(job, given[i].camera, given[i].depth);
-        if (!job->status)
-            job->status =
-                vxr_map_frame_plan(&frames[i], &map->grid, &given[i].pose, given[i].options);
-        if (job->status) {
-            char culprit[32];
-            snprintf(culprit, sizeof culprit, "frame %zu", i);
-            return vxr_blame(culprit, job->status);
-        }
-    }
-    return vxr_grid_integrate(job, &map->grid, frames, count, added);
-}
+#include "sensor/checks.h"
 
 vxr_status vxr_map_check_rays(const vxr_map *map, const vxr_ray_options *options)
 {
     return vxr_ray_options_read(&(vxr_ray_options){0}, options, map->grid.voxel);
 }
 
+/* Checking a frame, and claiming its memory */
+
+static vxr_status take_depth(vxr_job *job, const vxr_posed_frame *given, vxr_map_frame *frame)
+{
+    frame->readings.image = vxr_job_depth(job, given->camera, given->depth);
+    VXR_TRY(job->status);
+    frame->lens = vxr_job_projection(job, given->camera);
+    return job->status;
+}
+
+static vxr_status take_points(vxr_job *job, const vxr_posed_frame *given, vxr_map_frame *frame)
+{
+    const vxr_span points = vxr_job_buffer(job, "points", given->points, VXR_READ);
+    VXR_TRY(job->status);
+    if (points.element_size < 3 * sizeof(float) ||
+        (points.element_size | (uintptr_t)points.data) % sizeof(float))
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "points has elements of %zu bytes, but each must be a whole point of "
+                        "aligned floats; make the buffer with a type such as float[3]",
+                        points.element_size);
+    frame->readings.points = points;
+    return VXR_OK;
+}
+
+static vxr_status take_colour_image(vxr_job *job, const vxr_posed_frame *given,
+                                    vxr_frame_colour *colour)
+{
+    const vxr_camera *camera = given->colour_camera ? given->colour_camera : given->camera;
+    if (!camera)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "a colour image beside points needs its colour_camera");
+    const vxr_pixels image = colour->image = vxr_job_image(job, "colour", given->colour, VXR_READ);
+    colour->lens = vxr_job_projection(job, camera);
+    colour->pose = given->colour_pose ? *given->colour_pose : given->pose;
+    VXR_TRY(job->status);
+    if (image.format != VXR_U8C3 && image.format != VXR_U8C4 && image.format != VXR_U8)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "colour is %s; it must be u8c3, u8c4 or u8",
+                        vxr_format_name(image.format));
+    VXR_TRY(vxr_require_camera_size(
+        "colour", &image,
+        given->colour_camera ? "its camera" : "it has no colour_camera, and the depth's",
+        vxr_camera_intrinsics(camera)));
+    if (vxr_pixels_extent(&image) < 4 || vxr_pixels_extent(&image) + image.pitch > INT32_MAX)
+        return vxr_fail(VXR_ERROR_LIMIT, "colour spans %s; it may span from 4 bytes to 2 GiB",
+                        vxr_bytes_text(vxr_pixels_extent(&image)).text);
+    return given->colour_pose ? vxr_blame("colour_pose", vxr_pose_check(&colour->pose)) : VXR_OK;
+}
+
+static vxr_status take_point_colours(vxr_job *job, const vxr_posed_frame *given,
+                                     vxr_map_frame *frame)
+{
+    if (given->colour.id || !given->points.id)
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "point_colours are for points that have no colour image");
+    const vxr_span colours = vxr_job_buffer(job, "point_colours", given->point_colours, VXR_READ);
+    VXR_TRY(job->status);
+    if (colours.count != frame->readings.points.count || colours.element_size < 3)
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "point_colours has %zu elements of %zu bytes, but there are %zu points; "
+                        "each needs one of at least 3 bytes, such as uint8_t[3]",
+                        colours.count, colours.element_size, frame->readings.points.count);
+    frame->colour.of_points = colours;
+    return VXR_OK;
+}
+
+static vxr_status take_any(vxr_job *job, const vxr_posed_frame *given, vxr_map_frame *frame)
+{
+    if (!given->depth.id == !given->points.id)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "it has %s; give one of them",
+                        given->depth.id ? "both depth and points" : "neither depth nor points");
+    VXR_TRY((given->depth.id ? take_depth : take_points)(job, given, frame));
+    if (given->point_colours.id)
+        return take_point_colours(job, given, frame);
+    return given->colour.id ? take_colour_image(job, given, &frame->colour) : VXR_OK;
+}
+
+/* One frame */
+
+typedef vxr_status frame_taker(vxr_job *job, const vxr_posed_frame *given, vxr_map_frame *frame);
+
+static vxr_status plan(vxr_job *job, vxr_map *map, frame_taker *take, const vxr_posed_frame *given,
+                       vxr_map_frame *frame)
+{
+    VXR_TRY(job->status);
+    VXR_TRY(take(job, given, frame));
+    return vxr_map_frame_plan(frame, &map->grid, &given->pose, given->options);
+}
+
+static vxr_status add_one(const char *operation, vxr_stream *stream, vxr_map *map,
+                          frame_taker *take, const vxr_posed_frame *given)
+{
+    vxr_job job;
+    vxr_map_begin(&job, operation, stream, map, VXR_WRITE);
+    vxr_map_frame frame = {0};
+    const vxr_status status = plan(&job, map, take, given, &frame);
+    return vxr_map_end(
+        &job, map, status ? status : vxr_grid_integrate(&job, &map->grid, &frame, 1, &(size_t){0}));
+}
+
 vxr_status vxr_map_add_depth(vxr_stream *stream, vxr_map *map, const vxr_camera *camera,
                              vxr_image depth, const vxr_pose *pose, const vxr_ray_options *options)
 {
     VXR_REQUIRE(pose);
-    vxr_job job;
-    vxr_map_begin(&job, __func__, stream, map, VXR_WRITE);
-    vxr_map_frame frame = {.readings.image = vxr_job_depth(&job, camera, depth)};
-    return vxr_map_end(&job, map, add_one(&job, map, &frame, pose, options));
-}
-
-vxr_status vxr_map_add_depths(vxr_stream *stream, vxr_map *map, const vxr_posed_depth *frames,
-                              size_t count, size_t *added)
-{
-    size_t unwanted;
-    added = added ? added : &unwanted;
-    *added = 0;
-    if (count)
-        VXR_REQUIRE(frames);
-    vxr_map_frame *plans = vxr_alloc(count, sizeof *plans, "the frames' plans");
-    if (!plans)
-        return vxr_blame(__func__, VXR_ERROR_MEMORY);
-    vxr_job job;
-    vxr_map_begin(&job, __func__, stream, map, VXR_WRITE);
-    const vxr_status status = add_several(&job, map, frames, plans, count, added);
-    vxr_free(plans);
-    return vxr_map_end(&job, map, status);
+    const vxr_posed_frame frame = {
+        .pose = *pose, .options = options, .camera = camera, .depth = depth};
+    return add_one(__func__, stream, map, take_depth, &frame);
 }
 
 vxr_status vxr_map_add_points(vxr_stream *stream, vxr_map *map, vxr_buffer points,
                               const vxr_pose *pose, const vxr_ray_options *options)
 {
     VXR_REQUIRE(pose);
+    const vxr_posed_frame frame = {.pose = *pose, .options = options, .points = points};
+    return add_one(__func__, stream, map, take_points, &frame);
+}
+
+/* Several */
+
+/* Plans element `index` of a caller's array. */
+typedef vxr_status element_planner(vxr_job *job, vxr_map *map, const void *array, size_t index,
+                                   vxr_map_frame *frame);
+
+static vxr_status plan_posed_depth(vxr_job *job, vxr_map *map, const void *array, size_t index,
+                                   vxr_map_frame *frame)
+{
+    const vxr_posed_depth *own = (const vxr_posed_depth *)array + index;
+    const vxr_posed_frame given = {
+        .pose = own->pose, .options = own->options, .camera = own->camera, .depth = own->depth};
+    return plan(job, map, take_depth, &given, frame);
+}
+
+static vxr_status plan_posed_frame(vxr_job *job, vxr_map *map, const void *array, size_t index,
+                                   vxr_map_frame *frame)
+{
+    const size_t stride = ((const vxr_posed_frame *)array)->struct_size;
+    const vxr_posed_frame *own = (const vxr_posed_frame *)((const char *)array + index * stride);
+    if (own->struct_size != stride || stride % _Alignof(vxr_posed_frame) || !stride)
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "struct_size is %zu; set it to sizeof(vxr_posed_frame) in every frame",
+                        own->struct_size);
+    vxr_posed_frame given;
+    VXR_TRY(VXR_READ_OPTIONS(&given, own));
+    return plan(job, map, take_any, &given, frame);
+}
+
+static vxr_status plan_all(vxr_job *job, vxr_map *map, element_planner *plan_element,
+                           const void *array, vxr_map_frame *frames, size_t count)
+{
+    VXR_TRY(job->status);
+    for (size_t i = 0; i < count; i++) {
+        const vxr_status status = plan_element(job, map, array, i, &frames[i]);
+        if (status) {
+            char culprit[32];
+            snprintf(culprit, sizeof culprit, "frame %zu", i);
+            return vxr_blame(culprit, status);
+        }
+    }
+    return VXR_OK;
+}
+
+static vxr_status add_several(const char *operation, vxr_stream *stream, vxr_map *map,
+                              element_planner *plan_element, const void *array, size_t count,
+                              size_t *added)
+{
+    size_t unwanted;
+    added = added ? added : &unwanted;
+    *added = 0;
+    if (count && !array)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s: frames is NULL", operation);
+    vxr_map_frame *frames = vxr_alloc(count, sizeof *frames, "the frames' plans");
+    if (!frames)
+        return vxr_blame(operation, VXR_ERROR_MEMORY);
     vxr_job job;
-    vxr_map_begin(&job, __func__, stream, map, VXR_WRITE);
-    vxr_map_frame frame = {.readings.points = vxr_job_buffer(&job, "points", points, VXR_READ)};
-    const size_t size = frame.readings.points.element_size;
-    if (!job.status && (size < 3 * sizeof(float) ||
-                        (size | (uintptr_t)frame.readings.points.data) % sizeof(float)))
-        job.status = vxr_fail(VXR_ERROR_ARGUMENT,
-                              "points has elements of %zu bytes, but each must be a whole point of "
-                              "aligned floats; make the buffer with a type such as float[3]",
-                              size);
-    return vxr_map_end(&job, map, add_one(&job, map, &frame, pose, options));
+    vxr_map_begin(&job, operation, stream, map, VXR_WRITE);
+    vxr_status status = plan_all(&job, map, plan_element, array, frames, count);
+    if (!status)
+        status = vxr_grid_integrate(&job, &map->grid, frames, count, added);
+    vxr_free(frames);
+    return vxr_map_end(&job, map, status);
+}
+
+vxr_status vxr_map_add_depths(vxr_stream *stream, vxr_map *map, const vxr_posed_depth *frames,
+                              size_t count, size_t *added)
+{
+    return add_several(__func__, stream, map, plan_posed_depth, frames, count, added);
+}
+
+vxr_status vxr_map_add_frames(vxr_stream *stream, vxr_map *map, const vxr_posed_frame *frames,
+                              size_t count, size_t *added)
+{
+    return add_several(__func__, stream, map, plan_posed_frame, frames, count, added);
 }

@@ -2,6 +2,7 @@
 #include "map/map.h"
 
 #include "layers/occupancy/occupancy.h"
+#include "layers/surface/surface.h"
 
 void vxr_map_begin(vxr_job *job, const char *operation, vxr_stream *stream, vxr_map *map,
                    vxr_access access)
@@ -129,6 +130,7 @@ static vxr_status measure(vxr_job *job, vxr_map *map, vxr_map_stats *stats)
     const vxr_grid *grid = &map->grid;
     vxr_voxel_counts voxels;
     VXR_TRY(vxr_occupancy_count(job, map->occupancy, &voxels));
+    const vxr_layer *surface = vxr_grid_layer(grid, &vxr_surface_layer);
     const vxr_map_stats result = {
         .voxel = grid->voxel,
         .frames = grid->frames,
@@ -138,6 +140,7 @@ static vxr_status measure(vxr_job *job, vxr_map *map, vxr_map_stats *stats)
         .memory = grid->memory,
         .spare_memory = vxr_grid_spare_memory(grid),
         .working_memory = vxr_grid_working_memory(grid),
+        .surface_blocks = surface ? grid->known.of[VXR_FIRST_PAGE_STOCK + surface->index] : 0,
     };
     return VXR_WRITE_RESULT(stats, &result);
 }

@@ -32,6 +32,9 @@ void vxr_map_begin(vxr_job *job, const char *operation, vxr_stream *stream, vxr_
                    vxr_access access);
 vxr_status vxr_map_end(vxr_job *job, vxr_map *map, vxr_status status);
 
+/* Gives the surface layer, or fails with the remedy if the map has none. Takes no lock. */
+vxr_status vxr_map_surface_layer(const vxr_map *map, const vxr_layer **layer);
+
 /* Refuses the options that vxr_map_add_depth would refuse for this map. Takes no lock. */
 vxr_status vxr_map_check_rays(const vxr_map *map, const vxr_ray_options *options);
 

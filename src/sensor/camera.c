@@ -3,14 +3,16 @@
 #include "base/intrinsics.h"
 #include "sensor/checks.h"
 #include "sensor/depth.h"
+#include "sensor/projection.h"
 
 struct vxr_camera {
     vxr_intrinsics intrinsics;
     double depth_scale; /* 0: by the image's format */
     bool pinhole;
-    vxr_buffer rays; /* the table of x, then that of y */
+    vxr_buffer rays; /* the table of x, that of y, and unless a pinhole the projection's */
     size_t counts[2];
     double ray_min[2], ray_max[2];
+    vxr_projection projection;
 };
 
 typedef struct ray_tables {
@@ -63,6 +65,53 @@ static vxr_status find_bounds(vxr_camera *camera, int axis, const float *rays)
                     lens->fx, lens->fy, lens->cx, lens->cy, vxr_lens_name(lens->lens));
 }
 
+/* Lays the table over all that the pixels see. */
+static void span_projection(vxr_camera *camera, const ray_tables *rays)
+{
+    double low[2] = {1, 1}, high[2] = {-1, -1};
+    for (size_t i = 0; i < camera->counts[0]; i++) {
+        const double ray[2] = {rays->x[i], rays->y[i]};
+        const double shrink = 1 / (1 + sqrt(1 + ray[0] * ray[0] + ray[1] * ray[1]));
+        for (int axis = 0; axis < 2; axis++) {
+            const double place = ray[axis] * shrink;
+            low[axis] = place < low[axis] ? place : low[axis];
+            high[axis] = place > high[axis] ? place : high[axis];
+        }
+    }
+    const double margin =
+        1 / fmin(camera->intrinsics.fx, camera->intrinsics.fy); /* a pixel or two */
+    for (int axis = 0; axis < 2; axis++) {
+        const double scale = (VXR_PROJECTION_SIDE - 1) / (high[axis] - low[axis] + 2 * margin);
+        camera->projection.scale[axis] = (float)scale;
+        camera->projection.offset[axis] = (float)((margin - low[axis]) * scale);
+    }
+}
+
+static void fill_projection(vxr_camera *camera, const ray_tables *rays, float *table)
+{
+    const vxr_intrinsics *lens = &camera->intrinsics;
+    vxr_projection *projection = &camera->projection;
+    *projection = (vxr_projection){.width = lens->width,
+                                   .height = lens->height,
+                                   .scale = {(float)lens->fx, (float)lens->fy},
+                                   .offset = {(float)(lens->cx + 0.5), (float)(lens->cy + 0.5)},
+                                   .focal_length = (float)fmin(lens->fx, lens->fy)};
+    if (camera->pinhole)
+        return;
+    span_projection(camera, rays);
+    for (int node = 0; node < VXR_PROJECTION_NODES; node++) {
+        const int column = node % VXR_PROJECTION_SIDE, row = node / VXR_PROJECTION_SIDE;
+        const double x = (column - (double)projection->offset[0]) / projection->scale[0];
+        const double y = (row - (double)projection->offset[1]) / projection->scale[1];
+        const double z = (1 - x * x - y * y) / 2;
+        double pixel[2];
+        const bool found = z > 0 && vxr_intrinsics_project(lens, (double[]){x / z, y / z}, pixel) &&
+                           fabs(pixel[0]) + fabs(pixel[1]) < 4 * VXR_MAX_CAMERA_SIDE;
+        table[node] = found ? (float)(pixel[0] + 0.5) : NAN;
+        table[VXR_PROJECTION_NODES + node] = found ? (float)(pixel[1] + 0.5) : NAN;
+    }
+}
+
 static vxr_status fill_rays(vxr_job *job, vxr_camera *camera, float *host)
 {
     const vxr_span rays = vxr_job_buffer(job, "camera", camera->rays, VXR_WRITE);
@@ -74,6 +123,7 @@ static vxr_status fill_rays(vxr_job *job, vxr_camera *camera, float *host)
         vxr_job_parallel(job, camera->intrinsics.height, trace_row, &tables);
     VXR_TRY(find_bounds(camera, 0, tables.x));
     VXR_TRY(find_bounds(camera, 1, tables.y));
+    fill_projection(camera, &tables, tables.y + camera->counts[1]);
     VXR_TRY(vxr_job_copy(job, host, rays.data, rays.count * sizeof *host));
     return vxr_job_wait(job);
 }
@@ -84,7 +134,8 @@ static vxr_status make_rays(vxr_camera *camera, vxr_device *device)
     const size_t height = (size_t)camera->intrinsics.height;
     camera->counts[0] = camera->pinhole ? width : width * height;
     camera->counts[1] = camera->pinhole ? height : width * height;
-    const size_t count = camera->counts[0] + camera->counts[1];
+    const size_t count =
+        camera->counts[0] + camera->counts[1] + (camera->pinhole ? 0 : 2 * VXR_PROJECTION_NODES);
     VXR_TRY(vxr_buffer_create(&camera->rays, device, float, count,
                               VXR_OPTIONS(vxr_memory_options, .name = "a vxr_camera's rays")));
     float *host = vxr_alloc(count, sizeof *host, "a camera's rays");
@@ -141,28 +192,38 @@ static vxr_status check_depth(const vxr_camera *camera, const vxr_pixels *depth)
     return vxr_require_camera_size("depth", depth, "the camera", &camera->intrinsics);
 }
 
-vxr_depth_frame vxr_job_depth(vxr_job *job, const vxr_camera *camera, vxr_image depth)
+vxr_depth_frame vxr_job_rays(vxr_job *job, const vxr_camera *camera)
 {
-    const vxr_depth_frame nothing = {0};
-    if (!camera) {
-        if (job->status == VXR_OK)
-            job->status = vxr_fail(VXR_ERROR_ARGUMENT, "camera is NULL");
-        return nothing;
-    }
-    const float *rays = vxr_job_buffer(job, "camera", camera->rays, VXR_READ).data;
-    const vxr_pixels pixels = vxr_job_image(job, "depth", depth, VXR_READ);
-    if (job->status == VXR_OK)
-        job->status = check_depth(camera, &pixels);
-    if (job->status != VXR_OK)
-        return nothing;
-
+    if (!camera && job->status == VXR_OK)
+        job->status = vxr_fail(VXR_ERROR_ARGUMENT, "camera is NULL");
+    const float *rays = camera ? vxr_job_buffer(job, "camera", camera->rays, VXR_READ).data : NULL;
+    if (!rays)
+        return (vxr_depth_frame){0};
     return (vxr_depth_frame){
-        .depth = pixels,
-        .scale = vxr_depth_scale_of(camera->depth_scale, pixels.format),
         .ray_x = rays,
         .ray_y = rays + camera->counts[0],
         .pinhole = camera->pinhole,
         .ray_min = {camera->ray_min[0], camera->ray_min[1]},
         .ray_max = {camera->ray_max[0], camera->ray_max[1]},
     };
+}
+
+vxr_depth_frame vxr_job_depth(vxr_job *job, const vxr_camera *camera, vxr_image depth)
+{
+    vxr_depth_frame frame = vxr_job_rays(job, camera);
+    frame.depth = vxr_job_image(job, "depth", depth, VXR_READ);
+    if (frame.ray_x && job->status == VXR_OK)
+        job->status = check_depth(camera, &frame.depth);
+    if (!frame.ray_x || job->status != VXR_OK)
+        return (vxr_depth_frame){0};
+    frame.scale = vxr_depth_scale_of(camera->depth_scale, frame.depth.format);
+    return frame;
+}
+
+vxr_projection vxr_job_projection(vxr_job *job, const vxr_camera *camera)
+{
+    vxr_projection projection = camera->projection;
+    const float *rays = camera->pinhole ? NULL : vxr_job_rays(job, camera).ray_y;
+    projection.table = rays ? rays + camera->counts[1] : NULL;
+    return projection;
 }

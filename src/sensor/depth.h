@@ -25,6 +25,9 @@ typedef struct vxr_depth_frame {
 /* Claims the rays and the image for reading, and checks that they belong together. */
 vxr_depth_frame vxr_job_depth(vxr_job *job, const vxr_camera *camera, vxr_image depth);
 
+/* The rays alone, with no image and no scale. */
+vxr_depth_frame vxr_job_rays(vxr_job *job, const vxr_camera *camera);
+
 /* Depth in the image's units: there is a reading if the result is above 0. */
 VXR_INLINE float vxr_depth_of_u16(uint16_t value)
 {

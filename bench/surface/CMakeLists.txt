@@ -1,0 +1,1 @@
+vxr_bench(surface SOURCES shoot.c LIBRARIES voxrig-io)

@@ -1,0 +1,151 @@
+/* A depth image into the surface layer, on the CPU. */
+#include "layers/surface/depth.h"
+
+enum {
+    RECENT_BITS = 9,
+    NO_SPAN = INT32_MIN,
+};
+
+/* Reading. It goes down strips of pixels, one vector wide. */
+
+typedef struct reader {
+    const vxr_surface_reading *reading;
+    uint64_t recent[1 << RECENT_BITS]; /* spans whose pages have been wished for */
+} reader;
+
+static __attribute__((noinline)) depth_pixel load_at_border(const vxr_depth_frame *image, int x,
+                                                            int y)
+{
+    float lanes[3][LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        load_pixel(image, x + lane, y, &lanes[0][lane], &lanes[1][lane], &lanes[2][lane]);
+    depth_pixel pixels;
+    memcpy(&pixels, lanes, sizeof pixels);
+    return pixels;
+}
+
+/* load_pixel, for a vector of them. */
+VXR_LANE_INLINE vectors load_points(const vxr_surface_frame *frame, int x, int y)
+{
+    const vxr_depth_frame *image = &frame->image;
+    if (x < 0 || x + LANES > image->depth.width)
+        return point_of_pixel(frame, load_at_border(image, x, y));
+    y = VXR_CLAMP(y, 0, image->depth.height - 1);
+    const void *row = vxr_pixels_row(&image->depth, y);
+    depth_pixel pixels;
+    if (image->depth.format == VXR_U16) {
+        halves raw;
+        memcpy(&raw, (const uint16_t *)row + x, sizeof raw);
+        pixels.depth = to_floats(widened(raw) & (widened(raw) != UINT16_MAX));
+    } else {
+        memcpy(&pixels.depth, (const float *)row + x, sizeof pixels.depth);
+    }
+    const int pixel = y * image->depth.width + x;
+    memcpy(&pixels.ray_x, image->ray_x + (image->pinhole ? x : pixel), sizeof pixels.ray_x);
+    if (image->pinhole)
+        pixels.ray_y = all_floats(image->ray_y[y]);
+    else
+        memcpy(&pixels.ray_y, image->ray_y + pixel, sizeof pixels.ray_y);
+    return point_of_pixel(frame, pixels);
+}
+
+static __attribute__((noinline)) void wish_near(reader *self, const spans *near, uint64_t lanes)
+{
+    const vxr_surface_reading *reading = self->reading;
+    for (; lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctzll(lanes);
+        const int32_t x = near->x[lane], y = near->y[lane], z = near->z[lane];
+        const uint64_t label = span_label(x, y, z);
+        uint64_t *recent = &self->recent[vxr_end_hash(label, RECENT_BITS)];
+        if (*recent == label)
+            continue;
+        *recent = label;
+        for (int corner = 0; corner < 8; corner++) {
+            vxr_place place;
+            if (spanned_block(&reading->frame, x, y, z, corner, &place))
+                vxr_wish_for(&reading->marks, reading->layer, reading->index, place);
+        }
+    }
+}
+
+static __attribute__((noinline)) void cast_shadows(const vxr_colour_view *view,
+                                                   const vectors *local, uint64_t lanes)
+{
+    const shadow cast = shadow_of(view, *local);
+    for (lanes &= lane_bits(cast.falls); lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctzll(lanes);
+        darken(&view->shadows, cast.first[lane], cast.range[lane]);
+    }
+}
+
+static void read_strip(reader *self, const vxr_surface_frame *restrict frame, int x, int first_row,
+                       int end_row)
+{
+    const int width = frame->lens.width, count = VXR_MIN(width - x, LANES);
+    const ints in_image = lane_numbers() < count;
+    const uint64_t shading = lane_bits(lane_numbers() % VXR_SHADOW_STRIDE == 0);
+    spans above = {all_ints(NO_SPAN)};
+    for (int y = first_row; y < end_row; y++) {
+        const vectors point = load_points(frame, x, y);
+        const vectors around[4] = {
+            load_points(frame, x - VXR_NORMAL_STEP, y), load_points(frame, x + VXR_NORMAL_STEP, y),
+            load_points(frame, x, y - VXR_NORMAL_STEP), load_points(frame, x, y + VXR_NORMAL_STEP)};
+        const ints reading = reading_of(frame, point, around);
+        int32_t *target = frame->readings + y * width + x;
+        if (count == LANES)
+            memcpy(target, &reading, sizeof reading);
+        else
+            for (int lane = 0; lane < count; lane++)
+                target[lane] = reading[lane];
+
+        /* Most pixels need the same pages as the one above. */
+        const ints hit = is_hit(reading) & in_image;
+        const vectors local = transformed(frame->to_local, point);
+        const spans near = spans_near(local);
+        const uint64_t news =
+            lane_bits(hit & (((near.x ^ above.x) | (near.y ^ above.y) | (near.z ^ above.z)) != 0));
+        above = (spans){pick(hit, near.x, all_ints(NO_SPAN)), near.y, near.z};
+        if (news)
+            wish_near(self, &(spans){near.x, near.y, near.z}, news);
+        if (frame->colour.shadows.ranges && y % VXR_SHADOW_STRIDE == 0)
+            cast_shadows(&frame->colour, &(vectors){local.x, local.y, local.z},
+                         lane_bits(hit) & shading);
+    }
+}
+
+static void read_rows(const vxr_surface_reading *reading, int first_row, int end_row)
+{
+    reader self = {reading};
+    for (int x = 0; x < reading->frame.lens.width; x += LANES)
+        read_strip(&self, &reading->frame, x, first_row, end_row);
+}
+
+/* Fusing. All the look-ups come first, so that they overlap. */
+
+static bool fuse(const vxr_surface_frame *restrict frame, vxr_place place,
+                 vxr_surface_voxels *restrict page)
+{
+    sighting seen[VXR_BLOCK_VOXELS / LANES];
+    int cells[VXR_BLOCK_VOXELS / LANES], count = 0;
+    for (int cell = 0; cell < VXR_BLOCK_VOXELS; cell += LANES) {
+        __builtin_prefetch(&page->samples[cell]);
+        __builtin_prefetch(&page->colours[cell]);
+        seen[cell / LANES] = sight_voxel(frame, voxel_centre(frame, place, lane_numbers() + cell));
+    }
+    for (int cell = 0; cell < VXR_BLOCK_VOXELS; cell += LANES) {
+        cells[count] = cell;
+        count += any(seen[cell / LANES].reading != 0);
+    }
+    ints changes = {0};
+    for (int i = 0; i < count; i++) {
+        const int cell = cells[i];
+        const voxel_words old = load_voxels(page, cell);
+        const voxel_words voxels = fuse_sighting(
+            frame, voxel_centre(frame, place, lane_numbers() + cell), seen[cell / LANES], old);
+        store_voxels(page, cell, voxels);
+        changes |= differences(old, voxels);
+    }
+    return any(changes != 0);
+}
+
+const vxr_depth_kernels VXR_SIMD(vxr_depth_kernels_cpu) = {read_rows, fuse};
