@@ -1,5 +1,6 @@
 add_library(bag_writer STATIC bag_containers.c bag_messages.c)
 target_link_libraries(bag_writer PUBLIC voxrig-io PkgConfig::VOXRIG_FORMATS)
+target_include_directories(bag_writer INTERFACE ..)
 
 add_library(playback STATIC playback.c)
 target_link_libraries(playback PUBLIC test_support voxrig-io)

@@ -84,19 +84,19 @@ static void mcap_record(bag_bytes *to, int opcode, bag_bytes *contents)
     move_counted(to, contents, 8);
 }
 
-static void mcap_topic(bag_writer *bag, uint64_t id, const char *topic, const char *type)
+static void mcap_topic(bag_bytes *to, uint64_t id, const char *topic, const char *type)
 {
     bag_bytes schema = {0}, channel = {0};
     bag_put_number(&schema, id, 2);
     put_string(&schema, type);
     put_string(&schema, "ros2msg");
     put_string(&schema, "");
-    mcap_record(records_of(bag), 3, &schema);
+    mcap_record(to, 3, &schema);
     bag_put_number(&channel, id << 16 | id, 4);
     put_string(&channel, topic);
     put_string(&channel, "cdr");
     put_string(&channel, "");
-    mcap_record(records_of(bag), 4, &channel);
+    mcap_record(to, 4, &channel);
 }
 
 static void mcap_message(bag_writer *bag, uint64_t id, uint64_t time, bag_bytes *message)
@@ -127,7 +127,10 @@ static void mcap_end(bag_writer *bag)
     bag_bytes record = {0};
     bag_put_number(&record, 0, 4);
     mcap_record(&bag->file, 15, &record);
-    bag_put(&record, (char[20]){0}, 20);
+    const size_t summary = bag->file.size;
+    move_bytes(&bag->file, &bag->summary);
+    bag_put_number(&record, summary, 8);
+    bag_put(&record, (char[12]){0}, 12);
     mcap_record(&bag->file, 2, &record);
     bag_put(&bag->file, mcap_magic, 8);
 }
@@ -256,8 +259,10 @@ static int topic_id(bag_writer *bag, const char *topic, const char *type)
     char ros2_type[100];
     snprintf(ros2_type, sizeof ros2_type, "%.*s/msg%s", (int)strcspn(type, "/"), type,
              strchr(type, '/'));
+    if (bag->style.has_summary)
+        mcap_topic(&bag->summary, (uint64_t)id, topic, ros2_type);
     if (bag->style.container == BAG_MCAP)
-        mcap_topic(bag, (uint64_t)id, topic, ros2_type);
+        mcap_topic(records_of(bag), (uint64_t)id, topic, ros2_type);
     else if (bag->style.container == BAG_ROS1)
         ros1_topic(bag, (uint64_t)id, topic, type);
     else

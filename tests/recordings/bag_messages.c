@@ -1,7 +1,11 @@
 #include "bag_writer.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include <libdeflate.h>
+#include <zstd.h>
 
 typedef struct encoder {
     bag_bytes bytes;
@@ -46,10 +50,38 @@ static void put_header(encoder *out, bag_stamp stamp)
     put_string(out, stamp.frame);
 }
 
+static void put_floats(encoder *out, const float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        put(out, bits, 4);
+    }
+}
+
 static void put_pose(encoder *out, bag_pose pose)
 {
-    put_doubles(out, (double[]){pose.x, pose.y, pose.z, 0, 0, sin(pose.yaw / 2), cos(pose.yaw / 2)},
-                7);
+    const double cy = cos(pose.yaw / 2), cp = cos(pose.pitch / 2), cr = cos(pose.roll / 2);
+    const double sy = sin(pose.yaw / 2), sp = sin(pose.pitch / 2), sr = sin(pose.roll / 2);
+    put_doubles(out, (double[]){pose.x, pose.y, pose.z}, 3);
+    put_doubles(out,
+                (double[]){sr * cp * cy - cr * sp * sy, cr * sp * cy + sr * cp * sy,
+                           cr * cp * sy - sr * sp * cy, cr * cp * cy + sr * sp * sy},
+                4);
+}
+
+static void put_packed(bag_bytes *to, const void *data, size_t size, const char *packing)
+{
+    const size_t room = 2 * size + 1000;
+    void *packed = malloc(room);
+    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(1);
+    bag_put(to, packed,
+            strcmp(packing, "zstd") == 0 ? ZSTD_compress(packed, room, data, size, 1)
+            : strcmp(packing, "gzip") == 0
+                ? libdeflate_gzip_compress(deflater, data, size, packed, room)
+                : libdeflate_zlib_compress(deflater, data, size, packed, room));
+    libdeflate_free_compressor(deflater);
+    free(packed);
 }
 
 static encoder begin(const bag_writer *bag)
@@ -72,7 +104,8 @@ static void send(bag_writer *bag, bag_stamp stamp, const char *type, encoder *ou
     bag_add(bag, stamp.topic, type, stamp.time + bag->latency, &out->bytes);
 }
 
-void bag_image(bag_writer *bag, bag_stamp stamp, const char *encoding, const vxr_pixels *pixels)
+static encoder begin_image(const bag_writer *bag, bag_stamp stamp, const char *encoding,
+                           const vxr_pixels *pixels)
 {
     encoder out = begin_stamped(bag, stamp);
     put(&out, (uint64_t)pixels->height, 4);
@@ -81,7 +114,34 @@ void bag_image(bag_writer *bag, bag_stamp stamp, const char *encoding, const vxr
     put(&out, 0, 1);
     put(&out, pixels->pitch, 4);
     put_array(&out, pixels->data, pixels->pitch * (size_t)pixels->height);
+    return out;
+}
+
+void bag_image(bag_writer *bag, bag_stamp stamp, const char *encoding, const vxr_pixels *pixels)
+{
+    encoder out = begin_image(bag, stamp, encoding, pixels);
     send(bag, stamp, "sensor_msgs/Image", &out);
+}
+
+void bag_realsense_depth(bag_writer *bag, bag_stamp stamp, const vxr_pixels *pixels, float unit)
+{
+    encoder out = begin_image(bag, stamp, "mono16", pixels);
+    put_floats(&out, &unit, 1);
+    send(bag, stamp, "sensor_msgs/Image", &out);
+}
+
+void bag_zstd_image(bag_writer *bag, bag_stamp stamp, const char *encoding,
+                    const vxr_pixels *pixels, const char *packing)
+{
+    encoder inner = {0};
+    put(&inner, (uint64_t)pixels->height, 4);
+    put(&inner, (uint64_t)pixels->width, 4);
+    put(&inner, 0, 1);
+    put(&inner, pixels->pitch, 4);
+    put_string(&inner, encoding);
+    put_packed(&inner.bytes, pixels->data, pixels->pitch * (size_t)pixels->height, packing);
+    bag_compressed(bag, stamp, "zstd", inner.bytes.data, inner.bytes.size);
+    free(inner.bytes.data);
 }
 
 void bag_compressed(bag_writer *bag, bag_stamp stamp, const char *format, const void *data,
@@ -93,33 +153,94 @@ void bag_compressed(bag_writer *bag, bag_stamp stamp, const char *format, const 
     send(bag, stamp, "sensor_msgs/CompressedImage", &out);
 }
 
-void bag_cloud(bag_writer *bag, bag_stamp stamp, const float *points, size_t count)
+void bag_point_records(bag_writer *bag, bag_stamp stamp, const bag_records *records)
 {
     encoder out = begin_stamped(bag, stamp);
-    put(&out, 1, 4);
+    put(&out, records->height, 4);
+    put(&out, records->width, 4);
+    size_t count = 0;
+    while (records->fields[count].name)
+        count++;
     put(&out, count, 4);
-    put(&out, 3, 4);
-    for (uint64_t axis = 0; axis < 3; axis++) {
-        put_string(&out, (char[]){(char)('x' + axis), 0});
-        put(&out, 4 * axis, 4);
-        put(&out, 7, 1);
+    for (size_t i = 0; i < count; i++) {
+        put_string(&out, records->fields[i].name);
+        put(&out, records->fields[i].offset, 4);
+        put(&out, records->fields[i].type, 1);
         put(&out, 1, 4);
     }
-    put(&out, 0, 1);
-    put(&out, 12, 4);
-    put(&out, 12 * count, 4);
-    put_array(&out, points, 12 * count);
+    put(&out, records->big_endian, 1);
+    put(&out, records->point_step, 4);
+    put(&out, records->row_step, 4);
+    bag_bytes data = {0};
+    if (records->packing)
+        put_packed(&data, records->data, records->size, records->packing);
+    else
+        bag_put(&data, records->data, records->size);
+    put_array(&out, data.data, data.size);
+    free(data.data);
     put(&out, 1, 1);
-    send(bag, stamp, "sensor_msgs/PointCloud2", &out);
+    if (records->packing)
+        put_string(&out, records->packing);
+    send(bag, stamp,
+         records->packing ? "point_cloud_interfaces/CompressedPointCloud2"
+                          : "sensor_msgs/PointCloud2",
+         &out);
+}
+
+void bag_cloud(bag_writer *bag, bag_stamp stamp, const float *points, size_t count)
+{
+    bag_point_records(bag, stamp,
+                      &(bag_records){{{"x", 0, 7}, {"y", 4, 7}, {"z", 8, 7}},
+                                     (uint32_t)count,
+                                     1,
+                                     12,
+                                     12 * (uint32_t)count,
+                                     points,
+                                     12 * count});
+}
+
+void bag_livox(bag_writer *bag, bag_stamp stamp, const char *type, const float *points,
+               size_t count)
+{
+    encoder out = begin_stamped(bag, stamp);
+    put(&out, (uint64_t)llround(stamp.time * 1e9), 8);
+    put(&out, count, 4);
+    bag_put(&out.bytes, "\1\0\0\0", 4);
+    put(&out, count, 4);
+    for (size_t i = 0; i < count; i++) {
+        put(&out, 1000000 * i, 4);
+        put_floats(&out, points + 3 * i, 3);
+        bag_put(&out.bytes, "\x50\x10\x02", 3);
+    }
+    send(bag, stamp, type, &out);
+}
+
+void bag_laser_scan(bag_writer *bag, bag_stamp stamp, bag_scan scan)
+{
+    const float last = scan.angle_min + scan.angle_increment * ((float)scan.count - 1);
+    encoder out = begin_stamped(bag, stamp);
+    put_floats(&out,
+               (float[]){scan.angle_min, last, scan.angle_increment, scan.time_increment, 0.1F,
+                         scan.range_min, scan.range_max},
+               7);
+    put(&out, scan.count, 4);
+    put_floats(&out, scan.ranges, scan.count);
+    put(&out, 0, 4);
+    send(bag, stamp, "sensor_msgs/LaserScan", &out);
 }
 
 void bag_float(bag_writer *bag, const char *topic, float value)
 {
     encoder out = begin(bag);
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    put(&out, bits, 4);
+    put_floats(&out, &value, 1);
     send(bag, (bag_stamp){topic}, "std_msgs/Float32", &out);
+}
+
+void bag_string(bag_writer *bag, bag_stamp stamp, const char *text)
+{
+    encoder out = begin(bag);
+    put_string(&out, text);
+    send(bag, stamp, "std_msgs/String", &out);
 }
 
 void bag_camera_info(bag_writer *bag, bag_stamp stamp, bag_camera camera)

@@ -19,6 +19,7 @@ typedef struct bag_style {
     bool checksums;          /* MCAP */
     bool big_endian;         /* CDR */
     bool unfinished;         /* ROS 1: the last chunk never gets its sizes, and there is no index */
+    bool has_summary;        /* MCAP: the topics are described again at the end */
 } bag_style;
 
 typedef struct bag_bytes {
@@ -31,7 +32,7 @@ typedef struct bag_bytes {
 typedef struct bag_writer {
     bag_style style;
     const char *path;
-    bag_bytes file, chunk;
+    bag_bytes file, chunk, summary;
     int chunk_messages;
     const char **topics;
     int topic_count;
@@ -62,6 +63,43 @@ void bag_compressed(bag_writer *bag, bag_stamp stamp, const char *format, const 
                     size_t size);
 void bag_cloud(bag_writer *bag, bag_stamp stamp, const float *points, size_t count);
 void bag_float(bag_writer *bag, const char *topic, float value);
+void bag_string(bag_writer *bag, bag_stamp stamp, const char *text);
+
+/* As the RealSense SDK writes it into a .bag, with its unit at the end. */
+void bag_realsense_depth(bag_writer *bag, bag_stamp stamp, const vxr_pixels *pixels, float unit);
+
+/* As zstd_image_transport writes it; `packing` is "gzip", "zlib" or "zstd". */
+void bag_zstd_image(bag_writer *bag, bag_stamp stamp, const char *encoding,
+                    const vxr_pixels *pixels, const char *packing);
+
+/* `type` is PointField's number. */
+typedef struct bag_field {
+    const char *name;
+    uint32_t offset, type;
+} bag_field;
+
+typedef struct bag_records {
+    bag_field fields[8]; /* up to the first with no name */
+    uint32_t width, height, point_step, row_step;
+    const void *data;
+    size_t size;
+    bool big_endian;
+    const char *packing; /* for a CompressedPointCloud2: "zlib" or "zstd" */
+} bag_records;
+
+void bag_point_records(bag_writer *bag, bag_stamp stamp, const bag_records *records);
+
+/* Point i comes i milliseconds after the stamp. */
+void bag_livox(bag_writer *bag, bag_stamp stamp, const char *type, const float *points,
+               size_t count);
+
+typedef struct bag_scan {
+    float angle_min, angle_increment, time_increment, range_min, range_max;
+    const float *ranges;
+    size_t count;
+} bag_scan;
+
+void bag_laser_scan(bag_writer *bag, bag_stamp stamp, bag_scan scan);
 
 typedef struct bag_camera {
     uint32_t width, height;
@@ -73,9 +111,9 @@ typedef struct bag_camera {
 
 void bag_camera_info(bag_writer *bag, bag_stamp stamp, bag_camera camera);
 
-/* A position, and a turn about z. */
+/* A position, and turns about z, then the new y, then the new x. */
 typedef struct bag_pose {
-    double x, y, z, yaw;
+    double x, y, z, yaw, pitch, roll;
 } bag_pose;
 
 void bag_tf(bag_writer *bag, bag_stamp stamp, const char *child, bag_pose pose);

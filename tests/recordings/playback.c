@@ -27,6 +27,7 @@ static played_frame digest(const vxr_recorded_frame *frame)
         played.last = sample(&frame->depth, frame->depth.width - 1, frame->depth.height - 1);
     } else if (frame->point_count) {
         played.first = frame->points[0];
+        memcpy(played.point, frame->points, sizeof played.point);
         played.last = frame->points[3 * frame->point_count - 1];
     }
     return played;

@@ -13,6 +13,7 @@ typedef struct played_frame {
     double time;
     vxr_pose pose;
     double first, last; /* depth samples, or coordinates */
+    float point[3];     /* the first */
 } played_frame;
 
 typedef struct playback {

@@ -123,6 +123,36 @@ static void history_is_bounded(void **state)
     assert_int_equal(find(node, "base", "odom", 89), VXR_TF_BEFORE_FIRST);
 }
 
+static void one_stamp_far_ahead_is_dropped(void **state)
+{
+    listener *node = *state;
+    for (int i = 0; i < 10; i++)
+        publish(node, i == 5 ? 3700 : 100 + 0.1 * i, "odom", "base", i);
+    assert_at(node, "base", "odom", 100.15, 1.5);
+    assert_at(node, "base", "odom", 100.85, 8.5);
+    assert_int_equal(find(node, "base", "odom", 101), VXR_TF_NOT_YET);
+    const vxr_tf_repairs repairs = vxr_tf_count_repairs(node->buffer);
+    assert_true(repairs.strays == 1 && repairs.restarts == 0);
+}
+
+static void a_link_starts_again_when_time_goes_back(void **state)
+{
+    listener *node = *state;
+    for (int i = 0; i < 30; i++)
+        publish(node, 100 + 0.1 * i, "odom", "base", i);
+    publish(node, 100.55, "odom", "base", 5.5);
+    publish(node, 103, "odom", "base", 30);
+    assert_at(node, "base", "odom", 102.05, 20.5);
+
+    for (int i = 0; i < 3; i++) {
+        publish(node, 100.05 + 0.1 * i, "odom", "base", 50 + i);
+        assert_int_equal(find(node, "base", "odom", 100.1), i < 2 ? VXR_TF_NOT_YET : VXR_TF_FOUND);
+    }
+    assert_at(node, "base", "odom", 100.1, 50.5);
+    assert_int_equal(find(node, "base", "odom", 102), VXR_TF_NOT_YET);
+    assert_int_equal(vxr_tf_count_repairs(node->buffer).restarts, 1);
+}
+
 static void nonsense_is_ignored_and_loops_end(void **state)
 {
     listener *node = *state;
@@ -145,6 +175,8 @@ int main(void)
         LIVE_TEST(a_child_has_one_parent_at_a_time),
         LIVE_TEST(slow_links_are_interpolated_and_dropouts_are_not),
         LIVE_TEST(history_is_bounded),
+        LIVE_TEST(one_stamp_far_ahead_is_dropped),
+        LIVE_TEST(a_link_starts_again_when_time_goes_back),
         LIVE_TEST(nonsense_is_ignored_and_loops_end),
     };
     return test_main(tests);
