@@ -258,14 +258,14 @@ VXR_INLINE voxel_words fuse_sums(const disc_sums *sums, voxel_words voxel)
     if (sums->weight)
         voxel.sample =
             blend_sample(voxel.sample, (float)sums->distance / (float)sums->weight / SUM_STEPS,
-                         (int32_t)VXR_MIN(sums->weight, HEAVIEST_READING));
+                         (int32_t)VXR_MIN(sums->weight, (int64_t)HEAVIEST_READING));
     if (sums->colour_weight) {
         int32_t colour = 0;
         for (int i = 0; i < 3; i++)
             colour |= truncated((float)sums->colour[i] / (float)sums->colour_weight + 0.5f)
                       << 8 * i;
-        voxel.colour = blend_colour(voxel.colour, colour,
-                                    (int32_t)VXR_MIN(sums->colour_weight, HEAVIEST_READING));
+        voxel.colour = blend_colour(
+            voxel.colour, colour, (int32_t)VXR_MIN(sums->colour_weight, (int64_t)HEAVIEST_READING));
     }
     return voxel;
 }
