@@ -6,6 +6,11 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+/* In the headers of 3.12 these take no reference, which 3.10 and 3.11 need. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+
 #include <voxrig/io.h>
 #include <voxrig/voxrig.h>
 
@@ -25,10 +30,10 @@ bool is_within_limit(Py_ssize_t count, int most, const char *what);
 /* Has the library's messages name keyword arguments. */
 vxr_option_namer name_argument;
 
-/* Keeps warnings from any thread until the package takes them. */
-extern const vxr_listener mailbox;
+/* These keep warnings, and notes of what was guessed, from any thread until the package takes them.
+ */
+extern const vxr_listener mailbox, notepad;
 
-/* Py_RETURN_NONE takes no reference in the headers of 3.12, which 3.10 and 3.11 need. */
 static inline PyObject *none(void)
 {
     return Py_NewRef(Py_None);
@@ -51,7 +56,7 @@ PyObject *capsule_of(const object_kind *kind, void *object, PyObject *parent);
 
 /* Converters for "O&". */
 typedef int converter(PyObject *given, void *target);
-converter to_device, to_stream, to_camera, to_map, to_snapshot;
+converter to_device, to_stream, to_camera, to_map, to_snapshot, to_watcher;
 converter to_bool, to_address, to_pixels, to_matching;
 converter to_pose; /* an optional_pose, from bytes or None */
 converter to_intrinsics, to_stereo_calibration;
@@ -96,6 +101,9 @@ static inline PyObject *bytes_of_pose(const vxr_pose *pose)
 /* stages.c: the `run` of a vxr_rig_stage whose `data` is a Python function. */
 vxr_status run_stage(void *function, vxr_stream *stream, vxr_rig_frame *frame);
 
+/* watcher.c: a tap whose `data` is a watcher. */
+vxr_rig_tap watch_rig_frame;
+
 /* Each file has a table of its functions. */
 #define FUNCTION(name) static PyObject *py_##name(PyObject *Py_UNUSED(module), PyObject *arguments)
 #define PARSE(...)                                                                                 \
@@ -108,6 +116,6 @@ vxr_status run_stage(void *function, vxr_stream *stream, vxr_rig_frame *frame);
 extern PyMethodDef outcome_functions[], device_functions[], memory_functions[], dlpack_functions[],
     filter_functions[], camera_functions[], stereo_functions[], random_functions[], map_functions[],
     query_functions[], rig_functions[], simulator_functions[], recording_functions[],
-    player_functions[];
+    player_functions[], map_file_functions[], watcher_functions[];
 
 #endif

@@ -51,7 +51,12 @@ FUNCTION(intrinsics_check)
 {
     vxr_intrinsics lens;
     PARSE("O&", to_intrinsics, &lens);
-    return none_if(CALL(vxr_intrinsics_check(&lens)));
+    if (!CALL(vxr_intrinsics_check(&lens)))
+        return NULL;
+    /* Numbers are typed apart from their size, so they may have been meant for another. */
+    vxr_intrinsics unsized = lens;
+    unsized.width = unsized.height = 0;
+    return none_if(CALL(vxr_intrinsics_fit(&unsized, lens.width, lens.height, mailbox)));
 }
 
 FUNCTION(intrinsics_decimate)

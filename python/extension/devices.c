@@ -23,8 +23,9 @@ FUNCTION(device_create)
     if (!CALL(vxr_device_create(&device, which, NULL)))
         return NULL;
     const vxr_device_info *info = vxr_device_describe(device);
-    return Py_BuildValue("NNss", capsule_of(&device_kind, device, NULL),
-                         capsule_of_lent_stream(vxr_device_stream(device)), info->id, info->name);
+    return Py_BuildValue("NNsss", capsule_of(&device_kind, device, NULL),
+                         capsule_of_lent_stream(vxr_device_stream(device)), info->id, info->name,
+                         info->passed_over);
 }
 
 FUNCTION(gpu_count)

@@ -1,4 +1,4 @@
-/* Making, feeding, editing and saving a map. */
+/* Making, feeding and editing a map. */
 #include "options.h"
 
 OBJECT_KIND(map, vxr_map_destroy)
@@ -37,45 +37,6 @@ FUNCTION(map_snapshot)
     PARSE("O&O&", to_stream, &stream, to_map, &map);
     vxr_snapshot *snapshot = NULL;
     return CALL(vxr_map_snapshot(stream, map, &snapshot)) ? capsule_of_snapshot(snapshot) : NULL;
-}
-
-FUNCTION(map_file_read)
-{
-    const char *path;
-    vxr_map_read_options options = {sizeof options, .listener = mailbox, .namer = name_argument};
-    PARSE("yk", &path, &options.max_memory);
-    vxr_snapshot *snapshot = NULL;
-    if (!CALL(vxr_map_file_read(path, &snapshot, &options)))
-        return NULL;
-    return capsule_of_snapshot(snapshot);
-}
-
-/* The bytes are those of a map that once fitted in memory, so no limit applies. */
-FUNCTION(map_file_decode)
-{
-    const char *bytes;
-    Py_ssize_t size;
-    PARSE("y#", &bytes, &size);
-    const vxr_map_read_options options = {sizeof options, SIZE_MAX, mailbox};
-    vxr_snapshot *snapshot = NULL;
-    if (!CALL(vxr_map_file_decode("the pickled map", bytes, (size_t)size, &snapshot, &options)))
-        return NULL;
-    return capsule_of_snapshot(snapshot);
-}
-
-FUNCTION(map_save)
-{
-    vxr_stream *stream;
-    vxr_map *map;
-    const char *path;
-    vxr_map_write_options options = {sizeof options, .listener = mailbox, .namer = name_argument};
-    PARSE("O&O&yi(dd)", to_stream, &stream, to_map, &map, &path, &options.up, &options.band_low,
-          &options.band_high);
-    vxr_snapshot *snapshot = NULL;
-    const bool saved = CALL(vxr_map_snapshot(stream, map, &snapshot)) &&
-                       CALL(vxr_map_file_write(path, snapshot, &options));
-    vxr_snapshot_destroy(&snapshot);
-    return none_if(saved);
 }
 
 FUNCTION(map_merge)
@@ -158,10 +119,14 @@ FUNCTION(map_forget)
     return none_if(CALL((inside ? vxr_map_clear_box : vxr_map_keep_box)(stream, map, &box)));
 }
 
-PyMethodDef map_functions[] = {ENTRY(map_create),      ENTRY(map_restore),
-                               ENTRY(map_snapshot),    ENTRY(map_file_read),
-                               ENTRY(map_file_decode), ENTRY(map_save),
-                               ENTRY(map_merge),       ENTRY(map_add_depth),
-                               ENTRY(map_add_points),  ENTRY(map_measure),
-                               ENTRY(map_occupied),    ENTRY(map_decay),
-                               ENTRY(map_forget),      {0}};
+PyMethodDef map_functions[] = {ENTRY(map_create),
+                               ENTRY(map_restore),
+                               ENTRY(map_snapshot),
+                               ENTRY(map_merge),
+                               ENTRY(map_add_depth),
+                               ENTRY(map_add_points),
+                               ENTRY(map_measure),
+                               ENTRY(map_occupied),
+                               ENTRY(map_decay),
+                               ENTRY(map_forget),
+                               {0}};

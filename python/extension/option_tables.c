@@ -1,6 +1,7 @@
 /* The options that Python gives the library by keyword. */
 #include "options.h"
 
+/* clang-format off */
 static const option map_options[] = {
     OPTION(POSITIVE, vxr_map_options, voxel),
     OPTION(COUNT, vxr_map_options, max_memory),
@@ -16,6 +17,25 @@ PyObject *dict_of_map_options(const vxr_map_options *options)
 {
     return dict_of_options(map_options, options);
 }
+
+static const option map_write_options[] = {
+    OPTION_AMONG(vxr_map_write_options, up, "auto", "x", "y", "z", "-x", "-y", "-z"),
+    OPTION(NUMBER, vxr_map_write_options, band_low),
+    OPTION(NUMBER, vxr_map_write_options, band_high),
+    OPTION(TEXT, vxr_map_write_options, title),
+    OPTION(FLAG, vxr_map_write_options, level),
+    {0},
+};
+OPTIONS_CONVERTER(map_write)
+
+static const option frame_check_options[] = {
+    OPTION(TEXT, vxr_frame_check_options, name),
+    OPTION(POSITIVE, vxr_frame_check_options, depth_scale),
+    OPTION(POSITIVE, vxr_frame_check_options, max_range),
+    OPTION_AS("static", FLAG, vxr_frame_check_options, is_static),
+    {0},
+};
+OPTIONS_CONVERTER(frame_check)
 
 static const option ray_options[] = {
     OPTION(NUMBER, vxr_ray_options, min_range),
@@ -70,11 +90,20 @@ static const option rig_camera_options[] = {
 OPTIONS_CONVERTER(rig_camera)
 
 static const option observation_parts[] = {
-    OPTION(NUMBER, vxr_observation, time),        OPTION(PIXELS, vxr_observation, depth),
-    OPTION(PIXELS, vxr_observation, left),        OPTION(PIXELS, vxr_observation, right),
-    OPTION(ADDRESS, vxr_observation, points),     OPTION(NATURAL, vxr_observation, point_count),
-    OPTION(PIXELS, vxr_observation, colour),      OPTION(PIXELS, vxr_observation, mask),
-    OPTION(ADDRESS, vxr_observation, point_mask), {0},
+    OPTION(NUMBER, vxr_observation, time),
+    OPTION(PIXELS, vxr_observation, depth),
+    OPTION(PIXELS, vxr_observation, left),
+    OPTION(PIXELS, vxr_observation, right),
+    OPTION(ADDRESS, vxr_observation, points),
+    OPTION(NATURAL, vxr_observation, point_count),
+    OPTION(PIXELS, vxr_observation, colour),
+    OPTION(PIXELS, vxr_observation, mask),
+    OPTION(ADDRESS, vxr_observation, point_mask),
+    OPTION(ADDRESS, vxr_observation, point_colours),
+    OPTION(ADDRESS, vxr_observation, point_times),
+    OPTION(ADDRESS, vxr_observation, motion),
+    OPTION(NATURAL, vxr_observation, motion_count),
+    {0},
 };
 
 int to_observation(PyObject *given, void *target)
@@ -88,7 +117,7 @@ static const option recording_options[] = {
     OPTION(POSITIVE, vxr_recording_options, depth_scale),
     OPTION(TEXT, vxr_recording_options, poses),
     OPTION(FLAG, vxr_recording_options, invert_poses),
-    OPTION_AMONG(vxr_recording_options, axes, "optical", "opengl", "ros"),
+    OPTION_AMONG(vxr_recording_options, axes, "optical", "opengl", "ros", "ned"),
     OPTION_AS("static", FLAG, vxr_recording_options, is_static),
     OPTION(POSITIVE, vxr_recording_options, max_gap),
     OPTION(TEXT, vxr_recording_options, info_topic),
@@ -99,6 +128,11 @@ static const option recording_options[] = {
     OPTION(NUMBER, vxr_recording_options, start),
     OPTION(POSITIVE, vxr_recording_options, end),
     OPTION(COUNT, vxr_recording_options, threads),
+    OPTION(TEXT, vxr_recording_options, mounting),
+    OPTION(TEXT, vxr_recording_options, sensor_frame),
+    OPTION(FLAG, vxr_recording_options, skip_bad),
+    OPTION(FLAG, vxr_recording_options, reconnect),
+    OPTION(FLAG, vxr_recording_options, readings_only),
     {0},
 };
 OPTIONS_CONVERTER(recording)
@@ -106,6 +140,7 @@ OPTIONS_CONVERTER(recording)
 static const option rig_player_options[] = {
     OPTION(POSITIVE, vxr_rig_player_options, window),
     OPTION(POSITIVE, vxr_rig_player_options, half_life),
+    OPTION(FLAG, vxr_rig_player_options, has_voxel),
     {0},
 };
 OPTIONS_CONVERTER(rig_player)

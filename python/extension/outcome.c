@@ -9,22 +9,23 @@ static _Thread_local PyThreadState *saved_state;
 static struct {
     pthread_mutex_t lock;
     size_t used;
-    char texts[8192]; /* each with its 0; what does not fit is dropped */
+    char texts[32768]; /* each after a letter for its kind, and with its 0; the rest is dropped */
 } unread = {PTHREAD_MUTEX_INITIALIZER};
 
-static void keep_warning(void *data, const char *warning)
+static void keep_text(void *kind, const char *text)
 {
-    (void)data;
-    const size_t size = strlen(warning) + 1;
+    const size_t size = strlen(text) + 1;
     pthread_mutex_lock(&unread.lock);
-    if (size <= sizeof unread.texts - unread.used) {
-        memcpy(unread.texts + unread.used, warning, size);
-        unread.used += size;
+    if (size < sizeof unread.texts - unread.used) {
+        unread.texts[unread.used] = *(const char *)kind;
+        memcpy(unread.texts + unread.used + 1, text, size);
+        unread.used += 1 + size;
     }
     pthread_mutex_unlock(&unread.lock);
 }
 
-const vxr_listener mailbox = {keep_warning};
+static char warning_kind = 'w', note_kind = 'n';
+const vxr_listener mailbox = {keep_text, &warning_kind}, notepad = {keep_text, &note_kind};
 
 static PyObject *text_of(const char *bytes, size_t size)
 {

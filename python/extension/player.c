@@ -53,6 +53,7 @@ FUNCTION(player_open)
     options->clean_up = vxr_depth_filter_options_imply(&play.clean_up) ? &play.clean_up : NULL;
     options->matching = matching != Py_None ? &play.matching : NULL;
     options->stops_at_failure = true;
+    options->notes = notepad;
 
     vxr_rig_player *player = NULL;
     if (!CALL(vxr_rig_player_open(&player, path, options)))
@@ -118,13 +119,33 @@ FUNCTION(player_measure)
     if (!CALL(vxr_rig_player_measure(player, VXR_EVERY_CAMERA, &stats)))
         return NULL;
     const uint64_t skipped = vxr_rig_player_skipped(player);
-    stats.pushed += skipped;
+    const uint64_t bad = vxr_rig_player_bad(player);
+    stats.pushed += skipped + bad;
+    stats.failed += bad;
     stats.unposed += skipped;
     return Py_BuildValue("Nkk", tuple_of_stats(&stats), vxr_rig_player_position(player),
                          vxr_rig_player_describe(player)->frames);
 }
 
-PyMethodDef player_functions[] = {
-    ENTRY(player_open),   ENTRY(player_map_options), ENTRY(player_add_stage),
-    ENTRY(player_start),  ENTRY(player_wait),        ENTRY(player_stop),
-    ENTRY(player_finish), ENTRY(player_measure),     {0}};
+FUNCTION(player_paths)
+{
+    vxr_rig_player *player;
+    PARSE("O&", to_rig_player, &player);
+    const vxr_rig_player_info *info = vxr_rig_player_describe(player);
+    const vxr_camera_path *paths = vxr_rig_player_paths(player);
+    PyObject *all = PyTuple_New(paths ? info->camera_count : 0);
+    for (int i = 0; all && paths && i < info->camera_count; i++) {
+        PyObject *path =
+            Py_BuildValue("yiN", info->names[i], info->sensors[i]->kind == VXR_SENSOR_POINTS,
+                          bytes_of(paths[i].poses, paths[i].count * sizeof(vxr_pose)));
+        if (!path || PyTuple_SetItem(all, i, path) < 0)
+            Py_CLEAR(all);
+    }
+    return all;
+}
+
+PyMethodDef player_functions[] = {ENTRY(player_open),      ENTRY(player_map_options),
+                                  ENTRY(player_add_stage), ENTRY(player_start),
+                                  ENTRY(player_wait),      ENTRY(player_stop),
+                                  ENTRY(player_finish),    ENTRY(player_measure),
+                                  ENTRY(player_paths),     {0}};

@@ -86,20 +86,23 @@ FUNCTION(recording_next)
     if (!frame)
         return none();
     const vxr_observation *seen = frame->observation;
-    return Py_BuildValue("NidN{sNsNsNsNsN}{sNsN}", PyUnicode_DecodeFSDefault(frame->name),
-                         frame->sensor, frame->time, bytes_of_pose(&frame->pose), "depth",
-                         copy_of_pixels(&seen->depth), "left", copy_of_pixels(&seen->left), "right",
-                         copy_of_pixels(&seen->right), "colour", copy_of_pixels(&seen->colour),
-                         "mask", copy_of_pixels(&seen->mask), "points",
-                         copy_of_rows(seen->points, seen->point_count, sizeof(float[3])), "mask",
-                         copy_of_rows(seen->point_mask, seen->point_count, 1));
+    return Py_BuildValue(
+        "NidN{sNsNsNsNsN}{sNsNsNsNsN}", PyUnicode_DecodeFSDefault(frame->name), frame->sensor,
+        frame->time, bytes_of_pose(&frame->pose), "depth", copy_of_pixels(&seen->depth), "left",
+        copy_of_pixels(&seen->left), "right", copy_of_pixels(&seen->right), "colour",
+        copy_of_pixels(&seen->colour), "mask", copy_of_pixels(&seen->mask), "points",
+        copy_of_rows(seen->points, seen->point_count, sizeof(float[3])), "mask",
+        copy_of_rows(seen->point_mask, seen->point_count, 1), "colour",
+        copy_of_rows(seen->point_colours, seen->point_count, 3), "times",
+        copy_of_rows(seen->point_times, seen->point_count, sizeof(float)), "motion",
+        copy_of_rows(seen->motion, seen->motion_count, sizeof *seen->motion));
 }
 
 FUNCTION(recording_skipped)
 {
     vxr_recording *recording;
     PARSE("O&", to_recording, &recording);
-    return PyLong_FromUnsignedLongLong(vxr_recording_skipped(recording));
+    return Py_BuildValue("kk", vxr_recording_skipped(recording), vxr_recording_bad(recording));
 }
 
 PyMethodDef recording_functions[] = {ENTRY(recording_open),

@@ -3,7 +3,7 @@
 OBJECT_KIND(rig, vxr_rig_destroy)
 OBJECT_KIND(rig_camera, vxr_rig_leave)
 
-/* The rig keeps its arguments alive: the map, and whatever holds the stages' functions. */
+/* The rig keeps its arguments alive: the map, and whatever holds the stages and the watchers. */
 FUNCTION(rig_create)
 {
     vxr_device *device;
@@ -82,15 +82,17 @@ static bool read_stages(PyObject *stages, joining *camera)
 
 FUNCTION(rig_join)
 {
-    PyObject *rig_capsule, *sensor, *clean_up, *stages;
+    PyObject *rig_capsule, *sensor, *clean_up, *stages, *watcher;
     joining camera = {.median = VXR_SIZED(vxr_median_options)};
     vxr_rig_camera_options *options = &camera.options;
-    PARSE("OOO&O&O&(ii)O!O&O!", &rig_capsule, &sensor, to_rig_camera_options, options, to_matching,
+    PARSE("OOO&O&O&(ii)O!O&O!O", &rig_capsule, &sensor, to_rig_camera_options, options, to_matching,
           &camera.matching, to_pose, &camera.mounting, &camera.median.width, &camera.median.height,
-          &PyDict_Type, &clean_up, to_ray_options, &camera.rays, &PyList_Type, &stages);
+          &PyDict_Type, &clean_up, to_ray_options, &camera.rays, &PyList_Type, &stages, &watcher);
     if (!read_sensor(sensor, &camera) || !read_stages(stages, &camera) ||
-        !to_depth_filter_options(clean_up, &camera.clean_up))
+        !to_depth_filter_options(clean_up, &camera.clean_up) ||
+        (watcher != Py_None && !to_watcher(watcher, &options->tap_data)))
         return NULL;
+    options->tap = options->tap_data ? watch_rig_frame : NULL;
     options->mounting = camera.mounting.given;
     options->rays = &camera.rays;
     options->filters = camera.filters;
@@ -106,6 +108,17 @@ FUNCTION(rig_join)
     if (!to_rig(rig_capsule, &rig) || !CALL(vxr_rig_join(&joined, rig, options)))
         return NULL;
     return capsule_of(&rig_camera_kind, joined, rig_capsule);
+}
+
+FUNCTION(rig_wait_for_room)
+{
+    vxr_rig_camera *camera;
+    double seconds;
+    PARSE("O&d", to_rig_camera, &camera, &seconds);
+    PyThreadState *state = PyEval_SaveThread();
+    const bool has_room = vxr_rig_wait_for_room(camera, seconds);
+    PyEval_RestoreThread(state);
+    return PyBool_FromLong(has_room);
 }
 
 FUNCTION(rig_observe)
@@ -192,8 +205,14 @@ FUNCTION(rig_camera_measure)
     return CALL(vxr_rig_camera_measure(camera, &stats)) ? tuple_of_stats(&stats) : NULL;
 }
 
-PyMethodDef rig_functions[] = {ENTRY(rig_create),         ENTRY(rig_add_pose),
-                               ENTRY(rig_flush),          ENTRY(rig_join),
-                               ENTRY(rig_observe),        ENTRY(rig_observe_images),
-                               ENTRY(rig_advance),        ENTRY(rig_measure),
-                               ENTRY(rig_camera_measure), {0}};
+PyMethodDef rig_functions[] = {ENTRY(rig_create),
+                               ENTRY(rig_add_pose),
+                               ENTRY(rig_flush),
+                               ENTRY(rig_join),
+                               ENTRY(rig_wait_for_room),
+                               ENTRY(rig_observe),
+                               ENTRY(rig_observe_images),
+                               ENTRY(rig_advance),
+                               ENTRY(rig_measure),
+                               ENTRY(rig_camera_measure),
+                               {0}};

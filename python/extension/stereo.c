@@ -65,6 +65,17 @@ FUNCTION(stereo_calibration_read)
     return tuple_of_pair(pair);
 }
 
+FUNCTION(stereo_calibration_fit)
+{
+    vxr_stereo_calibration pair = {0};
+    optional_pose left_to_right;
+    PARSE("O&O&O&", to_intrinsics, &pair.left, to_intrinsics, &pair.right, to_pose, &left_to_right);
+    pair.right_to_left = vxr_pose_invert(&left_to_right.value);
+    if (!CALL(vxr_stereo_calibration_fit(&pair, pair.left.width, pair.left.height, mailbox)))
+        return NULL;
+    return tuple_of_pair(&pair);
+}
+
 FUNCTION(rectifier_create)
 {
     vxr_device *device;
@@ -98,6 +109,10 @@ FUNCTION(disparity_to_depth)
                    CALL(vxr_disparity_to_depth(stream, geometry, image, image, NULL)));
 }
 
-PyMethodDef stereo_functions[] = {ENTRY(stereo_match),       ENTRY(stereo_calibration_read),
-                                  ENTRY(rectifier_create),   ENTRY(rectify),
-                                  ENTRY(disparity_to_depth), {0}};
+PyMethodDef stereo_functions[] = {ENTRY(stereo_match),
+                                  ENTRY(stereo_calibration_read),
+                                  ENTRY(stereo_calibration_fit),
+                                  ENTRY(rectifier_create),
+                                  ENTRY(rectify),
+                                  ENTRY(disparity_to_depth),
+                                  {0}};

@@ -83,7 +83,11 @@ class View:
         """`stream` is DLPack's: None for the host's memory, else the one that must see the data."""
         on_host = stream is None
         try:
-            capsule = _export(array, stream)
+            if on_host:
+                capsule = _export(array, None)
+            else:
+                with library_of(array).on_its_device():
+                    capsule = _export(array, stream)
         except BufferError as error:
             raise ArgumentError(f"{name} cannot be used as it is: {error}") from None
         address, shape, strides, (kind, bits), writable = _core.dlpack_describe(capsule)

@@ -10,9 +10,11 @@ from . import _core
 from ._arrays import View, as_array, place_of
 from ._devices import Device, Loan, find_device
 from ._errors import ArgumentError, DeviceError
+from ._interrupts import interruptibly
 from ._libraries import Shape, library_of
 
 _NO_ORDERING, _LEGACY_STREAM, _PER_THREAD_STREAM = -1, 1, 2  # as DLPack numbers them
+_LONG = 2e8  # steps of work, beside which starting a thread costs little
 
 
 def device_for(array: Any, which: str | None) -> Device:
@@ -64,6 +66,21 @@ class Call:
             self.device.end_later(self._stream, self._loan)
         else:
             self._loan.end()
+
+    def run(self, steps: float, function: Callable[..., object], *arguments: Any) -> None:
+        """The call's last work: function(stream, ...). Ctrl-C leaves a long one on the CPU."""
+        if steps < _LONG or self.device.is_gpu:
+            function(self._stream, *arguments)
+            return
+        loan, self._loan = self._loan, Loan()
+
+        def work() -> None:
+            try:
+                function(self._stream, *arguments)
+            finally:
+                loan.end()
+
+        interruptibly(work)
 
     def view(self, name: str, image: Any) -> View:
         return View.of_image(name, image, self._admit(name, image))

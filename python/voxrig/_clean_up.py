@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from . import _core
 from ._arrays import A, View
 from ._call import Call, device_for
+from ._depth import as_depth
 from ._devices import Device
 from ._options import CleanUp
 
@@ -37,6 +38,7 @@ class DepthFilter:
 
     def __call__(self, depth: A, *, out: A | None = None) -> A:
         """No reading is 0 in uint16, and NaN in float32. `out` may be `depth`."""
+        depth = as_depth(depth)
         device = self._made[0] if self._made else device_for(depth, self._which)
         result: A
         with Call(device, depth) as call:

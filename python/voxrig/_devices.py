@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from . import _core
-from ._errors import DeviceError
+from ._errors import DeviceError, warn
 
 _MOST_STREAMS = 64
 _MOST_LOANS = 32
@@ -31,7 +31,7 @@ class Loan:
 
 class Device:
     def __init__(self, which: str) -> None:
-        self.handle, self.stream, self.id, self.name = _core.device_create(which)
+        self.handle, self.stream, self.id, self.name, self.passed_over = _core.device_create(which)
         self.is_gpu = self.id != "cpu"
         self._lock = threading.RLock()  # a finaliser may call back in
         self._streams: dict[int, _core.Handle] = {}
@@ -70,7 +70,7 @@ class Device:
 
 
 _known: dict[str, Device] = {}
-_lock = threading.Lock()
+_lock = threading.RLock()
 
 
 def find_device(which: str | None) -> Device:
@@ -80,6 +80,8 @@ def find_device(which: str | None) -> Device:
         if which not in _known:
             made = Device(which)
             _known[which] = _known.setdefault(made.id, made)
+            if made.passed_over:
+                warn(f"using {made.id}: {made.passed_over}", RuntimeWarning)
         return _known[which]
 
 
@@ -116,7 +118,7 @@ _inherited: list[Device] = []  # never let go of: their arrays and streams are t
 
 def _start_afresh() -> None:
     global _lock
-    _lock = threading.Lock()
+    _lock = threading.RLock()
     _inherited.extend(_known.values())
     _known.clear()
 

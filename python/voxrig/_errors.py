@@ -1,5 +1,6 @@
 """The library's failures as exceptions, and its warnings as Python's."""
 
+import logging
 import sys
 import warnings
 from typing import NoReturn
@@ -74,14 +75,17 @@ def fail(status: str, message: str) -> NoReturn:
     raise _BY_STATUS.get(status.removeprefix("VXR_ERROR_"), Error)(message)
 
 
-def warn(text: str) -> None:
+def warn(text: str, category: type[Warning] = InputWarning) -> None:
     """The warning points at the line that called into voxrig."""
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back
-    warnings.warn(text, InputWarning, stacklevel=level)
+    warnings.warn(text, category, stacklevel=level)
 
 
 def pass_on_warnings() -> None:
     for text in _core.take_warnings().split("\0")[:-1]:
-        warn(text)
+        if text[0] == "w":
+            warn(text[1:])
+        else:  # a guess, which is said aloud but is no mistake
+            logging.getLogger("voxrig").warning("voxrig: %s", text[1:])

@@ -35,9 +35,10 @@ def median(
     `ignore_zero` leaves out zeros and NaNs, and `depth` also 65535 and negative floats. `out` may
     be `image`.
     """
+    width, height = window("size", size)
     row, column = anchor or (0, 0)
     options = (
-        *(window("size", size), anchor is not None, (column, row)),
+        *((width, height), anchor is not None, (column, row)),
         *(choice("border", border, Border), border_value),
         *(ignore_zero, depth, choice("even", even, Even)),
     )
@@ -45,7 +46,8 @@ def median(
     with Call(device_for(image, device), image) as call:
         view = call.view("image", image)
         result, target = call.new_image("the median", view.shape, view.dtype, out)
-        _core.median(call.stream, call.image(view), target, *options)
+        steps = view.shape[0] * view.shape[1] * width * height
+        call.run(steps, _core.median, call.image(view), target, *options)
     return result
 
 

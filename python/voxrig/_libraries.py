@@ -1,6 +1,7 @@
 """What DLPack leaves out: making an array, and a library's current stream."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,10 @@ class Library:
     def stream(self) -> tuple[int, object] | None:
         """The cudaStream_t on which the library queues work now, and its owner."""
         return None
+
+    def on_its_device(self) -> AbstractContextManager[Any]:
+        """Makes the example's GPU the library's current one, without which it exports nothing."""
+        return nullcontext()
 
     def _cannot(self, action: str) -> ArgumentError:
         kind = type(self.example)
@@ -67,6 +72,9 @@ class PyTorch(Library):
         stream = sys.modules["torch"].cuda.current_stream(self.example.device)
         return stream.cuda_stream, stream
 
+    def on_its_device(self) -> Any:
+        return sys.modules["torch"].cuda.device(self.example.device)
+
 
 class CuPy(Library):
     def empty(self, shape: Shape, dtype: str) -> Any:
@@ -84,6 +92,9 @@ class CuPy(Library):
         with self.example.device:
             stream = sys.modules["cupy"].cuda.get_current_stream()
         return stream.ptr, stream
+
+    def on_its_device(self) -> Any:
+        return sys.modules["cupy"].cuda.Device(self.example.device.id)
 
 
 _KNOWN = (("numpy", "ndarray", NumPy), ("torch", "Tensor", PyTorch), ("cupy", "ndarray", CuPy))

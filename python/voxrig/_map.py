@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import pathlib
-import tempfile
 import threading
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -15,15 +13,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import Path, choice, point, pose_bytes, positive, unsigned
-from ._arrays import Array
+from ._arrays import Array, place_of
 from ._call import Call
-from ._cameras import Intrinsics, camera_on
+from ._cameras import Camera, as_intrinsics, camera_on
+from ._depth import as_depth
 from ._devices import Device, find_device
 from ._errors import ArgumentError, DeviceError, pass_on_warnings, warn
+from ._interrupts import interruptibly
 from ._options import MapOptions, PlayOptions, Rays
 from ._player import Player
 from ._recording import Recording
 from ._stats import RigStats
+from ._watchers import Watchers
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -72,7 +73,8 @@ class Map:
 
     Lengths are metres. A pose is sensor-to-world: a 4x4 or 3x4 matrix, or tx ty tz qx qy qz qw.
     Threads may share a map. `voxel` is 0.05 by default; but what is left out here may still be
-    chosen by a rig.yaml, if add_recording is the first to fill the map.
+    chosen by a rig.yaml, if add_recording is the first to fill the map. With `check`, frames that
+    look wrong give an InputWarning, as they do in the command.
     """
 
     def __init__(
@@ -80,11 +82,18 @@ class Map:
         voxel: float | None = None,
         *,
         device: str | None = None,
+        check: bool = True,
         **options: Unpack[MapOptions],
     ) -> None:
-        self._device: Device = find_device(device)
+        self._begin(find_device(device), check)
         self._create({"voxel": voxel, **options})
         self._is_settled = False
+
+    def _begin(self, device: Device, check: bool) -> None:
+        self._device = device
+        self._watchers = Watchers(check)
+        self._paths: _core.Paths = ()  # of the last recording's sensors, for pictures
+        self._guesses: dict[object, bytes] = {}  # of the first save with each set of options
 
     def _create(self, options: dict[str, Any]) -> None:
         self._handle = _core.map_create(self._device.handle, options)
@@ -104,7 +113,7 @@ class Map:
     def load(cls, path: Path, *, max_memory: int | None = None, device: str | None = None) -> Self:
         """Goes on from a .vxm, or from OctoMap's .bt or .ot."""
         limit = unsigned("max_memory", positive("max_memory", max_memory))
-        snapshot = _core.map_file_read(os.fsencode(path), limit)
+        snapshot = interruptibly(_core.map_file_read, os.fsencode(path), limit)
         pass_on_warnings()
         return cls._of_snapshot(snapshot, find_device(device), {"max_memory": max_memory})
 
@@ -112,7 +121,8 @@ class Map:
     def _of_snapshot(cls, snapshot: _core.Handle, device: Device, options: dict[str, Any]) -> Self:
         self = cls.__new__(cls)
         self._handle, self._voxel = _core.map_restore(device.handle, snapshot, options)
-        self._device, self._options, self._is_settled = device, options, True
+        self._options, self._is_settled = options, True
+        self._begin(device, check=True)
         return self
 
     def _snapshot(self) -> _core.Handle:
@@ -130,10 +140,8 @@ class Map:
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with tempfile.TemporaryDirectory() as folder:
-            file = pathlib.Path(folder, "map.vxm")
-            self.save(file)
-            return self._unpickle, (file.read_bytes(), self.device, self._options)
+        vxm = _core.map_file_encode(self._snapshot())
+        return self._unpickle, (vxm, self.device, self._options)
 
     @classmethod
     def _unpickle(cls, vxm: bytes, device: str, options: dict[str, Any]) -> Self:
@@ -143,14 +151,28 @@ class Map:
             place = find_device(None)
         return cls._of_snapshot(_core.map_file_decode(vxm), place, options)
 
-    def save(self, path: Path, *, up: Up = "auto", band: tuple[float, float] = (0, 0)) -> None:
+    def save(
+        self,
+        path: Path,
+        *,
+        up: Up = "auto",
+        band: tuple[float, float] = (0, 0),
+        level: bool = False,
+        title: str | None = None,
+    ) -> None:
         """As .vxm, .bt, .ot, .ply, .pcd, .csv, .png, .html, or nav2's .yaml of the heights `band`.
 
-        The file is written whole or not at all.
+        The file is written whole or not at all. What the first save guesses, such as the floor,
+        later ones keep. `level` turns the costmap of a tilted world until its floor is level.
         """
-        axis = choice("up", up, Up)
-        _core.map_save(self._device.stream, self._handle, os.fsencode(path), axis, band)
-        pass_on_warnings()
+        low, high = band
+        shaping = {"up": up, "band_low": low, "band_high": high, "level": level}
+        key = tuple(shaping.values())
+        what = os.fsencode(path), {**shaping, "title": title}, self._paths, self._guesses.get(key)
+        self._guesses[key] = interruptibly(
+            _core.map_save, self._device.stream, self._handle, *what, keeps=True
+        )
+        self._watchers.finish()
 
     @property
     def device(self) -> str:
@@ -163,17 +185,27 @@ class Map:
     def add_depth(
         self,
         depth: Array,
-        camera: Intrinsics,
+        camera: Camera,
         pose: ArrayLike = _IDENTITY,
         *,
         depth_scale: float | None = None,
         **rays: Unpack[Rays],
     ) -> None:
         """`depth_scale` is metres a unit: by default 0.001 for uint16, and 1 for float32."""
-        lens = camera_on(self._device, camera, depth_scale)
+        depth, placed = as_depth(depth), pose_bytes(pose)
         with Call(self._device, depth) as call:
-            image = call.image(call.view("depth", depth))
-            _core.map_add_depth(call.stream, self._settled(), lens, image, pose_bytes(pose), rays)
+            view = call.view("depth", depth)
+            camera = as_intrinsics(camera, view.shape)
+            lens, image = camera_on(self._device, camera, depth_scale), call.image(view)
+            watcher = self._watchers.of(camera, view.dtype, depth_scale, rays.get("max_range"))
+
+            def add(stream: _core.Handle) -> None:
+                _core.map_add_depth(stream, self._settled(), lens, image, placed, rays)
+                if watcher:
+                    _core.watcher_watch(stream, watcher, lens, image, placed, view.on_host)
+
+            call.run(self._steps(view.shape[:2], rays.get("max_range")), add)
+        pass_on_warnings()
 
     def add_points(
         self,
@@ -182,9 +214,22 @@ class Map:
         **rays: Unpack[Rays],
     ) -> None:
         """A scan whose last axis starts with x, y, z in the sensor's frame."""
+        placed, on_host = pose_bytes(pose), place_of(points) == "cpu"
         with Call(self._device, points) as call:
-            _, scan = call.rows("points", points, "float32", None)
-            _core.map_add_points(call.stream, self._settled(), scan, pose_bytes(pose), rays)
+            shape, scan = call.rows("points", points, "float32", None)
+            watcher = self._watchers.of(None, "float32", None, rays.get("max_range"))
+
+            def add(stream: _core.Handle) -> None:
+                _core.map_add_points(stream, self._settled(), scan, placed, rays)
+                if watcher:
+                    _core.watcher_watch(stream, watcher, None, scan, placed, on_host)
+
+            call.run(self._steps(shape, rays.get("max_range")), add)
+        pass_on_warnings()
+
+    def _steps(self, rays: tuple[int, ...], max_range: float | None) -> float:
+        """Roughly the work of walking so many rays."""
+        return math.prod(rays) * (max_range or 5) / self._voxel
 
     def add_recording(
         self, recording: Recording | Path, **options: Unpack[PlayOptions]
@@ -193,12 +238,15 @@ class Map:
 
         After an error or Ctrl-C, the frames that came before it stay in the map.
         """
-        player = Player(recording, self._options, options)
+        player = Player(recording, self._options, self._is_settled, options)
         wanted = player.map_options()
         handle = self._settled(wanted)
         if wanted.get("voxel", self._voxel) != self._voxel:
             warn(f"voxel={wanted['voxel']} suits this recording, but the map's is {self._voxel}")
-        return player.play(self._device, handle)
+        try:
+            return player.play(self._device, handle)
+        finally:
+            self._paths = player.paths
 
     def stats(self) -> MapStats:
         return MapStats(*_core.map_measure(self._device.stream, self._handle))
@@ -206,6 +254,7 @@ class Map:
     def occupied(self) -> NDArray[np.int32]:
         """Sorted rows of x, y, z. A voxel's centre is (index + 0.5) * map.voxel."""
         rows = _core.map_occupied(self._device.stream, self._handle)
+        self._watchers.finish()
         return np.frombuffer(rows, np.int32).reshape(-1, 3)
 
     def query_points(self, points: Array | ArrayLike) -> Any:
@@ -213,7 +262,9 @@ class Map:
         with Call(self._device, points) as call:
             shape, questions = call.rows("points", points, "float64", (3,))
             result, answers = call.new_rows("the log-odds", shape, "int16")
-            _core.map_query_points(call.stream, self._handle, questions, answers)
+            call.run(
+                20 * math.prod(shape), _core.map_query_points, self._handle, questions, answers
+            )
         return result
 
     def query_boxes(self, boxes: Array | ArrayLike) -> Any:
@@ -221,7 +272,9 @@ class Map:
         with Call(self._device, boxes) as call:
             shape, questions = call.rows("boxes", boxes, "float64", (2, 3))
             result, answers = call.new_rows("the counts", shape, "uint64", (3,))
-            _core.map_query_boxes(call.stream, self._handle, questions, answers)
+            call.run(
+                1e4 * math.prod(shape), _core.map_query_boxes, self._handle, questions, answers
+            )
         return result
 
     def query_rays(
@@ -244,25 +297,32 @@ class Map:
             table[..., :3], table[..., 3:6], table[..., 6] = starts, ways, max_range
             shape, probes = call.rows("the rays", table, "float64", (7,))
             result, hits = call.new_rows("the hits", shape, "int32", (5,))
-            _core.map_query_rays(call.stream, self._handle, probes, hits, stop_at_unknown)
+            steps = 4 * self._steps(
+                shape, max_range if isinstance(max_range, int | float) else None
+            )
+            call.run(steps, _core.map_query_rays, self._handle, probes, hits, stop_at_unknown)
         distance = result.view(call.library.dtype("float32"))[..., 1]
         return Hits(result[..., 0], distance, result[..., 2:])
 
     def render(
         self,
-        camera: Intrinsics,
+        camera: Camera,
         pose: ArrayLike = _IDENTITY,
         *,
         max_range: float = 5,
         stop_at_unknown: bool = False,
+        shape: tuple[int, int] | None = None,
         like: Array | None = None,
     ) -> Any:
         """The float32 depth that `camera` would see: inf for nothing in range, NaN for unknown."""
+        camera = as_intrinsics(camera, shape)
+        shape = camera.height, camera.width
         view = camera_on(self._device, camera, None), pose_bytes(pose)
         options = positive("max_range", max_range), stop_at_unknown
         with Call(self._device, like) as call:
-            result, depth = call.new_image("the depth", (camera.height, camera.width), "float32")
-            _core.map_render(call.stream, self._handle, *view, depth, *options)
+            result, depth = call.new_image("the depth", shape, "float32")
+            steps = 4 * self._steps(shape, max_range)
+            call.run(steps, _core.map_render, self._handle, *view, depth, *options)
         return result
 
     def distances(
@@ -282,7 +342,8 @@ class Map:
             field = call.new_rows("the distances", size[::-1], "float32")
             slopes = call.new_rows("gradients", size[::-1], "float32", (3,)) if gradients else None
             targets = field[1], slopes[1] if slopes else 0
-            _core.map_distances(call.stream, self._handle, first, size, *targets, *options)
+            steps = 50 * math.prod(size)
+            call.run(steps, _core.map_distances, self._handle, first, size, *targets, *options)
         return DistanceField(first, field[0], slopes and slopes[0])
 
     def costmap(
@@ -324,7 +385,7 @@ class Map:
         self, low: tuple[float, ...], high: tuple[float, ...]
     ) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """Checked here, before the result is allocated."""
-        scaled = [[value * (1 / self._voxel) for value in corner] for corner in (low, high)]
+        scaled = [[value / self._voxel for value in corner] for corner in (low, high)]
         if all(abs(value) <= _FARTHEST_VOXEL for corner in scaled for value in corner):
             first, last = (tuple(map(math.floor, corner)) for corner in scaled)
             size = tuple(b - a + 1 for a, b in zip(first, last, strict=True))

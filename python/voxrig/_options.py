@@ -89,11 +89,11 @@ class CameraOptions(SensorOptions, Filters, total=False):
 class RecordingOptions(TypedDict, total=False):
     """Whatever is left out is taken from the recording."""
 
-    intrinsics: Intrinsics | Path | ArrayLike | None  # a file, or fx, fy, cx, cy
+    intrinsics: Intrinsics | Path | ArrayLike | None  # or a file, fx, fy, cx, cy, or a 3x3 matrix
     depth_scale: float | None  # metres a unit
     poses: Path | None
     invert_poses: bool
-    axes: Literal["optical", "opengl", "ros"] | None
+    axes: Literal["optical", "opengl", "ros", "ned"] | None
     static: bool
     max_gap: float | None
     topic: str | Sequence[str] | None
@@ -105,6 +105,11 @@ class RecordingOptions(TypedDict, total=False):
     start: float | None  # after the first frame
     end: float | None
     threads: int | None  # that decode ahead
+    mounting: Path | None  # a file that says where the sensor sits on the body
+    sensor_frame: str | None
+    skip_bad: bool  # frames that cannot be read are counted and passed over
+    reconnect: bool
+    readings_only: bool  # needs no lens and no poses; for iterating
 
 
 class PlayOptions(RecordingOptions, Rays, Filters, Forgetting, OwnStages, total=False):

@@ -10,22 +10,28 @@ from . import _core
 from ._arguments import Path, window
 from ._devices import Device
 from ._errors import ArgumentError, Error, pass_on_warnings
+from ._interrupts import GLANCE, interruptibly
 from ._options import CleanUp, PlayOptions, Rays, RecordingOptions, take, with_paths_encoded
 from ._recording import Recording, recording_choice
 from ._stages import Stages
 from ._stats import RigStats
 from ._stereo import matching_fields
 
-_GLANCE = 0.1  # seconds between looks at signals, warnings and progress
-
 
 class Player:
     def __init__(
-        self, recording: Recording | Path, map_options: dict[str, Any], given: PlayOptions
+        self,
+        recording: Recording | Path,
+        map_options: dict[str, Any],
+        has_voxel: bool,
+        given: PlayOptions,
     ) -> None:
         path = recording.path if isinstance(recording, Recording) else recording
         own = recording.options if isinstance(recording, Recording) else {}
-        options: dict[str, Any] = {**own, **given}
+        options: dict[str, Any] = {**own, **given, "has_voxel": has_voxel}
+        if options.get("readings_only"):
+            raise ArgumentError("a map needs lenses and poses, so leave out `readings_only`")
+        self.paths: _core.Paths = ()
         self._name = os.fspath(path)
         self._progress = options.pop("progress", None)
         self._duration = options.pop("duration", None)
@@ -39,7 +45,8 @@ class Player:
             matching = {**(matching or {}), "disparities": disparities}
         sensor_rays = options.pop("sensor_rays", None) or {}
         try:
-            self._handle = _core.player_open(
+            self._handle = interruptibly(
+                _core.player_open,
                 os.fsencode(path),
                 with_paths_encoded(options),
                 recording_choice(reading),
@@ -62,16 +69,17 @@ class Player:
 
     def play(self, device: Device, map: "_core.Handle") -> RigStats:
         self._kept.append(map)
+        _core.player_start(self._handle, device.handle, map)
         try:
             with self._stages.raising():
-                _core.player_start(self._handle, device.handle, map)
                 self._follow()
                 _core.player_finish(self._handle)
             stats = self._report()
         finally:
+            self.paths = _core.player_paths(self._handle)
             del self._handle  # closes the player, even if a traceback keeps this object
             pass_on_warnings()
-        if not stats.integrated and stats.unposed == stats.pushed:
+        if not stats.integrated and not stats.dropped:
             why = f": {stats.unposed} have no pose" if stats.unposed else ""
             raise ArgumentError(f"no frame of {self._name} reached the map{why}")
         return stats
@@ -79,7 +87,7 @@ class Player:
     def _follow(self) -> None:
         end = time.monotonic() + (math.inf if self._duration is None else self._duration)
         try:
-            while not _core.player_wait(self._handle, min(_GLANCE, max(end - time.monotonic(), 0))):
+            while not _core.player_wait(self._handle, min(GLANCE, max(end - time.monotonic(), 0))):
                 pass_on_warnings()
                 self._report()
                 if time.monotonic() >= end:

@@ -1,5 +1,6 @@
 """MTGP32."""
 
+import math
 import operator
 from typing import Any, Literal
 
@@ -78,5 +79,6 @@ class Random:
         shape = tuple(map(operator.index, size if isinstance(size, tuple | list) else (size,)))
         with Call(self._device, out) as call:
             result, target = call.new_rows("the values", shape, dtype, out=out)
-            _core.random_fill(call.stream, self._handle, target, kind, mean, deviation)
+            steps = 10 * math.prod(shape)
+            call.run(steps, _core.random_fill, self._handle, target, kind, mean, deviation)
         return result

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from . import _core
 from ._arguments import Path, numbers, pose_matrix
 from ._arrays import layout_of
-from ._cameras import Intrinsics, intrinsics_of, lens_fields
+from ._cameras import Intrinsics, intrinsics_of, lens_fields, pinhole_of
 from ._errors import ArgumentError, pass_on_warnings
+from ._interrupts import interruptibly
 from ._options import RecordingOptions, with_paths_encoded
 from ._stereo import StereoCalibration
 
@@ -23,7 +24,13 @@ if TYPE_CHECKING:
 
 SensorKind = Literal["depth", "lidar", "stereo"]
 
-_ROWS = {"points": np.dtype(("float32", 3)), "mask": np.dtype("uint8")}
+_ROWS: dict[str, np.dtype[Any]] = {
+    "points": np.dtype(("float32", 3)),
+    "mask": np.dtype("uint8"),
+    "colour": np.dtype(("uint8", 3)),
+    "times": np.dtype("float32"),
+    "motion": np.dtype([("time", "float64"), ("pose", "float64", (3, 4))]),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +56,10 @@ class Observation:
     left: Any = None
     right: Any = None
     points: Any = None
-    colour: Any = None
+    colour: Any = None  # an image, or a row for each point
     mask: Any = None
+    times: Any = None  # of each point, in seconds after `time`
+    motion: Any = None  # the lidar's (time, pose) pairs around its sweep
 
     @property
     def camera(self) -> Any:
@@ -76,10 +85,12 @@ def recording_choice(given: RecordingOptions) -> _core.RecordingChoice:
 
 def _pinhole(lens: Any) -> list[float]:
     values = numbers(lens)
+    if values.shape == (3, 3):
+        return list(pinhole_of(values))
     if values.shape != (4,):
         raise ArgumentError(
             f"intrinsics has the shape {values.shape}, but must be fx, fy, cx, cy, "
-            "a calibration file or a voxrig.Intrinsics"
+            "a 3x3 matrix, a calibration file or a voxrig.Intrinsics"
         )
     return [float(value) for value in values]
 
@@ -87,7 +98,8 @@ def _pinhole(lens: Any) -> list[float]:
 def _sensor_of(fields: _core.Sensor) -> Sensor:
     name, number, frames, format, lens, pair, depth_scale, mounting = fields
     kind = get_args(SensorKind)[number]
-    camera = intrinsics_of(lens) if kind == "depth" else pair and StereoCalibration._of(pair)
+    has_lens = kind == "depth" and lens[2]
+    camera = intrinsics_of(lens) if has_lens else pair and StereoCalibration._of(pair)
     dtype = "float32" if kind == "lidar" else layout_of(0, 0, format)[1]
     placed = pose_matrix(mounting) if mounting else None
     return Sensor(name, kind, frames, camera or None, dtype, depth_scale, placed)
@@ -114,7 +126,8 @@ class Recording:
 
     def _open(self) -> _core.Handle:
         try:
-            return _core.recording_open(os.fsencode(self.path), recording_choice(self.options))
+            choice = recording_choice(self.options)
+            return interruptibly(_core.recording_open, os.fsencode(self.path), choice)
         finally:
             pass_on_warnings()
 
@@ -143,7 +156,13 @@ class Observations:
     def unposed(self) -> int:
         """The frames passed over so far for want of a pose."""
         with self._lock:
-            return _core.recording_skipped(self._handle)
+            return _core.recording_skipped(self._handle)[0]
+
+    @property
+    def bad(self) -> int:
+        """The frames passed over so far under `skip_bad`."""
+        with self._lock:
+            return _core.recording_skipped(self._handle)[1]
 
     def __iter__(self) -> Observations:
         return self
@@ -166,4 +185,10 @@ class Observations:
                 shape, dtype = layout_of(*image[1])
                 parts[part] = np.frombuffer(image[0], dtype).reshape(shape)
         parts |= {part: np.frombuffer(data, _ROWS[part]) for part, data in rows.items() if data}
+        if "motion" in parts:
+            mounting = np.eye(4) if sensor.mounting is None else sensor.mounting
+            parts["motion"] = [
+                (float(when), pose_matrix(body.tobytes()) @ mounting)
+                for when, body in parts["motion"]
+            ]
         return Observation(name, sensor, time, pose_matrix(pose), **parts)

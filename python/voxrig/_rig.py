@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import threading
 import weakref
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,14 +13,16 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
 from ._arguments import pose_bytes, window
-from ._arrays import Array, View, pixel_format, place_of
+from ._arrays import Array, pixel_format
 from ._call import Call
-from ._cameras import Intrinsics, lens_fields
+from ._cameras import Camera, as_intrinsics, lens_fields
+from ._depth import as_depth, depth_type
 from ._devices import Device
 from ._errors import ArgumentError, pass_on_warnings
-from ._libraries import on_host
+from ._interrupts import GLANCE, interruptibly
 from ._map import Map
 from ._options import CameraOptions, CleanUp, Rays, RigOptions, SensorOptions, take
+from ._parts import Parts
 from ._recording import SensorKind
 from ._stages import Stages
 from ._stats import RigStats
@@ -33,10 +36,6 @@ def _still_open(handle: _core.Handle | None, what: str) -> _core.Handle:
     if handle is None:
         raise ArgumentError(f"the {what} is closed")
     return handle
-
-
-def _mask_bytes(mask: Any) -> Any:
-    return (on_host(mask) != 0).view(np.uint8)
 
 
 class RigCamera:
@@ -58,68 +57,56 @@ class RigCamera:
         pose: ArrayLike | None = None,
         *,
         mask: Array | ArrayLike | None = None,
-        colour: Array | None = None,
+        colour: Array | ArrayLike | None = None,
+        times: Array | ArrayLike | None = None,
+        motion: Iterable[tuple[float, ArrayLike]] | None = None,
     ) -> None:
         """Queues a copy of a depth image, a (left, right) pair, or a lidar's rows of x, y, z.
 
         `pose` is the body's at `time`; by default it is interpolated from Rig.add_pose. Readings
-        are left out where `mask` is true. `colour` is (height, width, 3) of uint8, red first.
+        are left out where `mask` is true. `colour` is uint8 red, green and blue: an image, or a row
+        for each point. With `times`, each point's seconds after `time`, a sweep is corrected for
+        the body's motion; beside a `pose`, `motion` tells of that as (time, pose) pairs.
         """
-        parts: dict[str, object] = {"time": time}
-        if colour is not None:
-            colours = View.of_image("colour", on_host(colour), None)
-            parts["colour"] = colours.pixels()
+        parts, body = Parts(time), pose_bytes(pose)
+        on_device: list[tuple[str, Any]] = []
+        if self._kind == "lidar":
+            parts.add_scan(frame, mask, colour, times, motion)
+        elif times is not None or motion is not None:
+            raise ArgumentError("`times` and `motion` are for a lidar, and this is a camera")
+        else:
+            on_device = parts.add_images(self._views_of(frame), mask, colour)
+
+        while not _core.rig_wait_for_room(self._open(), GLANCE):
+            pass
         with self._stages.raising():
-            push = self._push_points if self._kind == "lidar" else self._push_images
-            push(frame, pose_bytes(pose), mask, parts)
+            if on_device:
+                with self._ring, Call(self._device, on_device[0][1]) as call:
+                    held = [call.image(call.view(*view)) for view in on_device]
+                    _core.rig_observe_images(call.stream, self._open(), body, parts.fields, *held)
+            else:
+                _core.rig_observe(self._open(), body, parts.fields)
         pass_on_warnings()
 
-    def _push_points(
-        self, frame: Any, body: bytes | None, mask: Any, parts: dict[str, object]
-    ) -> None:
-        scan = on_host(frame)
-        if scan.ndim < 1 or scan.shape[-1] < 3:
-            raise ArgumentError(f"points has the shape {scan.shape}, but must be (..., 3)")
-        points = np.require(scan[..., :3], "float32", ["C", "ALIGNED"])
-        parts |= {"points": points.ctypes.data, "point_count": points.size // 3}
-        if mask is not None:
-            mask = np.ascontiguousarray(_mask_bytes(mask))
-            if mask.shape != points.shape[:-1]:
-                raise ArgumentError(
-                    f"mask has the shape {mask.shape}, but the points' is {points.shape[:-1]}"
-                )
-            parts["point_mask"] = mask.ctypes.data
-        _core.rig_observe(_still_open(self._handle, "camera"), body, parts)
-
-    def _push_images(
-        self, frame: Any, body: bytes | None, mask: Any, parts: dict[str, object]
-    ) -> None:
+    def _views_of(self, frame: Any) -> dict[str, Any]:
         images = frame if isinstance(frame, tuple) else (frame,)
-        names = ("depth",) if self._kind == "depth" else ("left", "right")
-        if len(images) != len(names):
-            wanted = "one depth image" if self._kind == "depth" else "a tuple (left, right)"
-            raise ArgumentError(f"this camera's frame is {wanted}")
-        named = list(zip(names, images, strict=True))
-        if mask is not None:
-            masked = View.of_image("mask", _mask_bytes(mask), None)
-            parts["mask"] = masked.pixels()
-        if all(place_of(image) == "cpu" for image in images):
-            views = [View.of_image(name, image, None) for name, image in named]
-            parts |= {view.name: view.pixels() for view in views}
-            _core.rig_observe(_still_open(self._handle, "camera"), body, parts)
-        else:
-            with self._ring, Call(self._device, images[0]) as call:
-                held = [call.image(call.view(name, image)) for name, image in named]
-                _core.rig_observe_images(
-                    call.stream, _still_open(self._handle, "camera"), body, parts, *held
-                )
+        if self._kind == "depth" and len(images) == 1:
+            return {"depth": as_depth(images[0])}
+        if self._kind == "stereo" and len(images) == 2:
+            return {"left": images[0], "right": images[1]}
+        wanted = "one depth image" if self._kind == "depth" else "a tuple (left, right)"
+        raise ArgumentError(f"this camera's frame is {wanted}")
+
+    def _open(self) -> _core.Handle:
+        """Never keep it in a variable: a traceback would, and the camera could then not leave."""
+        return _still_open(self._handle, "camera")
 
     def advance(self, time: float) -> None:
         """In a replay, promises no frame before `time`, so that other cameras need not wait."""
-        _core.rig_advance(_still_open(self._handle, "camera"), time)
+        _core.rig_advance(self._open(), time)
 
     def stats(self) -> RigStats:
-        return RigStats(*_core.rig_camera_measure(_still_open(self._handle, "camera")))
+        return RigStats(*_core.rig_camera_measure(self._open()))
 
     def close(self) -> None:
         """Its queued frames still reach the map."""
@@ -150,32 +137,37 @@ class Rig:
         self.map = map
         self._cameras: weakref.WeakSet[RigCamera] = weakref.WeakSet()
         self._stages = Stages()
+        self._watchers: dict[_core.Handle, weakref.ref[RigCamera]] = {}
+        self._is_quick = map._device.is_gpu and not options.get("pose_wait")
         self._handle: _core.Handle | None = _core.rig_create(
-            map._device.handle, map._settled(), self._stages, options
+            map._device.handle, map._settled(), (self._stages, self._watchers), options
         )
 
     def join(
         self,
-        camera: Intrinsics | StereoCalibration,
+        camera: Camera | StereoCalibration,
         *,
+        shape: tuple[int, ...] | None = None,
         dtype: DTypeLike | None = None,
         channels: int = 1,
         matching: Matching | None = None,
         **options: Unpack[CameraOptions],
     ) -> RigCamera:
-        """Adds a depth camera (by default of uint16) or a stereo pair (of uint8)."""
+        """Adds a depth camera (by default of uint16) or a stereo pair (of uint8).
+
+        A camera that is given as a 3x3 matrix needs its images' `shape`.
+        """
         is_pair = isinstance(camera, StereoCalibration)
         if channels not in (1, 3, 4):
             raise ArgumentError(f"channels is {channels}, but must be 1, 3 or 4")
         if matching and not is_pair:
             raise ArgumentError("`matching` is for a stereo pair, and this is a depth camera")
-        sample = np.dtype(("uint8" if is_pair else "uint16") if dtype is None else dtype)
-        return self._join(
-            "stereo" if is_pair else "depth",
-            camera._packed if isinstance(camera, StereoCalibration) else lens_fields(camera),
-            matching or {},
-            {**options, "format": pixel_format("the camera", sample.name, channels)},
-        )
+        sample = np.dtype(("uint8" if is_pair else "uint16") if dtype is None else dtype).name
+        format = pixel_format("the camera", sample if is_pair else depth_type(sample), channels)
+        all_options = {**options, "format": format}
+        if isinstance(camera, StereoCalibration):
+            return self._join("stereo", camera._packed, matching or {}, all_options)
+        return self._join("depth", lens_fields(as_intrinsics(camera, shape)), {}, all_options)
 
     def join_lidar(self, **options: Unpack[SensorOptions]) -> RigCamera:
         """Adds a sensor that brings any number of points at a time."""
@@ -191,19 +183,31 @@ class Rig:
         mounting, median = options.pop("mounting", None), options.pop("median", None)
         clean_up, rays = take(CleanUp, options), take(Rays, options)
         stages = self._stages.take(options)
+        watcher = None
+        if self.map._watchers.is_on and kind != "stereo":
+            about = {name: options.get(name) for name in ("name", "depth_scale", "static")}
+            about["max_range"] = rays.get("max_range")
+            watcher = _core.watcher_create(about, pose_bytes(mounting))
         with self._stages.raising():
-            handle = _core.rig_join(
-                _still_open(self._handle, "rig"),
-                lens,
-                options,
-                matching_fields(matching),
-                pose_bytes(mounting),
-                (0, 0) if median is None else window("median", median),
-                clean_up,
-                rays,
-                stages,
+            joined = RigCamera(
+                self.map._device,
+                _core.rig_join(
+                    _still_open(self._handle, "rig"),
+                    lens,
+                    options,
+                    matching_fields(matching),
+                    pose_bytes(mounting),
+                    (0, 0) if median is None else window("median", median),
+                    clean_up,
+                    rays,
+                    stages,
+                    watcher,
+                ),
+                kind,
+                self._stages,
             )
-        joined = RigCamera(self.map._device, handle, kind, self._stages)
+        if watcher:
+            self._watchers[watcher] = weakref.ref(joined)
         self._cameras.add(joined)
         if self._stages:
             _with_stages[self] = list(self._cameras)
@@ -213,11 +217,22 @@ class Rig:
     def add_pose(self, time: float, pose: ArrayLike) -> None:
         """Where the rig's body was in the world."""
         _core.rig_add_pose(_still_open(self._handle, "rig"), time, pose_bytes(pose))
+        pass_on_warnings()
 
     def flush(self) -> None:
         """Waits until each frame is in the map or counted as lost, and raises the first failure."""
+        # Once a RigCamera is gone no push of it is running, so after the flush its watcher can go.
+        watchers = self._watchers.copy()
+        spent = [watcher for watcher, camera in watchers.items() if not camera()]
         with self._stages.raising():
-            _core.rig_flush(_still_open(self._handle, "rig"))
+            if self._is_quick and not self._stages:
+                _core.rig_flush(_still_open(self._handle, "rig"))
+            else:
+                interruptibly(_core.rig_flush, _still_open(self._handle, "rig"))
+        for watcher in watchers:
+            _core.watcher_finish(watcher)
+        for watcher in spent:
+            self._watchers.pop(watcher, None)
         pass_on_warnings()
 
     def stats(self) -> RigStats:

@@ -14,8 +14,10 @@ from ._call import Call
 from ._cameras import Intrinsics, intrinsics_of, size_of
 from ._devices import find_device
 from ._errors import ArgumentError
+from ._interrupts import interruptibly
 from ._libraries import on_host
 from ._map import Map
+from ._stereo import StereoCalibration
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -84,6 +86,13 @@ class Simulator:
         self.camera, self.colour_camera = intrinsics_of(lens), intrinsics_of(colour_lens)
         self.colour_mounting = pose_matrix(mounting)
         self._shape = self.camera.height, self.camera.width
+
+    def stereo_calibration(self) -> StereoCalibration:
+        """Of every pair, for Rig.join."""
+        lens = self.camera
+        matrix = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
+        apart = [-self.baseline, 0, 0]
+        return StereoCalibration(matrix, None, matrix, None, np.eye(3), apart, shape=self._shape)
 
     def pose(self, time: float, camera: int = 0) -> NDArray[np.float64]:
         """Camera-to-world, as a 4x4 matrix; of a stereo pair, its left camera's."""
@@ -158,4 +167,5 @@ class Simulator:
 
     def truth(self, time: float = 0, *, voxel: float = 0.05) -> Map:
         """Occupied where a surface faces the air, free where there is only air."""
-        return Map._of_snapshot(_core.sim_occupancy(self._handle, time, voxel), self._device, {})
+        snapshot = interruptibly(_core.sim_occupancy, self._handle, time, voxel)
+        return Map._of_snapshot(snapshot, self._device, {})

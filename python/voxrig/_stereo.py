@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import math
 import os
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import Path, choice, positive
+from ._arguments import Path, choice, numbers, pose_bytes, positive
 from ._arrays import A
 from ._call import Call, device_for
-from ._cameras import Intrinsics, intrinsics_of, size_of
+from ._cameras import Intrinsics, Lens, intrinsics_of, lens_fields, size_of
 from ._devices import Device
-from ._errors import ArgumentError, pass_on_warnings
+from ._errors import ArgumentError, pass_on_warnings, warn
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
 Method = Literal["sgm", "block"]
 
 _OFF = -1
+_WIDEST_BASELINE = 5  # metres; above it, millimetres are likelier
 
 
 class Matching(TypedDict, total=False):
@@ -62,6 +67,10 @@ def matching_fields(matching: Matching) -> tuple[int, ...]:
     )
 
 
+def _steps(shape: tuple[int, ...], matching: Matching) -> int:
+    return shape[0] * shape[1] * (matching.get("disparities") or 128) * 8
+
+
 def stereo(
     left: A,
     right: A,
@@ -76,7 +85,8 @@ def stereo(
         views = call.view("left", left), call.view("right", right)
         result, disparity = call.new_image("the disparity", views[0].shape[:2], "float32", out)
         pair = call.image(views[0]), call.image(views[1])
-        _core.stereo_match(call.stream, *pair, disparity, 0, matching_fields(matching))
+        options = matching_fields(matching)
+        call.run(_steps(views[0].shape, matching), _core.stereo_match, *pair, disparity, 0, options)
     return result
 
 
@@ -90,15 +100,34 @@ def stereo_with_confidence(
         confidence = call.new_image("the confidence", views[0].shape[:2], "uint8")
         pair = call.image(views[0]), call.image(views[1])
         options = matching_fields(matching)
-        _core.stereo_match(call.stream, *pair, disparity[1], confidence[1], options)
+        targets = disparity[1], confidence[1]
+        call.run(_steps(views[0].shape, matching), _core.stereo_match, *pair, *targets, options)
     return disparity[0], confidence[0]
 
 
-class StereoCalibration:
-    """A calibrated pair, from one file or from several that belong together.
+def _left_to_right(rotation: Any, translation: Any, baseline: float) -> bytes | None:
+    """OpenCV's R, as a matrix or a rotation vector, and T."""
+    turn, shift = numbers(rotation).squeeze(), numbers(translation).squeeze()
+    if turn.shape not in ((3,), (3, 3)) or shift.shape != (3,):
+        raise ArgumentError(f"R is {turn.shape} and T {shift.shape}, but must be 3x3 and 3 numbers")
+    length = math.hypot(*shift)
+    if baseline and length:
+        shift = shift * (baseline / length)
+    elif length > _WIDEST_BASELINE:
+        warn(f"T is {length:g} long, but must be in metres; if it is not, pass `baseline`")
+    if turn.ndim == 2:
+        return pose_bytes(np.column_stack([turn, shift]))
+    half = math.hypot(*turn) / 2
+    return pose_bytes([*shift, *(turn * np.sinc(half / math.pi) / 2), math.cos(half)])
 
-    Files that do not say their size need the images' `shape`. `baseline`, in metres, takes the
-    place of the files'; with one camera alone it makes a rectified pair.
+
+class StereoCalibration:
+    """A calibrated pair: from one file, from several that belong together, or from the six arrays
+    of OpenCV's stereoCalibrate, as StereoCalibration(K1, D1, K2, D2, R, T, shape=...).
+
+    Arrays, and files that do not say their size, need the images' `shape`. `baseline`, in metres,
+    takes the place of theirs; with one camera's file alone it makes a rectified pair. Arrays from
+    OpenCV's fisheye module need `lens="kannala-brandt"`.
     """
 
     camera: Intrinsics
@@ -106,15 +135,30 @@ class StereoCalibration:
     baseline: float
 
     def __init__(
-        self, *paths: Path, shape: tuple[int, ...] | None = None, baseline: float | None = None
+        self,
+        *paths: Path | ArrayLike | None,
+        shape: tuple[int, ...] | None = None,
+        baseline: float | None = None,
+        lens: Lens | None = None,
     ) -> None:
-        sources = tuple(map(os.fsencode, paths))
-        read = _core.stereo_calibration_read(
-            sources, size_of(shape), positive("baseline", baseline)
-        )
+        given: tuple[Any, ...] = paths
+        apart = positive("baseline", baseline)
+        read: _core.Pair | None
+        if all(isinstance(path, str | bytes | os.PathLike) for path in given):
+            if lens:
+                raise ArgumentError("`lens` is for arrays; a file says which it has")
+            sources = tuple(map(os.fsencode, given))
+            read = _core.stereo_calibration_read(sources, size_of(shape), apart)
+        elif len(given) == 6 and shape:
+            views = (Intrinsics.from_matrix(given[i], shape, given[i + 1], lens) for i in (0, 2))
+            left, right = map(lens_fields, views)
+            left_to_right = _left_to_right(given[4], given[5], apart)
+            read = _core.stereo_calibration_fit(left, right, left_to_right)
+        else:
+            raise ArgumentError("give files, or K1, D1, K2, D2, R, T and the images' `shape`")
         pass_on_warnings()
         if not read:
-            raise ArgumentError(f"{paths[0]} does not say its size; pass the images' `shape`")
+            raise ArgumentError(f"{given[0]} does not say its size; pass the images' `shape`")
         self._adopt(read)
 
     @classmethod
@@ -151,9 +195,13 @@ class StereoCalibration:
             views = self._rectify(call, left, right)
             shape = self.camera.height, self.camera.width
             result, depth = call.new_image("the depth", shape, "float32", out)
-            options = matching_fields(matching)
-            _core.stereo_match(call.stream, views[0][1], views[1][1], depth, 0, options)
-            _core.disparity_to_depth(call.stream, self._rectifier(call.device), depth)
+            options, rectifier = matching_fields(matching), self._rectifier(call.device)
+
+            def measure(stream: _core.Handle) -> None:
+                _core.stereo_match(stream, views[0][1], views[1][1], depth, 0, options)
+                _core.disparity_to_depth(stream, rectifier, depth)
+
+            call.run(_steps(shape, matching), measure)
         return result
 
     def _rectifier(self, device: Device) -> _core.Handle:

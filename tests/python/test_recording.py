@@ -11,7 +11,9 @@ from support import command, mapped_by_command, saved, write_lidar_bag
 
 import voxrig
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(cut off|ends in):voxrig.InputWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*(cut off|ends in|beyond the range):voxrig.InputWarning"
+)
 
 SIM = voxrig.Simulator(shape=(60, 106), cameras=2, device="cpu")
 
@@ -156,6 +158,22 @@ def test_a_bad_frame_loses_nothing(room, tmp_path):
     with pytest.raises(voxrig.FormatError, match=third.name):
         next(frames)
     assert len(list(frames)) == 5
+    with pytest.warns(voxrig.InputWarning, match=third.name):
+        assert voxrig.Map().add_recording(tmp_path / "damaged", skip_bad=True)[:5] == (
+            8,
+            7,
+            0,
+            0,
+            1,
+        )
+
+
+def test_the_commands_costmap(room, tmp_path):
+    world = voxrig.Map()
+    world.add_recording(room / "depth0")
+    world.save(tmp_path / "python.yaml")
+    command("map", room / "depth0", "-o", tmp_path / "command.yaml")
+    assert (tmp_path / "python.pgm").read_bytes() == (tmp_path / "command.pgm").read_bytes()
 
 
 def test_stages_and_progress(room):
@@ -174,6 +192,6 @@ def test_every_option_of_the_command_has_its_keyword():
     flags = re.findall(r"^  --([a-z-]+)", command("map", "--help").stdout, re.M)
     types = voxrig.PlayOptions, voxrig.MapOptions
     keywords = {name for group in types for name in group.__annotations__} | {"voxel", "device"}
-    of_saving = {"up", "band", "title", "resume", "save_every"}
+    of_saving = {"up", "level", "band", "title", "resume", "save_every"}
     of_printing = {"quiet", "json", "help", "status_every"}
     assert {flag.replace("-", "_") for flag in flags} - of_saving - of_printing <= keywords

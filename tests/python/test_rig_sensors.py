@@ -111,3 +111,34 @@ def test_a_rig_with_stages_may_be_left_open_at_exit():
 def test_a_refusal_names_its_cause(call, words):
     with voxrig.Rig(voxrig.Map()) as rig, pytest.raises(voxrig.ArgumentError, match=words):
         call(rig)
+
+
+@pytest.mark.parametrize("with_pose", [False, True])
+def test_a_sweep_is_corrected_by_its_points_times(arrays, with_pose):
+    street = voxrig.Simulator(scene="street", beams=8, columns=200, device="cpu")
+    points, times = street.scan(3, exact=True)
+    motion = [(time, street.lidar_pose(time)) for time in np.arange(2.98, 3.13, 0.01)]
+    placed = []
+
+    def place(frame):
+        placed.extend(frame.points @ frame.pose[:3, :3].T + frame.pose[:3, 3])
+
+    with voxrig.Rig(voxrig.Map(0.5), replay=True) as rig:
+        lidar = rig.join_lidar(max_range=100, after_pose=place)
+        if with_pose:
+            lidar.push(arrays.put(points), 3, street.lidar_pose(3), times=times, motion=motion)
+        else:
+            for time, pose in motion:
+                rig.add_pose(time, pose)
+            lidar.push(arrays.put(points), 3, times=arrays.put(times))
+        with pytest.raises(voxrig.ArgumentError, match="seconds after"):
+            lidar.push(points, 4, times=times * 1e9)
+    assert np.nanmax(abs(street.distance(placed))) < 0.01
+
+
+def test_the_simulators_pair():
+    with voxrig.Rig(voxrig.Map()) as rig:
+        pair = rig.join(SIM.stereo_calibration(), matching={"disparities": 16})
+        pair.push(SIM.stereo(0), 0, POSE)
+    centres = (rig.map.occupied() + 0.5) * rig.map.voxel
+    assert np.median(abs(SIM.distance(centres))) < 0.1
