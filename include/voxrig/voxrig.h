@@ -19,6 +19,7 @@
 #include <voxrig/map_surface.h>
 #include <voxrig/median.h>
 #include <voxrig/memory.h>
+#include <voxrig/mesh.h>
 #include <voxrig/observation.h>
 #include <voxrig/option_namer.h>
 #include <voxrig/pixels.h>

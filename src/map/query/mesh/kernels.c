@@ -1,0 +1,54 @@
+#include "map/query/mesh/kernels.h"
+
+enum {
+    RUN = 32 /* blocks that a CPU thread takes at a time */
+};
+
+VXR_MESH_PASSES(VXR_DEFINE_PASS)
+
+typedef struct runs {
+    vxr_cpu_mesher *mesher;
+    uint32_t count;
+    const vxr_piece_work *pieces; /* or else these two */
+    const vxr_whole_work *whole;
+    vxr_whole_pass pass;
+} runs;
+
+static void mesh_run(void *data, int index, int worker)
+{
+    (void)worker;
+    const runs *all = data;
+    const uint32_t first = (uint32_t)index * RUN, end = VXR_MIN(first + RUN, all->count);
+    if (all->pieces)
+        all->mesher->pieces(all->pieces, first, end);
+    else
+        all->mesher->whole(all->whole, all->pass, first, end);
+}
+
+static void mesh_on_cpu(const vxr_job *job, runs all)
+{
+    all.mesher = VXR_SIMD_PICK(job->info->isa, vxr_mesher);
+    vxr_job_parallel(job, (int)VXR_DIVIDE_UP(all.count, RUN), mesh_run, &all);
+}
+
+void vxr_mesh_whole_pass(const vxr_job *job, const vxr_whole_work *work, vxr_whole_pass pass)
+{
+    if (job->status || !work->count)
+        return;
+    if (VXR_ON_GPU(job))
+        vxr_mesh_whole_pass_cuda(job, work, pass);
+    else
+        mesh_on_cpu(job, (runs){.count = work->count, .whole = work, .pass = pass});
+}
+
+void vxr_mesh_pieces(const vxr_job *job, const vxr_piece_work *work)
+{
+    if (job->status)
+        return;
+    if (VXR_ON_GPU(job)) {
+        vxr_mesh_pieces_cuda(job, work);
+        return;
+    }
+    work->log->count = work->tally->due;
+    mesh_on_cpu(job, (runs){.count = work->tally->due, .pieces = work});
+}
