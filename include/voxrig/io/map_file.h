@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include <voxrig/map.h>
+#include <voxrig/mesh.h>
 #include <voxrig/option_namer.h>
 #include <voxrig/pose.h>
 #include <voxrig/snapshot.h>
@@ -63,6 +64,7 @@ typedef struct vxr_map_write_options {
     vxr_map_guesses *guesses;  /* read, and filled in; may be NULL */
     vxr_listener notes;        /* hears each guess; without it, the listener hears doubtful ones */
     const bool *path_is_lidar; /* one for each path; NULL if all are cameras' */
+    const vxr_mesh_options *mesh; /* for the surface in pictures; may be NULL */
 } vxr_map_write_options;
 
 /* Writes a tidy snapshot, whole or not at all. The extension, in any letter case, picks the format:

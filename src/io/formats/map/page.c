@@ -1,5 +1,5 @@
 /* A map as one HTML file: the sources under page/, with the map put in where they say {{name}}. */
-#include "view.h"
+#include "drawn_mesh.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,8 +9,10 @@
 #include <voxrig/io/names.h>
 
 enum {
-    MOST_VOXELS = 3000000, /* 40 MB of page */
-    MOST_POSES = 4000,     /* of one path */
+    MOST_VOXELS = 3000000,     /* 40 MB of page */
+    MOST_TRIANGLES = 2500000,  /* 75 MB */
+    MOST_STATE_BLOCKS = 60000, /* 11 MB */
+    MOST_POSES = 4000,         /* of one path */
 };
 
 static const char template[] = {
@@ -18,9 +20,21 @@ static const char template[] = {
     0};
 
 _Static_assert(sizeof(vxr_shell_voxel) == 10, "page/scene.js reads ten bytes a voxel");
+_Static_assert(sizeof(vxr_drawn_vertex) == 20, "page/scene.js reads twenty bytes a vertex");
+_Static_assert(sizeof(vxr_state_block) == 140, "page/slice.js reads 140 bytes a block");
 
-static void write_base64(FILE *file, const uint8_t *bytes, size_t size)
+typedef struct page {
+    double voxel; /* the map's own */
+    uint64_t occupied, free;
+    vxr_shell shell;
+    vxr_view view;
+    vxr_drawn_mesh mesh;
+    vxr_states states; /* for the slice */
+} page;
+
+static void write_base64(FILE *file, const void *data, size_t size)
 {
+    const uint8_t *bytes = data;
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     for (size_t at = 0; at < size; at += 3) {
         uint8_t three[3] = {0};
@@ -81,26 +95,23 @@ static json_t *describe_path(const vxr_shell *shell, const vxr_map_write_options
                      describe_vector(vxr_path_colours[index % VXR_PATH_COLOURS]), "poses", poses);
 }
 
-static json_t *describe(const vxr_states *map, const vxr_shell *shell,
-                        const vxr_map_write_options *options)
+static json_t *describe(const page *shown, const vxr_map_write_options *options)
 {
-    const vxr_view view = vxr_view_choose(shell, options);
-    uint64_t occupied = 0, free_voxels = 0;
-    for (const vxr_state_block *block = map->blocks; block < map->blocks + map->count; block++) {
-        occupied += (uint64_t)vxr_count_bits(block->occupied);
-        free_voxels += (uint64_t)vxr_count_bits(block->free);
-    }
+    const vxr_shell *shell = &shown->shell;
+    const vxr_view view = shown->view;
     json_t *colours = json_array(), *paths = json_array();
     for (int i = 0; i < VXR_HEIGHT_COLOURS; i++)
         colours = append(colours, describe_vector(vxr_height_colours[i]));
     for (size_t i = 0; i < options->path_count; i++)
         paths = append(paths, describe_path(shell, options, i));
-    return json_pack(
-        "{so sI sI sf sf s[iii] so so s[oo] so so}", "title", describe_text(options->title),
-        "occupied", (json_int_t)occupied, "free", (json_int_t)free_voxels, "mapVoxel", map->voxel,
-        "voxel", shell->voxel, "origin", shell->origin[0], shell->origin[1], shell->origin[2], "up",
-        describe_vector(view.up), "towardEye", describe_vector(view.toward_eye), "colourRange",
-        describe_number(view.low), describe_number(view.high), "colours", colours, "paths", paths);
+    return json_pack("{so sI sI sf sf sf sb s[iii] so so s[oo] so so}", "title",
+                     describe_text(options->title), "occupied", (json_int_t)shown->occupied, "free",
+                     (json_int_t)shown->free, "mapVoxel", shown->voxel, "voxel", shell->voxel,
+                     "sliceVoxel", shown->states.voxel, "hasColour", shown->mesh.is_coloured,
+                     "origin", shell->origin[0], shell->origin[1], shell->origin[2], "up",
+                     describe_vector(view.up), "towardEye", describe_vector(view.toward_eye),
+                     "colourRange", describe_number(view.low), describe_number(view.high),
+                     "colours", colours, "paths", paths);
 }
 
 /* Inside <script>, a name that holds "</script>" would end the element. */
@@ -132,37 +143,59 @@ static void write_until(FILE *file, const char **at, const char *marker)
     *at = found + strlen(marker);
 }
 
-static vxr_status write_page(const char *path, const vxr_states *map,
+static vxr_status gather(page *shown, const char *path, const vxr_saved_map *map,
+                         const vxr_map_write_options *options)
+{
+    vxr_states *states = &shown->states;
+    VXR_TRY(vxr_states_create(states, map));
+    for (size_t i = 0; i < states->count; i++) {
+        const vxr_state_block *block = &states->blocks[i];
+        shown->occupied += (uint64_t)vxr_count_bits(block->occupied);
+        shown->free += (uint64_t)vxr_count_bits(block->free);
+    }
+    VXR_TRY(vxr_shell_create(&shown->shell, states, MOST_VOXELS));
+    while (states->count > MOST_STATE_BLOCKS)
+        vxr_states_coarsen(states);
+    shown->view = vxr_view_choose(&shown->shell, options);
+    const vxr_mesh_setting setting = {path, &shown->shell, &shown->view, options, MOST_TRIANGLES};
+    return vxr_drawn_mesh_create(&shown->mesh, map, &setting);
+}
+
+static vxr_status write_page(const page *shown, const char *path,
                              const vxr_map_write_options *options)
 {
-    vxr_shell shell;
-    VXR_TRY(vxr_shell_create(&shell, map, MOST_VOXELS));
+    const vxr_drawn_mesh *mesh = &shown->mesh;
     vxr_output *output = NULL;
-    vxr_status status = vxr_output_create(&output, path);
-    if (status == VXR_OK) {
-        FILE *file = vxr_output_file(output);
-        const char *at = template;
-        write_until(file, &at, "{{description}}");
-        status = write_description(file, describe(map, &shell, options));
-        write_until(file, &at, "{{voxels}}");
-        write_base64(file, (const uint8_t *)shell.voxels, shell.count * sizeof *shell.voxels);
-        fputs(at, file);
-        status = vxr_output_finish(&output, status);
-    }
-    if (status == VXR_OK && shell.voxel != map->voxel)
-        vxr_warn(options->listener,
-                 "%s shows voxels of %g m, as the map is too large for a page at %g m", path,
-                 shell.voxel, map->voxel);
-    vxr_shell_destroy(&shell);
-    return status;
+    VXR_TRY(vxr_output_create(&output, path));
+    FILE *file = vxr_output_file(output);
+    const char *at = template;
+    write_until(file, &at, "{{description}}");
+    const vxr_status status = write_description(file, describe(shown, options));
+    write_until(file, &at, "{{voxels}}");
+    write_base64(file, shown->shell.voxels, shown->shell.count * sizeof(vxr_shell_voxel));
+    write_until(file, &at, "{{vertices}}");
+    write_base64(file, mesh->vertices, mesh->vertex_count * sizeof *mesh->vertices);
+    write_until(file, &at, "{{triangles}}");
+    write_base64(file, mesh->triangles, mesh->triangle_count * sizeof *mesh->triangles);
+    write_until(file, &at, "{{states}}");
+    write_base64(file, shown->states.blocks, shown->states.count * sizeof(vxr_state_block));
+    fputs(at, file);
+    return vxr_output_finish(&output, status);
 }
 
 vxr_status vxr_page_write(const char *path, const vxr_saved_map *map,
                           const vxr_map_write_options *options)
 {
-    vxr_states states;
-    VXR_TRY(vxr_states_create(&states, map));
-    const vxr_status status = write_page(path, &states, options);
-    vxr_states_destroy(&states);
+    page shown = {map->voxel};
+    vxr_status status = gather(&shown, path, map, options);
+    if (status == VXR_OK)
+        status = write_page(&shown, path, options);
+    if (status == VXR_OK && shown.shell.voxel != map->voxel)
+        vxr_warn(options->listener,
+                 "%s shows voxels of %g m, as the map is too large for a page at %g m", path,
+                 shown.shell.voxel, map->voxel);
+    vxr_drawn_mesh_destroy(&shown.mesh);
+    vxr_shell_destroy(&shown.shell);
+    vxr_states_destroy(&shown.states);
     return status;
 }

@@ -26,7 +26,11 @@ static vxr_status frame(vxr_picture *picture, const vxr_map_write_options *optio
 {
     const vxr_shell *shell = &picture->shell;
     extent bounds = {INFINITY, -INFINITY, INFINITY, -INFINITY};
-    for (size_t i = 0; i < shell->count; i++)
+    const vxr_drawn_mesh *mesh = &picture->mesh;
+    for (size_t i = 0; i < mesh->vertex_count; i++)
+        if (vxr_dot(vxr_vertex_normal(&mesh->vertices[i]), picture->view.toward_eye) > 0)
+            take_in(&bounds, &picture->view, mesh->vertices[i].place);
+    for (size_t i = 0; !mesh->triangle_count && i < shell->count; i++)
         if (vxr_view_shows(&picture->view, &shell->voxels[i]))
             take_in(&bounds, &picture->view, vxr_centre_of(&shell->voxels[i]));
     for (size_t i = 0; i < options->path_count; i++)
@@ -46,12 +50,30 @@ static vxr_status frame(vxr_picture *picture, const vxr_map_write_options *optio
     return vxr_pixels_create(&picture->pixels, width, height, VXR_U8C3);
 }
 
-static vxr_status draw(vxr_picture *picture, const vxr_map_write_options *options)
+/* Colours from a camera have their own shadows already. */
+static vxr_status draw_solids(const vxr_picture *picture)
+{
+    vxr_canvas canvas;
+    vxr_status status = vxr_canvas_create(&canvas, picture);
+    if (status == VXR_OK && picture->mesh.triangle_count)
+        vxr_canvas_draw_mesh(&canvas);
+    else if (status == VXR_OK)
+        status = vxr_canvas_draw_voxels(&canvas);
+    if (status == VXR_OK)
+        vxr_canvas_develop(&canvas, picture->mesh.is_coloured ? 0.45F : 0.7F);
+    vxr_free(canvas.samples);
+    return status;
+}
+
+static vxr_status draw(vxr_picture *picture, const char *path, const vxr_saved_map *map,
+                       const vxr_map_write_options *options)
 {
     picture->view = vxr_view_choose(&picture->shell, options);
+    const vxr_mesh_setting setting = {path, &picture->shell, &picture->view, options, SIZE_MAX};
+    VXR_TRY(vxr_drawn_mesh_create(&picture->mesh, map, &setting));
     VXR_TRY(frame(picture, options));
     vxr_picture_draw_ground(picture);
-    VXR_TRY(vxr_picture_draw_voxels(picture));
+    VXR_TRY(draw_solids(picture));
     for (size_t i = 0; i < options->path_count; i++)
         vxr_picture_draw_path(picture, &options->paths[i], vxr_is_lidar_path(options, i),
                               vxr_path_colours[i % VXR_PATH_COLOURS]);
@@ -68,11 +90,12 @@ vxr_status vxr_picture_write(const char *path, const vxr_saved_map *map,
     vxr_status status = vxr_shell_create(&picture.shell, &states, MOST_VOXELS);
     vxr_states_destroy(&states);
     if (status == VXR_OK)
-        status = draw(&picture, options);
+        status = draw(&picture, path, map, options);
     if (status == VXR_OK)
         status = vxr_image_file_write(path, &picture.pixels);
-    if (status == VXR_OK && !picture.shell.count)
+    if (status == VXR_OK && !picture.shell.count && !picture.mesh.triangle_count)
         vxr_warn(options->listener, "%s shows no voxels, as none is occupied", path);
+    vxr_drawn_mesh_destroy(&picture.mesh);
     vxr_pixels_destroy(&picture.pixels);
     vxr_shell_destroy(&picture.shell);
     return status;

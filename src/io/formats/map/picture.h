@@ -2,13 +2,14 @@
 #ifndef VXR_IO_MAP_PICTURE_H
 #define VXR_IO_MAP_PICTURE_H
 
-#include "view.h"
+#include "drawn_mesh.h"
 
 typedef struct vxr_picture {
     vxr_shell shell;
     vxr_view view;
-    float scale;     /* pixels a voxel */
-    float left, top; /* where the image's corner lies along view.right and view.top */
+    vxr_drawn_mesh mesh; /* if it has triangles, it is drawn and the voxels are not */
+    float scale;         /* pixels a voxel */
+    float left, top;     /* where the image's corner lies along view.right and view.top */
     vxr_pixels pixels;
 } vxr_picture;
 
@@ -20,11 +21,35 @@ static inline vxr_vector vxr_picture_project(const vxr_picture *picture, vxr_vec
                         vxr_dot(place, picture->view.toward_eye)};
 }
 
-/* The layers, from the back. The ground fills every pixel. */
+/* The ground fills every pixel. The canvas goes over it, and the lines over that. */
 void vxr_picture_draw_ground(vxr_picture *picture);
-vxr_status vxr_picture_draw_voxels(vxr_picture *picture);
 void vxr_picture_draw_path(vxr_picture *picture, const vxr_camera_path *path, bool is_lidar,
                            vxr_vector colour);
 void vxr_picture_draw_scale(vxr_picture *picture);
+
+enum {
+    VXR_SAMPLES = 2 /* to a pixel's side */
+};
+
+#define VXR_NOTHING (-1e30F) /* the depth where nothing is drawn; nearer is more */
+
+typedef struct vxr_sample {
+    float depth;
+    uint8_t colour[4];
+} vxr_sample;
+
+typedef struct vxr_canvas {
+    const vxr_picture *picture;
+    int width, height;
+    vxr_sample *samples; /* free them with vxr_free */
+    vxr_vector light;    /* towards it */
+} vxr_canvas;
+
+vxr_status vxr_canvas_create(vxr_canvas *canvas, const vxr_picture *picture);
+vxr_status vxr_canvas_draw_voxels(const vxr_canvas *canvas);
+void vxr_canvas_draw_mesh(const vxr_canvas *canvas);
+
+/* Puts the canvas into the picture's pixels. The deepest hollow loses `shadow` of its light. */
+void vxr_canvas_develop(const vxr_canvas *target, float shadow);
 
 #endif

@@ -4,6 +4,8 @@
 #define VXR_IO_MAP_SAVED_MAP_H
 
 #include <voxrig/map_blocks.h>
+#include <voxrig/map_surface.h>
+#include <voxrig/surface.h>
 
 #include "base/common.h"
 
@@ -27,6 +29,13 @@ static inline vxr_voxel vxr_saved_place(const vxr_saved_map *map, size_t number)
         return map->places[number];
     const vxr_block *block = &map->snapshot->blocks[number];
     return (vxr_voxel){block->x, block->y, block->z};
+}
+
+static inline bool vxr_saved_has_surface(const vxr_saved_map *map)
+{
+    size_t count;
+    return map->live ? vxr_map_has_surface(map->live)
+                     : vxr_snapshot_surface(map->snapshot, &count) != NULL;
 }
 
 typedef struct vxr_block_visitor {

@@ -1,4 +1,5 @@
-// The lines over the map: sensors' paths, and a scale bar that is true at the centre of the view.
+// The lines over the map: sensors' paths, the ruler, and a scale bar that is true at the centre of
+// the view.
 
 const CAMERAS_ON_A_PATH = 6;
 const CAMERA_SIZE = 22; // CSS pixels
@@ -8,15 +9,20 @@ const cssColour = colour => `rgb(${colour.join()})`;
 const lengthText = metres =>
   metres >= 1 ? `${+metres.toPrecision(6)} m` : `${+(metres * 100).toPrecision(6)} cm`;
 
+// Where a place is in the window, or null if it is behind the eye.
+function project(view, place) {
+  const offset = moved(place, view.eye, -1), ahead = -dot(offset, view.back);
+  return ahead <= 1 ? null : [view.width / 2 + view.focal * dot(offset, view.right) / ahead,
+                              view.height / 2 - view.focal * dot(offset, view.top) / ahead];
+}
+
 // Adds a line through the places, broken where it passes behind the eye.
 function trace(outline, view, places) {
   let joined = false;
   for (const place of places) {
-    const offset = moved(place, view.eye, -1), ahead = -dot(offset, view.back);
-    const x = view.width / 2 + view.focal * dot(offset, view.right) / ahead;
-    const y = view.height / 2 - view.focal * dot(offset, view.top) / ahead;
-    if (ahead > 1) outline[joined ? 'lineTo' : 'moveTo'](x, y);
-    joined = ahead > 1;
+    const point = project(view, place);
+    if (point) outline[joined ? 'lineTo' : 'moveTo'](...point);
+    joined = Boolean(point);
   }
 }
 
@@ -60,7 +66,27 @@ function drawScale(context, view, voxel) {
   context.fillText(lengthText(metres), 28 + width, y);
 }
 
-function drawLines(canvas, view, scene) {
+function drawRuler(context, view, {ends, text}) {
+  const line = new Path2D();
+  trace(line, view, ends);
+  for (const point of ends.map(end => project(view, end)).filter(Boolean)) {
+    line.moveTo(point[0] + 3, point[1]);
+    line.arc(...point, 3, 0, 2 * Math.PI);
+  }
+  for (const [strokeStyle, lineWidth] of [['#23262d', 5], ['#ffd23c', 2.5]]) {
+    Object.assign(context, {strokeStyle, lineWidth});
+    context.stroke(line);
+  }
+  const middle = ends.length === 2 && project(view, scaled(moved(ends[0], ends[1], 1), 0.5));
+  if (!middle) return;
+  Object.assign(context, {font: '600 15px system-ui, sans-serif', fillStyle: '#23262d'});
+  const width = context.measureText(text).width + 14, [x, y] = [middle[0] - width / 2, middle[1]];
+  context.fillRect(x, y - 34, width, 24);
+  context.fillStyle = '#ffd23c';
+  context.fillText(text, x + 7, y - 17);
+}
+
+function drawLines(canvas, view, scene, ruler) {
   const [width, height] = [view.width, view.height].map(side => Math.ceil(side * devicePixelRatio));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, {width, height});
   const context = canvas.getContext('2d');
@@ -68,5 +94,6 @@ function drawLines(canvas, view, scene) {
   context.clearRect(0, 0, view.width, view.height);
   context.lineCap = context.lineJoin = 'round';
   for (const path of scene.paths) if (path.box.checked) drawPath(context, view, path);
+  drawRuler(context, view, ruler);
   drawScale(context, view, scene.voxel);
 }

@@ -1,6 +1,6 @@
 // The panel, and the loop that keeps the page fluid: while the view moves, it draws as many voxels
-// as fit in a frame; at rest it draws them all, a part each frame. Text from files is only ever
-// put in as text.
+// as fit in a frame, or the mesh less sharply; at rest it draws all, a part each frame. Text from
+// files is only ever put in as text.
 
 const FRAME_MS = 25;
 const REST_MS = 120;
@@ -12,7 +12,10 @@ function fillPanel(scene, changed) {
   element('counts').textContent =
     `${scene.occupied.toLocaleString('en')} occupied and ${scene.free.toLocaleString('en')} free ` +
     `voxels of ${lengthText(scene.mapVoxel)}` +
-    (scene.voxel === scene.mapVoxel ? '' : `, shown at ${lengthText(scene.voxel)}`);
+    (scene.voxel === scene.mapVoxel ? '' : `, shown at ${lengthText(scene.voxel)}`) +
+    (scene.triangleCount ? `; ${scene.triangleCount.toLocaleString('en')} triangles` : '');
+  element('looks').hidden = !scene.triangleCount;
+  element('looks').onchange = changed;
 
   // The sliders stop between the layers of voxels, and the one that is moved pushes the other.
   const top = element('top'), bottom = element('bottom');
@@ -31,6 +34,14 @@ function fillPanel(scene, changed) {
   slide();
   element('cutaway').onchange = changed;
 
+  // A slice over the top of the map would be empty, so it starts halfway up.
+  fillLegend(element('legend'), scene);
+  element('slice').onchange = ({target}) => {
+    element('legend').hidden = !target.checked;
+    if (target.checked && Number(top.value) === max) top.value = Math.round((min + max) / 2);
+    slide();
+  };
+
   scene.paths.forEach((path, index) => {
     const label = document.createElement('label');
     path.box = document.createElement('input');
@@ -43,10 +54,11 @@ function fillPanel(scene, changed) {
 
 class Viewer {
   constructor(scene, canvas) {
-    Object.assign(this, {scene, budget: 100000});
+    Object.assign(this, {scene, budget: 100000, slicer: new Slicer(scene)});
     const changed = () => this.restart();
     fillPanel(scene, changed);
     this.orbit = new Orbit(scene, canvas, changed);
+    this.ruler = new Ruler(scene, canvas, this);
     element('reset').onclick = () => this.orbit.reset();
     element('plan').onclick = () => this.orbit.reset(Math.PI / 2);
     const gl = canvas.getContext(
@@ -66,11 +78,31 @@ class Viewer {
   }
 
   appear() {
-    if (this.scene.count > VOXELS_AT_ONCE) return this.restart();
+    if (this.count > VOXELS_AT_ONCE) return this.restart();
     clearTimeout(this.resting);
     this.next(() => {});
     this.refine(0, VOXELS_AT_ONCE);
-    drawLines(element('lines'), this.orbit.view(), this.scene);
+    this.overlay();
+  }
+
+  overlay() {
+    drawLines(element('lines'), this.orbit.view(), this.scene, this.ruler);
+  }
+
+  // What the panel asks for.
+  get shown() {
+    const heights = [Number(element('bottom').value), Number(element('top').value)];
+    return {
+      heights,
+      cutaway: element('cutaway').checked,
+      asSurface: this.scene.triangleCount > 0 && element('as-surface').checked,
+      slice: element('slice').checked ? this.slicer.under(heights[1]) : null,
+    };
+  }
+
+  // Of the voxels or the triangles.
+  get count() {
+    return this.shown.asSurface ? this.scene.triangleCount : this.scene.count;
   }
 
   restart() {
@@ -90,10 +122,13 @@ class Viewer {
   }
 
   begin(sharpness, side) {
-    const view = this.orbit.view();
-    const slice = [Number(element('bottom').value), Number(element('top').value)];
-    this.renderer.begin(view, {slice, cutaway: element('cutaway').checked, sharpness, side});
-    return view;
+    this.renderer.begin(this.orbit.view(), this.shown, sharpness, side);
+  }
+
+  end(probes) {
+    const {slice} = this.shown;
+    if (slice) this.renderer.drawSlice(slice);
+    this.renderer.show(probes);
   }
 
   get slow() {
@@ -102,28 +137,27 @@ class Viewer {
 
   // Fewer voxels are drawn larger, so that they still cover the surfaces.
   sketch() {
-    const {scene, renderer} = this, started = performance.now();
-    const count = Math.min(scene.count, Math.round(this.budget)), whole = count === scene.count;
-    const side = whole ? 1 : 1.2 * Math.sqrt(scene.count / count);
-    const view = this.begin(this.slow ? 0.5 : 1, side);
+    const {renderer, count: all} = this, started = performance.now();
+    const count = this.shown.asSurface ? all : Math.min(all, Math.round(this.budget));
+    this.begin(this.slow ? 0.5 : 1, count === all ? 1 : 1.2 * Math.sqrt(all / count));
     renderer.draw(0, count);
-    renderer.show(this.slow ? 0 : 6);
+    this.end(this.slow ? 0 : 6);
     renderer.wait();
     const spare = clamp(FRAME_MS / (performance.now() - started), 0.5, 1.5);
     this.budget = clamp(this.budget * spare, FEWEST_VOXELS, 4e6);
-    drawLines(element('lines'), view, scene);
+    this.overlay();
     this.resting = setTimeout(() => this.next(() => this.refine(0)), REST_MS);
   }
 
   refine(first, most = Math.round(3 * this.budget)) {
-    const {scene, renderer} = this;
-    const count = Math.min(scene.count - first, most);
+    const {renderer, count: all} = this;
+    const count = Math.min(all - first, most);
     const sharpness = this.slow ? devicePixelRatio : Math.max(devicePixelRatio, 2);
     if (first === 0) this.begin(sharpness, 1);
     renderer.draw(first, count);
     renderer.wait();
-    if (first + count < scene.count) return this.next(() => this.refine(first + count));
-    renderer.show(10);
+    if (first + count < all) return this.next(() => this.refine(first + count));
+    this.end(10);
     document.body.dataset.state = 'drawn';
   }
 }

@@ -32,7 +32,7 @@ class Orbit {
     this.distance = NEAREST + Math.max(...[[right, width], [top, height]].flatMap(([axis, size]) =>
       [-1, 1].map(sign => {
         const edge = moved(back, axis, sign * 2.1 * FOCAL_LENGTH * shorter / (size || 1));
-        return extentAlong(this.scene.words, edge)[1] - dot(this.target, edge);
+        return extentAlong(this.scene, edge)[1] - dot(this.target, edge);
       })));
     this.fitted = true;
     this.changed();

@@ -1,26 +1,50 @@
-// Draws voxels off screen, in as many parts as the caller likes, and then shows them shaded.
+// Draws voxels or triangles off screen, in as many parts as the caller likes, and then shows them
+// shaded. The depth of a pixel is its range from the eye, as a share of the farthest.
 
 const BACKGROUND = 250 / 255;
 
 class Renderer {
   constructor(gl, scene) {
     Object.assign(this, {gl, scene, target: gl.createFramebuffer(), textures: []});
-    this.voxelProgram = this.link('voxel');
-    this.shadeProgram = this.link('shade');
-    this.voxels = gl.createVertexArray();
-    gl.bindVertexArray(this.voxels);
+    this.programs =
+      Object.fromEntries(['voxel', 'mesh', 'slice', 'shade'].map(name => [name, this.link(name)]));
+    this.voxels = this.uploadVoxels();
+    this.mesh = this.uploadMesh();
+    gl.enable(gl.DEPTH_TEST);
+    gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+    gl.clearColor(BACKGROUND, BACKGROUND, BACKGROUND, 1);
+  }
+
+  // Each attribute is its size, type, whether it is normalised, and its offset.
+  upload(data, stride, attributes) {
+    const {gl} = this, array = gl.createVertexArray();
+    gl.bindVertexArray(array);
+    gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
+    gl.bufferData(gl.ARRAY_BUFFER, data, gl.STATIC_DRAW);
+    attributes.forEach(([size, type, normalised, offset], location) => {
+      gl.vertexAttribPointer(location, size, type, normalised, stride, offset);
+      gl.enableVertexAttribArray(location);
+    });
+    return array;
+  }
+
+  uploadVoxels() {
+    const {gl, scene} = this;
     // Rows of twelve bytes and vectors of four are what every driver takes without converting.
     const padded = new Uint16Array(scene.count * 6);
     for (let from = 0, to = 0; to < padded.length; from += VOXEL_WORDS, to += 6)
       for (let k = 0; k < VOXEL_WORDS; k++) padded[to + k + (k > 2)] = scene.words[from + k];
-    gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
-    gl.bufferData(gl.ARRAY_BUFFER, padded, gl.STATIC_DRAW);
-    gl.vertexAttribPointer(0, 4, gl.UNSIGNED_SHORT, false, 12, 0);
-    gl.vertexAttribPointer(1, 4, gl.BYTE, true, 12, 8);
-    gl.enableVertexAttribArray(0);
-    gl.enableVertexAttribArray(1);
-    gl.enable(gl.DEPTH_TEST);
-    gl.clearColor(BACKGROUND, BACKGROUND, BACKGROUND, 1);
+    return this.upload(padded, 12, [[4, gl.UNSIGNED_SHORT, false, 0], [4, gl.BYTE, true, 8]]);
+  }
+
+  uploadMesh() {
+    const {gl, scene} = this;
+    const array = this.upload(
+      scene.vertices, 4 * VERTEX_FLOATS,
+      [[3, gl.FLOAT, false, 0], [4, gl.BYTE, true, 12], [4, gl.UNSIGNED_BYTE, true, 16]]);
+    gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, gl.createBuffer());
+    gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, scene.corners, gl.STATIC_DRAW);
+    return array;
   }
 
   link(name) {
@@ -70,7 +94,7 @@ class Renderer {
   }
 
   // `sharpness` is pixels to a CSS pixel, and `side` the cubes' size in voxels.
-  begin(view, {slice, cutaway, sharpness, side}) {
+  begin(view, {heights, cutaway, asSurface}, sharpness, side) {
     const {gl, scene} = this;
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.target);
     this.resize(Math.ceil(view.width * sharpness) || 1, Math.ceil(view.height * sharpness) || 1);
@@ -80,23 +104,57 @@ class Renderer {
       focal: view.focal * sharpness,
       farthest: Math.hypot(...moved(view.eye, scene.centre, -1)) + scene.radius,
     };
-    this.use(this.voxelProgram, {
-      '1f': {...this.lens, halfSide: side / 2, cutaway: Number(cutaway)},
-      '2fv': {viewport: [this.width, this.height], slice, colourRange: scene.colourRange},
+    Object.assign(this, {view, asSurface});
+    gl[cutaway && asSurface ? 'enable' : 'disable'](gl.CULL_FACE);
+    this.look(asSurface ? 'mesh' : 'voxel', {
+      '1f': {halfSide: side / 2, cutaway: Number(cutaway)},
+      '2fv': {heights, colourRange: scene.colourRange},
       '3fv': {
-        eye: view.eye, up: scene.up, colours: scene.colours.flat(),
+        up: scene.up, colours: scene.colours.flat(),
         light: unit(moved(moved(scene.up, view.right, -0.5), view.back, 0.3)),
       },
     });
-    gl.uniformMatrix3fv(gl.getUniformLocation(this.voxelProgram, 'screenAxes'), false,
+  }
+
+  // Uses a program that looks from the eye.
+  look(name, uniforms) {
+    const {gl, view} = this, program = this.programs[name];
+    this.use(program, uniforms);
+    this.use(program,
+             {'1f': this.lens, '2fv': {viewport: [this.width, this.height]}, '3fv': {eye: view.eye}});
+    gl.uniformMatrix3fv(gl.getUniformLocation(program, 'screenAxes'), false,
                         [...view.right, ...view.top, ...view.back]);
   }
 
   draw(first, count) {
     const {gl} = this;
-    gl.bindVertexArray(this.voxels);
-    gl.drawArrays(gl.POINTS, first, count);
+    gl.bindVertexArray(this.asSurface ? this.mesh : this.voxels);
+    if (this.asSurface) gl.drawElements(gl.TRIANGLES, 3 * count, gl.UNSIGNED_INT, 12 * first);
+    else gl.drawArrays(gl.POINTS, first, count);
     gl.flush();
+  }
+
+  // What lies under the slice shows through it.
+  drawSlice(slice) {
+    const {gl} = this;
+    gl.activeTexture(gl.TEXTURE2);
+    gl.bindTexture(gl.TEXTURE_2D, this.sliceTexture ??= gl.createTexture());
+    if (this.slice !== slice) {
+      this.slice = slice;
+      gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, ...slice.size, 0, gl.RGBA, gl.UNSIGNED_BYTE,
+                    slice.pixels);
+      gl.generateMipmap(gl.TEXTURE_2D);
+      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.LINEAR_MIPMAP_LINEAR);
+      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
+    }
+    this.look('slice', {'1i': {states: 2}, '3fv': {corner: slice.corner, sides: slice.sides.flat()}});
+    gl.bindVertexArray(null);
+    gl.disable(gl.CULL_FACE);
+    gl.enable(gl.BLEND);
+    gl.depthMask(false);
+    gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
+    gl.depthMask(true);
+    gl.disable(gl.BLEND);
   }
 
   show(probes) {
@@ -105,7 +163,10 @@ class Renderer {
       Object.assign(gl.canvas, {width: this.width, height: this.height});
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
     gl.bindVertexArray(null);
-    this.use(this.shadeProgram, {'1f': this.lens, '1i': {colours: 0, depths: 1, probes}});
+    // Colours from a camera have their own shadows already.
+    const shadow = this.asSurface && this.scene.hasColour ? 0.4 : 0.6;
+    this.use(this.programs.shade,
+             {'1f': {...this.lens, shadow}, '1i': {colours: 0, depths: 1, probes}});
     gl.drawArrays(gl.TRIANGLES, 0, 3);
   }
 

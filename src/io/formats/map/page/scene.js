@@ -14,11 +14,15 @@ const turned = (from, to, angle) => moved(scaled(from, Math.cos(angle)), to, Mat
 // A voxel is three 16-bit indices, then its normal in three bytes, and one that the page ignores.
 const VOXEL_WORDS = 5;
 
-function decodeVoxels(base64) {
-  const text = atob(base64);
+// A vertex is three floats, then its normal and its colour in four bytes each.
+const VERTEX_FLOATS = 5;
+
+function takeBytes(id) {
+  const text = atob(element(id).textContent);
+  element(id).remove();
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return new Uint16Array(bytes.buffer);
+  return bytes.buffer;
 }
 
 // After this the first voxels are an even sample of all, which is what a slow machine draws while
@@ -34,33 +38,40 @@ function shuffle(words) {
   }
 }
 
-// The least and the greatest distance of a voxel's centre along a direction.
-function extentAlong(words, [x, y, z]) {
+// The least and the greatest distance along a direction, of the voxels' centres and the vertices.
+function extentAlong({words, vertices}, [x, y, z]) {
   let low = Infinity, high = -Infinity;
-  for (let i = 0; i < words.length; i += VOXEL_WORDS) {
-    const along = (words[i] + 0.5) * x + (words[i + 1] + 0.5) * y + (words[i + 2] + 0.5) * z;
-    low = Math.min(low, along);
-    high = Math.max(high, along);
+  for (const [list, step, shift] of [[words, VOXEL_WORDS, 0.5], [vertices, VERTEX_FLOATS, 0]]) {
+    for (let i = 0; i < list.length; i += step) {
+      const along = (list[i] + shift) * x + (list[i + 1] + shift) * y + (list[i + 2] + shift) * z;
+      low = Math.min(low, along);
+      high = Math.max(high, along);
+    }
   }
   return low <= high ? [low, high] : [0, 0];
 }
 
 function loadScene() {
-  const scene = JSON.parse(element('description').textContent);
-  const words = decodeVoxels(element('voxels').textContent);
-  element('voxels').remove();
-  shuffle(words);
+  const scene = {
+    ...JSON.parse(element('description').textContent),
+    words: new Uint16Array(takeBytes('voxels')),
+    vertices: new Float32Array(takeBytes('vertices')),
+    corners: new Uint32Array(takeBytes('triangles')),
+    states: takeBytes('states'),
+  };
+  shuffle(scene.words);
   const east = unit(cross(scene.up, scene.towardEye));
   const axes = [east, cross(scene.up, east), scene.up];
-  const extents = axes.map(axis => extentAlong(words, axis));
+  const extents = axes.map(axis => extentAlong(scene, axis));
   const middles = extents.map(([low, high]) => (low + high) / 2);
   return {
     ...scene,
-    words,
-    count: words.length / VOXEL_WORDS,
+    count: scene.words.length / VOXEL_WORDS,
+    triangleCount: scene.corners.length / 3,
     heights: extents[2],
     centre: axes.reduce((sum, axis, i) => moved(sum, axis, middles[i]), [0, 0, 0]),
     radius: Math.hypot(...extents.map(([low, high]) => high - low)) / 2 + 4,
     metresHigh: height => (height + dot(scene.origin, scene.up)) * scene.voxel,
+    inMetres: place => scaled(moved(place, scene.origin, 1), scene.voxel),
   };
 }

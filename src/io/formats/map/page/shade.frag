@@ -3,7 +3,7 @@
 precision highp float;
 
 uniform highp sampler2D colours, depths;
-uniform float focal, farthest;
+uniform float focal, farthest, shadow;
 uniform int probes;
 out vec4 pixel;
 
@@ -25,5 +25,5 @@ void main() {
     nearer = clamp(nearer / (2.5 * max(reach / scale, 1.0)), -1.0, 1.0);
     hollow += clamp(nearer.x + nearer.y - 0.1, 0.0, 1.0);
   }
-  pixel.rgb *= 1.0 - 0.6 * hollow / float(probes);
+  pixel.rgb *= 1.0 - shadow * hollow / float(probes);
 }

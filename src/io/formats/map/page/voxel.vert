@@ -5,7 +5,7 @@ layout(location = 1) in vec3 normal;
 
 uniform vec3 eye, up, light, colours[6];
 uniform mat3 screenAxes;
-uniform vec2 viewport, slice, colourRange;
+uniform vec2 viewport, heights, colourRange;
 uniform float focal, halfSide, farthest, cutaway;
 
 flat out vec3 fromEye, colour;
@@ -17,7 +17,7 @@ void main() {
   vec3 seen = fromEye * screenAxes;
   float height = dot(centre, up), range = length(fromEye), ahead = -seen.z;
   bool fromBehind = dot(normal, fromEye) > 0.1 * range;
-  if (height < slice.x || height > slice.y || (fromBehind && cutaway > 0.0) ||
+  if (height < heights.x || height > heights.y || (fromBehind && cutaway > 0.0) ||
       ahead < 2.0 * halfSide) {
     gl_Position = vec4(2, 2, 2, 1);
     gl_PointSize = 1.0;
