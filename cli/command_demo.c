@@ -38,7 +38,7 @@ static int run(cli *cli)
     cli_map_outputs *outputs = &self.outputs;
     int frames = 40;
     const cli_option options[] = {
-        {.group = cli_map_outputs_options(outputs, false)},
+        {.group = cli_map_outputs_options(outputs)},
         {"--frames", "N", "frames of each camera (40)", cli_natural, &frames},
         {.group = cli_map_options_group(&self.mapping)},
         {.group = cli_recording_frames_group(&self.recording)},
@@ -48,12 +48,13 @@ static int run(cli *cli)
         return cli->exit_status;
     if (frames > MAX_FRAMES)
         return cli_wrong_usage(cli, "--frames is %d, but may be at most %d", frames, MAX_FRAMES);
-    if (!outputs->files.count)
+    if (!outputs->files.count && !outputs->meshes.count)
         outputs->files = (cli_list){2, {"demo.html", "demo.png"}};
     if (!cli_map_outputs_check(cli, outputs))
         return cli->exit_status;
     if (outputs->options.up == VXR_UP_AUTO)
         outputs->options.up = VXR_UP_Z;
+    self.mapping.map.surface |= outputs->meshes.count > 0;
     return cli_play(&self, open_simulator(&self, frames));
 }
 

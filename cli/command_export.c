@@ -9,7 +9,7 @@ static int run(cli *cli)
     cli_map_outputs outputs;
     const cli_option options[] = {
         {"MAP", NULL, "a .vxm, .bt or .ot file", cli_text, &input, true},
-        {.group = cli_map_outputs_options(&outputs, true)},
+        {.group = cli_map_outputs_options(&outputs)},
         {"--max-memory", "BYTES", "refuse a map that needs more than this (4G)", cli_bytes,
          &reading.max_memory},
         {0},
@@ -42,6 +42,7 @@ const cli_command cli_command_export = {
                "  .ply, .pcd, .csv  the occupied voxels: their centres, or in .csv their indices\n"
                "  .yaml             nav2's costmap of a height band, with its .pgm beside it\n"
                "  .png, .html       a picture, and a page on which to turn and slice the map\n"
+               "--mesh needs a map that was made with --surface or --mesh.\n"
                "\n"
                "Example:\n"
                "  voxrig export kitchen.vxm -o kitchen.bt -o kitchen.html\n",

@@ -37,6 +37,8 @@ const cli_option *cli_map_options_group(cli_map_options *options)
          &options->map.hit},
         {"--miss", "P", "how likely a voxel that a ray passes is occupied (0.4)", parse_miss,
          &options->map.miss},
+        {"--surface", NULL, "also keep a surface with colour, for meshes and pictures", cli_flag,
+         &options->map.surface},
         {"--window", "METRES", "forget what lies further than this from the sensors", cli_positive,
          &options->player.window},
         {"--half-life", "SECONDS", "let every log-odds halve in this time", cli_positive,

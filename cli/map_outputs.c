@@ -1,8 +1,14 @@
 #include "map_outputs.h"
 
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
+
+#include <voxrig/io/mesh_file.h>
 
 static const char *parse_up(const char *text, void *target)
 {
@@ -30,15 +36,31 @@ static const char *parse_band(const char *text, void *target)
     return "two heights in metres with the lower first, such as 0.1,1.5";
 }
 
-const cli_option *cli_map_outputs_options(cli_map_outputs *outputs, bool required)
+static const char *parse_weight(const char *text, void *target)
+{
+    const double *weight = target;
+    return cli_nonnegative(text, target) || *weight > VXR_MAX_MESH_WEIGHT
+               ? "a number from 0 to " VXR_QUOTE(VXR_MAX_MESH_WEIGHT)
+               : NULL;
+}
+
+const cli_option *cli_map_outputs_options(cli_map_outputs *outputs)
 {
     *outputs = (cli_map_outputs){
-        .options = *VXR_OPTIONS(vxr_map_write_options, .namer = cli_name_option),
+        .options = *VXR_OPTIONS(vxr_map_write_options, .namer = cli_name_option,
+                                .mesh = &outputs->meshing),
+        .meshing = VXR_SIZED(vxr_mesh_options),
         .group = {
             {"-o", "OUT",
              ".vxm, .bt, .ot, .ply, .pcd, .csv, .yaml (nav2), .png or .html; may repeat",
-             cli_append, &outputs->files, required},
-            {"--up", "AXIS", "x, y, z, -x, -y or -z, for .yaml, .png and .html (default: found)",
+             cli_append, &outputs->files},
+            {"--mesh", "OUT", "the surface as triangles: .ply, .glb, .obj or .stl; may repeat",
+             cli_append, &outputs->meshes},
+            {"--min-weight", "W", "mesh only what weighs this much; a reading from 1 m is 1 (0.01)",
+             parse_weight, &outputs->meshing.min_weight},
+            {"--min-island", "AREA", "drop parts of the mesh under so many square metres (0)",
+             cli_nonnegative, &outputs->meshing.min_island},
+            {"--up", "AXIS", "x, y, z, -x, -y or -z, for .yaml, .png and .html (found), and .glb",
              parse_up, &outputs->options.up},
             {"--band", "LOW,HIGH",
              "the heights that .yaml covers (default: 0.1 to 1.5 m over the floor)", parse_band,
@@ -50,28 +72,66 @@ const cli_option *cli_map_outputs_options(cli_map_outputs *outputs, bool require
     return outputs->group;
 }
 
+static int finish_check(const cli *cli, vxr_status status)
+{
+    return status == VXR_ERROR_ARGUMENT ? cli_wrong_usage(cli, "%s", vxr_message())
+                                        : cli_finish(cli, status);
+}
+
 static int check_output(const cli *cli, const char *path)
 {
     if (cli->json && !strcmp(path, "-"))
         return cli_wrong_usage(cli, "--json and -o - both want stdout; write the map to a file");
-    const vxr_status status = vxr_map_file_check(path);
-    if (status == VXR_ERROR_ARGUMENT)
-        return cli_wrong_usage(cli, "%s", vxr_message());
-    return cli_finish(cli, status);
+    return finish_check(cli, vxr_map_file_check(path));
+}
+
+/* The files need not exist yet. */
+static bool is_same_file(const char *one, const char *other)
+{
+    char paths[2][PATH_MAX];
+    struct stat folders[2];
+    snprintf(paths[0], sizeof paths[0], "%s", one);
+    snprintf(paths[1], sizeof paths[1], "%s", other);
+    return strcmp(basename(paths[0]), basename(paths[1])) == 0 &&
+           stat(dirname(paths[0]), &folders[0]) == 0 && stat(dirname(paths[1]), &folders[1]) == 0 &&
+           folders[0].st_dev == folders[1].st_dev && folders[0].st_ino == folders[1].st_ino;
+}
+
+static int check_mesh(const cli *cli, const cli_list *files, const char *path)
+{
+    for (int i = 0; i < files->count; i++)
+        if (is_same_file(path, files->items[i]))
+            return cli_wrong_usage(cli, "%s cannot hold both the voxels (-o) and the mesh", path);
+    return finish_check(cli, vxr_mesh_file_check(path));
 }
 
 bool cli_map_outputs_check(cli *cli, const cli_map_outputs *outputs)
 {
-    cli->exit_status = CLI_DONE;
+    cli->exit_status = outputs->files.count || outputs->meshes.count
+                           ? CLI_DONE
+                           : cli_wrong_usage(cli, "-o OUT is missing; or give --mesh OUT");
     for (int i = 0; i < outputs->files.count && cli->exit_status == CLI_DONE; i++)
         cli->exit_status = check_output(cli, outputs->files.items[i]);
+    for (int i = 0; i < outputs->meshes.count && cli->exit_status == CLI_DONE; i++)
+        cli->exit_status = check_mesh(cli, &outputs->files, outputs->meshes.items[i]);
     return cli->exit_status == CLI_DONE;
 }
 
 typedef struct saving {
     cli *cli;
     vxr_save_kind kind;
+    size_t vertices, triangles;
 } saving;
+
+static void count_mesh(void *data, const vxr_mesh *mesh)
+{
+    saving *job = data;
+    job->vertices = mesh->vertex_count;
+    job->triangles = mesh->triangle_count;
+    if (job->triangles)
+        cli_note(job->cli, "a mesh of %zu vertices and %zu triangles", job->vertices,
+                 job->triangles);
+}
 
 static void name_file(void *data, const char *path)
 {
@@ -91,10 +151,12 @@ vxr_status cli_map_outputs_write(cli *cli, cli_map_outputs *outputs, vxr_save_ki
     writing->listener = cli_listener(cli);
     writing->notes = cli_note_listener(cli);
     writing->guesses = &outputs->guesses;
-    const vxr_map_save_options *options =
-        VXR_OPTIONS(vxr_map_save_options, .kind = kind, .needs_no_rescue = outputs->is_saved,
-                    .ends_partial = outputs->has_partial, .writing = writing,
-                    .wrote = is_final ? name_file : NULL, .data = &(saving){cli, kind});
+    saving job = {cli, kind};
+    const vxr_map_save_options *options = VXR_OPTIONS(
+        vxr_map_save_options, .kind = kind, .needs_no_rescue = outputs->is_saved,
+        .ends_partial = outputs->has_partial, .writing = writing,
+        .wrote = is_final ? name_file : NULL, .data = &job, .meshes = outputs->meshes.items,
+        .mesh_count = outputs->meshes.count, .meshed = is_final ? count_mesh : NULL);
     if (is_final)
         cli_report_array("outputs");
     const vxr_status status =
@@ -102,5 +164,9 @@ vxr_status cli_map_outputs_write(cli *cli, cli_map_outputs *outputs, vxr_save_ki
                      : vxr_snapshot_save(files->items, files->count, outputs->snapshot, options);
     if (is_final)
         cli_report_close();
+    if (is_final && outputs->meshes.count) {
+        cli_report_count("vertices", job.vertices);
+        cli_report_count("triangles", job.triangles);
+    }
     return status;
 }

@@ -1,7 +1,7 @@
 /* The outputs of every command that ends with a map:
  *
  *     cli_map_outputs outputs;
- *     const cli_option options[] = {..., {.group = cli_map_outputs_options(&outputs, true)}, {0}};
+ *     const cli_option options[] = {..., {.group = cli_map_outputs_options(&outputs)}, {0}};
  *     if (!cli_parse(cli, options) || !cli_map_outputs_check(cli, &outputs))
  *         return cli->exit_status;
  *     ...
@@ -14,7 +14,8 @@
 #include "cli.h"
 
 typedef struct cli_map_outputs {
-    cli_list files; /* -o */
+    cli_list files, meshes; /* -o and --mesh */
+    vxr_mesh_options meshing;
     vxr_map_write_options
         options; /* the command may add camera paths, and a title if it has none */
 
@@ -25,14 +26,14 @@ typedef struct cli_map_outputs {
     vxr_map_guesses guesses;
     bool is_saved;    /* the map came from a file, so a failed output loses nothing */
     bool has_partial; /* this run has saved under the partial names */
-    cli_option group[6];
+    cli_option group[9];
 } cli_map_outputs;
 
-/* Empties `outputs`, and returns the options that fill it: -o, --up, --band, --level and --title.
- */
-const cli_option *cli_map_outputs_options(cli_map_outputs *outputs, bool required);
+/* Empties `outputs`, and returns the options that fill it. */
+const cli_option *cli_map_outputs_options(cli_map_outputs *outputs);
 
-/* Whether every output could be written. If not, it has said why: return cli->exit_status. */
+/* Whether there is an output, and each could be written. If not, it has said why: return
+ * cli->exit_status. */
 bool cli_map_outputs_check(cli *cli, const cli_map_outputs *outputs);
 
 /* vxr_map_save. Unless the save is an interim one, it names each file and reports "outputs". */

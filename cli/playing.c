@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <voxrig/surface.h>
+
 #include "rig_status.h"
 
 static const double look_every = 0.05;
@@ -20,6 +22,9 @@ static vxr_status open_map(cli_playing *self)
         vxr_map_file_read(resume, &saved,
                           VXR_OPTIONS(vxr_map_read_options, .max_memory = options->max_memory,
                                       .listener = cli_listener(cli), .namer = cli_name_option)));
+    if (options->surface && !vxr_snapshot_surface(saved, NULL))
+        cli_warn(cli, "%s has no surface, so there will be one only where the new frames look",
+                 resume);
     const vxr_status status = vxr_map_restore(&self->map, cli->device, saved, options);
     vxr_snapshot_destroy(&saved);
     return status ? vxr_fail(status, "cannot resume %s: %s", resume, vxr_message()) : VXR_OK;
@@ -156,7 +161,7 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
     const cli_option options[] = {
         {operand, NULL, "a folder of depth images or stereo pairs, a bag, or a rig.yaml", cli_text,
          &self.input, true},
-        {.group = cli_map_outputs_options(&self.outputs, true)},
+        {.group = cli_map_outputs_options(&self.outputs)},
         {"--save-every", "SECONDS", "also save while running; a replay, as NAME.partial.EXT",
          cli_positive, &self.save_every},
         {"--status-every", "SECONDS", "print each camera's rate, latency and drops", cli_positive,
@@ -179,12 +184,16 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
 
     vxr_rig_player_options *playing = &self.mapping.player;
     playing->recording = cli_recording_options(cli, &self.recording);
+    self.mapping.map.surface |= self.outputs.meshes.count > 0;
     playing->stops_at_failure = playing->is_timed = is_one_job;
     playing->has_voxel = self.mapping.resume;
     playing->notes = cli_note_listener(cli);
     const vxr_status status = vxr_rig_player_open(&self.player, self.input, playing);
-    for (int i = 0; status == VXR_OK && i < outputs->count; i++) {
-        if (vxr_rig_player_check_output(self.player, outputs->items[i])) {
+    const cli_list *meshes = &self.outputs.meshes;
+    for (int i = 0; status == VXR_OK && i < outputs->count + meshes->count; i++) {
+        const char *path =
+            i < outputs->count ? outputs->items[i] : meshes->items[i - outputs->count];
+        if (vxr_rig_player_check_output(self.player, path)) {
             vxr_rig_player_close(&self.player);
             return cli_wrong_usage(cli, "%s", vxr_message());
         }

@@ -4,6 +4,7 @@ target_link_libraries(test_shapes PUBLIC test_support)
 vxr_test(mesh SOURCES oracle.c LIBRARIES test_shapes)
 vxr_test(mesh_watch LIBRARIES test_shapes)
 vxr_test(mesh_files LIBRARIES test_maps)
+vxr_test(mesh_command)
 
 add_executable(write_ball write_ball.c)
 target_link_libraries(write_ball PRIVATE test_shapes voxrig-io)

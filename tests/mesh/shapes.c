@@ -51,7 +51,10 @@ void shape_noise_field(void *data, vxr_voxel voxel, vxr_surface_sample *sample,
     const int kind = test_random_between(data, 0, 19);
     sample->distance =
         (int16_t)(kind < 5 ? extremes[kind] : test_random_between(data, -INT16_MAX, INT16_MAX));
-    sample->weight = (uint16_t)test_random_between(data, 1, kind == 9 ? 5 : kind % 2 ? 2000 : UINT16_MAX);
+    sample->weight = (uint16_t)test_random_between(data, 1,
+                                                   kind == 9  ? 5
+                                                   : kind % 2 ? 2000
+                                                              : UINT16_MAX);
     if (test_random_between(data, 0, 2)) {
         test_random_bytes(data, colour, sizeof *colour);
         colour->weight |= 1;

@@ -21,6 +21,11 @@ typedef struct vxr_map_save_options {
     const vxr_map_write_options *writing;
     void (*wrote)(void *data, const char *path); /* told of each file; may be NULL */
     void *data;
+
+    /* More outputs, for vxr_mesh_file_write. They share one mesh, made as writing->mesh says. */
+    const char *const *meshes;
+    int mesh_count;
+    void (*meshed)(void *data, const vxr_mesh *mesh); /* shown that mesh; may be NULL */
 } vxr_map_save_options;
 
 /* Tries every path as vxr_map_file_save does, whatever becomes of the others, and fails with all

@@ -282,6 +282,7 @@ static vxr_status read_map(const vxr_yaml *node, const vxr_field *field)
         {"voxel", vxr_field_positive, &plan->map.voxel},
         {.group = RAY_FIELDS(&plan->rays)},
         {"max_memory", vxr_field_bytes, &plan->map.max_memory},
+        {"surface", vxr_field_flag, &plan->map.surface},
         {"window", vxr_field_positive, &plan->rig.window},
         {"half_life", vxr_field_positive, &plan->rig.half_life},
         {"hit", vxr_field_positive, &plan->map.hit, 0.5, 0.999},

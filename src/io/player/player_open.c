@@ -28,6 +28,7 @@ static vxr_status override_map(vxr_map_options *map, const vxr_map_options *give
     VXR_OVERRIDE(map->miss, over.miss);
     VXR_OVERRIDE(map->lowest, over.lowest);
     VXR_OVERRIDE(map->highest, over.highest);
+    VXR_OVERRIDE(map->surface, over.surface);
     return VXR_OK;
 }
 

@@ -7,6 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <voxrig/io/mesh_file.h>
+#include <voxrig/map_surface.h>
+
+#include "base/option_names.h"
 #include "io/formats/files/files.h"
 
 typedef struct saving {
@@ -15,6 +19,7 @@ typedef struct saving {
     vxr_map *map;
     vxr_map_save_options options;
     vxr_map_write_options writing;
+    vxr_mesh *mesh; /* made for the first output that needs it */
 } saving;
 
 typedef struct file_name {
@@ -45,6 +50,48 @@ static vxr_status write_file(const saving *job, const char *path)
 {
     VXR_TRY(job->snapshot ? vxr_map_file_write(path, job->snapshot, &job->writing)
                           : vxr_map_file_save(path, job->stream, job->map, &job->writing));
+    if (job->options.wrote)
+        job->options.wrote(job->options.data, path);
+    return VXR_OK;
+}
+
+static vxr_status make_mesh(saving *job)
+{
+    if (job->snapshot ? !vxr_snapshot_surface(job->snapshot, NULL) : !vxr_map_has_surface(job->map))
+        return vxr_fail(VXR_ERROR_FORMAT,
+                        "the map has no surface, only occupancy; map the recording again with %s",
+                        VXR_OPTION_SET(job->writing.namer, "surface", "true"));
+    VXR_TRY(job->snapshot ? vxr_snapshot_mesh(job->snapshot, &job->mesh, job->writing.mesh)
+                          : vxr_map_mesh(job->stream, job->map, &job->mesh, job->writing.mesh));
+    if (job->options.meshed)
+        job->options.meshed(job->options.data, job->mesh);
+    return VXR_OK;
+}
+
+static vxr_status explain_empty_mesh(const saving *job)
+{
+    vxr_option_namer *namer = job->writing.namer;
+    vxr_mesh_options options;
+    VXR_TRY(VXR_READ_OPTIONS(&options, job->writing.mesh));
+    if (options.min_weight > 0 || options.min_island > 0)
+        return vxr_fail(VXR_ERROR_FORMAT, "no surface is left by %s and %s",
+                        VXR_OPTION(namer, "min_weight"), VXR_OPTION(namer, "min_island"));
+    return vxr_fail(VXR_ERROR_FORMAT,
+                    "the map has seen no surface; readings must lie within %s, and closer "
+                    "together than the voxels",
+                    VXR_OPTION(namer, "max_range"));
+}
+
+static vxr_status write_mesh(saving *job, const char *path)
+{
+    vxr_status status = job->mesh ? VXR_OK : make_mesh(job);
+    if (status == VXR_OK && !job->mesh->triangle_count)
+        status = explain_empty_mesh(job);
+    if (status != VXR_OK)
+        return vxr_fail(status, "%s is not written: %s", path, vxr_message());
+    VXR_TRY(vxr_mesh_file_write(path, job->mesh,
+                                VXR_OPTIONS(vxr_mesh_write_options, .up = job->writing.up,
+                                            .listener = job->writing.listener)));
     if (job->options.wrote)
         job->options.wrote(job->options.data, path);
     return VXR_OK;
@@ -88,24 +135,26 @@ static bool rescue(const saving *job, const char *output, file_name *rescued)
     return false;
 }
 
-static vxr_status write_all(const saving *job, const char *const *paths, int count)
+static vxr_status write_all(saving *job, const char *const *paths, int count)
 {
     vxr_status failure = VXR_OK;
     char causes[2048] = "";
     const char *failed = NULL;
     bool is_safe = job->options.needs_no_rescue || is_interim(job);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count + job->options.mesh_count; i++) {
+        const char *path = i < count ? paths[i] : job->options.meshes[i - count];
+        const file_name name = rename_output(path, is_partial(job), NULL);
         const vxr_status status =
-            write_file(job, rename_output(paths[i], is_partial(job), NULL).text);
+            i < count ? write_file(job, name.text) : write_mesh(job, name.text);
         if (status) {
             vxr_append(causes, sizeof causes, "%s%s", failure ? "\n" : "", vxr_message());
             failure = status;
-            failed = paths[i];
+            failed = path;
             continue;
         }
-        is_safe |= vxr_path_has_extension(paths[i], ".vxm") || strcmp(paths[i], "-") == 0;
-        if (job->options.ends_partial && !is_partial(job) && *vxr_path_extension(paths[i]))
-            remove_partial(paths[i]);
+        is_safe |= vxr_path_has_extension(path, ".vxm") || strcmp(path, "-") == 0;
+        if (job->options.ends_partial && !is_partial(job) && *vxr_path_extension(path))
+            remove_partial(path);
     }
     if (!failed || is_safe)
         return failed ? vxr_fail(failure, "%s", causes) : VXR_OK;
@@ -115,18 +164,30 @@ static vxr_status write_all(const saving *job, const char *const *paths, int cou
     return vxr_fail(failure, "%s\nNor could it be rescued: %s", causes, vxr_message());
 }
 
+static vxr_status check_paths(const char *const *paths, int count)
+{
+    if (count < 0)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "a map cannot be saved to %d files", count);
+    for (int i = 0; i < count; i++) {
+        VXR_REQUIRE(paths);
+        VXR_REQUIRE(paths[i]);
+    }
+    return VXR_OK;
+}
+
 static vxr_status save(saving job, const char *const *paths, int count,
                        const vxr_map_save_options *options)
 {
-    VXR_REQUIRE(paths);
-    for (int i = 0; i < count; i++)
-        VXR_REQUIRE(paths[i]);
     VXR_TRY(VXR_READ_OPTIONS(&job.options, options));
+    VXR_TRY(check_paths(paths, count));
+    VXR_TRY(check_paths(job.options.meshes, job.options.mesh_count));
     VXR_TRY(VXR_READ_OPTIONS(&job.writing, job.options.writing));
     job.writing.struct_size = sizeof job.writing;
     if (is_interim(&job))
         job.writing.listener.hear = NULL;
-    return write_all(&job, paths, count);
+    const vxr_status status = write_all(&job, paths, count);
+    vxr_mesh_destroy(&job.mesh);
+    return status;
 }
 
 vxr_status vxr_map_save(const char *const *paths, int count, vxr_stream *stream, vxr_map *map,
