@@ -81,3 +81,19 @@ bool test_octomap_write(const char *path, const char *type, const vxr_snapshot *
         return write<octomap::OcTreeStamped>(path, map);
     return write<octomap::OcTree>(path, map);
 }
+
+bool test_octomap_colours(const char *path, const vxr_snapshot *map, uint32_t *colours)
+{
+    const std::unique_ptr<octomap::AbstractOcTree> any(octomap::AbstractOcTree::read(path));
+    const auto *tree = dynamic_cast<const octomap::ColorOcTree *>(any.get());
+    for (size_t i = 0; tree && i < map->count * VXR_BLOCK_VOXELS; i++) {
+        const vxr_block &block = map->blocks[i / VXR_BLOCK_VOXELS];
+        const int cell = i % VXR_BLOCK_VOXELS, middle = 1 << 15;
+        const auto *node = tree->search(octomap::OcTreeKey(middle + 8 * block.x + cell % 8,
+                                                           middle + 8 * block.y + cell / 8 % 8,
+                                                           middle + 8 * block.z + cell / 64));
+        const auto colour = node ? node->getColor() : octomap::ColorOcTreeNode::Color();
+        colours[i] = colour.r << 16 | colour.g << 8 | colour.b;
+    }
+    return tree != nullptr;
+}

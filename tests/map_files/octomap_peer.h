@@ -13,6 +13,9 @@ const char *test_octomap_difference(const char *path, const vxr_snapshot *map);
 /* Has OctoMap build, prune and save the map. `type` is OcTree, OcTreeStamped or ColorOcTree. */
 bool test_octomap_write(const char *path, const char *type, const vxr_snapshot *map);
 
+/* OctoMap's colour, as 0xRRGGBB, for each voxel of each of the map's blocks; white for none. */
+bool test_octomap_colours(const char *path, const vxr_snapshot *map, uint32_t *colours);
+
 VXR_END_C
 
 #endif

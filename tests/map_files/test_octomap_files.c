@@ -1,4 +1,7 @@
+#include <stdlib.h>
 #include <string.h>
+
+#include <voxrig/surface.h>
 
 #include "maps.h"
 #include "octomap_peer.h"
@@ -64,11 +67,63 @@ static void every_type_of_tree_is_read(void **state)
         vxr_snapshot *read = NULL;
         assert_ok(vxr_map_file_read(
             path, &read, VXR_OPTIONS(vxr_map_read_options, .listener = test_hear_warnings())));
-        assert_true(!!strstr(test_warnings(), "colours") == (i == 2));
+        assert_string_equal(test_warnings(), "");
+        assert_null(vxr_snapshot_surface(read, NULL));
         read->voxel = map->voxel; /* OctoMap keeps six digits of it */
         assert_maps_equal(read, map);
         vxr_snapshot_destroy(&read);
     }
+    vxr_snapshot_destroy(&map);
+}
+
+/* Every other block has one colour, so that its cubes can be pruned; the rest have noise. */
+static void paint(vxr_snapshot *map, uint32_t *expected)
+{
+    uint64_t state = 9;
+    vxr_surface_block *surface;
+    assert_ok(vxr_snapshot_add_surface(map, map->count, &surface));
+    for (size_t i = 0; i < map->count * VXR_BLOCK_VOXELS; i++) {
+        const size_t block = i / VXR_BLOCK_VOXELS, cell = i % VXR_BLOCK_VOXELS;
+        memcpy(&surface[block], &map->blocks[block], sizeof(vxr_voxel));
+        vxr_surface_colour colour = {10, 20, 30, 1};
+        if (block % 2)
+            colour = (vxr_surface_colour){255, 255, (uint8_t)test_random_between(&state, 250, 255),
+                                          (uint8_t)test_random_between(&state, 0, 3)};
+        surface[block].voxels.colours[cell] = colour;
+        expected[i] =
+            colour.weight && map->blocks[block].log_odds[cell] >= 0
+                ? colour.red << 16 | colour.green << 8 | (colour.blue < 255 ? colour.blue : 254)
+                : 0xFFFFFF;
+    }
+    assert_ok(vxr_snapshot_tidy(map));
+}
+
+static void a_colour_tree_keeps_its_colours(void **state)
+{
+    (void)state;
+    vxr_snapshot *map = test_random_map(6);
+    const size_t voxels = map->count * VXR_BLOCK_VOXELS;
+    uint32_t *expected = calloc(voxels, sizeof *expected), *found = calloc(voxels, sizeof *found);
+    paint(map, expected);
+    const char *path = test_save("painted.ot", map, NULL);
+    assert_null(test_octomap_difference(path, map));
+    assert_true(test_octomap_colours(path, map, found));
+    assert_memory_equal(found, expected, voxels * sizeof *found);
+
+    vxr_snapshot *read = test_load(path);
+    assert_true(test_files_equal(path, test_save("again.ot", read, NULL)));
+    vxr_map *live = NULL;
+    assert_ok(vxr_map_restore(&live, test_device(), read, NULL));
+    assert_ok(vxr_map_file_save(test_path("live.ot"), test_stream(), live, NULL));
+    assert_true(test_files_equal(path, test_path("live.ot")));
+    vxr_map_destroy(&live);
+    vxr_snapshot_destroy(&read);
+    assert_fails(vxr_map_file_read(path, &read,
+                                   VXR_OPTIONS(vxr_map_read_options,
+                                               .max_memory = (map->count + 1) * sizeof(vxr_block))),
+                 VXR_ERROR_LIMIT, "with its colours");
+    free(expected);
+    free(found);
     vxr_snapshot_destroy(&map);
 }
 
@@ -95,6 +150,7 @@ int main(void)
         cmocka_unit_test(octomap_reads_ours_and_writes_the_same_tree),
         cmocka_unit_test(the_judge_can_tell_a_difference),
         cmocka_unit_test(every_type_of_tree_is_read),
+        cmocka_unit_test(a_colour_tree_keeps_its_colours),
         cmocka_unit_test(real_files_are_read_as_octomap_reads_them),
     };
     return test_main(tests);

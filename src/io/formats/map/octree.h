@@ -22,4 +22,7 @@ enum {
     VXR_BT_PARENT,
 };
 
+/* A ColorOcTree's node that has no colour is white. */
+#define VXR_OCTREE_NO_COLOUR "\xFF\xFF\xFF"
+
 #endif

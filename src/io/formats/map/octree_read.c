@@ -5,7 +5,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/option_names.h"
 #include "io/formats/text/text.h"
+
+enum {
+    COLOUR_WEIGHT = 32 /* as of one good look */
+};
 
 typedef struct tree_header {
     vxr_span type;
@@ -21,6 +26,11 @@ typedef struct tree_reader {
     const uint8_t *at;
     uint64_t nodes, blocks; /* met so far; the last of the blocks is the one being filled */
     vxr_snapshot *snapshot; /* NULL on the first walk */
+
+    /* The same for the blocks that have colours, which go to the surface layer. */
+    uint64_t painted_blocks;
+    uint64_t last_painted; /* `blocks`, when the last of them began */
+    vxr_surface_block *painted;
 } tree_reader;
 
 typedef struct cube {
@@ -98,7 +108,28 @@ static void begin_block(tree_reader *reader, vxr_voxel corner)
     reader->blocks++;
 }
 
-static void fill(tree_reader *reader, cube leaf, int16_t value)
+/* What a leaf holds. */
+typedef struct contents {
+    int16_t log_odds;
+    vxr_surface_colour colour;
+} contents;
+
+/* Counts the block that is being filled among the painted ones, unless it is already. */
+static void begin_painting(tree_reader *reader, vxr_voxel corner)
+{
+    if (reader->last_painted == reader->blocks)
+        return;
+    if (reader->painted) {
+        vxr_surface_block *block = &reader->painted[reader->painted_blocks];
+        block->x = corner.x >> VXR_BLOCK_LEVEL;
+        block->y = corner.y >> VXR_BLOCK_LEVEL;
+        block->z = corner.z >> VXR_BLOCK_LEVEL;
+    }
+    reader->last_painted = reader->blocks;
+    reader->painted_blocks++;
+}
+
+static void fill(tree_reader *reader, cube leaf, contents value)
 {
     if (leaf.level > VXR_BLOCK_LEVEL) {
         for (int c = 0; c < 8; c++)
@@ -107,22 +138,35 @@ static void fill(tree_reader *reader, cube leaf, int16_t value)
     }
     if (leaf.level == VXR_BLOCK_LEVEL)
         begin_block(reader, leaf.corner);
-    int16_t *corner = reader->snapshot->blocks[reader->blocks - 1].log_odds + (leaf.corner.x & 7) +
-                      8 * (leaf.corner.y & 7) + 64 * (leaf.corner.z & 7);
+    int16_t *log_odds = reader->snapshot->blocks[reader->blocks - 1].log_odds;
+    vxr_surface_colour *colours = NULL;
+    if (value.colour.weight) {
+        begin_painting(reader, leaf.corner);
+        colours = reader->painted[reader->painted_blocks - 1].voxels.colours;
+    }
     const int side = 1 << leaf.level;
-    for (int z = 0; z < side; z++)
-        for (int y = 0; y < side; y++)
-            for (int x = 0; x < side; x++)
-                corner[x + 8 * y + 64 * z] = value;
+    for (int i = 0; i < side * side * side; i++) {
+        const int cell =
+            vxr_cell_of(leaf.corner.x + i % side, leaf.corner.y + (i >> leaf.level) % side,
+                        leaf.corner.z + (i >> 2 * leaf.level));
+        log_odds[cell] = value.log_odds;
+        if (colours)
+            colours[cell] = value.colour;
+    }
 }
 
-static void add_leaf(tree_reader *reader, cube leaf, int16_t value)
+static void add_leaf(tree_reader *reader, cube leaf, contents value)
 {
     reader->nodes++;
-    if (reader->snapshot)
+    if (reader->snapshot) {
         fill(reader, leaf, value);
-    else if (leaf.level >= VXR_BLOCK_LEVEL)
-        reader->blocks += (uint64_t)1 << 3 * (leaf.level - VXR_BLOCK_LEVEL);
+    } else if (leaf.level >= VXR_BLOCK_LEVEL) {
+        const uint64_t blocks = (uint64_t)1 << 3 * (leaf.level - VXR_BLOCK_LEVEL);
+        reader->blocks += blocks;
+        reader->painted_blocks += value.colour.weight ? blocks : 0;
+    } else if (value.colour.weight) {
+        begin_painting(reader, leaf.corner);
+    }
 }
 
 static vxr_status add_parent(tree_reader *reader, cube parent)
@@ -159,7 +203,8 @@ static vxr_status read_bt_parent(tree_reader *reader, cube parent)
         if (kind == VXR_BT_PARENT)
             VXR_TRY(read_bt_parent(reader, child_of(parent, c)));
         else if (kind != VXR_BT_UNKNOWN)
-            add_leaf(reader, child_of(parent, c), kind == VXR_BT_FREE ? rule.lowest : rule.highest);
+            add_leaf(reader, child_of(parent, c),
+                     (contents){kind == VXR_BT_FREE ? rule.lowest : rule.highest});
     }
     return VXR_OK;
 }
@@ -183,7 +228,11 @@ static vxr_status read_ot_node(tree_reader *reader, cube node)
         if (isnan(log_odds))
             return vxr_fail(VXR_ERROR_FORMAT, "%s is corrupt: node %llu's log-odds is NaN",
                             reader->source->name, (unsigned long long)reader->nodes + 1);
-        add_leaf(reader, node, quantise(log_odds));
+        const uint8_t *rgb = bytes + sizeof log_odds;
+        contents value = {quantise(log_odds)};
+        if (reader->colour_bytes && log_odds >= 0 && memcmp(rgb, VXR_OCTREE_NO_COLOUR, 3) != 0)
+            value.colour = (vxr_surface_colour){rgb[0], rgb[1], rgb[2], COLOUR_WEIGHT};
+        add_leaf(reader, node, value);
         return VXR_OK;
     }
     VXR_TRY(add_parent(reader, node));
@@ -197,7 +246,7 @@ static vxr_status walk(tree_reader *reader, const tree_header *header)
 {
     const cube root = {{-VXR_OCTREE_REACH, -VXR_OCTREE_REACH, -VXR_OCTREE_REACH}, VXR_ROOT_LEVEL};
     reader->at = header->data;
-    reader->nodes = reader->blocks = 0;
+    reader->nodes = reader->blocks = reader->painted_blocks = reader->last_painted = 0;
     if (!header->nodes)
         return VXR_OK;
     return reader->binary ? read_bt_parent(reader, root) : read_ot_node(reader, root);
@@ -216,7 +265,16 @@ static vxr_status read_tree(tree_reader *reader, const tree_header *header, vxr_
     if (unread)
         vxr_warn(source->options.listener, "%s: %zu bytes follow the tree, and were not read",
                  source->name, unread);
+    const uint64_t painted_bytes = reader->painted_blocks * sizeof *reader->painted;
     VXR_TRY(vxr_map_source_allocate(source, snapshot, header->voxel, reader->blocks));
+    if (painted_bytes > source->options.max_memory - reader->blocks * sizeof(vxr_block))
+        return vxr_fail(VXR_ERROR_LIMIT,
+                        "%s needs more than the limit of %s with its colours; if that is right, "
+                        "raise %s",
+                        source->name, vxr_bytes_text(source->options.max_memory).text,
+                        VXR_OPTION(source->options.namer, "max_memory"));
+    if (painted_bytes)
+        VXR_TRY(vxr_snapshot_add_surface(*snapshot, reader->painted_blocks, &reader->painted));
     reader->snapshot = *snapshot;
     return walk(reader, header);
 }
@@ -241,9 +299,5 @@ vxr_status vxr_ot_read(const vxr_map_source *source, vxr_snapshot **snapshot)
                         "%s holds a %.*s, and voxrig reads OcTree, OcTreeStamped and ColorOcTree; "
                         "save it as .bt, which is the same for every type",
                         source->name, VXR_SPAN(header.type));
-    VXR_TRY(read_tree(&reader, &header, snapshot));
-    if (reader.colour_bytes)
-        vxr_warn(source->options.listener, "%s has colours, which a voxrig map does not keep",
-                 source->name);
-    return VXR_OK;
+    return read_tree(&reader, &header, snapshot);
 }

@@ -1,4 +1,5 @@
-/* Writes OctoMap's .bt and .ot, pruned as OctoMap prunes them.
+/* Writes OctoMap's .bt and .ot, pruned as OctoMap prunes them. A map with colours gives a
+ * ColorOcTree, in which voxels of different colours stay apart.
  *
  * The header counts the nodes, and a node describes its children before they follow. So the blocks'
  * own trees go to a scratch file first, and the levels above them are put around those. */
@@ -16,7 +17,9 @@
 enum {
     BT_NODE_BYTES = 2,
     OT_NODE_BYTES = 5,
-    MOST_BYTES_PER_BLOCK = (1 + 8 + 64 + 512) * OT_NODE_BYTES,
+    COLOUR_BYTES = 3,
+    MOST_BYTES_PER_BLOCK = (1 + 8 + 64 + 512) * (OT_NODE_BYTES + COLOUR_BYTES),
+    COLOURS_AT_ONCE = 128, /* blocks */
 };
 
 typedef struct keyed_block {
@@ -24,6 +27,7 @@ typedef struct keyed_block {
     uint32_t number;
     int16_t value;  /* as a node's */
     uint16_t bytes; /* in the scratch file; 0 if the block is one leaf */
+    vxr_surface_colour colour;
 } keyed_block;
 
 typedef struct tree_writer {
@@ -35,30 +39,56 @@ typedef struct tree_writer {
     vxr_output *output;
     uint8_t bytes[MOST_BYTES_PER_BLOCK];
     size_t size;
+
+    const vxr_saved_map *map;
+    bool is_coloured;
+    vxr_surface_block *surface; /* of the blocks whose turn it is */
 } tree_writer;
 
 typedef struct node {
-    int16_t value;   /* the highest below it; VXR_UNKNOWN if there is no such node */
-    uint8_t present; /* a bit for each child; 0 for a leaf */
-    uint16_t kinds;  /* of the children, as .bt has them */
-    uint64_t count;  /* of nodes, with itself */
+    int16_t value;             /* the highest below it; VXR_UNKNOWN if there is no such node */
+    uint8_t present;           /* a bit for each child; 0 for a leaf */
+    uint16_t kinds;            /* of the children, as .bt has them */
+    uint64_t count;            /* of nodes, with itself */
+    vxr_surface_colour colour; /* all zeros, or with a weight of 1 */
 } node;
 
-static node leaf(const tree_writer *writer, int16_t value)
+static node leaf(const tree_writer *writer, int16_t value, vxr_surface_colour colour)
 {
     if (value == VXR_UNKNOWN)
         return (node){VXR_UNKNOWN};
-    return (node){writer->binary ? (int16_t) - (value < 0) : value, .count = 1};
+    node self = {writer->binary ? (int16_t) - (value < 0) : value, .count = 1};
+    /* White would mean that it has none. */
+    const bool is_white = memcmp(&colour, VXR_OCTREE_NO_COLOUR, COLOUR_BYTES) == 0;
+    if (colour.weight && value >= 0)
+        self.colour = (vxr_surface_colour){colour.red, colour.green, colour.blue - is_white, 1};
+    return self;
+}
+
+/* Of the children that have one. */
+static vxr_surface_colour mean_colour(const node children[8])
+{
+    int red = 0, green = 0, blue = 0, count = 0;
+    for (int c = 0; c < 8; c++) {
+        red += children[c].colour.red;
+        green += children[c].colour.green;
+        blue += children[c].colour.blue;
+        count += children[c].colour.weight;
+    }
+    return count ? (vxr_surface_colour){red / count, green / count, blue / count, 1}
+                 : (vxr_surface_colour){0};
 }
 
 /* One leaf stands for eight that are alike. */
 static node parent_of(const node children[8])
 {
     node parent = {VXR_UNKNOWN, .count = 1};
-    bool alike = true;
+    bool alike = true, has_colour = false;
     for (int c = 0; c < 8; c++) {
         const node child = children[c];
-        alike &= !child.present && child.value == children[0].value;
+        alike &= !child.present && child.value == children[0].value &&
+                 memcmp(&child.colour, &children[0].colour, sizeof child.colour) == 0;
+        has_colour |= child.colour.weight;
         if (child.value == VXR_UNKNOWN)
             continue;
         const unsigned leaf_kind = child.value >= 0 ? VXR_BT_OCCUPIED : VXR_BT_FREE;
@@ -67,7 +97,15 @@ static node parent_of(const node children[8])
         parent.kinds |= (child.present ? VXR_BT_PARENT : leaf_kind) << 2 * c;
         parent.count += child.count;
     }
+    if (has_colour)
+        parent.colour = mean_colour(children);
     return alike ? children[0] : parent;
+}
+
+static size_t node_bytes(const tree_writer *writer)
+{
+    return writer->binary ? BT_NODE_BYTES
+                          : OT_NODE_BYTES + (writer->is_coloured ? COLOUR_BYTES : 0);
 }
 
 /* Returns how many bytes the node takes. */
@@ -82,21 +120,28 @@ static size_t encode(const tree_writer *writer, node self, uint8_t *at)
     }
     const float log_odds = (float)self.value / VXR_LOG_ODDS_ONE;
     memcpy(at, &log_odds, sizeof log_odds);
-    at[sizeof log_odds] = self.present;
-    return OT_NODE_BYTES;
+    if (writer->is_coloured)
+        memcpy(at + sizeof log_odds,
+               self.colour.weight ? (const void *)&self.colour : VXR_OCTREE_NO_COLOUR,
+               COLOUR_BYTES);
+    at[node_bytes(writer) - 1] = self.present;
+    return node_bytes(writer);
 }
 
 /* Inside a block */
 
-/* Appends a cube, given by its first voxel, to writer->bytes. */
-static node encode_cube(tree_writer *writer, const int16_t *corner, int level)
+/* Appends a cube, given by its first cell, to writer->bytes. `colours` may be NULL. */
+static node encode_cube(tree_writer *writer, const int16_t *log_odds,
+                        const vxr_surface_colour *colours, int corner, int level)
 {
     const size_t place = writer->size;
-    writer->size += writer->binary ? BT_NODE_BYTES : OT_NODE_BYTES;
+    writer->size += node_bytes(writer);
     node children[8];
     for (int c = 0; c < 8; c++) {
-        const int16_t *child = corner + (((c & 1) | (c & 2) << 2 | (c & 4) << 4) << (level - 1));
-        children[c] = level > 1 ? encode_cube(writer, child, level - 1) : leaf(writer, *child);
+        const int cell = corner + (((c & 1) | (c & 2) << 2 | (c & 4) << 4) << (level - 1));
+        children[c] = level > 1 ? encode_cube(writer, log_odds, colours, cell, level - 1)
+                                : leaf(writer, log_odds[cell],
+                                       colours ? colours[cell] : (vxr_surface_colour){0});
         if (level == 1)
             writer->size += encode(writer, children[c], writer->bytes + writer->size);
     }
@@ -112,11 +157,44 @@ static size_t number_at(void *data, size_t turn)
     return ((const tree_writer *)data)->blocks[turn].number;
 }
 
+/* Fetches the surface of the blocks from this turn on, and gives their number. */
+static vxr_status fetch_surface(tree_writer *writer, size_t turn, size_t *count)
+{
+    *count = VXR_MIN(writer->map->count - turn, COLOURS_AT_ONCE);
+    for (size_t i = 0; i < *count; i++) {
+        const vxr_voxel place = vxr_saved_place(writer->map, number_at(writer, turn + i));
+        memcpy(&writer->surface[i], &place, sizeof place);
+    }
+    return vxr_saved_surface(writer->map, writer->surface, *count);
+}
+
+static vxr_status look_for_colour(tree_writer *writer)
+{
+    if (writer->binary || !vxr_saved_has_surface(writer->map))
+        return VXR_OK;
+    if (!(writer->surface = vxr_alloc(COLOURS_AT_ONCE, sizeof *writer->surface, "colours")))
+        return VXR_ERROR_MEMORY;
+    for (size_t turn = 0, count; turn < writer->map->count && !writer->is_coloured; turn += count) {
+        VXR_TRY(fetch_surface(writer, turn, &count));
+        for (size_t i = 0; i < count * VXR_BLOCK_VOXELS; i++)
+            writer->is_coloured |=
+                writer->surface[i / VXR_BLOCK_VOXELS].voxels.colours[i % VXR_BLOCK_VOXELS].weight >
+                0;
+    }
+    return VXR_OK;
+}
+
 static vxr_status set_block_aside(void *data, size_t turn, const vxr_block *block)
 {
     tree_writer *writer = data;
+    size_t fetched;
+    if (writer->is_coloured && turn % COLOURS_AT_ONCE == 0)
+        VXR_TRY(fetch_surface(writer, turn, &fetched));
+    const vxr_surface_colour *colours =
+        writer->is_coloured ? writer->surface[turn % COLOURS_AT_ONCE].voxels.colours : NULL;
     writer->size = 0;
-    const node top = encode_cube(writer, block->log_odds, VXR_BLOCK_LEVEL);
+    const node top = encode_cube(writer, block->log_odds, colours, 0, VXR_BLOCK_LEVEL);
+    writer->blocks[turn].colour = top.colour;
     writer->blocks[turn].value = top.value;
     if (!top.present)
         return VXR_OK;
@@ -152,7 +230,7 @@ static node node_of(cube self)
         return (node){VXR_UNKNOWN};
     if (self.level == VXR_BLOCK_LEVEL)
         return (node){self.first->value, self.first->bytes > 0,
-                      .count = self.first->value != VXR_UNKNOWN};
+                      .count = self.first->value != VXR_UNKNOWN, .colour = self.first->colour};
     node children[8];
     for (unsigned c = 0; c < 8; c++)
         children[c] = node_of(take_child(&self, c));
@@ -223,6 +301,7 @@ static vxr_status write_tree(tree_writer *writer, const vxr_saved_map *map)
             find_key(writer->path, map->voxel, vxr_saved_place(map, i), &writer->blocks[i].key));
     }
     qsort(writer->blocks, map->count, sizeof *writer->blocks, key_order);
+    VXR_TRY(look_for_colour(writer));
     VXR_TRY(vxr_output_create(&writer->output, writer->path));
     VXR_TRY(open_scratch(writer));
     VXR_TRY(vxr_each_block(map, (vxr_block_visitor){set_block_aside, writer, number_at}));
@@ -230,8 +309,9 @@ static vxr_status write_tree(tree_writer *writer, const vxr_saved_map *map)
         return vxr_file_failure("write", writer->path);
 
     const cube root = {writer->blocks, writer->blocks + map->count, VXR_ROOT_LEVEL};
-    fprintf(vxr_output_file(writer->output), "%s\nid OcTree\nsize %llu\nres %s\ndata\n",
+    fprintf(vxr_output_file(writer->output), "%s\nid %s\nsize %llu\nres %s\ndata\n",
             writer->binary ? VXR_BT_SIGNATURE : VXR_OT_SIGNATURE,
+            writer->is_coloured ? "ColorOcTree" : "OcTree",
             (unsigned long long)node_of(root).count + writer->nodes_inside_blocks,
             vxr_number_format(map->voxel).text);
     return write_cube(writer, root);
@@ -239,10 +319,12 @@ static vxr_status write_tree(tree_writer *writer, const vxr_saved_map *map)
 
 static vxr_status write_file(const char *path, const vxr_saved_map *map, bool binary)
 {
-    tree_writer writer = {path, binary, vxr_alloc(map->count, sizeof(keyed_block), "an octree")};
+    tree_writer writer = {path, binary, vxr_alloc(map->count, sizeof(keyed_block), "an octree"),
+                          .map = map};
     const vxr_status status = writer.blocks ? write_tree(&writer, map) : VXR_ERROR_MEMORY;
     if (writer.scratch)
         fclose(writer.scratch);
+    vxr_free(writer.surface);
     vxr_free(writer.blocks);
     return vxr_output_finish(&writer.output, status);
 }

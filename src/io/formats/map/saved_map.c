@@ -1,5 +1,9 @@
 #include "saved_map.h"
 
+#include <stdlib.h>
+
+#include "base/snapshot.h"
+
 enum {
     BLOCKS_AT_ONCE = 1024
 };
@@ -38,4 +42,18 @@ vxr_status vxr_each_block(const vxr_saved_map *map, vxr_block_visitor visitor)
     const vxr_status status = piece ? visit_live(map, visitor, piece) : VXR_ERROR_MEMORY;
     vxr_free(piece);
     return status;
+}
+
+vxr_status vxr_saved_surface(const vxr_saved_map *map, vxr_surface_block *blocks, size_t count)
+{
+    if (map->live)
+        return vxr_map_read_blocks(map->stream, map->live, VXR_SURFACE_LAYER, blocks, count);
+    size_t held;
+    const vxr_surface_block *all = vxr_snapshot_surface(map->snapshot, &held);
+    for (size_t i = 0; i < count; i++) {
+        const vxr_surface_block *found =
+            bsearch(&blocks[i], all, held, sizeof *all, vxr_compare_places);
+        blocks[i].voxels = found ? found->voxels : (vxr_surface_voxels){0};
+    }
+    return VXR_OK;
 }

@@ -33,10 +33,12 @@ static inline vxr_voxel vxr_saved_place(const vxr_saved_map *map, size_t number)
 
 static inline bool vxr_saved_has_surface(const vxr_saved_map *map)
 {
-    size_t count;
     return map->live ? vxr_map_has_surface(map->live)
-                     : vxr_snapshot_surface(map->snapshot, &count) != NULL;
+                     : vxr_snapshot_surface(map->snapshot, NULL) != NULL;
 }
+
+/* For a map that has a surface: fills blocks whose places are set, with zeros where it has none. */
+vxr_status vxr_saved_surface(const vxr_saved_map *map, vxr_surface_block *blocks, size_t count);
 
 typedef struct vxr_block_visitor {
     vxr_status (*visit)(void *data, size_t turn, const vxr_block *block);
