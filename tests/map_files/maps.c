@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <voxrig/surface.h>
+
 vxr_voxel test_voxel_of(const vxr_block *block, int place)
 {
     return (vxr_voxel){8 * block->x + place % 8, 8 * block->y + place / 8 % 8,
@@ -127,6 +129,38 @@ vxr_vector test_up_of(const vxr_snapshot *map, const vxr_map_write_options *opti
     const vxr_vector up = vxr_find_up(&shell, &afresh);
     vxr_shell_destroy(&shell);
     return up;
+}
+
+static double voxels_from_ball(vxr_voxel at)
+{
+    return hypot(hypot(at.x + 0.5 - 200, at.y + 0.5), at.z + 0.5) - 20;
+}
+
+static int16_t ball(vxr_voxel at, void *data)
+{
+    (void)data;
+    const double distance = voxels_from_ball(at);
+    return distance < -3 || distance > 4 ? VXR_UNKNOWN : distance < 0 ? TEST_OCCUPIED : TEST_FREE;
+}
+
+vxr_snapshot *test_red_ball(bool has_mesh)
+{
+    vxr_snapshot *map =
+        test_map_of(0.05, (vxr_voxel){176, -24, -24}, (vxr_voxel){223, 23, 23}, ball, NULL);
+    vxr_surface_block *surface;
+    assert_ok(vxr_snapshot_add_surface(map, map->count, &surface));
+    for (size_t i = 0; i < map->count; i++) {
+        memcpy(&surface[i], &map->blocks[i], sizeof(vxr_voxel));
+        for (int cell = 0; cell < VXR_BLOCK_VOXELS; cell++) {
+            const double distance = voxels_from_ball(test_voxel_of(&map->blocks[i], cell));
+            surface[i].voxels.colours[cell] = (vxr_surface_colour){200, 30, 30, 1};
+            if (has_mesh && fabs(distance) < 3)
+                surface[i].voxels.samples[cell] = (vxr_surface_sample){
+                    (int16_t)(distance * VXR_SURFACE_DISTANCE_ONE), VXR_SURFACE_WEIGHT_ONE};
+        }
+    }
+    assert_ok(vxr_snapshot_tidy(map));
+    return map;
 }
 
 void test_shift_map(vxr_snapshot *map, vxr_voxel blocks)

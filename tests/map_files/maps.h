@@ -32,6 +32,10 @@ vxr_snapshot *test_room(const vxr_pose *to_room, bool with_ceiling);
 vxr_shell test_make_shell(const vxr_snapshot *map, size_t most_voxels);
 vxr_vector test_up_of(const vxr_snapshot *map, const vxr_map_write_options *options);
 
+/* A ball of radius 1 m at x = 10 m, in voxels of 5 cm: occupied from 0.85 m out, and free from 1 to
+ * 1.2 m. Its surface is (200, 30, 30), and has distances only if `has_mesh`. */
+vxr_snapshot *test_red_ball(bool has_mesh);
+
 void test_shift_map(vxr_snapshot *map, vxr_voxel blocks);
 vxr_voxel test_voxel_of(const vxr_block *block, int place);
 void assert_maps_equal(const vxr_snapshot *actual, const vxr_snapshot *expected);

@@ -73,6 +73,45 @@
     seen.after_resize = changed(narrow, await look());
   }
 
+  function click(x, y) {
+    for (const type of ['pointerdown', 'pointerup'])
+      map.dispatchEvent(new PointerEvent(type, {pointerId: 1, clientX: x, clientY: y}));
+  }
+
+  // Clicks twice, beside the window's middle, and notes the numbers that the panel then gives.
+  function measure(name) {
+    click(map.clientWidth / 2 - 40, map.clientHeight / 2 + 10);
+    click(map.clientWidth / 2 + 50, map.clientHeight / 2 - 30);
+    const numbers = byId('measure').textContent.match(/-?[0-9.]+/g) ?? [];
+    ['length', 'level', 'rise', 'x0', 'y0', 'z0', 'x1', 'y1', 'z1'].forEach(
+      (key, i) => seen[`${name}_${key}`] = Number(numbers[i]));
+  }
+
+  async function tryTools() {
+    const near = (wanted, canvas = map) => count(marked(canvas, (...pixel) =>
+      wanted.every((level, i) => Math.abs(pixel[i] - level) < 12)));
+    const red = () => count(marked(map, (r, g, b) => r > 120 && g < 70 && b < 70));
+    seen.red = red();
+    measure('surface');
+    seen.ruler = count(marked(byId('lines'), (r, g, b) => r > b + 60 && g > b + 40));
+    window.dispatchEvent(new KeyboardEvent('keydown', {key: 'Escape'}));
+    seen.cleared = byId('measure').textContent.length;
+    byId('as-voxels').click();
+    await look();
+    seen.red_as_voxels = red();
+    measure('voxels');
+
+    byId('plan').click();
+    byId('slice').click();
+    slide('bottom', byId('top').value - 1);
+    await look();
+    seen.free = near([165, 222, 190]);
+    seen.unknown = near([180, 181, 193]);
+    seen.occupied = near([30, 32, 40]);
+    seen.slice_height = parseFloat(byId('top-height').textContent);
+    measure('slice');
+  }
+
   try {
     for (let i = 0; i < 3; i++) await frame(); // the browser sizes its window late
     const first = await look();
@@ -83,7 +122,7 @@
     seen.name = encodeURIComponent(byId('paths').textContent);
     seen.injected = Number(Boolean(window.injected || document.querySelector('img')));
     seen.requests = performance.getEntriesByType('resource').length;
-    await (location.hash === '#orbit' ? timeOrbit() : tryControls(first));
+    await {orbit: timeOrbit, controls: tryControls, tools: tryTools}[location.hash.slice(1)](first);
   } catch (error) {
     seen.error = error.message;
   }

@@ -1,4 +1,5 @@
 /* The HTML page, in headless Chromium with WebGL in software. */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -66,6 +67,49 @@ static void every_control_works_and_names_stay_text(void **state)
     assert_true(test_json_number(seen, "after_resize") < covered / 50);
 }
 
+/* Checks what the panel said, and gives the two points. */
+static void read_measurement(const char *seen, const char *name, double points[2][3])
+{
+    for (int i = 0; i < 6; i++)
+        points[i / 3][i % 3] =
+            test_json_number(seen, test_format("%s_%c%d", name, "xyz"[i % 3], i / 3));
+    const double level = hypot(points[1][0] - points[0][0], points[1][1] - points[0][1]);
+    const double rise = fabs(points[1][2] - points[0][2]);
+    assert_true(level > 0.1);
+    assert_float_equal(test_json_number(seen, test_format("%s_level", name)), level, 0.002);
+    assert_float_equal(test_json_number(seen, test_format("%s_rise", name)), rise, 0.002);
+    assert_float_equal(test_json_number(seen, test_format("%s_length", name)), hypot(level, rise),
+                       0.003);
+}
+
+static void the_surface_is_shown_measured_and_sliced(void **state)
+{
+    (void)state;
+    vxr_snapshot *map = test_red_ball(true);
+    const char *seen = use_page(map, "tools");
+    vxr_snapshot_destroy(&map);
+    assert_contains(seen, "triangles");
+    assert_true(test_json_number(seen, "red") > 0.8 * test_json_number(seen, "covered"));
+    assert_true(test_json_number(seen, "red_as_voxels") == 0);
+    assert_true(test_json_number(seen, "ruler") > 5 && test_json_number(seen, "cleared") == 0);
+
+    double points[2][3];
+    for (int as_voxels = 0; as_voxels < 2; as_voxels++) {
+        read_measurement(seen, as_voxels ? "voxels" : "surface", points);
+        for (int i = 0; i < 2; i++)
+            assert_float_equal(hypot(hypot(points[i][0] - 10, points[i][1]), points[i][2]), 1,
+                               as_voxels ? 0.05 : 0.002);
+    }
+    read_measurement(seen, "slice", points);
+    assert_float_equal(points[0][2], test_json_number(seen, "slice_height"), 0.001);
+
+    /* From above: a ring of free space around one of occupied voxels, which hides the inside. */
+    const double free_ring = 1.2 * 1.2 - 1, occupied_ring = 1 - 0.85 * 0.85;
+    assert_float_equal(test_json_number(seen, "free") / test_json_number(seen, "occupied"),
+                       free_ring / occupied_ring, 0.4);
+    assert_true(test_json_number(seen, "unknown") > test_json_number(seen, "free"));
+}
+
 static int16_t terraces(vxr_voxel at, void *data)
 {
     (void)data;
@@ -102,6 +146,7 @@ int main(void)
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_control_works_and_names_stay_text),
+        cmocka_unit_test(the_surface_is_shown_measured_and_sliced),
         cmocka_unit_test(a_million_voxels_are_drawn_and_turned),
         cmocka_unit_test(a_map_too_wide_for_a_page_is_coarsened),
     };

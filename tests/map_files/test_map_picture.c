@@ -146,6 +146,25 @@ static void extreme_maps_are_drawn(void **state)
     }
 }
 
+static void a_surface_is_drawn_in_its_colours(void **state)
+{
+    (void)state;
+    const vxr_vector red = {200, 30, 30};
+    int covered[2];
+    for (int has_mesh = 0; has_mesh < 2; has_mesh++) {
+        vxr_snapshot *map = test_red_ball(has_mesh);
+        const char *path = test_save("ball.png", map, NULL);
+        covered[has_mesh] = count_hue(path, red);
+        assert_int_equal(count_hue(path, vxr_height_colours[2]), 0);
+        vxr_snapshot_destroy(&map);
+    }
+    /* A disc with no cracks: 20 of the 21 voxels from its middle to the margin, which is 544 pixels
+     * away. Cubes stick out of it. */
+    const double disc = M_PI * pow(544 * 20 / 21.0, 2);
+    assert_in_range(covered[1], 0.995 * disc, 1.01 * disc);
+    assert_in_range(covered[0], 0.95 * disc, 1.1 * disc);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -155,6 +174,7 @@ int main(void)
         cmocka_unit_test(a_map_looks_the_same_5000_km_away),
         cmocka_unit_test(coarsening_loses_no_occupied_place),
         cmocka_unit_test(extreme_maps_are_drawn),
+        cmocka_unit_test(a_surface_is_drawn_in_its_colours),
     };
     return test_main(tests);
 }

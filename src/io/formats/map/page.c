@@ -1,5 +1,6 @@
 /* A map as one HTML file: the sources under page/, with the map put in where they say {{name}}. */
 #include "drawn_mesh.h"
+#include "voxel_colours.h"
 
 #include <math.h>
 #include <string.h>
@@ -29,6 +30,7 @@ typedef struct page {
     vxr_shell shell;
     vxr_view view;
     vxr_drawn_mesh mesh;
+    vxr_surface_colour *voxel_colours;
     vxr_states states; /* for the slice */
 } page;
 
@@ -158,7 +160,10 @@ static vxr_status gather(page *shown, const char *path, const vxr_saved_map *map
         vxr_states_coarsen(states);
     shown->view = vxr_view_choose(&shown->shell, options);
     const vxr_mesh_setting setting = {path, &shown->shell, &shown->view, options, MOST_TRIANGLES};
-    return vxr_drawn_mesh_create(&shown->mesh, map, &setting);
+    VXR_TRY(vxr_drawn_mesh_create(&shown->mesh, map, &setting));
+    return shown->mesh.triangle_count
+               ? VXR_OK
+               : vxr_shell_colours(&shown->shell, map, &shown->voxel_colours);
 }
 
 static vxr_status write_page(const page *shown, const char *path,
@@ -173,6 +178,9 @@ static vxr_status write_page(const page *shown, const char *path,
     const vxr_status status = write_description(file, describe(shown, options));
     write_until(file, &at, "{{voxels}}");
     write_base64(file, shown->shell.voxels, shown->shell.count * sizeof(vxr_shell_voxel));
+    write_until(file, &at, "{{paints}}");
+    if (shown->voxel_colours)
+        write_base64(file, shown->voxel_colours, shown->shell.count * sizeof(vxr_surface_colour));
     write_until(file, &at, "{{vertices}}");
     write_base64(file, mesh->vertices, mesh->vertex_count * sizeof *mesh->vertices);
     write_until(file, &at, "{{triangles}}");
@@ -194,6 +202,7 @@ vxr_status vxr_page_write(const char *path, const vxr_saved_map *map,
         vxr_warn(options->listener,
                  "%s shows voxels of %g m, as the map is too large for a page at %g m", path,
                  shown.shell.voxel, map->voxel);
+    vxr_free(shown.voxel_colours);
     vxr_drawn_mesh_destroy(&shown.mesh);
     vxr_shell_destroy(&shown.shell);
     vxr_states_destroy(&shown.states);

@@ -71,6 +71,8 @@ static vxr_status draw(vxr_picture *picture, const char *path, const vxr_saved_m
     picture->view = vxr_view_choose(&picture->shell, options);
     const vxr_mesh_setting setting = {path, &picture->shell, &picture->view, options, SIZE_MAX};
     VXR_TRY(vxr_drawn_mesh_create(&picture->mesh, map, &setting));
+    if (!picture->mesh.triangle_count)
+        VXR_TRY(vxr_shell_colours(&picture->shell, map, &picture->voxel_colours));
     VXR_TRY(frame(picture, options));
     vxr_picture_draw_ground(picture);
     VXR_TRY(draw_solids(picture));
@@ -95,6 +97,7 @@ vxr_status vxr_picture_write(const char *path, const vxr_saved_map *map,
         status = vxr_image_file_write(path, &picture.pixels);
     if (status == VXR_OK && !picture.shell.count && !picture.mesh.triangle_count)
         vxr_warn(options->listener, "%s shows no voxels, as none is occupied", path);
+    vxr_free(picture.voxel_colours);
     vxr_drawn_mesh_destroy(&picture.mesh);
     vxr_pixels_destroy(&picture.pixels);
     vxr_shell_destroy(&picture.shell);

@@ -3,13 +3,15 @@
 #define VXR_IO_MAP_PICTURE_H
 
 #include "drawn_mesh.h"
+#include "voxel_colours.h"
 
 typedef struct vxr_picture {
     vxr_shell shell;
     vxr_view view;
-    vxr_drawn_mesh mesh; /* if it has triangles, it is drawn and the voxels are not */
-    float scale;         /* pixels a voxel */
-    float left, top;     /* where the image's corner lies along view.right and view.top */
+    vxr_drawn_mesh mesh;               /* if it has triangles, it is drawn and the voxels are not */
+    vxr_surface_colour *voxel_colours; /* NULL for colours by height */
+    float scale;                       /* pixels a voxel */
+    float left, top; /* where the image's corner lies along view.right and view.top */
     vxr_pixels pixels;
 } vxr_picture;
 

@@ -55,10 +55,9 @@ static void prepare(stamper *target, float half)
 
 /* Light by the cube's faces alone would drown a slanted wall in its own steps, so most of it comes
  * from the surface that the voxel is part of. */
-static void stamp_voxel(stamper *target, const vxr_shell_voxel *voxel)
+static void stamp_voxel(stamper *target, const vxr_shell_voxel *voxel, vxr_vector colour)
 {
     const vxr_vector centre = vxr_centre_of(voxel);
-    const vxr_vector colour = vxr_view_colour(&target->canvas->picture->view, centre);
     const vxr_vector normal = vxr_normal_of(voxel);
     const float smooth = lit(target, normal), smoothness = 0.62F * vxr_dot(normal, normal);
     uint8_t faces[3][4];
@@ -87,6 +86,14 @@ static void stamp_voxel(stamper *target, const vxr_shell_voxel *voxel)
     }
 }
 
+static vxr_vector colour_of(const vxr_picture *picture, size_t voxel)
+{
+    if (!picture->voxel_colours)
+        return vxr_view_colour(&picture->view, vxr_centre_of(&picture->shell.voxels[voxel]));
+    const vxr_surface_colour own = picture->voxel_colours[voxel];
+    return own.weight ? (vxr_vector){own.red, own.green, own.blue} : (vxr_vector){200, 200, 200};
+}
+
 vxr_status vxr_canvas_draw_voxels(const vxr_canvas *canvas)
 {
     const vxr_picture *picture = canvas->picture;
@@ -100,7 +107,7 @@ vxr_status vxr_canvas_draw_voxels(const vxr_canvas *canvas)
     prepare(&target, half);
     for (size_t i = 0; i < picture->shell.count; i++)
         if (vxr_view_shows(&picture->view, &picture->shell.voxels[i]))
-            stamp_voxel(&target, &picture->shell.voxels[i]);
+            stamp_voxel(&target, &picture->shell.voxels[i], colour_of(picture, i));
     vxr_free(target.stamp);
     return VXR_OK;
 }

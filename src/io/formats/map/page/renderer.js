@@ -15,17 +15,21 @@ class Renderer {
     gl.clearColor(BACKGROUND, BACKGROUND, BACKGROUND, 1);
   }
 
-  // Each attribute is its size, type, whether it is normalised, and its offset.
+  newArray() {
+    const array = this.gl.createVertexArray();
+    this.gl.bindVertexArray(array);
+    return array;
+  }
+
+  // `attributes` gives each location its size, type, whether it is normalised, and its offset.
   upload(data, stride, attributes) {
-    const {gl} = this, array = gl.createVertexArray();
-    gl.bindVertexArray(array);
+    const {gl} = this;
     gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
     gl.bufferData(gl.ARRAY_BUFFER, data, gl.STATIC_DRAW);
-    attributes.forEach(([size, type, normalised, offset], location) => {
+    for (const [location, [size, type, normalised, offset]] of Object.entries(attributes)) {
       gl.vertexAttribPointer(location, size, type, normalised, stride, offset);
       gl.enableVertexAttribArray(location);
-    });
-    return array;
+    }
   }
 
   uploadVoxels() {
@@ -34,14 +38,18 @@ class Renderer {
     const padded = new Uint16Array(scene.count * 6);
     for (let from = 0, to = 0; to < padded.length; from += VOXEL_WORDS, to += 6)
       for (let k = 0; k < VOXEL_WORDS; k++) padded[to + k + (k > 2)] = scene.words[from + k];
-    return this.upload(padded, 12, [[4, gl.UNSIGNED_SHORT, false, 0], [4, gl.BYTE, true, 8]]);
+    const array = this.newArray();
+    this.upload(padded, 12, {0: [4, gl.UNSIGNED_SHORT, false, 0], 1: [4, gl.BYTE, true, 8]});
+    if (scene.paints.length) this.upload(scene.paints, 4, {2: [4, gl.UNSIGNED_BYTE, true, 0]});
+    return array;
   }
 
   uploadMesh() {
     const {gl, scene} = this;
-    const array = this.upload(
-      scene.vertices, 4 * VERTEX_FLOATS,
-      [[3, gl.FLOAT, false, 0], [4, gl.BYTE, true, 12], [4, gl.UNSIGNED_BYTE, true, 16]]);
+    const array = this.newArray();
+    this.upload(scene.vertices, 4 * VERTEX_FLOATS, {
+      0: [3, gl.FLOAT, false, 0], 1: [4, gl.BYTE, true, 12], 2: [4, gl.UNSIGNED_BYTE, true, 16],
+    });
     gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, gl.createBuffer());
     gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, scene.corners, gl.STATIC_DRAW);
     return array;
@@ -107,7 +115,7 @@ class Renderer {
     Object.assign(this, {view, asSurface});
     gl[cutaway && asSurface ? 'enable' : 'disable'](gl.CULL_FACE);
     this.look(asSurface ? 'mesh' : 'voxel', {
-      '1f': {halfSide: side / 2, cutaway: Number(cutaway)},
+      '1f': {halfSide: side / 2, cutaway: Number(cutaway), painted: scene.paints.length},
       '2fv': {heights, colourRange: scene.colourRange},
       '3fv': {
         up: scene.up, colours: scene.colours.flat(),

@@ -27,9 +27,10 @@ function takeBytes(id) {
 
 // After this the first voxels are an even sample of all, which is what a slow machine draws while
 // the view moves.
-function shuffle(words) {
+function shuffle({words, paints}) {
   for (let i = words.length / VOXEL_WORDS - 1; i > 0; i--) {
-    const a = i * VOXEL_WORDS, b = Math.floor(Math.random() * (i + 1)) * VOXEL_WORDS;
+    const other = Math.floor(Math.random() * (i + 1)), a = i * VOXEL_WORDS, b = other * VOXEL_WORDS;
+    if (paints.length) [paints[i], paints[other]] = [paints[other], paints[i]];
     for (let k = 0; k < VOXEL_WORDS; k++) {
       const word = words[a + k];
       words[a + k] = words[b + k];
@@ -55,11 +56,12 @@ function loadScene() {
   const scene = {
     ...JSON.parse(element('description').textContent),
     words: new Uint16Array(takeBytes('voxels')),
+    paints: new Uint32Array(takeBytes('paints')), // the voxels' own colours, if they have any
     vertices: new Float32Array(takeBytes('vertices')),
     corners: new Uint32Array(takeBytes('triangles')),
     states: takeBytes('states'),
   };
-  shuffle(scene.words);
+  shuffle(scene);
   const east = unit(cross(scene.up, scene.towardEye));
   const axes = [east, cross(scene.up, east), scene.up];
   const extents = axes.map(axis => extentAlong(scene, axis));

@@ -2,11 +2,12 @@
 // A voxel is one point, large enough to hold its cube, which the fragment shader then traces.
 layout(location = 0) in vec3 index;
 layout(location = 1) in vec3 normal;
+layout(location = 2) in vec4 paint; // its alpha is 0 if it has no colour
 
 uniform vec3 eye, up, light, colours[6];
 uniform mat3 screenAxes;
 uniform vec2 viewport, heights, colourRange;
-uniform float focal, halfSide, farthest, cutaway;
+uniform float focal, halfSide, farthest, cutaway, painted;
 
 flat out vec3 fromEye, colour;
 flat out float smoothLight, smoothness, grownHalfSide;
@@ -31,6 +32,7 @@ void main() {
   float level = 5.0 * clamp((height - colourRange.x) / (colourRange.y - colourRange.x), 0.0, 1.0);
   int below = min(int(level), 4);
   colour = mix(colours[below], colours[below + 1], level - float(below)) / 255.0;
+  if (painted > 0.0) colour = paint.a > 0.0 ? paint.rgb : vec3(0.78);
   smoothness = 0.62 * dot(normal, normal);
   smoothLight = dot(fromBehind ? -normal : normal, light);
 }
