@@ -40,6 +40,11 @@ typedef struct vxr_observation {
      * far as they are known. */
     const vxr_timed_pose *motion;
     size_t motion_count;
+
+    /* For colour that was taken at another time: how many seconds after `time`, and beside `pose`,
+     * where the body was then. */
+    double colour_delay;
+    const vxr_pose *colour_pose;
 } vxr_observation;
 
 VXR_END_API

@@ -100,7 +100,7 @@ typedef struct vxr_rig_frame {
 
     vxr_buffer points;  /* of float[3]; empty if the scan is */
     size_t point_count; /* of those */
-    vxr_image colour;   /* u8c3 */
+    vxr_image colour;   /* u8c3; or a pair's rectified left view, which may be u8 or u8c4 */
     vxr_image mask;     /* u8, of `depth`'s size: a stage sets it where readings are left out */
     bool is_posed;      /* if not, `pose` means nothing */
     bool is_left_out;   /* set by a stage that wants no part of the frame in the map */
@@ -109,6 +109,9 @@ typedef struct vxr_rig_frame {
      * is the lidar's in the middle of the sweep. */
     vxr_buffer point_times;   /* of float */
     vxr_buffer point_colours; /* of uint8_t[3] */
+
+    const vxr_camera *colour_camera; /* NULL if `colour` is empty, or has not that camera's size */
+    vxr_pose colour_mounting; /* from it to this sensor, with the motion between their times */
 } vxr_rig_frame;
 
 typedef enum vxr_stage_place {
@@ -166,6 +169,12 @@ typedef struct vxr_rig_camera_options {
     bool is_lidar;               /* it brings points, any number at a time, and has no filters */
     const vxr_rig_stage *stages; /* run by their places, and within a place in this order */
     int stage_count;
+
+    /* Colour images are taken to be aligned with the depth, unless they have a lens of their own. A
+     * stereo pair without one is coloured by its left view. */
+    const vxr_intrinsics *colour_intrinsics;
+    const vxr_pose *colour_mounting; /* from the colour camera to this one; default the identity */
+    bool no_colour;                  /* the map gets none from this sensor */
 } vxr_rig_camera_options;
 
 /* Blocks while it takes all of the camera's memory and tries its options on a blank frame. */

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include <voxrig/map_surface.h>
+
 #include "map/map.h"
 #include "rig/rig.h"
 
@@ -29,8 +31,16 @@ static vxr_status mount(vxr_rig_camera *camera, const vxr_rig_camera_options *op
     camera->is_static = options->is_static;
     camera->mounting = options->mounting ? *options->mounting : vxr_pose_identity();
     VXR_TRY(vxr_blame("the mounting", vxr_pose_check(&camera->mounting)));
-    if (options->stereo)
-        camera->mounting = vxr_pose_compose(&camera->mounting, &camera->pipeline.setting.to_view);
+    camera->colour_mounting =
+        options->colour_mounting ? *options->colour_mounting : vxr_pose_identity();
+    VXR_TRY(vxr_blame("colour_mounting", vxr_pose_check(&camera->colour_mounting)));
+    if (!options->stereo)
+        return VXR_OK;
+    const vxr_pose *to_left = &camera->pipeline.setting.to_view,
+                   from_left = vxr_pose_invert(to_left);
+    camera->mounting = vxr_pose_compose(&camera->mounting, to_left);
+    if (options->colour_intrinsics)
+        camera->colour_mounting = vxr_pose_compose(&from_left, &camera->colour_mounting);
     return VXR_OK;
 }
 
@@ -74,8 +84,10 @@ static vxr_status build(vxr_rig_camera *camera, const vxr_rig_camera_options *op
     VXR_TRY(vxr_map_check_rays(camera->rig->map, &camera->rays));
     VXR_TRY(read_limits(camera, options));
     camera->free_workspaces = (1u << workspace_count(camera)) - 1;
-    VXR_TRY(vxr_pipeline_create(&camera->pipeline, camera->rig->device, workspace_count(camera),
-                                options));
+    const vxr_stage_setting setting = {camera->rig->device, workspace_count(camera),
+                                       !options->no_colour &&
+                                           vxr_map_has_surface(camera->rig->map)};
+    VXR_TRY(vxr_pipeline_create(&camera->pipeline, setting, options));
     VXR_TRY(mount(camera, options));
     VXR_TRY(make_ring(camera));
     return vxr_pipeline_rehearse(&camera->pipeline, camera->slots[0].buffer.images);

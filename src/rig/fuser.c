@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include <voxrig/map_frames.h>
+
 #include "core/device.h"
 #include "rig/forgetting.h"
 #include "rig/rig.h"
@@ -168,23 +170,23 @@ static bool start_some(fuser *f)
 
 static vxr_status add_to_map(const vxr_rig *rig, vxr_slot *const *slots, int count, size_t *added)
 {
-    const vxr_rig_frame *first = &slots[0]->frame;
-    const vxr_ray_options *rays = &slots[0]->camera->rays;
-    if (count == 1) {
-        VXR_TRY(first->camera
-                    ? vxr_map_add_depth(rig->stream, rig->map, first->camera, first->depth,
-                                        &first->pose, rays)
-                    : vxr_map_add_points(rig->stream, rig->map, first->points, &first->pose, rays));
-        *added = 1;
-        return VXR_OK;
-    }
-    vxr_posed_depth frames[LONGEST_BATCH];
+    vxr_posed_frame frames[LONGEST_BATCH];
+    vxr_pose colour_poses[LONGEST_BATCH];
     for (int i = 0; i < count; i++) {
+        const vxr_rig_camera *camera = slots[i]->camera;
         const vxr_rig_frame *frame = &slots[i]->frame;
-        frames[i] =
-            (vxr_posed_depth){frame->camera, frame->depth, frame->pose, &slots[i]->camera->rays};
+        frames[i] = (vxr_posed_frame){sizeof *frames, frame->pose,  &camera->rays,
+                                      frame->camera,  frame->depth, frame->points};
+        if (frame->point_colours.id && camera->pipeline.setting.wants_colour) {
+            frames[i].point_colours = frame->point_colours;
+        } else if (frame->colour_camera) {
+            colour_poses[i] = vxr_pose_compose(&frame->pose, &frame->colour_mounting);
+            frames[i].colour = frame->colour;
+            frames[i].colour_camera = frame->colour_camera;
+            frames[i].colour_pose = &colour_poses[i];
+        }
     }
-    return vxr_map_add_depths(rig->stream, rig->map, frames, (size_t)count, added);
+    return vxr_map_add_frames(rig->stream, rig->map, frames, (size_t)count, added);
 }
 
 /* Returns how many of the frames it has dealt with: none, if the map refused a whole batch for one
@@ -241,8 +243,7 @@ static void add_to_batch(fuser *f, vxr_slot *slot)
             return;
         }
     }
-    const bool is_scan = !frame->camera;
-    if (is_scan || vxr_forgetting_is_due(&f->forgetting, slot->steady_time))
+    if (vxr_forgetting_is_due(&f->forgetting, slot->steady_time))
         send_batch(f);
     if (ends_here(f, slot, VXR_OK) ||
         ends_here(f, slot,
@@ -250,8 +251,6 @@ static void add_to_batch(fuser *f, vxr_slot *slot)
                                     &frame->pose)))
         return;
     f->batch[f->batch_length++] = slot;
-    if (is_scan)
-        send_batch(f);
 }
 
 /* A camera's frames keep their order, and in a replay all do. */

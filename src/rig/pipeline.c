@@ -66,6 +66,7 @@ static vxr_status add_first(vxr_pipeline *pipeline, vxr_rig_camera_options optio
         pipeline->views[0] = shape_of(options.intrinsics, pipeline->setting.format);
         pipeline->view_count = 1;
     }
+    pipeline->setting.colour_lens = pipeline->setting.lens;
     pipeline->mask = shape_of(&pipeline->setting.lens, VXR_U8);
     return VXR_OK;
 }
@@ -98,17 +99,17 @@ static vxr_status add_by_place(vxr_pipeline *pipeline, const vxr_rig_camera_opti
     return has_mask ? add(pipeline, vxr_apply_mask_stage, options) : VXR_OK;
 }
 
-vxr_status vxr_pipeline_create(vxr_pipeline *pipeline, vxr_device *device, int workspace_count,
+vxr_status vxr_pipeline_create(vxr_pipeline *pipeline, vxr_stage_setting setting,
                                const vxr_rig_camera_options *options)
 {
     VXR_TRY(check(options));
     const int most = MOST_FIXED_STAGES + options->filter_count + options->stage_count;
     if (!(pipeline->stages = vxr_alloc((size_t)most, sizeof(vxr_stage), "a camera's stages")))
         return VXR_ERROR_MEMORY;
-    vxr_stage_setting *setting = &pipeline->setting;
-    *setting = (vxr_stage_setting){device, workspace_count, .decimation = 1,
-                                   .to_view = vxr_pose_identity()};
-    VXR_TRY(vxr_stream_create(&pipeline->stream, device));
+    setting.decimation = 1;
+    setting.to_view = vxr_pose_identity();
+    pipeline->setting = setting;
+    VXR_TRY(vxr_stream_create(&pipeline->stream, setting.device));
 
     VXR_TRY(add_first(pipeline, *options));
     for (int i = 0; i < options->filter_count; i++)
@@ -118,8 +119,8 @@ vxr_status vxr_pipeline_create(vxr_pipeline *pipeline, vxr_device *device, int w
         pipeline->rehearsed_count = pipeline->stage_count;
         VXR_TRY(add(pipeline, vxr_pushed_mask_stage, options));
         VXR_TRY(vxr_camera_create(
-            &pipeline->camera, device, &setting->lens,
-            VXR_OPTIONS(vxr_camera_options, .depth_scale = setting->depth_scale)));
+            &pipeline->camera, setting.device, &pipeline->setting.lens,
+            VXR_OPTIONS(vxr_camera_options, .depth_scale = pipeline->setting.depth_scale)));
     }
     VXR_TRY(add_by_place(pipeline, options));
     if (options->change)

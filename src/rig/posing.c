@@ -13,6 +13,16 @@ static void set_pose(vxr_slot *slot, const vxr_pose *body)
     slot->frame.is_posed = true;
 }
 
+/* For a frame that has its pose, and whose colour was taken with the body at `body`. */
+static void place_colour(vxr_slot *slot, const vxr_pose *body)
+{
+    const vxr_rig_camera *camera = slot->camera;
+    const vxr_pose from_world = vxr_pose_invert(&slot->frame.pose);
+    const vxr_pose sensor = vxr_pose_compose(body, &camera->mounting);
+    const vxr_pose moved = vxr_pose_compose(&from_world, &sensor);
+    slot->frame.colour_mounting = vxr_pose_compose(&moved, &camera->colour_mounting);
+}
+
 static vxr_lookup follow_sweep(vxr_slot *slot, vxr_trajectory *body, bool may_wait)
 {
     const vxr_lookup lookup = vxr_sweep_follow(
@@ -40,14 +50,18 @@ static vxr_status keep_own_poses(vxr_rig_camera *camera, const vxr_observation *
 
 vxr_status vxr_slot_take_pose(vxr_slot *slot, const vxr_observation *observation)
 {
+    slot->frame.colour_mounting = slot->camera->colour_mounting;
+    slot->colour_delay = observation->colour_delay;
     if (!observation->pose)
         return VXR_OK;
-    if (!slot->pushed.point_times.id) {
+    if (slot->pushed.point_times.id) {
+        VXR_TRY(vxr_blame(slot->camera->name, keep_own_poses(slot->camera, observation)));
+        follow_sweep(slot, slot->camera->own_poses, false);
+    } else {
         set_pose(slot, observation->pose);
-        return VXR_OK;
     }
-    VXR_TRY(vxr_blame(slot->camera->name, keep_own_poses(slot->camera, observation)));
-    follow_sweep(slot, slot->camera->own_poses, false);
+    if (observation->colour_pose || slot->pushed.sweep)
+        place_colour(slot, observation->colour_pose ? observation->colour_pose : observation->pose);
     return VXR_OK;
 }
 
@@ -63,8 +77,20 @@ vxr_lookup vxr_slot_find_pose(vxr_slot *slot, bool may_wait)
                          vxr_trajectory_find(rig->poses, time, &body));
     if (lookup != VXR_LOOKUP_FOUND)
         return lookup;
-    if (slot->pushed.point_times.id)
-        return follow_sweep(slot, rig->poses, may_wait);
-    set_pose(slot, &body);
+    const bool has_own_time =
+        slot->pushed.colour.id && (slot->colour_delay != 0 || slot->pushed.point_times.id);
+    vxr_pose at_colour = body;
+    if (has_own_time &&
+        vxr_trajectory_find(rig->poses, time + slot->colour_delay, &at_colour) ==
+            VXR_LOOKUP_NOT_YET &&
+        may_wait)
+        return VXR_LOOKUP_NOT_YET;
+
+    if (!slot->pushed.point_times.id)
+        set_pose(slot, &body);
+    else if (follow_sweep(slot, rig->poses, may_wait) != VXR_LOOKUP_FOUND)
+        return VXR_LOOKUP_NOT_YET;
+    if (has_own_time)
+        place_colour(slot, &at_colour);
     return VXR_LOOKUP_FOUND;
 }

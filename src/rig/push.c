@@ -21,6 +21,11 @@ static vxr_status check_time_and_pose(const vxr_rig_camera *camera, const vxr_ob
     if (seen->motion_count && (!seen->motion || !seen->pose))
         return vxr_fail(VXR_ERROR_ARGUMENT, "motion_count is %zu, but %s is NULL",
                         seen->motion_count, seen->pose ? "motion" : "pose");
+    if (!isfinite(seen->colour_delay))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "colour_delay is %g; it must be finite",
+                        seen->colour_delay);
+    if (seen->colour_pose)
+        VXR_TRY(vxr_blame("colour_pose", vxr_pose_check(seen->colour_pose)));
     return seen->pose ? vxr_pose_check(seen->pose) : VXR_OK;
 }
 
@@ -78,6 +83,23 @@ static vxr_status check_points(const vxr_rig_camera *camera, const vxr_observati
     return require_host_memory(camera, seen->points, seen->point_count * sizeof(float[3]));
 }
 
+/* Colour that does not fit its lens costs the frame its colour, and not its readings. */
+static vxr_status check_colour(vxr_rig_camera *camera, vxr_pixels *colour)
+{
+    const vxr_pixels shape = {.width = colour->width, .height = colour->height, .format = VXR_U8C3};
+    VXR_TRY(check_image(camera, "colour", colour, shape));
+    const vxr_stage_setting *setting = &camera->pipeline.setting;
+    const vxr_intrinsics *lens = &setting->colour_lens;
+    const bool fits = shape.width == lens->width && shape.height == lens->height;
+    if (setting->wants_colour && !fits && !atomic_exchange(&camera->has_wrong_colour, true))
+        vxr_warn(
+            camera->rig->options.listener,
+            "%s: the colour is %dx%d, but its lens is for %dx%d; such frames are mapped without "
+            "colour. Give the colour camera's own intrinsics",
+            camera->name, shape.width, shape.height, lens->width, lens->height);
+    return VXR_OK;
+}
+
 /* The views may be left out if they lie in an acquired buffer. */
 static vxr_status check(vxr_rig_camera *camera, vxr_observation *seen, bool has_buffer)
 {
@@ -92,11 +114,8 @@ static vxr_status check(vxr_rig_camera *camera, vxr_observation *seen, bool has_
         VXR_TRY(check_points(camera, seen));
     if (seen->mask.data)
         VXR_TRY(check_image(camera, "mask", &seen->mask, pipeline->mask));
-    if (seen->colour.data) {
-        const vxr_pixels shape = {
-            .width = seen->colour.width, .height = seen->colour.height, .format = VXR_U8C3};
-        VXR_TRY(check_image(camera, "colour", &seen->colour, shape));
-    }
+    if (seen->colour.data)
+        VXR_TRY(check_colour(camera, &seen->colour));
     if (!has_buffer)
         camera->takes_host_memory = true;
     return VXR_OK;

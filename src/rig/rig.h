@@ -39,6 +39,7 @@ typedef struct vxr_slot {
     double steady_time; /* which forgetting goes by; see clocks.h */
     vxr_rig_frame frame;
     vxr_sweep sweep;
+    double colour_delay;
 
     /* The fuser's own. */
     uint64_t order; /* in which the frames were started */
@@ -77,7 +78,8 @@ struct vxr_rig_camera {
     vxr_rig *rig;
     uint64_t number; /* in order of joining */
     char name[128];
-    vxr_pose mounting; /* of the lens that the map sees */
+    vxr_pose mounting;        /* of the lens that the map sees */
+    vxr_pose colour_mounting; /* on that */
     bool is_static, drops;
     int queue_limit, lent_limit, slot_count;
     vxr_slot *slots;
@@ -85,6 +87,7 @@ struct vxr_rig_camera {
     vxr_rig_tap *tap;
     void *tap_data;
 
+    atomic_bool has_wrong_colour;  /* the listener has been told so */
     atomic_bool takes_host_memory; /* a push has shown so, and the driver is not asked again */
 
     /* The fuser's own. */

@@ -1,7 +1,7 @@
 add_library(test_rigging STATIC rigging.c)
 target_link_libraries(test_rigging PUBLIC test_support)
 
-foreach(name rig_calls rig_clocks rig_live rig_observations rig_poses rig_replay rig_stages rig_sweeps)
+foreach(name rig_calls rig_clocks rig_colour rig_live rig_observations rig_poses rig_replay rig_stages rig_sweeps)
     vxr_test(${name} LIBRARIES test_rigging)
 endforeach()
 vxr_test(rig_file LIBRARIES test_rigging voxrig-io)

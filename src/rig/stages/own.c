@@ -6,11 +6,11 @@
 
 static bool has_same_memory(const vxr_rig_frame *a, const vxr_rig_frame *b)
 {
-    return a->camera == b->camera && a->unfiltered.id == b->unfiltered.id &&
-           a->depth.id == b->depth.id && a->points.id == b->points.id &&
-           a->point_count == b->point_count && a->colour.id == b->colour.id &&
-           a->mask.id == b->mask.id && a->point_times.id == b->point_times.id &&
-           a->point_colours.id == b->point_colours.id;
+    return a->camera == b->camera && a->colour_camera == b->colour_camera &&
+           a->unfiltered.id == b->unfiltered.id && a->depth.id == b->depth.id &&
+           a->points.id == b->points.id && a->point_count == b->point_count &&
+           a->colour.id == b->colour.id && a->mask.id == b->mask.id &&
+           a->point_times.id == b->point_times.id && a->point_colours.id == b->point_colours.id;
 }
 
 static bool has_same_pose(const vxr_rig_frame *a, const vxr_rig_frame *b)

@@ -42,8 +42,10 @@ struct vxr_stage {
 typedef struct vxr_stage_setting {
     vxr_device *device;
     int workspace_count;
+    bool wants_colour; /* the map or the tracker has a use for it */
 
     vxr_intrinsics lens;
+    vxr_intrinsics colour_lens; /* zero for a lidar that has none */
     vxr_format format;
     double depth_scale;
     int decimation;   /* of all the stages so far */

@@ -1,11 +1,13 @@
 /* A stereo pair's first stage: its views are rectified and matched, and give depth in metres. */
 #include "rig/stages/stage.h"
 
-/* The views are done with before the next frame's come, so all workspaces share them. */
+/* The views are done with before the next frame's come, so all workspaces share them;
+ * but for the left one, where it is the frame's colour. */
 typedef struct stereo {
     vxr_rectifier *rectifier;
     vxr_stereo_options matching;
-    vxr_image uploaded[2], rectified[2];
+    vxr_image uploaded[2], lefts[VXR_MAX_WORKSPACES], right;
+    bool gives_colour;
 } stereo;
 
 static vxr_status run(vxr_stage *stage, const vxr_stage_call *call)
@@ -16,7 +18,10 @@ static vxr_status run(vxr_stage *stage, const vxr_stage_call *call)
     for (int i = 0; i < 2; i++)
         VXR_TRY(vxr_stage_upload(stream, call->pushed->views[i], &self->uploaded[i], &views[i]));
 
-    const vxr_image *rectified = self->rectified;
+    const vxr_image rectified[2] = {self->lefts[self->gives_colour ? call->workspace : 0],
+                                    self->right};
+    if (self->gives_colour)
+        call->frame->colour = rectified[0];
     const vxr_image matched = stage->outputs[call->workspace], no_confidence = {0};
     call->frame->depth = call->frame->unfiltered = matched;
     VXR_TRY(vxr_rectify(stream, self->rectifier, views[0], views[1], rectified[0], rectified[1]));
@@ -30,10 +35,11 @@ static vxr_status run(vxr_stage *stage, const vxr_stage_call *call)
 static void release(vxr_stage *stage)
 {
     stereo *self = stage->state;
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 2; i++)
         vxr_image_release(&self->uploaded[i]);
-        vxr_image_release(&self->rectified[i]);
-    }
+    for (int i = 0; i < VXR_MAX_WORKSPACES; i++)
+        vxr_image_release(&self->lefts[i]);
+    vxr_image_release(&self->right);
     vxr_rectifier_destroy(&self->rectifier);
 }
 
@@ -55,9 +61,13 @@ vxr_status vxr_stereo_stage(vxr_stage *stage, vxr_stage_setting *setting,
     setting->to_view = geometry->to_left;
     setting->format = VXR_F32;
     setting->depth_scale = 1;
-    const vxr_format formats[2] = {options->format, options->right_format};
-    for (int i = 0; i < 2; i++)
-        VXR_TRY(vxr_stage_ensure_image(&self->rectified[i], setting->device, setting->lens.width,
-                                       setting->lens.height, formats[i]));
+    const vxr_format left = options->format;
+    self->gives_colour = setting->wants_colour && !options->colour_intrinsics &&
+                         (left == VXR_U8 || left == VXR_U8C3 || left == VXR_U8C4);
+    const int width = setting->lens.width, height = setting->lens.height;
+    for (int i = 0; i < (self->gives_colour ? setting->workspace_count : 1); i++)
+        VXR_TRY(vxr_stage_ensure_image(&self->lefts[i], setting->device, width, height, left));
+    VXR_TRY(vxr_stage_ensure_image(&self->right, setting->device, width, height,
+                                   options->right_format));
     return vxr_stage_make_outputs(stage, setting, VXR_F32);
 }
