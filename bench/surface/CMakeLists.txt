@@ -1,1 +1,2 @@
 vxr_bench(surface SOURCES shoot.c LIBRARIES voxrig-io)
+vxr_bench(mesh SOURCES shoot.c LIBRARIES voxrig-io)

@@ -7,7 +7,7 @@ enum {
 VXR_MESH_PASSES(VXR_DEFINE_PASS)
 
 typedef struct runs {
-    vxr_cpu_mesher *mesher;
+    const vxr_cpu_mesher *mesher;
     uint32_t count;
     const vxr_piece_work *pieces; /* or else these two */
     const vxr_whole_work *whole;

@@ -25,12 +25,12 @@ VXR_MESH_PASSES(VXR_DECLARE_PASS)
 
 /* What the first two dispatch to. */
 
-typedef const struct vxr_cpu_mesher {
+typedef struct vxr_cpu_mesher {
     void (*whole)(const vxr_whole_work *work, vxr_whole_pass pass, uint32_t first, uint32_t end);
     void (*pieces)(const vxr_piece_work *work, uint32_t first, uint32_t end);
 } vxr_cpu_mesher;
 
-VXR_SIMD_DECLARE(vxr_cpu_mesher, vxr_mesher);
+VXR_SIMD_DECLARE(const vxr_cpu_mesher, vxr_mesher);
 
 void vxr_mesh_whole_pass_cuda(const vxr_job *job, const vxr_whole_work *work, vxr_whole_pass pass);
 void vxr_mesh_pieces_cuda(const vxr_job *job, const vxr_piece_work *work);

@@ -23,4 +23,4 @@ static void mesh_pieces(const vxr_piece_work *work, uint32_t first, uint32_t end
         vxr_make_piece(&own, index, &scratch);
 }
 
-vxr_cpu_mesher VXR_SIMD(vxr_mesher) = {mesh_whole, mesh_pieces};
+const vxr_cpu_mesher VXR_SIMD(vxr_mesher) = {mesh_whole, mesh_pieces};
