@@ -1,4 +1,4 @@
-/* Reading a map a few blocks at a time, where a snapshot would be too large. Both calls block, and
+/* Reading a map a few blocks at a time, where a snapshot would be too large. The calls block, and
  * hold the map only while they run, so other threads may change it in between. */
 #ifndef VOXRIG_MAP_BLOCKS_H
 #define VOXRIG_MAP_BLOCKS_H
@@ -16,6 +16,10 @@ typedef struct vxr_block_list {
     vxr_voxel *places; /* as vxr_block has them, sorted by x, then y, then z */
     size_t block_size; /* in bytes, with its place; 0 if the map has no such layer */
 } vxr_block_list;
+
+/* The names of the layers other than occupancy that the map saves: static strings, for an `index`
+ * from 0, and then NULL. They never change, and this call does not block. */
+const char *vxr_map_layer_name(const vxr_map *map, size_t index);
 
 /* `layer` is a name as in vxr_snapshot_layer, or NULL for occupancy. The caller owns the list. */
 vxr_status vxr_map_list_blocks(vxr_stream *stream, vxr_map *map, const char *layer,

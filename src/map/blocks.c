@@ -17,6 +17,16 @@ static const vxr_layer *find_layer(const vxr_map *map, const char *name)
     return name ? NULL : map->occupancy;
 }
 
+const char *vxr_map_layer_name(const vxr_map *map, size_t index)
+{
+    for (int i = 0; map && i < map->grid.tables.layer_count; i++) {
+        const vxr_layer *layer = &map->grid.layers[i];
+        if (layer != map->occupancy && layer->kind->merge && index-- == 0)
+            return layer->kind->name;
+    }
+    return NULL;
+}
+
 static size_t block_size_of(const vxr_layer *layer)
 {
     return VXR_SAVED_PLACE_BYTES + layer->kind->page_bytes;

@@ -5,6 +5,7 @@ foreach(name costmap lidar_paths live_saves map_commands map_page map_picture ma
         voxel_lists vxm)
     vxr_test(${name} LIBRARIES test_maps)
 endforeach()
+vxr_test(vxm_sections LIBRARIES test_maps PkgConfig::VOXRIG_FORMATS)
 
 vxr_fuzz(octree SOURCES fuzz_maps.c)
 vxr_fuzz(vxm SOURCES fuzz_maps.c LIBRARIES PkgConfig::VOXRIG_FORMATS)

@@ -118,7 +118,7 @@ static void nonsense_with_good_checksums_is_refused(void **state)
 {
     (void)state;
     assert_ok(decode_altered(0, "", 0));
-    assert_fails(decode_altered(8, &(uint32_t){2}, 4), VXR_ERROR_FORMAT, "odd.vxm", "version 2",
+    assert_fails(decode_altered(8, &(uint32_t){3}, 4), VXR_ERROR_FORMAT, "odd.vxm", "version 3",
                  "newer");
     const double voxels[] = {0, -1, NAN, INFINITY};
     for (int i = 0; i < 4; i++)

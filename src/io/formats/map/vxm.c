@@ -1,41 +1,19 @@
 /* The .vxm format, which docs/formats.md specifies. A block is a palette of its values and packed
  * indices into it. With no general compressor in between, a map has one spelling for ever. */
-#include "formats.h"
+#include "vxm.h"
 
-#include <libdeflate.h>
 #include <string.h>
 
 #include "io/formats/files/files.h"
 
 enum {
-    VERSION = 1,
+    OCCUPANCY_ALONE = 1, /* versions */
+    WITH_SECTIONS = 2,
     SIGNATURE_BYTES = 8,
     HEADER_BYTES = 48,
-    CHECKSUM_BYTES = 4,
     BLOCK_HEAD_BYTES = 14, /* x, y, z and the length of the palette */
     LONGEST_BLOCK = BLOCK_HEAD_BYTES + 2 * VXR_BLOCK_VOXELS + VXR_BLOCK_VOXELS * 9 / 8,
 };
-
-/* Little-endian numbers; each call moves *at past its own. */
-
-static void put(uint8_t **at, uint64_t value, int bytes)
-{
-    for (int i = 0; i < bytes; i++)
-        *(*at)++ = (uint8_t)(value >> 8 * i);
-}
-
-static uint64_t take(const uint8_t **at, int bytes)
-{
-    uint64_t value = 0;
-    for (int i = 0; i < bytes; i++)
-        value |= (uint64_t) * (*at)++ << 8 * i;
-    return value;
-}
-
-static uint32_t checksum(uint32_t so_far, const uint8_t *from, const uint8_t *to)
-{
-    return libdeflate_crc32(so_far, from, (size_t)(to - from));
-}
 
 static int index_bits(unsigned palette_length)
 {
@@ -49,7 +27,7 @@ static void encode_header(const vxr_saved_map *map, uint8_t header[HEADER_BYTES]
     uint64_t voxel_bits;
     memcpy(&voxel_bits, &map->voxel, sizeof voxel_bits);
     uint8_t *at = mempcpy(header, VXR_VXM_SIGNATURE, SIGNATURE_BYTES);
-    put(&at, VERSION, 4);
+    put(&at, vxr_vxm_has_sections(map) ? WITH_SECTIONS : OCCUPANCY_ALONE, 4);
     put(&at, voxel_bits, 8);
     put(&at, (uint16_t)map->rule.hit, 2);
     put(&at, (uint16_t)map->rule.miss, 2);
@@ -125,7 +103,8 @@ vxr_status vxr_vxm_encode(FILE *file, const vxr_saved_map *map)
     if (status == VXR_OK)
         fwrite(bytes, CHECKSUM_BYTES, 1, file);
     vxr_free(self);
-    return status;
+    return status == VXR_OK && vxr_vxm_has_sections(map) ? vxr_vxm_write_sections(file, map)
+                                                         : status;
 }
 
 vxr_status vxr_vxm_write(const char *path, const vxr_saved_map *map,
@@ -140,7 +119,8 @@ vxr_status vxr_vxm_write(const char *path, const vxr_saved_map *map,
 /* Reading */
 
 /* Fills everything but the blocks. */
-static vxr_status decode_header(const vxr_map_source *source, vxr_snapshot *header)
+static vxr_status decode_header(const vxr_map_source *source, vxr_snapshot *header,
+                                bool *has_sections)
 {
     if (source->size < HEADER_BYTES)
         return vxr_fail(VXR_ERROR_FORMAT, "%s is cut short: it ends inside its header",
@@ -158,16 +138,19 @@ static vxr_status decode_header(const vxr_map_source *source, vxr_snapshot *head
     if (sum != take(&at, CHECKSUM_BYTES))
         return vxr_fail(VXR_ERROR_FORMAT, "%s is corrupt: its header's checksum does not match",
                         source->name);
-    if (version != VERSION)
-        return vxr_fail(VXR_ERROR_FORMAT,
-                        "%s is a version %llu map, and voxrig %s reads version %d; use a newer "
-                        "release",
-                        source->name, (unsigned long long)version, VXR_VERSION, VERSION);
+    *has_sections = version == WITH_SECTIONS;
+    if (version != OCCUPANCY_ALONE && !*has_sections)
+        return vxr_fail(
+            VXR_ERROR_FORMAT,
+            "%s is a version %llu map, and voxrig %s reads up to version %d; use a newer "
+            "release",
+            source->name, (unsigned long long)version, VXR_VERSION, WITH_SECTIONS);
     return VXR_OK;
 }
 
-/* Proves that `count` blocks are there and undamaged, before any memory is spent on them. */
-static vxr_status verify_blocks(const vxr_map_source *source, size_t count)
+/* Proves that `count` blocks are there and undamaged, before any memory is spent on them. *rest
+ * gets what follows them. */
+static vxr_status verify_blocks(const vxr_map_source *source, size_t count, const uint8_t **rest)
 {
     const uint8_t *const start = source->bytes + HEADER_BYTES;
     const size_t size = source->size - HEADER_BYTES;
@@ -189,9 +172,7 @@ static vxr_status verify_blocks(const vxr_map_source *source, size_t count)
     if (sum != take(&end, CHECKSUM_BYTES))
         return vxr_fail(VXR_ERROR_FORMAT, "%s is corrupt: its checksum does not match",
                         source->name);
-    if (end != start + size)
-        return vxr_fail(VXR_ERROR_FORMAT, "%s is corrupt: %zu bytes follow the end of the map",
-                        source->name, (size_t)(start + size - end));
+    *rest = end;
     return VXR_OK;
 }
 
@@ -224,8 +205,16 @@ static bool decode_block(const uint8_t **at, vxr_block *block)
 vxr_status vxr_vxm_read(const vxr_map_source *source, vxr_snapshot **snapshot)
 {
     vxr_snapshot header = {0};
-    VXR_TRY(decode_header(source, &header));
-    VXR_TRY(verify_blocks(source, header.count));
+    bool has_sections;
+    const uint8_t *sections, *end = source->bytes + source->size;
+    VXR_TRY(decode_header(source, &header, &has_sections));
+    VXR_TRY(verify_blocks(source, header.count, &sections));
+    const uint8_t *rest = sections;
+    if (has_sections)
+        VXR_TRY(vxr_vxm_verify_sections(source, &rest));
+    if (rest != end)
+        return vxr_fail(VXR_ERROR_FORMAT, "%s is corrupt: %zu bytes follow the end of the map",
+                        source->name, (size_t)(end - rest));
     VXR_TRY(vxr_map_source_allocate(source, snapshot, header.voxel, header.count));
     (*snapshot)->rule = header.rule;
     (*snapshot)->frames = header.frames;
@@ -235,5 +224,5 @@ vxr_status vxr_vxm_read(const vxr_map_source *source, vxr_snapshot **snapshot)
             return vxr_fail(VXR_ERROR_FORMAT,
                             "%s is corrupt: block %zu has an index outside its palette",
                             source->name, i + 1);
-    return VXR_OK;
+    return has_sections ? vxr_vxm_read_sections(source, sections, *snapshot) : VXR_OK;
 }
