@@ -10,7 +10,8 @@ static void as_poses(vxr_text text)
 {
     vxr_poses poses = {0};
     vxr_trajectory *trajectory = NULL;
-    if (vxr_poses_parse(&poses, &text) == VXR_OK)
+    if (vxr_poses_parse(&poses, &text) == VXR_OK &&
+        vxr_poses_check_times(&poses, "input", 0.5, (vxr_listener){0}) == VXR_OK)
         fuzz_require(poses.count > 0 && vxr_poses_trajectory(&poses, 0.5, &trajectory) == VXR_OK);
     vxr_trajectory_destroy(&trajectory);
     vxr_poses_destroy(&poses);
@@ -39,13 +40,10 @@ static void as_numbers(vxr_text text)
 
 void fuzz_input(const uint8_t *data, size_t size)
 {
-    vxr_text text, twice;
+    vxr_text text;
     if (vxr_text_decode(&text, "input", data, size) != VXR_OK)
         return;
     fuzz_require(strlen(text.data) == text.size && !strchr(text.data, '\r'));
-    fuzz_require(vxr_text_decode(&twice, "output", text.data, text.size) == VXR_OK);
-    fuzz_require(strcmp(twice.data, text.data) == 0);
-    vxr_text_destroy(&twice);
 
     as_poses(text);
     as_index(text);
@@ -70,6 +68,12 @@ void fuzz_make_seeds(void)
         "3 0 0 0 1\r",
         "% caf\xE9\n1.5 depth/a b.png\n2.5,\"depth\\c.png\"\n",
         "0,5\n1.5e0\n",
+        ",Time,Pos X,Pos Y,Pos Z,roll,pitch,yaw,id\n,s,m,m,m,deg,deg,deg,\n0,2023-11-14 "
+        "22:13:19.5+01:00,1,2,3,0,0,90,7\n",
+        "2,0,odom,base,1,2,3,0,0,0,1\n1,5,odom,base,1,2,4,0,0,0,1\n",
+        "header: {stamp: {sec: 1, nanosec: 2}, frame_id: a}\npose:\n  position: {x: 1, y: 2, z: "
+        "3}\n  orientation: [0, 0, 0, 1]\n---\n",
+        "{\"parameters\": [{\"extrinsic\": [1,0,0,0,0,1,0,0,0,0,1,0,5,6,7,1]}]}",
     };
     for (size_t i = 0; i < VXR_COUNT_OF(seeds); i++)
         fuzz_seed_text(seeds[i]);

@@ -1,1 +1,1 @@
-vxr_sources(voxrig-io pose_columns.c pose_file.c poses.c)
+vxr_sources(voxrig-io header.c layouts.c pose_file.c pose_tree.c poses.c table.c times.c)

@@ -1,25 +1,17 @@
 /* The formats of pose files, told apart by their first row of numbers. */
 #include <string.h>
 
-#include "poses.h"
-
-typedef struct pose_parser {
-    vxr_text *text;
-    vxr_poses *poses;
-    vxr_row row;
-    int width; /* of the first row */
-    vxr_pose_columns columns;
-} pose_parser;
+#include "parser.h"
 
 /* Reads the pose that starts at the current row, and stays on its last row. */
-typedef vxr_status pose_reader(pose_parser *parser, vxr_timed_pose *pose);
+typedef vxr_status pose_reader(vxr_pose_parser *parser, vxr_timed_pose *pose);
 
-static vxr_status located(const pose_parser *parser, vxr_status status)
+vxr_status vxr_parser_locate(const vxr_pose_parser *parser, vxr_status status)
 {
     return status == VXR_OK ? VXR_OK : vxr_text_fail(parser->text, "%s", vxr_message());
 }
 
-static vxr_status expect_width(const pose_parser *parser, int width)
+vxr_status vxr_parser_expect_width(const vxr_pose_parser *parser, int width)
 {
     if (parser->row.count == width)
         return VXR_OK;
@@ -27,42 +19,25 @@ static vxr_status expect_width(const pose_parser *parser, int width)
                          parser->row.count, width);
 }
 
-static vxr_status read_time(const pose_parser *parser, int column, double *time)
+vxr_status vxr_parser_read_time(const vxr_pose_parser *parser, int column, double *time)
 {
     const vxr_span field = parser->row.fields[column];
-    if (vxr_span_seconds(field, parser->columns.ticks, time))
+    if (vxr_span_seconds(field, parser->columns.units[VXR_COLUMN_TIME], time))
         return VXR_OK;
     return vxr_text_fail(parser->text, "the time, \"%.*s\", is not a finite number",
                          VXR_SPAN(field));
 }
 
-static vxr_status read_quaternion_row(pose_parser *parser, vxr_timed_pose *pose)
-{
-    const vxr_pose_columns *columns = &parser->columns;
-    double position[3], quaternion[4];
-    VXR_TRY(expect_width(parser, columns->count));
-    for (int i = 0; i < 3; i++) {
-        VXR_TRY(vxr_row_numbers(parser->text, &parser->row, columns->position[i], 1, &position[i]));
-        position[i] /= columns->length;
-    }
-    for (int i = 0; i < 4; i++)
-        VXR_TRY(
-            vxr_row_numbers(parser->text, &parser->row, columns->quaternion[i], 1, &quaternion[i]));
-    if (columns->time >= 0)
-        VXR_TRY(read_time(parser, columns->time, &pose->time));
-    return located(parser, vxr_pose_from_quaternion(&pose->pose, position, quaternion));
-}
-
 /* 12 or 16 values, with a time before them or without. */
-static vxr_status read_matrix_row(pose_parser *parser, vxr_timed_pose *pose)
+static vxr_status read_matrix_row(vxr_pose_parser *parser, vxr_timed_pose *pose)
 {
     double matrix[16] = {[15] = 1};
     const int first = parser->width % 2;
-    VXR_TRY(expect_width(parser, parser->width));
+    VXR_TRY(vxr_parser_expect_width(parser, parser->width));
     VXR_TRY(vxr_row_numbers(parser->text, &parser->row, first, parser->width - first, matrix));
     if (first)
-        VXR_TRY(read_time(parser, 0, &pose->time));
-    return located(parser, vxr_pose_from_matrix(&pose->pose, matrix));
+        VXR_TRY(vxr_parser_read_time(parser, 0, &pose->time));
+    return vxr_parser_locate(parser, vxr_pose_from_matrix(&pose->pose, matrix));
 }
 
 static bool ends_matrix(const vxr_row *row)
@@ -76,40 +51,40 @@ static bool ends_matrix(const vxr_row *row)
     return true;
 }
 
-static vxr_status next_matrix_row(pose_parser *parser)
+static vxr_status next_matrix_row(vxr_pose_parser *parser)
 {
     if (vxr_text_row(parser->text, &parser->row))
         return VXR_OK;
     return vxr_text_fail(parser->text, "the file ends in the middle of a 4x4 matrix");
 }
 
-static vxr_status read_matrix(pose_parser *parser, int rows, vxr_pose *pose)
+static vxr_status read_matrix(vxr_pose_parser *parser, int rows, vxr_pose *pose)
 {
     double matrix[16] = {[15] = 1};
     for (int i = 0; i < rows; i++) {
         if (i > 0)
             VXR_TRY(next_matrix_row(parser));
-        VXR_TRY(expect_width(parser, 4));
+        VXR_TRY(vxr_parser_expect_width(parser, 4));
         VXR_TRY(vxr_row_numbers(parser->text, &parser->row, 0, 4, matrix + 4 * i));
     }
-    return located(parser, vxr_pose_from_matrix(pose, matrix));
+    return vxr_parser_locate(parser, vxr_pose_from_matrix(pose, matrix));
 }
 
-static vxr_status read_4x4(pose_parser *parser, vxr_timed_pose *pose)
+static vxr_status read_4x4(vxr_pose_parser *parser, vxr_timed_pose *pose)
 {
     return read_matrix(parser, 4, &pose->pose);
 }
 
-static vxr_status read_3x4(pose_parser *parser, vxr_timed_pose *pose)
+static vxr_status read_3x4(vxr_pose_parser *parser, vxr_timed_pose *pose)
 {
     return read_matrix(parser, 3, &pose->pose);
 }
 
 /* Three whole numbers, of which the first is the frame's, and then a matrix. */
-static vxr_status read_redwood(pose_parser *parser, vxr_timed_pose *pose)
+static vxr_status read_redwood(vxr_pose_parser *parser, vxr_timed_pose *pose)
 {
     int64_t frame;
-    VXR_TRY(expect_width(parser, 3));
+    VXR_TRY(vxr_parser_expect_width(parser, 3));
     if (!vxr_span_integer(parser->row.fields[0], &frame))
         return vxr_text_fail(parser->text,
                              "three values make no pose; a Redwood .log starts with a frame's "
@@ -128,31 +103,55 @@ static bool lacks_last_rows(vxr_text rest)
     return rows % 3 == 0;
 }
 
-static pose_reader *choose_reader(pose_parser *parser, const vxr_row *header)
+static vxr_status choose_reader(vxr_pose_parser *parser, vxr_text above, const vxr_row *header,
+                                pose_reader **read)
 {
     const int width = parser->width;
     const bool is_matrix = (width == 16 || width == 17) && ends_matrix(&parser->row);
-    if (!is_matrix && vxr_pose_columns_find(&parser->columns, header, &parser->row)) {
-        parser->poses->timed = parser->columns.time >= 0;
-        return read_quaternion_row;
-    }
-    if (is_matrix || width == 12 || width == 13 || width == 16) {
+    bool is_table = false;
+    if (!is_matrix)
+        VXR_TRY(vxr_parser_find_columns(parser, above, &is_table));
+    if (is_table) {
+        parser->poses->timed = parser->columns.at[VXR_COLUMN_TIME] >= 0;
+        *read = vxr_parser_read_table_row;
+    } else if (is_matrix || width == 12 || width == 13 || width == 16) {
         parser->poses->timed = width % 2;
-        parser->columns.ticks = vxr_header_ticks(header);
-        return read_matrix_row;
+        parser->columns.units[VXR_COLUMN_TIME] = vxr_header_ticks(header);
+        *read = read_matrix_row;
+    } else if (width == 4) {
+        *read = lacks_last_rows(*parser->text) ? read_3x4 : read_4x4;
+    } else if (width == 3) {
+        *read = read_redwood;
+    } else {
+        return vxr_text_fail(
+            parser->text,
+            "%d values make no pose; a row is [time] tx ty tz qx qy qz qw, or a "
+            "matrix's 4, 12 or 16 values, unless a header names those columns%s%.*s%s",
+            width, header->count ? ", which \"" : "", VXR_SPAN(header->line),
+            header->count ? "\" does not" : "");
     }
-    if (width == 4)
-        return lacks_last_rows(*parser->text) ? read_3x4 : read_4x4;
-    return width == 3 ? read_redwood : NULL;
+    return VXR_OK;
 }
 
-/* Files that were joined repeat their header. */
-static bool next_pose_row(pose_parser *parser, const vxr_row *header)
+/* pandas calls columns without names 0, 1, 2... */
+static bool numbers_the_columns(const vxr_row *row)
 {
+    int64_t value;
+    for (int i = 0; i < VXR_MIN(row->count, VXR_MAX_FIELDS); i++)
+        if (!vxr_span_integer(row->fields[i], &value) || value != i)
+            return false;
+    return row->count > 3;
+}
+
+/* Files that were joined repeat their titles and headers. */
+static bool next_pose_row(vxr_pose_parser *parser, const vxr_text *above)
+{
+    const size_t searched = VXR_MIN(above->size, 4096);
     while (vxr_text_row(parser->text, &parser->row)) {
         const vxr_span line = parser->row.line;
-        if (line.length != header->line.length ||
-            memcmp(line.start, header->line.start, line.length) != 0)
+        const char *same =
+            memmem(above->data + above->size - searched, searched, line.start, line.length);
+        if (!same || (vxr_row_holds_data(&parser->row) && !numbers_the_columns(&parser->row)))
             return true;
     }
     return false;
@@ -160,29 +159,24 @@ static bool next_pose_row(pose_parser *parser, const vxr_row *header)
 
 vxr_status vxr_poses_parse(vxr_poses *poses, vxr_text *text)
 {
-    pose_parser parser = {.text = text, .poses = poses};
+    if (vxr_is_pose_tree(*text))
+        return vxr_poses_parse_tree(poses, text);
+    vxr_pose_parser parser = {.text = text, .poses = poses};
+    vxr_text above = *text;
     vxr_row header;
-    if (!vxr_text_skip_header(text, &header) || !vxr_text_row(text, &parser.row))
-        return vxr_fail(VXR_ERROR_FORMAT, "%s holds no poses", text->name);
+    do {
+        const bool has_data = vxr_text_skip_header(text, &header);
+        above.size = text->next;
+        if (!has_data || !vxr_text_row(text, &parser.row))
+            return vxr_fail(VXR_ERROR_FORMAT, "%s holds no poses", text->name);
+    } while (numbers_the_columns(&parser.row));
     parser.width = parser.row.count;
-    pose_reader *read = choose_reader(&parser, &header);
-    if (!read)
-        return vxr_text_fail(text,
-                             "%d values make no pose; a row is [time] tx ty tz qx qy qz qw, or a "
-                             "matrix's 4, 12 or 16 values, unless a header names those columns",
-                             parser.width);
+    pose_reader *read;
+    VXR_TRY(choose_reader(&parser, above, &header, &read));
     do {
         vxr_timed_pose pose = {.time = (double)poses->count};
         VXR_TRY(read(&parser, &pose));
-        VXR_TRY(
-            vxr_reserve(&poses->items, &poses->capacity, poses->count + 1, sizeof pose, "poses"));
-        poses->items[poses->count++] = pose;
-    } while (next_pose_row(&parser, &header));
+        VXR_TRY(vxr_poses_add(poses, &pose, text->line));
+    } while (next_pose_row(&parser, &above));
     return VXR_OK;
-}
-
-void vxr_poses_destroy(vxr_poses *poses)
-{
-    vxr_free(poses->items);
-    *poses = (vxr_poses){0};
 }

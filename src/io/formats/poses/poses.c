@@ -1,17 +1,35 @@
 #include "poses.h"
 
-/* A spreadsheet that keeps six digits turns every time into the same 1.30503E+09. */
-static vxr_status check_times(const vxr_poses *poses, const char *path)
+#include <string.h>
+
+vxr_status vxr_poses_add(vxr_poses *poses, const vxr_timed_pose *pose, int line)
 {
-    size_t repeats = 0;
-    for (size_t i = 1; i < poses->count; i++)
-        repeats += poses->items[i].time == poses->items[i - 1].time;
-    if (3 * repeats <= 2 * poses->count)
+    VXR_TRY(vxr_reserve(&poses->items, &poses->capacity, poses->count + 1, sizeof *pose, "poses"));
+    if (!poses->step_back_line && poses->count && pose->time < poses->items[poses->count - 1].time)
+        poses->step_back_line = line;
+    poses->items[poses->count++] = *pose;
+    return VXR_OK;
+}
+
+vxr_status vxr_check_same_frame(vxr_simple_name *first, vxr_span name)
+{
+    vxr_simple_name now;
+    snprintf(now.text, sizeof now.text, "%.*s", VXR_SPAN(name));
+    if (!*first->text)
+        *first = now;
+    if (strcmp(first->text, now.text) == 0)
         return VXR_OK;
     return vxr_fail(VXR_ERROR_FORMAT,
-                    "%s: %zu of its %zu poses have the time of the one before; the times have "
-                    "lost digits, so save them again in full",
-                    path, repeats, poses->count);
+                    "this pose names the frame \"%s\" where the first names \"%s\"; keep only the "
+                    "poses of one frame, or map the bag itself",
+                    now.text, first->text);
+}
+
+void vxr_poses_destroy(vxr_poses *poses)
+{
+    vxr_free(poses->items);
+    vxr_free(poses->ids);
+    *poses = (vxr_poses){0};
 }
 
 vxr_status vxr_poses_read(vxr_poses *poses, const char *path, const vxr_recording_options *options)
@@ -23,7 +41,9 @@ vxr_status vxr_poses_read(vxr_poses *poses, const char *path, const vxr_recordin
     VXR_TRY(status);
     for (size_t i = 0; options->invert_poses && i < poses->count; i++)
         poses->items[i].pose = vxr_pose_invert(&poses->items[i].pose);
-    return check_times(poses, path);
+    if (*poses->warning)
+        vxr_warn(options->listener, "%s", poses->warning);
+    return vxr_poses_check_times(poses, path, options->max_gap, options->listener);
 }
 
 vxr_status vxr_poses_trajectory(const vxr_poses *poses, double max_gap, vxr_trajectory **trajectory)

@@ -10,32 +10,40 @@
 typedef struct vxr_poses {
     vxr_timed_pose *items; /* in the file's order */
     size_t count, capacity;
-    bool timed; /* else the times are 0, 1, 2... */
+    bool timed;  /* else the times are 0, 1, 2... */
+    double *ids; /* the number of each pose's image, if the file has such a column; else NULL */
+    size_t id_capacity;
+    int step_back_line; /* where a time first lies before the one above it; else 0 */
+    char warning[640];  /* of something that was guessed; else "" */
 } vxr_poses;
 
-/* Formats (pose_file.c) */
+/* Formats: rows of numbers (pose_file.c), and YAML or JSON (pose_tree.c) */
 
 /* After a failure, the poses still need destroying. */
 vxr_status vxr_poses_parse(vxr_poses *poses, vxr_text *text);
 void vxr_poses_destroy(vxr_poses *poses);
 
-/* Columns (pose_columns.c) */
+bool vxr_is_pose_tree(vxr_text text);
+vxr_status vxr_poses_parse_tree(vxr_poses *poses, vxr_text *text);
 
-typedef struct vxr_pose_columns {
-    int count; /* of all columns */
-    int time;  /* -1 if there is none */
-    int position[3], quaternion[4];
-    double ticks;  /* a second; 0 if the header does not say */
-    double length; /* units a metre */
-} vxr_pose_columns;
+/* `line` is where the pose was found. */
+vxr_status vxr_poses_add(vxr_poses *poses, const vxr_timed_pose *pose, int line);
 
-/* From the header's names, or else from the count of values in a row. False if neither tells. */
-bool vxr_pose_columns_find(vxr_pose_columns *columns, const vxr_row *header, const vxr_row *first);
+/* A pose file is about one tf frame. `first` starts empty, and keeps the first name that it sees.
+ */
+vxr_status vxr_check_same_frame(vxr_simple_name *first, vxr_span name);
+
+/* Times (times.c) */
+
+/* Refuses times that cannot be one clock's, and warns of those that repeat. */
+vxr_status vxr_poses_check_times(const vxr_poses *poses, const char *path, double max_gap,
+                                 vxr_listener listener);
 
 /* Ticks a second, if a header gives a unit of time such as [ns]; else 0. */
 double vxr_header_ticks(const vxr_row *header);
 
-/* A time in seconds. With `ticks` 0, its size tells: a date is in s, ms, us or ns since 1970. */
+/* A time in seconds. With `ticks` 0, its size tells: a date is in s, ms, us or ns since 1970. It
+ * may also be written out, as in 2023-11-14 22:13:20.05, which without a zone is UTC. */
 bool vxr_span_seconds(vxr_span span, double ticks, double *seconds);
 
 /* Use (poses.c) */

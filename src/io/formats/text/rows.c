@@ -3,40 +3,6 @@
 
 #include <string.h>
 
-static bool is_space(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
-static int lower(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
-vxr_span vxr_span_of(const char *string)
-{
-    return (vxr_span){string, strlen(string)};
-}
-
-vxr_span vxr_span_trim(vxr_span span)
-{
-    while (span.length && is_space(span.start[span.length - 1]))
-        span.length--;
-    while (span.length && is_space(*span.start))
-        span = (vxr_span){span.start + 1, span.length - 1};
-    return span;
-}
-
-bool vxr_span_is(vxr_span span, const char *word)
-{
-    if (span.length != strlen(word))
-        return false;
-    for (size_t i = 0; i < span.length; i++)
-        if (lower(span.start[i]) != lower(word[i]))
-            return false;
-    return true;
-}
-
 /* The next line as it stands. */
 static bool take_line(vxr_text *text, vxr_span *line)
 {
@@ -67,7 +33,7 @@ static size_t find_comment(vxr_span line)
     for (size_t i = 0; i < line.length; i++) {
         const char *at = line.start + i;
         quoted ^= *at == '"';
-        if (quoted || (i > 0 && !is_space(at[-1])))
+        if (quoted || (i > 0 && !vxr_is_space(at[-1])))
             continue;
         if ((*at == '#' && !starts_with_error_value(at, line.length - i)) || *at == '%' ||
             (*at == '/' && i + 1 < line.length && at[1] == '/'))
@@ -93,7 +59,7 @@ bool vxr_text_line(vxr_text *text, vxr_span *line)
 
 static bool separates(char c, bool commas_separate)
 {
-    return is_space(c) || c == ';' || c == '[' || c == ']' || c == '(' || c == ')' ||
+    return vxr_is_space(c) || c == ';' || c == '[' || c == ']' || c == '(' || c == ')' ||
            (c == ',' && commas_separate);
 }
 
@@ -162,6 +128,34 @@ void vxr_row_split(vxr_row *row, vxr_span line)
     }
 }
 
+static vxr_span unquoted(vxr_span cell)
+{
+    cell = vxr_span_trim(cell);
+    const bool quoted =
+        cell.length > 1 && cell.start[0] == '"' && cell.start[cell.length - 1] == '"';
+    return quoted ? vxr_span_trim((vxr_span){cell.start + 1, cell.length - 2}) : cell;
+}
+
+void vxr_row_split_cells(vxr_row *row, vxr_span line, char separator)
+{
+    row->line = line;
+    row->count = 0;
+    bool quoted = false;
+    int index = 0;
+    for (size_t start = 0, at = 0; at <= line.length; at++) {
+        quoted ^= at < line.length && line.start[at] == '"';
+        if (at < line.length && (quoted || line.start[at] != separator))
+            continue;
+        const vxr_span cell = unquoted((vxr_span){line.start + start, at - start});
+        if (index < VXR_MAX_FIELDS)
+            row->fields[index] = cell;
+        index++;
+        if (cell.length)
+            row->count = index;
+        start = at + 1;
+    }
+}
+
 bool vxr_text_row(vxr_text *text, vxr_row *row)
 {
     for (vxr_span line; vxr_text_line(text, &line);) {
@@ -174,7 +168,7 @@ bool vxr_text_row(vxr_text *text, vxr_row *row)
 
 /* A row of numbers with a typing mistake in its first is data, so that it is not lost. A title may
  * start with a number, if only words follow. */
-static bool holds_data(const vxr_row *row)
+bool vxr_row_holds_data(const vxr_row *row)
 {
     const int kept = VXR_MIN(row->count, VXR_MAX_FIELDS);
     double value;
@@ -192,6 +186,18 @@ static vxr_span without_comment_mark(vxr_span line)
     return vxr_span_trim(line);
 }
 
+bool vxr_text_heading(vxr_text *text, vxr_span *line)
+{
+    for (vxr_span whole; take_line(text, &whole);) {
+        *line = without_comment(whole);
+        if (!line->length)
+            *line = without_comment_mark(whole);
+        if (line->length)
+            return true;
+    }
+    return false;
+}
+
 bool vxr_text_skip_header(vxr_text *text, vxr_row *header)
 {
     if (header)
@@ -200,7 +206,7 @@ bool vxr_text_skip_header(vxr_text *text, vxr_row *header)
     for (vxr_span line; take_line(text, &line); before = *text) {
         vxr_row row;
         vxr_row_split(&row, without_comment(line));
-        if (holds_data(&row)) {
+        if (vxr_row_holds_data(&row)) {
             *text = before;
             return true;
         }

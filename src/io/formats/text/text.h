@@ -29,7 +29,7 @@ void vxr_text_rewind(vxr_text *text);
 #define vxr_text_fail(text, ...) (vxr_text_complain(text, __VA_ARGS__), VXR_ERROR_FORMAT)
 void vxr_text_complain(const vxr_text *text, const char *format, ...) VXR_PRINTF(2);
 
-/* Lines and fields (rows.c) */
+/* Spans (span.c) */
 
 /* A part of a text, with no NUL after it. Print it with "%.*s" and VXR_SPAN(span). */
 typedef struct vxr_span {
@@ -39,9 +39,27 @@ typedef struct vxr_span {
 
 #define VXR_SPAN(span) (int)VXR_MIN((span).length, 80), (span).start
 
+static inline bool vxr_is_space(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
 vxr_span vxr_span_of(const char *string);
 vxr_span vxr_span_trim(vxr_span span);
 bool vxr_span_is(vxr_span span, const char *word); /* in any letter case */
+
+/* Lower-case letters and digits alone, so that "Pos X", "pos_x" and "pos.x" are one name. */
+typedef struct vxr_simple_name {
+    char text[96];
+} vxr_simple_name;
+
+vxr_simple_name vxr_span_simplify(vxr_span span);
+
+/* Whether the first `length` characters of `name` are one of `words`, which spaces separate. A word
+ * that starts with a star stands for any name that ends so. */
+bool vxr_name_among(const char *name, size_t length, const char *words);
+
+/* Lines and fields (rows.c) */
 
 /* The next line that holds something, trimmed and without its comment; false at the end. A comment
  * starts with #, % or //, at the start of a line or after a space. */
@@ -58,6 +76,16 @@ typedef struct vxr_row {
 /* Splits at spaces, tabs, semicolons, brackets and commas, except commas that can only be decimal
  * ones. Quotes hold a field together, and are dropped. */
 void vxr_row_split(vxr_row *row, vxr_span line);
+
+/* Splits at one separator only, as CSV does: cells may be empty or hold spaces. Empty cells at the
+ * end are not counted. */
+void vxr_row_split_cells(vxr_row *row, vxr_span line, char separator);
+
+/* Whether a row is numbers, and not a title or a header. */
+bool vxr_row_holds_data(const vxr_row *row);
+
+/* The next line that holds something, even if that is a comment, whose mark is then left off. */
+bool vxr_text_heading(vxr_text *text, vxr_span *line);
 
 /* The next line that has a field. */
 bool vxr_text_row(vxr_text *text, vxr_row *row);

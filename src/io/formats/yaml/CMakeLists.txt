@@ -1,1 +1,1 @@
-vxr_sources(voxrig-io parse.c values.c)
+vxr_sources(voxrig-io build.c parse.c values.c xml.c)

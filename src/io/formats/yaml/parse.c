@@ -5,8 +5,6 @@
 #include "tree.h"
 
 enum {
-    MAX_DEPTH = 32,
-    MAX_KEYS = 1024,
     MAX_ANCHORS = 256,
 };
 
@@ -20,6 +18,7 @@ typedef struct reader {
     yaml_event_t event;
     const char *file;
     const char *start;
+    int first_line;
     int anchor_count;
     anchor anchors[MAX_ANCHORS];
 } reader;
@@ -54,16 +53,16 @@ static vxr_status advance(reader *in)
     if (parser->error == YAML_MEMORY_ERROR)
         return vxr_fail(VXR_ERROR_MEMORY, "%s: no memory to read it", in->file);
 
-    vxr_yaml place = {.file = in->file, .line = (int)parser->problem_mark.line + 1};
+    vxr_yaml place = {.file = in->file, .line = (int)parser->problem_mark.line + in->first_line};
     if (parser->error == YAML_READER_ERROR)
         for (size_t i = 0; i < parser->problem_offset && in->start[i]; i++)
             place.line += in->start[i] == '\n';
-    if (has_tab_indent(in->start, place.line))
+    if (has_tab_indent(in->start, place.line - in->first_line + 1))
         return vxr_yaml_fail(&place, "it is indented with a tab, and YAML needs spaces");
     if (!parser->context)
         return vxr_yaml_fail(&place, "this is not valid YAML: %s", parser->problem);
     return vxr_yaml_fail(&place, "this is not valid YAML: %s, %s from line %zu", parser->problem,
-                         parser->context, parser->context_mark.line + 1);
+                         parser->context, parser->context_mark.line + (size_t)in->first_line);
 }
 
 static vxr_status copy_text(char **copy, const yaml_char_t *text)
@@ -76,12 +75,8 @@ static vxr_status read_key(reader *in, vxr_yaml *map, vxr_yaml *item)
 {
     if (in->event.type != YAML_SCALAR_EVENT)
         return vxr_yaml_fail(item, "a key must be plain text");
-    if (map->count > MAX_KEYS)
-        return vxr_yaml_fail(item, "there are more than %d keys in one map", MAX_KEYS);
     VXR_TRY(copy_text(&item->key, in->event.data.scalar.value));
-    for (const vxr_yaml *other = map->items; other < item; other++)
-        if (strcmp(other->key, item->key) == 0)
-            return vxr_yaml_fail(item, "%.80s is already given on line %d", item->key, other->line);
+    VXR_TRY(vxr_yaml_check_key(map, item));
     return advance(in);
 }
 
@@ -89,8 +84,8 @@ static vxr_status read_node(reader *in, vxr_yaml *node, int depth);
 
 static vxr_status read_items(reader *in, vxr_yaml *node, int depth)
 {
-    if (depth >= MAX_DEPTH)
-        return vxr_yaml_fail(node, "this is nested more than %d deep", MAX_DEPTH);
+    if (depth >= VXR_MAX_YAML_DEPTH)
+        return vxr_yaml_fail(node, "this is nested more than %d deep", VXR_MAX_YAML_DEPTH);
     for (size_t capacity = 0;;) {
         VXR_TRY(advance(in));
         if (in->event.type == YAML_SEQUENCE_END_EVENT || in->event.type == YAML_MAPPING_END_EVENT)
@@ -98,7 +93,8 @@ static vxr_status read_items(reader *in, vxr_yaml *node, int depth)
         VXR_TRY(vxr_reserve(&node->items, &capacity, (size_t)node->count + 1, sizeof *node->items,
                             "a YAML file's values"));
         vxr_yaml *item = &node->items[node->count++];
-        *item = (vxr_yaml){.file = in->file, .line = (int)in->event.start_mark.line + 1};
+        *item =
+            (vxr_yaml){.file = in->file, .line = (int)in->event.start_mark.line + in->first_line};
         if (node->kind == VXR_YAML_MAP)
             VXR_TRY(read_key(in, node, item));
         VXR_TRY(read_node(in, item, depth + 1));
@@ -165,7 +161,7 @@ static vxr_status read_document(reader *in, vxr_yaml *root)
         VXR_TRY(advance(in));
     while (in->event.type == YAML_STREAM_START_EVENT ||
            in->event.type == YAML_DOCUMENT_START_EVENT);
-    *root = (vxr_yaml){.file = in->file, .line = (int)in->event.start_mark.line + 1};
+    *root = (vxr_yaml){.file = in->file, .line = (int)in->event.start_mark.line + in->first_line};
     return read_node(in, root, 0);
 }
 
@@ -199,13 +195,33 @@ static vxr_status parse(reader *in, char *text, vxr_yaml *root)
     return status;
 }
 
+/* OpenCV's own parser needs no space after a key's colon, and ORB-SLAM's files have "data:[". */
+static char *copy_as_yaml(vxr_span part)
+{
+    const bool is_opencv = part.length > 6 && memcmp(part.start, "%YAML:", 6) == 0;
+    char *copy = vxr_alloc(part.length + 1, is_opencv ? 2 : 1, "a YAML file");
+    bool in_key = true;
+    for (size_t i = 0, used = 0; copy && i < part.length; i++) {
+        const char c = copy[used++] = part.start[i];
+        if (is_opencv && in_key && c == ':')
+            copy[used++] = ' ';
+        in_key = c == '\n' || (in_key && !strchr(":\"'[{", c));
+    }
+    return copy;
+}
+
 vxr_status vxr_yaml_parse(vxr_yaml **root, const vxr_text *text)
 {
     if (text->size > VXR_MAX_YAML_BYTES)
         return vxr_fail(VXR_ERROR_LIMIT, "%s has %s; the limit for YAML is %s", text->name,
                         vxr_bytes_text(text->size).text, vxr_bytes_text(VXR_MAX_YAML_BYTES).text);
-    reader in = {.file = text->name};
-    char *copy = vxr_strdup(text->data);
+    return vxr_yaml_parse_part(root, text->name, (vxr_span){text->data, text->size}, 1);
+}
+
+vxr_status vxr_yaml_parse_part(vxr_yaml **root, const char *file, vxr_span part, int first_line)
+{
+    reader in = {.file = file, .first_line = first_line};
+    char *copy = copy_as_yaml(part);
     vxr_yaml *made = copy ? vxr_alloc(1, sizeof *made, "a YAML file's values") : NULL;
     const vxr_status status = made ? parse(&in, copy, made) : VXR_ERROR_MEMORY;
     vxr_free(copy);

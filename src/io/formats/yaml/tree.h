@@ -1,10 +1,12 @@
-/* A YAML or JSON file as a tree whose nodes know their lines. */
+/* A YAML, JSON, XML or INI file as a tree whose nodes know their lines. */
 #ifndef VXR_IO_YAML_TREE_H
 #define VXR_IO_YAML_TREE_H
 
 #include "io/formats/text/text.h"
 
 #define VXR_MAX_YAML_BYTES ((size_t)4 << 20)
+#define VXR_MAX_YAML_DEPTH 32
+#define VXR_MAX_YAML_KEYS 1024 /* in one map */
 
 typedef enum vxr_yaml_kind {
     VXR_YAML_SCALAR = 0,
@@ -28,6 +30,25 @@ typedef struct vxr_yaml {
 vxr_status vxr_yaml_read(vxr_yaml **root, const char *path);
 vxr_status vxr_yaml_parse(vxr_yaml **root, const vxr_text *text);
 void vxr_yaml_destroy(vxr_yaml **root);
+
+/* One of a file's documents, of any size. */
+vxr_status vxr_yaml_parse_part(vxr_yaml **root, const char *file, vxr_span part, int first_line);
+
+/* The same tree from other notations (build.c, xml.c). Several numbers together are a list. */
+vxr_status vxr_yaml_from_xml(vxr_yaml **root, const vxr_text *text); /* as OpenCV writes it */
+vxr_status vxr_yaml_from_ini(vxr_yaml **root, vxr_text *text);       /* [SECTION] and KEY = VALUE */
+
+/* For making trees (build.c). An empty map, whose file is the text's. */
+vxr_status vxr_yaml_create(vxr_yaml **root, const vxr_text *text);
+
+/* Adds an empty map to a map, or with an empty key to a list. That moves the earlier items. */
+vxr_status vxr_yaml_add(vxr_yaml *parent, vxr_span key, int line, vxr_yaml **item);
+
+/* Refuses a map's last item if its key repeats, or is one too many. */
+vxr_status vxr_yaml_check_key(const vxr_yaml *map, const vxr_yaml *item);
+
+/* Makes an empty map a scalar, or a list if `value` is several fields and starts with a number. */
+vxr_status vxr_yaml_set(vxr_yaml *node, vxr_span value);
 
 /* A map's value, by its key in any letter case. NULL if there is none, or `map` is NULL. */
 const vxr_yaml *vxr_yaml_get(const vxr_yaml *map, const char *key);
