@@ -48,7 +48,8 @@ static vxr_status read_calibration(cli *cli, stereo_job *job)
         sources->items, sources->count, &job->calibration,
         VXR_OPTIONS(vxr_calibration_options, .listener = cli_listener(cli),
                     .colour = vxr_format_channels(job->files[0].format) > 1,
-                    .baseline = job->baseline, .namer = cli_name_option)));
+                    .baseline = job->baseline, .width = job->files[0].width,
+                    .height = job->files[0].height, .namer = cli_name_option)));
     if (vxr_stereo_calibration_fit_views(&job->calibration.stereo, job->files[0].width,
                                          job->files[0].height, &job->already_rectified,
                                          cli_listener(cli)) != VXR_OK)

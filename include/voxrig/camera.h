@@ -25,7 +25,7 @@ typedef enum vxr_lens {
 /* The longest side of a camera's images. */
 #define VXR_MAX_CAMERA_SIDE 32767
 
-/* Coefficients that the lens does not have must be 0. */
+/* Coefficients that the lens does not have must be 0. A negative fy turns y up, as in ICL-NUIM. */
 typedef struct vxr_intrinsics {
     int width, height;
     double fx, fy, cx, cy;
@@ -36,7 +36,8 @@ typedef struct vxr_intrinsics {
 vxr_status vxr_intrinsics_check(const vxr_intrinsics *intrinsics);
 
 /* For a calibration that may not say its size: takes the images' size if it has none, and refuses
- * images of another. Warns if the principal point suggests that it was made for another size. */
+ * images of another. Warns of a principal point or a focal length that does not suit them. Every
+ * lens should pass through this, wherever it came from. */
 vxr_status vxr_intrinsics_fit(vxr_intrinsics *intrinsics, int width, int height,
                               vxr_listener listener);
 

@@ -63,10 +63,11 @@ static vxr_status check_distortion(vxr_lens lens, const double distortion[14])
 vxr_status vxr_check_lens(const vxr_intrinsics *intrinsics)
 {
     const double fx = intrinsics->fx, fy = intrinsics->fy;
-    if (!(fx > 0 && fy > 0 && isfinite(fx) && isfinite(fy)))
+    if (!(fx > 0 && fy != 0 && isfinite(fx) && isfinite(fy)))
         return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "the focal lengths are fx %g and fy %g; both must be pixels above 0", fx,
-                        fy);
+                        "the focal lengths are fx %g and fy %g; both must be pixels above 0, or fy "
+                        "below 0 if y is up",
+                        fx, fy);
     if (!isfinite(intrinsics->cx) || !isfinite(intrinsics->cy))
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "the principal point is cx %g, cy %g; both must be finite", intrinsics->cx,
@@ -85,6 +86,23 @@ vxr_status vxr_intrinsics_check(const vxr_intrinsics *intrinsics)
     return vxr_check_lens(intrinsics);
 }
 
+static void warn_if_unlikely(const vxr_intrinsics *lens, vxr_listener listener)
+{
+    const int width = lens->width, height = lens->height;
+    /* Half a pixel is allowed for, since some count from a pixel's corner. */
+    if (fabs(lens->cx - width / 2.0) > 0.15 * width + 0.5 ||
+        fabs(lens->cy - height / 2.0) > 0.15 * height + 0.5)
+        vxr_warn(listener,
+                 "the principal point (%g, %g) is far from the middle of a %dx%d image; the "
+                 "intrinsics look like those of a size near %.0fx%.0f",
+                 lens->cx, lens->cy, width, height, 2 * lens->cx, 2 * lens->cy);
+    else if (lens->fx < width / 20.0)
+        vxr_warn(listener,
+                 "the focal length, %g, would give a %dx%d image a view of over 168 degrees; it "
+                 "must be in pixels, not millimetres",
+                 lens->fx, width, height);
+}
+
 vxr_status vxr_intrinsics_fit(vxr_intrinsics *intrinsics, int width, int height,
                               vxr_listener listener)
 {
@@ -100,11 +118,7 @@ vxr_status vxr_intrinsics_fit(vxr_intrinsics *intrinsics, int width, int height,
     fitted.width = width;
     fitted.height = height;
     VXR_TRY(vxr_intrinsics_check(&fitted));
-    if (!sized && (fabs(fitted.cx / width - 0.5) > 0.15 || fabs(fitted.cy / height - 0.5) > 0.15))
-        vxr_warn(listener,
-                 "the principal point (%g, %g) is far from the middle of a %dx%d image; the "
-                 "intrinsics look like those of a size near %.0fx%.0f",
-                 fitted.cx, fitted.cy, width, height, 2 * fitted.cx, 2 * fitted.cy);
+    warn_if_unlikely(&fitted, listener);
     *intrinsics = fitted;
     return VXR_OK;
 }

@@ -27,6 +27,27 @@
     "D_0" index ": -0.25 0.1 0 0 0\nS_rect_0" index ": 600 400\n"                                  \
     "R_rect_0" index ": 1 0 0 0 1 0 0 0 1\nP_rect_0" index ": 400 0 300 " tx                       \
     " 0 400 200 0 0 0 1 0\n"
+#define FIVE "[-0.25, 0.1, 0, 0, 0]"
+#define IDENTITY "[1, 0, 0, 0, 1, 0, 0, 0, 1]"
+#define ORB_PINHOLE(name)                                                                          \
+    name ".fx: 500.0\n" name ".fy: 501\n" name ".cx: 320\n" name ".cy: 240.5\n"
+#define ORB(name) ORB_PINHOLE(name) name ".k1: -0.25\n" name ".k2: 0.1\n"
+#define ORB_SIZE "Camera.width: 640\nCamera.height: 480\n"
+#define ORB_MATRICES(side, tx)                                                                     \
+    side ".K: " MATRIX "\n" side ".D: !!opencv-matrix\n  data:" FIVE "\n" side ".R: " IDENTITY     \
+         "\n" side ".P: [400, 0, 310, " tx ", 0, 400, 230, 0, 0, 0, 1, 0]\n"
+#define XML(name, data)                                                                            \
+    "<" name " type_id=\"opencv-matrix\">\n<dt>d</dt><data>\n" data "</data></" name ">\n"
+#define ZED(section, fx) "[" section "]\nfx=" fx "\nfy=350\ncx=335.5\ncy=187.5\nk1=-0.17\n\n"
+#define ZED_FILE                                                                                   \
+    ZED("LEFT_CAM_HD", "700")                                                                      \
+    ZED("RIGHT_CAM_HD", "701") ZED("LEFT_CAM_VGA", "350")                                          \
+        ZED("RIGHT_CAM_VGA", "351") "[STEREO]\nBaseline=120\nTY=0\nCV_VGA=0.1\nCV_HD=0\n"
+#define AZURE_FILE                                                                                 \
+    "{\"CalibrationInformation\":{\"Cameras\":[{\"Intrinsics\":{\"ModelParameters\":"              \
+    "[0.5,0.5,0.5,0.25,1,2,3,4,5,6,0,0,0.02,0.01],\"ModelType\":\"CALIBRATION_"                    \
+    "LensDistortionModelBrownConrady\"},"                                                          \
+    "\"Location\":\"CALIBRATION_CameraLocationD0\"}]}}"
 
 static const struct {
     const char *content, *format;
@@ -58,6 +79,45 @@ static const struct {
     {"FX: 500\nFY: 501\nCX: 320\nCY: 240.5\nk1: -0.25\nk2: 0.1\n", "RealSense", 0,
      VXR_LENS_BROWN_CONRADY},
     {EUROC("0"), "EuRoC", 640, VXR_LENS_BROWN_CONRADY},
+    {"%YAML:1.0\ncameraMatrix: " MATRIX "\ndistortionCoefficients: " FIVE "\nrotation: " IDENTITY
+     "\n",
+     "OpenCV", 0, VXR_LENS_BROWN_CONRADY},
+    {"%YAML:1.0\nCamera.type: \"PinHole\"\n" ORB("Camera1") ORB_SIZE "Viewer.PointSize:2\n",
+     "ORB-SLAM", 640, VXR_LENS_BROWN_CONRADY},
+    {"Camera.type: \"KannalaBrandt8\"\n" ORB("Camera") ORB_SIZE, "ORB-SLAM", 640,
+     VXR_LENS_KANNALA_BRANDT},
+    {"model_type: PINHOLE\nimage_width: 640\nimage_height: 480\nfisheye: 1\nmin_dist: 30\n"
+     "distortion_parameters:\n  k1: -0.25\n  k2: 0.1\nprojection_parameters:\n  fx: 500\n  fy: "
+     "501\n  cx: 320\n  cy: 240.5\n",
+     "VINS", 640, VXR_LENS_BROWN_CONRADY},
+    {"model_type: KANNALA_BRANDT\nprojection_parameters:\n  k2: -0.25\n  k3: 0.1\n  k4: 0\n  k5: "
+     "0\n"
+     "  mu: 500\n  mv: 501\n  u0: 320\n  v0: 240.5\n",
+     "VINS", 0, VXR_LENS_KANNALA_BRANDT},
+    {"{\"camera\": {\"w\": 640, \"h\": 480, \"fx\": 500, \"fy\": 501, \"cx\": 320, \"cy\": 240.5}}",
+     "Replica", 640},
+    {"{\"parameters\": [{\"intrinsic\": {\"width\": 640, \"height\": 480, "
+     "\"intrinsic_matrix\": " MATRIX "}}, {}]}",
+     "Open3D", 640},
+    {"<?xml version=\"1.0\"?>\n<opencv_storage>\n<image_size>640 480</image_size>" XML(
+         "camera_matrix", "500. 0. 320.\n 0. 501. 240.5 0. 0. 1.")
+         XML("distortion_coefficients", "-2.5e-01 0.1 0. 0. 0.") "</opencv_storage>\n",
+     "OpenCV", 640, VXR_LENS_BROWN_CONRADY},
+    {",cx,cy,fx,fy,k1,k2\n0,320,240.5,500,501,-0.25,0.1\n", "fx,fy,cx,cy", 0,
+     VXR_LENS_BROWN_CONRADY},
+    {"%time,field.header.frame_id,field.height,field.width,field.distortion_model,field.D0,field."
+     "D1,field.K0,"
+     "field.K1,field.K2,field.K3,field.K4,field.K5,field.K6,field.K7,field.K8,field.roi.width\n"
+     "7,,480,640,plumb_bob,-0.25,0.1,500,0,320,0,501,240.5,0,0,1,0\n",
+     "OpenCV", 640, VXR_LENS_BROWN_CONRADY},
+    {"1,2,camera,480,640,plumb_bob,-0.25,0.1,0,0,0,500,0,320,0,501,240.5,0,0,1,1,0,0,0,1,0,0,0,1,"
+     "400,0,310,0,0,400,230,0,0,0,1,0,0,0,0,0,0,0,False\n",
+     "ROS camera_info", 640, VXR_LENS_BROWN_CONRADY},
+    /* Windows-1252. */
+    {"# Tiefenkamera in der K\xFC"
+     "che, bei 20\xB0"
+     "C kalibriert\r\n" ROS("0"),
+     "ROS camera_info", 640, VXR_LENS_BROWN_CONRADY},
 };
 
 /* In one file or in two. */
@@ -74,6 +134,14 @@ static const char *const pairs[][2] = {
     {"CAM0 = [500 0 320; 0 501 240,5; 0 0 1]\ncam1=[500 0 325; 0 501 240.5; 0 0 "
      "1]\nbaseline=100,0"},
     {"calib_time: 09-Jan-2012 13:57:47\n" KITTI_RAW("0", "0") KITTI_RAW("1", "-40")},
+    {ORB("Camera1")
+         ORB("Camera2") "Stereo.T_c1_c2: [1, 0, 0, 0.1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]\n"},
+    {ORB("Camera") ORB("Camera2") "Tlr: [1, 0, 0, 0.1, 0, 1, 0, 0, 0, 0, 1, 0]\n"},
+    {"Camera.type: Rectified\n" ORB_PINHOLE("Camera1") "Stereo.b: 0.1\n"},
+    {ORB_PINHOLE("Camera") "Camera.bf: 50\n"},
+    {"%YAML:1.0\nCamera.fx: 400\nCamera.k1: 0\n" ORB_MATRICES("LEFT", "0")
+         ORB_MATRICES("RIGHT", "-40")},
+    {OPENCV_LENSES, "<opencv_storage>" XML("R", "0 0 0") XML("T", "-0.1 0 0") "</opencv_storage>"},
 };
 
 #endif

@@ -79,6 +79,12 @@ static void a_depth_scale_is_read_either_way_up(void **state)
     assert_true(read.depth_scale == 0.00025);
     assert_ok(decode("K: " MATRIX "\ndepth_scale: 4000\n", &read));
     assert_true(read.depth_scale == 0.00025);
+    assert_ok(decode(ORB("Camera1") "RGBD.DepthMapFactor: 4000.0\n", &read));
+    assert_true(read.depth_scale == 0.00025);
+    assert_ok(decode("{\"camera\": {\"K\": " MATRIX ", \"scale\": 4000}}", &read));
+    assert_true(read.depth_scale == 0.00025);
+    assert_ok(decode("K: " MATRIX "\nscale: 0.5\n", &read));
+    assert_true(read.depth_scale == 0);
 }
 
 static void guesses_and_omissions_are_announced(void **state)
@@ -90,6 +96,84 @@ static void guesses_and_omissions_are_announced(void **state)
     assert_contains(warning, "distortion_model: plumb_bob");
     assert_ok(decode("500 2 320\n0 501 240\n0 0 1\n", &read));
     assert_contains(warning, "skew");
+
+    static const char *const left_out[][2] = {
+        {"K: " MATRIX "\nlens_distortion_k: " FIVE "\n", "line 2: lens_distortion_k"},
+        {"K: " MATRIX "\nradial: [0.1, 0.2]\n", "radial"},
+        {"K: " MATRIX "\nextra:\n  k1: 0.1\n", "k1"},
+        {ORB("Camera") "Camera.d0: 0.3\n", "Camera.d0"},
+        {"Camera.type: KannalaBrandt8\n" ORB("Camera") "Camera.p1: 0.3\n", "Camera.p1"},
+        {"color:\n  K: [9, 0, 9, 0, 9, 9, 0, 0, 1]\ndepth:\n  K: " MATRIX "\n",
+         "depth camera is taken"},
+    };
+    for (size_t i = 0; i < VXR_COUNT_OF(left_out); i++) {
+        assert_ok(decode(left_out[i][0], &read));
+        assert_usual(&read.intrinsics);
+        assert_contains(warning, left_out[i][1]);
+    }
+    assert_ok(decode("K: " MATRIX "\nradial: [0, 0]\n", &read));
+    assert_string_equal(warning, "");
+}
+
+static vxr_status decode_with(const char *content, vxr_calibration *read,
+                              const vxr_calibration_options *options)
+{
+    *read = VXR_SIZED(vxr_calibration);
+    return vxr_calibration_decode("lens.txt", content, strlen(content), read, options);
+}
+
+#define FOR_SIZE(w, h) VXR_OPTIONS(vxr_calibration_options, .width = (w), .height = (h))
+
+static void a_factory_file_gives_the_lens_of_the_images_size(void **state)
+{
+    (void)state;
+    vxr_calibration read;
+    assert_ok(decode_with(ZED_FILE, &read, FOR_SIZE(672, 376)));
+    assert_true(read.stereo.left.fx == 350 && read.stereo.right.fx == 351 &&
+                read.intrinsics.distortion[0] == -0.17);
+    assert_poses_near(read.stereo.right_to_left,
+                      turned(0, -0.1, 0, 0.12 * cos(0.1), 0, 0.12 * sin(0.1)), 1e-12);
+    assert_ok(decode_with(ZED_FILE, &read, NULL));
+    assert_true(read.intrinsics.fx == 700 && read.intrinsics.width == 1280);
+    assert_fails(decode_with(ZED_FILE, &read, FOR_SIZE(640, 480)), VXR_ERROR_FORMAT,
+                 "1280x720, 672x376");
+
+    assert_ok(decode_with(AZURE_FILE, &read, FOR_SIZE(640, 576)));
+    const vxr_intrinsics *lens = &read.intrinsics;
+    assert_true(lens->fx == 512 && lens->fy == 256 && lens->cx == 319.5 && lens->cy == 331.5);
+    assert_memory_equal(lens->distortion, ((double[]){1, 2, 0.01, 0.02, 3, 4, 5, 6}),
+                        8 * sizeof(double));
+    assert_ok(decode_with(AZURE_FILE, &read, FOR_SIZE(512, 512)));
+    assert_true(lens->fx == 256 && lens->cy == 255.5);
+}
+
+static void rectified_images_take_the_projection_matrix(void **state)
+{
+    (void)state;
+    vxr_calibration read;
+    assert_ok(
+        decode_with(ROS("0"), &read, VXR_OPTIONS(vxr_calibration_options, .rectified = true)));
+    const vxr_intrinsics *lens = &read.intrinsics;
+    assert_true(lens->fx == 400 && lens->cx == 310 && lens->width == 640 &&
+                lens->lens == VXR_LENS_PINHOLE);
+}
+
+static void every_lens_gets_the_same_checks(void **state)
+{
+    (void)state;
+    const vxr_listener listener = {keep_warning, warning};
+    assert_ok(vxr_intrinsics_fit(&(vxr_intrinsics){80, 60, 64, 64, 160, 29.5}, 80, 60, listener));
+    assert_contains(warning, "principal point");
+    assert_ok(vxr_intrinsics_fit(&(vxr_intrinsics){0, 0, 4.2, 4.2, 320, 240}, 640, 480, listener));
+    assert_contains(warning, "millimetres");
+
+    vxr_calibration read = VXR_SIZED(vxr_calibration);
+    double ray[2];
+    *warning = 0;
+    assert_ok(vxr_calibration_read("64,-64,39.5,29.5", &read, NULL));
+    assert_ok(vxr_intrinsics_fit(&read.intrinsics, 80, 60, listener));
+    assert_true(vxr_intrinsics_unproject(&read.intrinsics, (double[]){39.5, 45.5}, ray));
+    assert_true(ray[1] == -0.25 && !*warning);
 }
 
 static void faults_name_the_file_and_the_cause(void **state)
@@ -110,7 +194,11 @@ static void faults_name_the_file_and_the_cause(void **state)
         {"camera_model: ds\nintrinsics: [1, 2, 3, 4, 5, 6]\n", "\"ds\""},
         {"{\"fx\": 500, \"fy\": 500, \"ppx\": 3}", "ppy (or cy) is missing"},
         {"{\"name\": 1}", "not a calibration"},
-        {"<opencv_storage>\n", ".yml"},
+        {"<opencv_storage>\n", "not valid XML"},
+        {"<?xml version=\"1.0\"?><!DOCTYPE a [<!ENTITY b \"c\">]><a/>", "DOCTYPE"},
+        {"model_type: MEI\nprojection_parameters:\n  gamma1: 500\n", "\"MEI\""},
+        {"front:\n  K: " MATRIX "\nrear:\n  K: " MATRIX "\n", "second camera"},
+        {"fx=500\nfy 501\n", "line 2"},
         {"R: [0, 0, 0]\nT: [1, 0, 0]\n", "file of intrinsics"},
         {"cam0=[5 0 3; 0 5 2; 0 0 1]\ncam1=[5 0 3; 0 5 2; 0 0 1]\n", "baseline"},
         {KITTI("0", "0") KITTI("1", "-50") KITTI("1", "-60"), "already given"},
@@ -218,6 +306,8 @@ static vxr_status read_each_pair(vxr_device *device, void *data)
     (void)device, (void)data;
     vxr_calibration read;
     VXR_TRY(read_pair(EUROC("0"), EUROC("1"), &read, (vxr_calibration_options){0}));
+    VXR_TRY(decode(ZED_FILE, &read));
+    VXR_TRY(decode("<opencv_storage>" XML("K", "5 0 3 0 5 2 0 0 1") "</opencv_storage>", &read));
     return decode(cameras[0].content, &read);
 }
 
@@ -234,6 +324,9 @@ int main(void)
         cmocka_unit_test(four_numbers_are_a_camera_of_no_size),
         cmocka_unit_test(a_depth_scale_is_read_either_way_up),
         cmocka_unit_test(guesses_and_omissions_are_announced),
+        cmocka_unit_test(a_factory_file_gives_the_lens_of_the_images_size),
+        cmocka_unit_test(rectified_images_take_the_projection_matrix),
+        cmocka_unit_test(every_lens_gets_the_same_checks),
         cmocka_unit_test(faults_name_the_file_and_the_cause),
         cmocka_unit_test(each_format_gives_the_same_pair_in_either_order),
         cmocka_unit_test(opencv_s_r_and_t_take_points_from_left_to_right),

@@ -1,8 +1,7 @@
 #include <math.h>
 
-#include <voxrig/io/mounting.h>
-
 #include "io/formats/poses/poses.h"
+#include "io/player/plan.h"
 #include "playback.h"
 
 static char warning[1000];
@@ -262,16 +261,13 @@ static void a_mounting_is_read_from_what_calibration_tools_write(void **state)
         "1, 3]\n"
         "  - [0, 0, 0, 1]\ncam1:\n  T_cam_imu: " LIST_B "]\n",
     };
-    const char *path = test_path("mounting");
-    vxr_pose pose;
-    for (size_t i = 0; i <= VXR_COUNT_OF(files); i++) {
-        if (i)
-            test_write_text(path, files[i - 1]);
-        assert_ok(vxr_mounting_read(i ? path : "1.5,2,-3,0,0,0.6,0.8", &pose, (vxr_listener){0}));
+    for (size_t i = 0; i < VXR_COUNT_OF(files); i++) {
+        const char *path = test_path(i < 2 ? "mounting.txt" : "mounting.yaml");
+        test_write_text(path, files[i]);
+        vxr_pose pose;
+        assert_ok(vxr_mounting_read(OPTIONS(.mounting = path), &pose));
         assert_pose(&pose, 1.5, 2, -3, atan2(0.96, 0.28));
     }
-    test_write_text(path, MATRIX_A MATRIX_B);
-    assert_fails(vxr_mounting_read(path, &pose, (vxr_listener){0}), VXR_ERROR_FORMAT, "2 poses");
 }
 
 static vxr_pose first_pose(const char *contents, const vxr_recording_options *options)

@@ -4,17 +4,6 @@
 #include "io/formats/poses/poses.h"
 #include "plan.h"
 
-/* Roll, pitch and yaw about the fixed x, y and z axes, as in URDF. */
-static void rpy_to_quaternion(const double rpy[3], double quaternion[4])
-{
-    const double cr = cos(rpy[0] / 2), cp = cos(rpy[1] / 2), cy = cos(rpy[2] / 2);
-    const double sr = sin(rpy[0] / 2), sp = sin(rpy[1] / 2), sy = sin(rpy[2] / 2);
-    quaternion[0] = sr * cp * cy - cr * sp * sy;
-    quaternion[1] = cr * sp * cy + sr * cp * sy;
-    quaternion[2] = cr * cp * sy - sr * sp * cy;
-    quaternion[3] = cr * cp * cy + sr * sp * sy;
-}
-
 static vxr_status read_matrix(const vxr_yaml *node, vxr_pose *pose)
 {
     double matrix[16] = {[15] = 1};
@@ -49,7 +38,7 @@ vxr_status vxr_mounting_parse(const vxr_yaml *node, vxr_pose *mounting)
     if (fmax(fabs(rpy[0]), fmax(fabs(rpy[1]), fabs(rpy[2]))) > 2 * M_PI + 0.01)
         return vxr_yaml_fail(angles, "rpy is in radians, and this is more than a full turn");
     if (angles)
-        rpy_to_quaternion(rpy, quaternion);
+        vxr_rpy_to_quaternion(rpy, quaternion);
     vxr_pose pose;
     VXR_TRY(
         vxr_yaml_blame(turn ? turn : node, vxr_pose_from_quaternion(&pose, position, quaternion)));
@@ -73,6 +62,15 @@ static vxr_status read_one_pose(const char *path, vxr_pose *mounting,
     return status;
 }
 
+/* Such as Kalibr's T_cam_imu or a printed tf transform, which the pose files' reader knows. */
+static bool is_another_tool_s(const vxr_yaml *tree)
+{
+    return tree->kind == VXR_YAML_MAP && !vxr_yaml_get(tree, "mounting") &&
+           !vxr_yaml_get(tree, "quaternion") && !vxr_yaml_get(tree, "rpy") &&
+           !vxr_yaml_get(tree, "axes") &&
+           (!vxr_yaml_get(tree, "position") || vxr_yaml_get(tree, "orientation"));
+}
+
 vxr_status vxr_mounting_read(const vxr_recording_options *options, vxr_pose *mounting)
 {
     const char *path = options->mounting;
@@ -83,7 +81,8 @@ vxr_status vxr_mounting_read(const vxr_recording_options *options, vxr_pose *mou
     VXR_TRY(vxr_yaml_read(&tree, path));
     const vxr_yaml *inner = vxr_yaml_get(tree, "mounting"), *node = inner ? inner : tree;
     const vxr_status status =
-        node->kind == VXR_YAML_SCALAR
+        is_another_tool_s(tree) ? read_one_pose(path, mounting, options)
+        : node->kind == VXR_YAML_SCALAR
             ? vxr_yaml_fail(node,
                             "a mounting is a matrix, or the keys position and quaternion or rpy")
             : vxr_mounting_parse(node, mounting);

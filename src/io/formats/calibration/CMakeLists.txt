@@ -1,1 +1,2 @@
-vxr_sources(voxrig-io assemble.c calibration.c keyed.c parts.c plain.c structured.c)
+vxr_sources(voxrig-io
+    assemble.c calibration.c factory.c keyed.c keys.c lens.c notations.c parts.c plain.c structured.c)

@@ -110,8 +110,10 @@ static vxr_status pair_with_itself(const vxr_draft *draft, vxr_stereo_calibratio
 
 static vxr_status make_pair(const vxr_draft *draft, vxr_stereo_calibration *stereo)
 {
-    const double baseline = draft->options.baseline;
-    const bool alone = baseline > 0 && !draft->cameras[1].has_lens;
+    const bool has_two = draft->cameras[1].has_lens;
+    const double baseline =
+        draft->options.baseline > 0 || has_two ? draft->options.baseline : draft->baseline;
+    const bool alone = baseline > 0 && !has_two;
     VXR_TRY(alone ? pair_with_itself(draft, stereo) : pair_cameras(draft, stereo));
     if (baseline > 0) {
         const double length = length_of(&stereo->right_to_left);
@@ -121,6 +123,17 @@ static vxr_status make_pair(const vxr_draft *draft, vxr_stereo_calibration *ster
         stereo->rectified.baseline = stereo->rectified.baseline > 0 ? baseline : 0;
     }
     return VXR_OK;
+}
+
+/* With no projection matrix, rectifying keeps the camera matrix and removes the distortion. */
+static vxr_intrinsics rectified_view(const vxr_calibration *made, const vxr_draft_camera *first)
+{
+    const vxr_intrinsics *raw = &made->intrinsics;
+    if (made->stereo.rectified.baseline > 0)
+        return made->stereo.rectified.camera;
+    if (first->has_view)
+        return sized(first->view, raw->width, raw->height);
+    return (vxr_intrinsics){raw->width, raw->height, raw->fx, raw->fy, raw->cx, raw->cy};
 }
 
 vxr_status vxr_draft_assemble(const vxr_draft *draft, const char *name, bool needs_pair,
@@ -148,6 +161,8 @@ vxr_status vxr_draft_assemble(const vxr_draft *draft, const char *name, bool nee
     }
     if (draft->prefer_view)
         made.intrinsics = first->view;
+    else if (draft->options.rectified)
+        made.intrinsics = rectified_view(&made, first);
 
     const double baseline = length_of(&made.stereo.right_to_left);
     if (needs_pair && baseline > widest_baseline && draft->options.baseline == 0)

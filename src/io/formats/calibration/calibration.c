@@ -21,22 +21,18 @@ static vxr_status read_text(vxr_draft *draft, vxr_text *text)
         {vxr_is_middlebury, vxr_draft_middlebury},
         {vxr_is_kitti, vxr_draft_kitti},
         {vxr_is_ost, vxr_draft_ost},
-        {vxr_is_structured, vxr_draft_structured},
     };
     if (text->size > VXR_MAX_YAML_BYTES)
         return refuse_size(text->name, text->size);
-    if (strstr(text->data, "<opencv_storage>"))
-        return vxr_fail(VXR_ERROR_FORMAT,
-                        "%s is OpenCV's XML, which is not supported; have cv::FileStorage write it "
-                        "under a name that ends in .yml",
-                        text->name);
     for (size_t i = 0; i < VXR_COUNT_OF(formats); i++) {
         const bool matches = formats[i].matches(text);
         vxr_text_rewind(text);
         if (matches)
             return formats[i].read(draft, text);
     }
-    return vxr_draft_matrix(draft, text);
+    bool has_keys;
+    VXR_TRY(vxr_draft_keys(draft, text, &has_keys));
+    return has_keys ? VXR_OK : vxr_draft_matrix(draft, text);
 }
 
 static bool looks_like_numbers(const char *source)

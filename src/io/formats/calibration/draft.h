@@ -26,24 +26,23 @@ typedef struct vxr_draft {
     bool prefer_view;  /* images of one camera are nearly always rectified ones */
     double depth_scale;
     int disparities;
+    double baseline; /* of a rectified pair that is given as one camera; or 0 */
 } vxr_draft;
 
-/* Formats (plain.c, keyed.c and structured.c). A reader is called if its test holds. */
+/* Formats (plain.c and keyed.c). A reader is called if its test holds. */
 
 bool vxr_is_middlebury(vxr_text *text);
 bool vxr_is_kitti(vxr_text *text);
 bool vxr_is_ost(vxr_text *text);
-bool vxr_is_structured(vxr_text *text);
 
 vxr_status vxr_draft_middlebury(vxr_draft *draft, vxr_text *text);
 vxr_status vxr_draft_kitti(vxr_draft *draft, vxr_text *text);
 vxr_status vxr_draft_ost(vxr_draft *draft, vxr_text *text);
-vxr_status vxr_draft_structured(vxr_draft *draft, vxr_text *text);
 vxr_status vxr_draft_matrix(vxr_draft *draft, vxr_text *text);
 vxr_status vxr_draft_numbers(vxr_draft *draft, const char *numbers);
 
-/* Moves to the line that gives `key`, followed by : or =, and splits the rest of it. */
-bool vxr_find_entry(vxr_text *text, const char *key, vxr_row *values);
+/* Keys and values in any notation (notations.c). *found says whether the text has any. */
+vxr_status vxr_draft_keys(vxr_draft *draft, vxr_text *text, bool *found);
 
 /* Parts (parts.c). Their messages name no file; the caller knows the line. */
 
@@ -71,6 +70,12 @@ vxr_status vxr_set_view(const vxr_draft *draft, vxr_draft_camera *camera, const 
 /* `translation` may be NULL. */
 vxr_status vxr_pose_from_parts(vxr_pose *pose, const double rotation[9],
                                const double translation[3]);
+
+vxr_status vxr_pose_from_rotation_vector(vxr_pose *pose, const double rotation[3],
+                                         const double translation[3]);
+
+/* Places the two cameras, by the transform that takes points from the first to the second. */
+void vxr_draft_relate(vxr_draft *draft, const vxr_pose *first_to_second);
 
 /* The result (assemble.c). `name` stands for all the sources. */
 

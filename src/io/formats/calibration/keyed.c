@@ -19,7 +19,7 @@ static bool next_entry(vxr_text *text, const char *key, vxr_row *values)
     return false;
 }
 
-bool vxr_find_entry(vxr_text *text, const char *key, vxr_row *values)
+static bool find_entry(vxr_text *text, const char *key, vxr_row *values)
 {
     vxr_text_rewind(text);
     return next_entry(text, key, values);
@@ -29,14 +29,14 @@ static bool has_numbers(vxr_text *text, const char *key)
 {
     vxr_row row;
     double first;
-    return vxr_find_entry(text, key, &row) && row.count && vxr_span_number(row.fields[0], &first);
+    return find_entry(text, key, &row) && row.count && vxr_span_number(row.fields[0], &first);
 }
 
 /* Leaves the text at the entry's line. */
 static vxr_status read_entry(vxr_text *text, const char *key, int count, double *values)
 {
     vxr_row row;
-    if (!vxr_find_entry(text, key, &row))
+    if (!find_entry(text, key, &row))
         return vxr_fail(VXR_ERROR_FORMAT, "%s has no line for %s", text->name, key);
     /* Alone, a number with a decimal comma looks like two. */
     if (count == 1 && vxr_span_number(vxr_span_trim(row.line), values))
@@ -57,7 +57,7 @@ static vxr_status read_entry(vxr_text *text, const char *key, int count, double 
 static vxr_status read_optional(vxr_text *text, const char *key, double *value)
 {
     vxr_row row;
-    return vxr_find_entry(text, key, &row) ? read_entry(text, key, 1, value) : VXR_OK;
+    return find_entry(text, key, &row) ? read_entry(text, key, 1, value) : VXR_OK;
 }
 
 /* Middlebury: rectified, with the baseline in millimetres. */

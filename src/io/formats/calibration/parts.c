@@ -78,6 +78,23 @@ vxr_status vxr_pose_from_parts(vxr_pose *pose, const double rotation[9],
     return vxr_pose_check(pose);
 }
 
+vxr_status vxr_pose_from_rotation_vector(vxr_pose *pose, const double rotation[3],
+                                         const double translation[3])
+{
+    const double angle = hypot(hypot(rotation[0], rotation[1]), rotation[2]);
+    const double s = angle > 0 ? sin(angle / 2) / angle : 0;
+    const double quaternion[4] = {s * rotation[0], s * rotation[1], s * rotation[2],
+                                  cos(angle / 2)};
+    return vxr_pose_from_quaternion(pose, translation, quaternion);
+}
+
+void vxr_draft_relate(vxr_draft *draft, const vxr_pose *first_to_second)
+{
+    draft->cameras[0].mount = vxr_pose_identity();
+    draft->cameras[1].mount = vxr_pose_invert(first_to_second);
+    draft->cameras[0].has_mount = draft->cameras[1].has_mount = true;
+}
+
 static bool all_zero(const double *values, int count)
 {
     for (int i = 0; i < count; i++)
@@ -99,20 +116,6 @@ vxr_status vxr_set_view(const vxr_draft *draft, vxr_draft_camera *camera, const 
     camera->position[1] = -projection[7] / camera->view.fy;
     camera->has_view = true;
     return VXR_OK;
-}
-
-/* Lower-case letters and digits alone, less the prefixes of librealsense's enumerations. */
-static const char *simplify(const char *model, char simple[64])
-{
-    size_t length = 0;
-    for (; *model && length < 63; model++) {
-        const char c = (char)(*model >= 'A' && *model <= 'Z' ? *model - 'A' + 'a' : *model);
-        if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'))
-            simple[length++] = c;
-    }
-    simple[length] = 0;
-    const char *prefix = strstr(simple, "distortion");
-    return prefix ? prefix + strlen("distortion") : simple;
 }
 
 static bool find_lens(const char *model, vxr_lens *lens)
@@ -139,8 +142,9 @@ static bool find_lens(const char *model, vxr_lens *lens)
         {"kannalabrandt", VXR_LENS_KANNALA_BRANDT},
         {"kannalabrandt4", VXR_LENS_KANNALA_BRANDT},
     };
-    char buffer[64];
-    const char *simple = simplify(model, buffer);
+    const vxr_simple_name name = vxr_span_simplify(vxr_span_of(model));
+    const char *prefix = strstr(name.text, "distortion"); /* of librealsense's enumerations */
+    const char *simple = prefix ? prefix + strlen("distortion") : name.text;
     for (size_t i = 0; i < VXR_COUNT_OF(names); i++) {
         if (strcmp(simple, names[i].name) == 0) {
             *lens = names[i].lens;

@@ -14,9 +14,9 @@ static const struct {
     const char *keys;
     bool by_columns, is_inverse;
 } matrix_keys[] = {
-    {"extrinsic", true, true},                                       /* Open3D */
-    {"tcamimu", false, true},                                        /* Kalibr */
-    {"tbs tbc imutbc1 bodytcam0 localtransform mounting transform"}, /* EuRoC, ORB-SLAM, VINS,
+    {"extrinsic", true, true},                              /* Open3D */
+    {"tcamimu", false, true},                               /* Kalibr */
+    {"tbs tbc imutbc1 bodytcam0 localtransform transform"}, /* EuRoC, ORB-SLAM, VINS,
                                                                         RTAB-Map */
 };
 

@@ -1,5 +1,6 @@
 #include "poses.h"
 
+#include <math.h>
 #include <string.h>
 
 vxr_status vxr_poses_add(vxr_poses *poses, const vxr_timed_pose *pose, int line)
@@ -23,6 +24,16 @@ vxr_status vxr_check_same_frame(vxr_simple_name *first, vxr_span name)
                     "this pose names the frame \"%s\" where the first names \"%s\"; keep only the "
                     "poses of one frame, or map the bag itself",
                     now.text, first->text);
+}
+
+void vxr_rpy_to_quaternion(const double rpy[3], double quaternion[4])
+{
+    const double cr = cos(rpy[0] / 2), cp = cos(rpy[1] / 2), cy = cos(rpy[2] / 2);
+    const double sr = sin(rpy[0] / 2), sp = sin(rpy[1] / 2), sy = sin(rpy[2] / 2);
+    quaternion[0] = sr * cp * cy - cr * sp * sy;
+    quaternion[1] = cr * sp * cy + sr * cp * sy;
+    quaternion[2] = cr * cp * sy - sr * sp * cy;
+    quaternion[3] = cr * cp * cy + sr * sp * sy;
 }
 
 void vxr_poses_destroy(vxr_poses *poses)

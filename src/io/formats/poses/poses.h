@@ -29,6 +29,9 @@ vxr_status vxr_poses_parse_tree(vxr_poses *poses, vxr_text *text);
 /* `line` is where the pose was found. */
 vxr_status vxr_poses_add(vxr_poses *poses, const vxr_timed_pose *pose, int line);
 
+/* Roll, pitch and yaw about the fixed x, y and z axes, as in URDF. */
+void vxr_rpy_to_quaternion(const double rpy[3], double quaternion[4]);
+
 /* A pose file is about one tf frame. `first` starts empty, and keeps the first name that it sees.
  */
 vxr_status vxr_check_same_frame(vxr_simple_name *first, vxr_span name);

@@ -17,10 +17,9 @@ static vxr_status read_columns(const vxr_pose_parser *parser, vxr_column first, 
     return VXR_OK;
 }
 
-/* As in ROS: about the fixed axes x, y and z, in that order. */
 static vxr_status read_angles(const vxr_pose_parser *parser, double quaternion[4])
 {
-    double angles[3], c[3], s[3];
+    double angles[3];
     VXR_TRY(read_columns(parser, VXR_COLUMN_ROLL, 3, angles));
     for (int i = 0; i < 3; i++) {
         if (!parser->columns.units[VXR_COLUMN_ROLL] && fabs(angles[i]) > 2 * M_PI + 0.01)
@@ -28,13 +27,8 @@ static vxr_status read_angles(const vxr_pose_parser *parser, double quaternion[4
                                  "an angle of %g looks like degrees; give the unit in the header, "
                                  "as roll_deg or roll_rad",
                                  angles[i]);
-        c[i] = cos(angles[i] / 2);
-        s[i] = sin(angles[i] / 2);
     }
-    quaternion[0] = s[0] * c[1] * c[2] - c[0] * s[1] * s[2];
-    quaternion[1] = c[0] * s[1] * c[2] + s[0] * c[1] * s[2];
-    quaternion[2] = c[0] * c[1] * s[2] - s[0] * s[1] * c[2];
-    quaternion[3] = c[0] * c[1] * c[2] + s[0] * s[1] * s[2];
+    vxr_rpy_to_quaternion(angles, quaternion);
     return VXR_OK;
 }
 
