@@ -14,7 +14,7 @@ const cli_option *cli_camera_options(cli_camera *camera)
     return camera->options;
 }
 
-vxr_status cli_camera_read(cli *cli, cli_camera *camera)
+vxr_status cli_camera_read(cli *cli, cli_camera *camera, const vxr_pixels *shape)
 {
     if (camera->depth_scale >= 10)
         cli_warn(cli, "--depth-scale is metres a unit; for %g units a metre, give %g",
@@ -25,6 +25,7 @@ vxr_status cli_camera_read(cli *cli, cli_camera *camera)
     vxr_calibration calibration = VXR_SIZED(vxr_calibration);
     VXR_TRY(vxr_calibration_read(camera->source, &calibration,
                                  VXR_OPTIONS(vxr_calibration_options, .listener = cli_listener(cli),
+                                             .width = shape->width, .height = shape->height,
                                              .namer = cli_name_option)));
     camera->intrinsics = calibration.intrinsics;
     if (camera->depth_scale == 0)

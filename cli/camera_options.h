@@ -16,7 +16,8 @@ typedef struct cli_camera {
 /* Empties `camera` and gives its options, for an entry {.group = cli_camera_options(&camera)}. */
 const cli_option *cli_camera_options(cli_camera *camera);
 
-/* Reads the source, if there is one. Its size may be 0: see vxr_intrinsics_fit. */
-vxr_status cli_camera_read(cli *cli, cli_camera *camera);
+/* Reads the source, if there is one, for images of this shape. Its size may be 0: see
+ * vxr_intrinsics_fit. */
+vxr_status cli_camera_read(cli *cli, cli_camera *camera, const vxr_pixels *shape);
 
 #endif

@@ -47,7 +47,8 @@ static vxr_status prepare(void *data, vxr_frames_info *frames)
     vxr_pixels *shape = frames->shape.planes;
     if (frames->shape.plane_count > 1)
         return vxr_fail(VXR_ERROR_ARGUMENT, "the frames are colour video, not depth");
-    VXR_TRY(self->frames.recording ? take_sensor(self) : cli_camera_read(self->cli, &self->camera));
+    VXR_TRY(self->frames.recording ? take_sensor(self)
+                                   : cli_camera_read(self->cli, &self->camera, shape));
     self->filters.options.depth_scale = self->camera.depth_scale;
     VXR_TRY(vxr_depth_filter_create(&self->filter, self->cli->device, shape->width, shape->height,
                                     shape->format, &self->filters.options));

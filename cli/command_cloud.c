@@ -19,8 +19,8 @@ typedef struct cloud_job {
 
 static vxr_status read_inputs(cli *cli, cloud_job *job)
 {
-    VXR_TRY(cli_camera_read(cli, &job->camera));
     VXR_TRY(vxr_image_file_read(job->depth_path, &job->depth));
+    VXR_TRY(cli_camera_read(cli, &job->camera, &job->depth));
     const vxr_pixels *depth = &job->depth, *colours = &job->colours;
     if (depth->format != VXR_U16 && depth->format != VXR_F32)
         return vxr_fail(VXR_ERROR_FORMAT,
@@ -101,8 +101,8 @@ const cli_command cli_command_cloud = {
     .name = "cloud",
     .summary = "turn a depth image into a point cloud",
     .details = "Points are in metres, with x right, y down and z forward from the camera.\n"
-               "--intrinsics takes ROS, OpenCV, EuRoC, Kalibr, KITTI, Middlebury, RealSense and\n"
-               "Open3D files, or a 3x3 matrix. -o - writes PLY.\n"
+               "--intrinsics takes ROS, OpenCV, EuRoC, Kalibr, KITTI, Middlebury, RealSense,\n"
+               "Open3D, ORB-SLAM, VINS, ZED and Kinect files, or a 3x3 matrix. -o - writes PLY.\n"
                "\n"
                "  voxrig cloud depth.png --intrinsics 525,525,319.5,239.5 -o room.ply\n",
     .run = run,

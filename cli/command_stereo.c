@@ -255,8 +255,8 @@ const cli_command cli_command_stereo = {
         "          .ply, .pcd         coloured points; needs --calib\n"
         "--depth:  .pfm, .tiff, .npy  metres, NaN where unmatched\n"
         "          .png, .pgm         millimetres, 0 where unmatched\n"
-        "--calib:  ROS camera_info or ost.txt, OpenCV YAML, EuRoC, Kalibr, KITTI or Middlebury\n"
-        "          files, or fx,fy,cx,cy with --baseline. Without it the pair must be rectified.\n"
+        "--calib:  ROS, OpenCV, EuRoC, Kalibr, KITTI, Middlebury, ORB-SLAM or ZED files, or\n"
+        "          fx,fy,cx,cy with --baseline. Without it the pair must be rectified.\n"
         "\n"
         "  voxrig stereo left.png right.png -o disparity.pfm --preview disparity.png\n"
         "  voxrig stereo left.png right.png --calib left.yaml --calib right.yaml -o scene.ply\n",

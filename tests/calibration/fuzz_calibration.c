@@ -43,5 +43,7 @@ void fuzz_make_seeds(void)
         vxr_append(both, sizeof both, pairs[i][1] ? "%s\f%s" : "%s", pairs[i][0], pairs[i][1]);
         fuzz_seed_text(both);
     }
+    fuzz_seed_text(ZED_FILE);
+    fuzz_seed_text(AZURE_FILE);
     fuzz_seed_text("a: &m " MATRIX "\nb: &n {data: *m}\nK: *n\ndepth_scale: 1000\n");
 }

@@ -41,8 +41,9 @@
 #define ZED(section, fx) "[" section "]\nfx=" fx "\nfy=350\ncx=335.5\ncy=187.5\nk1=-0.17\n\n"
 #define ZED_FILE                                                                                   \
     ZED("LEFT_CAM_HD", "700")                                                                      \
-    ZED("RIGHT_CAM_HD", "701") ZED("LEFT_CAM_VGA", "350")                                          \
-        ZED("RIGHT_CAM_VGA", "351") "[STEREO]\nBaseline=120\nTY=0\nCV_VGA=0.1\nCV_HD=0\n"
+    ZED("RIGHT_CAM_HD", "701")                                                                     \
+    ZED("LEFT_CAM_VGA", "350")                                                                     \
+    ZED("RIGHT_CAM_VGA", "351") "[STEREO]\nBaseline=120\nTY=0\nCV_VGA=0.1\nCV_HD=0\n"
 #define AZURE_FILE                                                                                 \
     "{\"CalibrationInformation\":{\"Cameras\":[{\"Intrinsics\":{\"ModelParameters\":"              \
     "[0.5,0.5,0.5,0.25,1,2,3,4,5,6,0,0,0.02,0.01],\"ModelType\":\"CALIBRATION_"                    \

@@ -120,6 +120,27 @@ static void deep_video_keeps_its_range(void **state)
     assert_memory_equal(outcome.out, "YUV4MPEG2 W1 H1 Cmono\nFRAME\n\0FRAME\n\xff", 36);
 }
 
+static const char *y4m_header_for(const char *layout, int bytes)
+{
+    return done(test_shell(
+                    "head -c %d /dev/zero > in.raw && voxrig median in.raw --raw 4x2:%s --size 1 "
+                    "-o a.y4m"
+                    " && voxrig median a.y4m --size 1 -o b.y4m && cmp a.y4m b.y4m && head -1 b.y4m",
+                    bytes, layout))
+        .out;
+}
+
+/* Its reader has mono9, 10, 12 and 16, and takes video for limited in range unless told. */
+static void y4m_is_what_ffmpeg_reads_back(void **state)
+{
+    (void)state;
+    assert_contains(y4m_header_for("gray14le", 16), " Cmono16 XBITS=14\n");
+    assert_contains(y4m_header_for("gray12le", 16), " Cmono12\n");
+    assert_contains(y4m_header_for("yuv420p14le", 24), " C420p14\n");
+    assert_contains(y4m_header_for("yuvj420p", 12), " XCOLORRANGE=FULL\n");
+    assert_contains(y4m_header_for("yuvj444p", 24), " XCOLORRANGE=FULL C444\n");
+}
+
 static void a_reference_must_match(void **state)
 {
     (void)state;
@@ -242,6 +263,7 @@ int main(void)
         cmocka_unit_test(diff_subtracts_every_plane_and_keeps_frames_before_a_cut),
         cmocka_unit_test(masks_follow_the_frames_in_order),
         cmocka_unit_test(deep_video_keeps_its_range),
+        cmocka_unit_test(y4m_is_what_ffmpeg_reads_back),
         cmocka_unit_test(a_reference_must_match),
         cmocka_unit_test(median_takes_folders_of_any_shapes_and_diff_does_not),
         cmocka_unit_test(median_passes_its_options_on),

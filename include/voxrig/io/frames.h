@@ -35,7 +35,7 @@ typedef struct vxr_frames_info {
     int bits;              /* that a sample uses: 10 for 10-bit video in u16 */
     uint64_t count;        /* 0 if unknown */
     const char *extension; /* of the first image's format, such as ".png"; else NULL */
-    const char *tags;      /* a Y4M header after its size, " F25:1 Ip C420jpeg"; else NULL */
+    const char *tags;      /* a Y4M header after its size, " F25:1 Ip C420jpeg"; or NULL */
     const char *colour;    /* its colour space, "420jpeg"; else NULL. Writers do not read it */
 } vxr_frames_info;
 

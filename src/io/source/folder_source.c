@@ -80,10 +80,11 @@ static vxr_status find_intrinsics(vxr_source *base, const vxr_sensor *sensor,
                         VXR_OPTION_SET(base->options.namer, "calibration", "fx,fy,cx,cy"),
                         VXR_OPTION_SET(base->options.namer, "calibration", "FILE"));
     VXR_TRY(vxr_paths_add(&base->files, path));
-    return vxr_calibration_read(path, calibration,
-                                VXR_OPTIONS(vxr_calibration_options,
-                                            .listener = base->options.listener,
-                                            .namer = base->options.namer));
+    return vxr_calibration_read(
+        path, calibration,
+        VXR_OPTIONS(vxr_calibration_options, .width = sensor->intrinsics.width,
+                    .height = sensor->intrinsics.height, .listener = base->options.listener,
+                    .namer = base->options.namer));
 }
 
 static vxr_status choose(vxr_source *base)

@@ -160,10 +160,11 @@ static vxr_status find_intrinsics(vxr_source *source, const vxr_sensor *sensor,
 {
     const vxr_recording_options *options = &source->options;
     if (options->calibration)
-        return vxr_calibration_read(options->calibration, calibration,
-                                    VXR_OPTIONS(vxr_calibration_options,
-                                                .listener = options->listener,
-                                                .namer = options->namer));
+        return vxr_calibration_read(
+            options->calibration, calibration,
+            VXR_OPTIONS(vxr_calibration_options, .width = sensor->intrinsics.width,
+                        .height = sensor->intrinsics.height, .listener = options->listener,
+                        .namer = options->namer));
     if (!options->intrinsics)
         return source->calls->find_intrinsics(source, sensor, calibration);
     calibration->intrinsics = *options->intrinsics;

@@ -158,12 +158,13 @@ static vxr_status choose(vxr_source *base)
                         "calib.txt in the folder",
                         base->path, VXR_OPTION_SET(options->namer, "calibration", "FILE"));
     source->calibration = VXR_SIZED(vxr_calibration);
-    VXR_TRY(
-        vxr_source_blame(base, "calibration",
-                         vxr_calibration_read_stereo(
-                             setup->calibrations, setup->calibration_count, &source->calibration,
-                             VXR_OPTIONS(vxr_calibration_options, .listener = options->listener,
-                                         .baseline = setup->baseline, .namer = options->namer))));
+    VXR_TRY(vxr_source_blame(
+        base, "calibration",
+        vxr_calibration_read_stereo(
+            setup->calibrations, setup->calibration_count, &source->calibration,
+            VXR_OPTIONS(vxr_calibration_options, .width = source->shapes[0].width,
+                        .height = source->shapes[0].height, .listener = options->listener,
+                        .baseline = setup->baseline, .namer = options->namer))));
     return vxr_stereo_sensor_fit(base, base->sensors, &source->calibration, source->shapes);
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "io/formats/frames/y4m.h"
 #include "io/formats/image/codec.h"
 
 /* Planar video. Above 8 bits, Y4M's name takes `y4m_deep` and the bits, and FFmpeg's the bits and
@@ -17,7 +18,8 @@ static const planar planars[] = {
     {"yuvj420p", "420", NULL, 3, 2, 2},      {NULL, "420mpeg2", NULL, 3, 2, 2},
     {NULL, "420paldv", NULL, 3, 2, 2},       {"yuv422p", "422", "422p", 3, 2, 1},
     {"yuv444p", "444", "444p", 3, 1, 1},     {"yuv411p", "411", NULL, 3, 4, 1},
-    {"yuva444p", "444alpha", NULL, 4, 1, 1},
+    {"yuva444p", "444alpha", NULL, 4, 1, 1}, {"yuvj422p", "422", NULL, 3, 2, 1},
+    {"yuvj444p", "444", NULL, 3, 1, 1},      {"yuvj411p", "411", NULL, 3, 4, 1},
 };
 
 static const struct {
@@ -84,6 +86,8 @@ vxr_status vxr_raw_layout(const char *name, uint64_t width, uint64_t height, vxr
 {
     int bits = 0;
     const planar *kind = find_planar(name, false, &bits);
+    if (kind && strncmp(name, "yuvj", 4) == 0)
+        info->tags = VXR_Y4M_USUAL_TAGS " XCOLORRANGE=FULL";
     if (kind)
         return lay_out(kind, bits == 8 ? VXR_U8 : VXR_U16, bits, width, height, info);
     const vxr_format format = find_interleaved(name);
@@ -106,11 +110,18 @@ vxr_status vxr_y4m_layout(const char *name, uint64_t width, uint64_t height, vxr
     return lay_out(kind, bits == 8 ? VXR_U8 : VXR_U16, bits, width, height, info);
 }
 
+int vxr_y4m_stored_bits(const vxr_frames_info *info)
+{
+    const int bits = info->bits;
+    const bool is_known = bits <= 10 || bits == 12 || (bits == 14 && info->shape.plane_count > 1);
+    return is_known ? bits : 16;
+}
+
 vxr_short_text vxr_y4m_layout_name(const vxr_frames_info *info)
 {
     const vxr_pixels *luma = &info->shape.planes[0];
     for (size_t i = 0; i < VXR_COUNT_OF(planars); i++) {
-        const vxr_short_text name = name_of(&planars[i], info->bits, true);
+        const vxr_short_text name = name_of(&planars[i], vxr_y4m_stored_bits(info), true);
         vxr_frames_info named = {0};
         if (vxr_y4m_layout(name.text, luma->width, luma->height, &named) == VXR_OK &&
             vxr_same_shape(&named.shape, &info->shape))

@@ -10,6 +10,9 @@
 vxr_status vxr_raw_layout(const char *name, uint64_t width, uint64_t height, vxr_frames_info *info);
 vxr_status vxr_y4m_layout(const char *name, uint64_t width, uint64_t height, vxr_frames_info *info);
 
+/* The bits of the colour space that holds such frames: 16 where FFmpeg has no name for theirs. */
+int vxr_y4m_stored_bits(const vxr_frames_info *info);
+
 /* Y4M's name for such frames, or "" if it has none. */
 vxr_short_text vxr_y4m_layout_name(const vxr_frames_info *info);
 

@@ -1,6 +1,10 @@
 #include "io/formats/frames/y4m.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+/* How many bits the samples use, where the colour space has more. Other readers pass over it. */
+#define BITS_TAG "XBITS="
 
 /* A space, a letter and a value. */
 typedef struct tag {
@@ -67,7 +71,14 @@ vxr_status vxr_y4m_parse_header(char *line, vxr_short_text *colour, vxr_frames_i
     info->tags = line;
     *colour = colour_of(line);
     info->colour = colour->text;
-    return vxr_y4m_layout(info->colour, width, height, info);
+    VXR_TRY(vxr_y4m_layout(info->colour, width, height, info));
+    for (tag item = first_tag(line); item.length; item = next_tag(item)) {
+        const long bits =
+            starts_with(item, BITS_TAG) ? strtol(item.start + 1 + strlen(BITS_TAG), NULL, 10) : 0;
+        if (bits > 8 && bits < info->bits)
+            info->bits = (int)bits;
+    }
+    return VXR_OK;
 }
 
 vxr_status vxr_y4m_write_header(const vxr_frames_info *info, FILE *file)
@@ -80,22 +91,25 @@ vxr_status vxr_y4m_write_header(const vxr_frames_info *info, FILE *file)
                         "or a folder",
                         vxr_format_name(luma->format));
 
-    const char *tags = info->tags ? info->tags : " F30:1 Ip A1:1";
+    const char *tags = info->tags ? info->tags : VXR_Y4M_USUAL_TAGS;
     vxr_frames_info tagged = {0};
     const bool tags_hold =
         info->tags &&
         vxr_y4m_layout(colour_of(tags).text, luma->width, luma->height, &tagged) == VXR_OK &&
-        vxr_same_shape(&tagged.shape, &info->shape) && tagged.bits == info->bits;
+        vxr_same_shape(&tagged.shape, &info->shape) && tagged.bits == vxr_y4m_stored_bits(info);
     fprintf(file, VXR_Y4M_SIGNATURE " W%d H%d", luma->width, luma->height);
     for (tag item = first_tag(tags); item.length; item = next_tag(item)) {
         /* Mixed interlacing is told frame by frame, and frames' own tags are not kept. */
         if (starts_with(item, "Im"))
             fputs(" I?", file);
-        else if (tags_hold || !(starts_with(item, "C") || starts_with(item, "XYSCSS=")))
+        else if (!starts_with(item, BITS_TAG) &&
+                 (tags_hold || !(starts_with(item, "C") || starts_with(item, "XYSCSS="))))
             fwrite(item.start, 1, (size_t)item.length, file);
     }
     if (!tags_hold)
         fprintf(file, " C%s", colour.text);
+    if (vxr_y4m_stored_bits(info) != info->bits)
+        fprintf(file, " " BITS_TAG "%d", info->bits);
     fputc('\n', file);
     return VXR_OK;
 }

@@ -7,6 +7,7 @@
 #include "io/formats/frames/layout.h"
 
 #define VXR_Y4M_SIGNATURE "YUV4MPEG2"
+#define VXR_Y4M_USUAL_TAGS " F30:1 Ip A1:1"
 #define VXR_Y4M_FRAME "FRAME"
 #define VXR_Y4M_MAX_LINE 1024 /* with its end */
 

@@ -15,15 +15,16 @@ enum {
     NO_BREAK_SPACE = 0xA0,
     MINUS_SIGN = 0x2212,
     BYTE_ORDER_MARK = 0xFEFF,
-    MOST_GROWTH = 3,  /* bytes of UTF-8 for one byte of any encoding */
-    MERE_CHANCE = 10, /* ICU's confidence in an encoding that nothing speaks for */
+    SAMPLE_BYTES = 1 << 18, /* that the encoding is told by */
+    MOST_GROWTH = 3,        /* bytes of UTF-8 for one byte of any encoding */
+    MERE_CHANCE = 10,       /* ICU's confidence in an encoding that nothing speaks for */
 };
 
 static vxr_status convert(vxr_text *text, int32_t capacity, const char *bytes, int32_t size)
 {
     UErrorCode error = U_ZERO_ERROR;
     UCharsetDetector *detector = ucsdet_open(&error);
-    ucsdet_setText(detector, bytes, size, &error);
+    ucsdet_setText(detector, bytes, VXR_MIN(size, SAMPLE_BYTES), &error);
     const UCharsetMatch *match = ucsdet_detect(detector, &error);
     const bool known = match && ucsdet_getConfidence(match, &error) > MERE_CHANCE;
     if (known)
