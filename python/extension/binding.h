@@ -56,7 +56,7 @@ PyObject *capsule_of(const object_kind *kind, void *object, PyObject *parent);
 
 /* Converters for "O&". */
 typedef int converter(PyObject *given, void *target);
-converter to_device, to_stream, to_camera, to_map, to_snapshot, to_watcher;
+converter to_device, to_stream, to_camera, to_camera_or_none, to_map, to_snapshot, to_watcher;
 converter to_bool, to_address, to_pixels, to_matching;
 converter to_pose; /* an optional_pose, from bytes or None */
 converter to_intrinsics, to_stereo_calibration;
@@ -93,6 +93,12 @@ static inline PyObject *bytes_of(const void *data, size_t size)
     return PyBytes_FromStringAndSize(data, (Py_ssize_t)size);
 }
 
+/* A bytearray, or None if `rows` is NULL. */
+static inline PyObject *copy_of_rows(const void *rows, size_t count, size_t row_size)
+{
+    return rows ? PyByteArray_FromStringAndSize(rows, (Py_ssize_t)(count * row_size)) : none();
+}
+
 static inline PyObject *bytes_of_pose(const vxr_pose *pose)
 {
     return pose ? bytes_of(pose, sizeof *pose) : none();
@@ -116,6 +122,6 @@ vxr_rig_tap watch_rig_frame;
 extern PyMethodDef outcome_functions[], device_functions[], memory_functions[], dlpack_functions[],
     filter_functions[], camera_functions[], stereo_functions[], random_functions[], map_functions[],
     query_functions[], rig_functions[], simulator_functions[], recording_functions[],
-    player_functions[], map_file_functions[], watcher_functions[];
+    player_functions[], map_file_functions[], watcher_functions[], surface_functions[];
 
 #endif

@@ -3,6 +3,12 @@
 
 OBJECT_KIND(camera, vxr_camera_destroy)
 
+int to_camera_or_none(PyObject *given, void *target)
+{
+    *(vxr_camera **)target = NULL;
+    return given == Py_None || to_camera(given, target);
+}
+
 int to_pose(PyObject *given, void *target)
 {
     optional_pose *pose = target;

@@ -48,29 +48,27 @@ FUNCTION(map_merge)
     return none_if(CALL(vxr_map_merge(stream, map, other)));
 }
 
-FUNCTION(map_add_depth)
+/* The readings are an image if there is a camera, and otherwise a buffer. */
+FUNCTION(map_add_frame)
 {
     vxr_stream *stream;
     vxr_map *map;
-    vxr_camera *camera;
-    vxr_image depth;
-    optional_pose pose;
-    vxr_ray_options options;
-    PARSE("O&O&O&KO&O&", to_stream, &stream, to_map, &map, to_camera, &camera, &depth.id, to_pose,
-          &pose, to_ray_options, &options);
-    return none_if(CALL(vxr_map_add_depth(stream, map, camera, depth, pose.given, &options)));
-}
-
-FUNCTION(map_add_points)
-{
-    vxr_stream *stream;
-    vxr_map *map;
-    vxr_buffer points;
-    optional_pose pose;
-    vxr_ray_options options;
-    PARSE("O&O&KO&O&", to_stream, &stream, to_map, &map, &points.id, to_pose, &pose, to_ray_options,
-          &options);
-    return none_if(CALL(vxr_map_add_points(stream, map, points, pose.given, &options)));
+    optional_pose pose, colour_pose;
+    vxr_ray_options rays;
+    uint64_t readings;
+    vxr_posed_frame frame = {sizeof frame, .options = &rays};
+    PARSE("O&O&O&O&O&KKO&O&K", to_stream, &stream, to_map, &map, to_pose, &pose, to_ray_options,
+          &rays, to_camera_or_none, &frame.camera, &readings, &frame.colour.id, to_camera_or_none,
+          &frame.colour_camera, to_pose, &colour_pose, &frame.point_colours.id);
+    if (!pose.given) {
+        raise_error(VXR_ERROR_ARGUMENT,
+                    PyUnicode_FromString("pose is None, and a frame needs one"));
+        return NULL;
+    }
+    frame.pose = pose.value;
+    frame.colour_pose = colour_pose.given;
+    *(frame.camera ? &frame.depth.id : &frame.points.id) = readings;
+    return none_if(CALL(vxr_map_add_frames(stream, map, &frame, 1, NULL)));
 }
 
 FUNCTION(map_measure)
@@ -119,14 +117,8 @@ FUNCTION(map_forget)
     return none_if(CALL((inside ? vxr_map_clear_box : vxr_map_keep_box)(stream, map, &box)));
 }
 
-PyMethodDef map_functions[] = {ENTRY(map_create),
-                               ENTRY(map_restore),
-                               ENTRY(map_snapshot),
-                               ENTRY(map_merge),
-                               ENTRY(map_add_depth),
-                               ENTRY(map_add_points),
-                               ENTRY(map_measure),
-                               ENTRY(map_occupied),
-                               ENTRY(map_decay),
-                               ENTRY(map_forget),
-                               {0}};
+PyMethodDef map_functions[] = {ENTRY(map_create),    ENTRY(map_restore),
+                               ENTRY(map_snapshot),  ENTRY(map_merge),
+                               ENTRY(map_add_frame), ENTRY(map_measure),
+                               ENTRY(map_occupied),  ENTRY(map_decay),
+                               ENTRY(map_forget),    {0}};

@@ -9,6 +9,7 @@ static const option map_options[] = {
     OPTION(POSITIVE, vxr_map_options, miss),
     OPTION(POSITIVE, vxr_map_options, lowest),
     OPTION(POSITIVE, vxr_map_options, highest),
+    OPTION(FLAG, vxr_map_options, surface),
     {0},
 };
 OPTIONS_CONVERTER(map)
@@ -27,6 +28,13 @@ static const option map_write_options[] = {
     {0},
 };
 OPTIONS_CONVERTER(map_write)
+
+static const option mesh_options[] = {
+    OPTION(POSITIVE, vxr_mesh_options, min_weight),
+    OPTION(NUMBER, vxr_mesh_options, min_island),
+    {0},
+};
+OPTIONS_CONVERTER(mesh)
 
 static const option frame_check_options[] = {
     OPTION(TEXT, vxr_frame_check_options, name),

@@ -71,11 +71,6 @@ static PyObject *copy_of_pixels(const vxr_pixels *pixels)
     return Py_BuildValue("N(iii)", copy, pixels->width, pixels->height, pixels->format);
 }
 
-static PyObject *copy_of_rows(const void *rows, size_t count, size_t row_size)
-{
-    return rows ? PyByteArray_FromStringAndSize(rows, (Py_ssize_t)(count * row_size)) : none();
-}
-
 FUNCTION(recording_next)
 {
     vxr_recording *recording;

@@ -144,15 +144,13 @@ FUNCTION(watcher_watch)
 {
     vxr_stream *stream;
     vxr_watcher *watcher;
-    PyObject *camera;
+    vxr_rig_frame frame = {0};
     uint64_t readings;
     optional_pose pose;
     bool may_wait;
-    PARSE("O&O&OKO&O&", to_stream, &stream, to_watcher, &watcher, &camera, &readings, to_pose,
-          &pose, to_bool, &may_wait);
-    vxr_rig_frame frame = {.pose = pose.given ? pose.value : vxr_pose_identity()};
-    if (camera != Py_None && !to_camera(camera, &frame.camera))
-        return NULL;
+    PARSE("O&O&O&KO&O&", to_stream, &stream, to_watcher, &watcher, to_camera_or_none, &frame.camera,
+          &readings, to_pose, &pose, to_bool, &may_wait);
+    frame.pose = pose.given ? pose.value : vxr_pose_identity();
     *(frame.camera ? &frame.depth.id : &frame.points.id) = readings;
     return none_if(CALL(watch(watcher, stream, &frame, may_wait)));
 }

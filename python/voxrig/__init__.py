@@ -19,24 +19,27 @@ from ._errors import (
     OutOfMemoryError,
 )
 from ._filters import Changes, Difference, median
-from ._map import UNKNOWN, DistanceField, Hits, Map, MapStats, Outcome
+from ._map import Map, MapStats
 from ._options import (
     CameraOptions,
     CleanUp,
     MapOptions,
+    MeshOptions,
     PlayOptions,
     Rays,
     RecordingOptions,
     RigOptions,
     SensorOptions,
 )
+from ._queries import UNKNOWN, DistanceField, Hits, Outcome
 from ._random import Random
 from ._recording import Observation, Recording, Sensor
 from ._rig import Rig, RigCamera
-from ._simulator import Simulator
+from ._simulator import Simulator, Sweep
 from ._stages import Frame
 from ._stats import RigStats
 from ._stereo import Matching, StereoCalibration, stereo, stereo_with_confidence
+from ._surface import Mesh, MeshWatch, SurfaceImages
 
 __version__: str = _core.version
 
@@ -63,6 +66,9 @@ __all__ = [
     "MapOptions",
     "MapStats",
     "Matching",
+    "Mesh",
+    "MeshOptions",
+    "MeshWatch",
     "Observation",
     "OutOfMemoryError",
     "Outcome",
@@ -79,6 +85,8 @@ __all__ = [
     "SensorOptions",
     "Simulator",
     "StereoCalibration",
+    "SurfaceImages",
+    "Sweep",
     "clean",
     "deproject",
     "devices",

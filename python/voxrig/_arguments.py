@@ -13,6 +13,8 @@ from ._errors import ArgumentError
 Path = str | os.PathLike[str]
 Number = TypeVar("Number", int, float)
 
+IDENTITY = np.eye(4)
+
 
 def choice(name: str, value: str, literal: object) -> int:
     """The place of `value` in a Literal that lists an enum's names in order."""

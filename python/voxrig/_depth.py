@@ -1,7 +1,8 @@
-"""Depth images as programs really hold them."""
+"""Depth and colour as programs really hold them."""
 
 from typing import Any
 
+from ._arrays import as_array
 from ._errors import ArgumentError
 from ._libraries import library_of
 
@@ -11,6 +12,19 @@ _NARROWED = {
 }
 
 
+def _type_of(array: Any) -> str:
+    """Empty for what does not say."""
+    dtype = getattr(array, "dtype", "")
+    return getattr(dtype, "name", None) or str(dtype).removeprefix("torch.")
+
+
+def as_bytes(colour: Any) -> Any:
+    """Refuses colours from 0 to 1, which a cast would turn black."""
+    if (dtype := _type_of(as_array(colour))) not in ("uint8", ""):
+        raise ArgumentError(f"colour is of {dtype}, but must be of uint8, from 0 to 255")
+    return colour
+
+
 def depth_type(name: str) -> str:
     """The type that depth of this type is converted to."""
     return _NARROWED.get(name, name)
@@ -18,8 +32,8 @@ def depth_type(name: str) -> str:
 
 def as_depth(depth: Any) -> Any:
     """Any floats become float32, and wide integers, such as PIL's, become uint16."""
-    dtype = getattr(depth, "dtype", "")
-    wanted = _NARROWED.get(getattr(dtype, "name", None) or str(dtype).removeprefix("torch."))
+    dtype = _type_of(depth)
+    wanted = _NARROWED.get(dtype)
     if not wanted:
         return depth
     if wanted == "uint16" and 0 not in depth.shape:

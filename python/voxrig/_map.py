@@ -1,42 +1,34 @@
-"""The occupancy map, and what a robot asks of it."""
+"""The map: making, filling, editing and saving one."""
 
 from __future__ import annotations
 
-import math
 import os
 import threading
-from enum import IntEnum
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import Path, choice, point, pose_bytes, positive, unsigned
+from ._arguments import IDENTITY, Path, point, pose_bytes, positive, unsigned
 from ._arrays import Array, place_of
 from ._call import Call
 from ._cameras import Camera, as_intrinsics, camera_on
-from ._depth import as_depth
+from ._depth import as_bytes, as_depth
 from ._devices import Device, find_device
-from ._errors import ArgumentError, DeviceError, pass_on_warnings, warn
+from ._errors import DeviceError, pass_on_warnings, warn
 from ._interrupts import interruptibly
 from ._options import MapOptions, PlayOptions, Rays
 from ._player import Player
+from ._queries import Up
 from ._recording import Recording
 from ._stats import RigStats
+from ._surface import Surface
 from ._watchers import Watchers
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-Up = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
-
-UNKNOWN = -32768
-"""The log-odds of a voxel that was never seen."""
-
-_LONGEST_SIDE = 16384
-_FARTHEST_VOXEL = 2_000_000_000
-_IDENTITY = np.eye(4)
 _settling = threading.Lock()
 
 
@@ -49,26 +41,7 @@ class MapStats(NamedTuple):
     memory: int  # bytes
 
 
-class Outcome(IntEnum):
-    CLEAR = 0
-    OCCUPIED = 1
-    UNKNOWN = 2
-    INVALID = 3
-
-
-class Hits(NamedTuple):
-    outcome: Any  # values of Outcome
-    distance: Any  # at which each ray enters its voxel; inf if clear
-    voxel: Any
-
-
-class DistanceField(NamedTuple):
-    first: tuple[int, ...]  # x, y, z of the voxel at distances[0, 0, 0]
-    distances: Any  # metres, indexed [z, y, x]
-    gradients: Any  # along x, y, z, in a last axis; None unless asked for
-
-
-class Map:
+class Map(Surface):
     """An unbounded map of occupied, free and unknown voxels, by OctoMap's rule.
 
     Lengths are metres. A pose is sensor-to-world: a 4x4 or 3x4 matrix, or tx ty tz qx qy qz qw.
@@ -97,7 +70,7 @@ class Map:
 
     def _create(self, options: dict[str, Any]) -> None:
         self._handle = _core.map_create(self._device.handle, options)
-        self._options = {name: value for name, value in options.items() if value is not None}
+        self._options = {name: value for name, value in options.items() if value}
         self._voxel = self.stats().voxel
 
     def _settled(self, wanted: dict[str, Any] | None = None) -> _core.Handle:
@@ -110,18 +83,27 @@ class Map:
         return self._handle
 
     @classmethod
-    def load(cls, path: Path, *, max_memory: int | None = None, device: str | None = None) -> Self:
-        """Goes on from a .vxm, or from OctoMap's .bt or .ot."""
+    def load(
+        cls,
+        path: Path,
+        *,
+        max_memory: int | None = None,
+        surface: bool = False,
+        device: str | None = None,
+    ) -> Self:
+        """Goes on from a .vxm, or from OctoMap's .bt or .ot. `surface` adds one if it has none."""
         limit = unsigned("max_memory", positive("max_memory", max_memory))
         snapshot = interruptibly(_core.map_file_read, os.fsencode(path), limit)
         pass_on_warnings()
-        return cls._of_snapshot(snapshot, find_device(device), {"max_memory": max_memory})
+        return cls._of_snapshot(
+            snapshot, find_device(device), {"max_memory": max_memory, "surface": surface}
+        )
 
     @classmethod
     def _of_snapshot(cls, snapshot: _core.Handle, device: Device, options: dict[str, Any]) -> Self:
         self = cls.__new__(cls)
         self._handle, self._voxel = _core.map_restore(device.handle, snapshot, options)
-        self._options, self._is_settled = options, True
+        self._options, self._is_settled = {**options, "surface": self.surface}, True
         self._begin(device, check=True)
         return self
 
@@ -186,21 +168,29 @@ class Map:
         self,
         depth: Array,
         camera: Camera,
-        pose: ArrayLike = _IDENTITY,
+        pose: ArrayLike = IDENTITY,
         *,
         depth_scale: float | None = None,
+        colour: Array | None = None,
+        colour_camera: Camera | None = None,
+        colour_pose: ArrayLike | None = None,
         **rays: Unpack[Rays],
     ) -> None:
-        """`depth_scale` is metres a unit: by default 0.001 for uint16, and 1 for float32."""
+        """`depth_scale` is metres a unit: by default 0.001 for uint16, and 1 for float32.
+
+        `colour`, for a map with a surface, is a uint8 image with red first. By default it was taken
+        with the depth's own lens and pose.
+        """
         depth, placed = as_depth(depth), pose_bytes(pose)
         with Call(self._device, depth) as call:
             view = call.view("depth", depth)
             camera = as_intrinsics(camera, view.shape)
             lens, image = camera_on(self._device, camera, depth_scale), call.image(view)
             watcher = self._watchers.of(camera, view.dtype, depth_scale, rays.get("max_range"))
+            tint = self._colour_image(call, colour, colour_camera, colour_pose)
 
             def add(stream: _core.Handle) -> None:
-                _core.map_add_depth(stream, self._settled(), lens, image, placed, rays)
+                _core.map_add_frame(stream, self._settled(), placed, rays, lens, image, *tint, 0)
                 if watcher:
                     _core.watcher_watch(stream, watcher, lens, image, placed, view.on_host)
 
@@ -210,26 +200,43 @@ class Map:
     def add_points(
         self,
         points: Array | ArrayLike,
-        pose: ArrayLike = _IDENTITY,
+        pose: ArrayLike = IDENTITY,
+        *,
+        colour: Array | ArrayLike | None = None,
+        colour_camera: Camera | None = None,
+        colour_pose: ArrayLike | None = None,
         **rays: Unpack[Rays],
     ) -> None:
-        """A scan whose last axis starts with x, y, z in the sensor's frame."""
+        """A scan whose last axis starts with x, y, z in the sensor's frame.
+
+        `colour`, for a map with a surface, is uint8 red, green and blue for each point; or with a
+        `colour_camera`, an image. A sweep that needs correcting for motion goes through a Rig.
+        """
         placed, on_host = pose_bytes(pose), place_of(points) == "cpu"
         with Call(self._device, points) as call:
             shape, scan = call.rows("points", points, "float32", None)
             watcher = self._watchers.of(None, "float32", None, rays.get("max_range"))
+            tints = 0
+            if colour is not None and colour_camera is None:
+                tints, colour = call.rows("colour", as_bytes(colour), "uint8", None)[1], None
+            tint = self._colour_image(call, colour, colour_camera, colour_pose)
 
             def add(stream: _core.Handle) -> None:
-                _core.map_add_points(stream, self._settled(), scan, placed, rays)
+                _core.map_add_frame(stream, self._settled(), placed, rays, None, scan, *tint, tints)
                 if watcher:
                     _core.watcher_watch(stream, watcher, None, scan, placed, on_host)
 
             call.run(self._steps(shape, rays.get("max_range")), add)
         pass_on_warnings()
 
-    def _steps(self, rays: tuple[int, ...], max_range: float | None) -> float:
-        """Roughly the work of walking so many rays."""
-        return math.prod(rays) * (max_range or 5) / self._voxel
+    def _colour_image(
+        self, call: Call, colour: Any, camera: Camera | None, pose: ArrayLike | None
+    ) -> tuple[int, _core.Handle | None, bytes | None]:
+        if colour is None:
+            return 0, None, None
+        view = call.view("colour", colour)
+        lens = None if camera is None else as_intrinsics(camera, view.shape)
+        return call.image(view), lens and camera_on(self._device, lens, None), pose_bytes(pose)
 
     def add_recording(
         self, recording: Recording | Path, **options: Unpack[PlayOptions]
@@ -257,113 +264,6 @@ class Map:
         self._watchers.finish()
         return np.frombuffer(rows, np.int32).reshape(-1, 3)
 
-    def query_points(self, points: Array | ArrayLike) -> Any:
-        """int16 log-odds times 4096: occupied from 0 up, free below, or voxrig.UNKNOWN."""
-        with Call(self._device, points) as call:
-            shape, questions = call.rows("points", points, "float64", (3,))
-            result, answers = call.new_rows("the log-odds", shape, "int16")
-            call.run(
-                20 * math.prod(shape), _core.map_query_points, self._handle, questions, answers
-            )
-        return result
-
-    def query_boxes(self, boxes: Array | ArrayLike) -> Any:
-        """For each (low, high) pair of corners: its occupied, free and unknown voxels (uint64)."""
-        with Call(self._device, boxes) as call:
-            shape, questions = call.rows("boxes", boxes, "float64", (2, 3))
-            result, answers = call.new_rows("the counts", shape, "uint64", (3,))
-            call.run(
-                1e4 * math.prod(shape), _core.map_query_boxes, self._handle, questions, answers
-            )
-        return result
-
-    def query_rays(
-        self,
-        origins: Array | ArrayLike,
-        directions: Array | ArrayLike,
-        max_range: float = 5,
-        *,
-        stop_at_unknown: bool = False,
-    ) -> Hits:
-        """The first occupied voxel on each ray. One origin may serve for all."""
-        with Call(self._device, directions) as call:
-            starts, ways = (call.library.packed(a, "float64") for a in (origins, directions))
-            if ways.shape[-1:] != (3,) or starts.shape not in ((3,), ways.shape):
-                raise ArgumentError(
-                    f"origins are {tuple(starts.shape)} and directions {tuple(ways.shape)}, "
-                    "but both must be (..., 3)"
-                )
-            table = call.library.empty((*ways.shape[:-1], 7), "float64")
-            table[..., :3], table[..., 3:6], table[..., 6] = starts, ways, max_range
-            shape, probes = call.rows("the rays", table, "float64", (7,))
-            result, hits = call.new_rows("the hits", shape, "int32", (5,))
-            steps = 4 * self._steps(
-                shape, max_range if isinstance(max_range, int | float) else None
-            )
-            call.run(steps, _core.map_query_rays, self._handle, probes, hits, stop_at_unknown)
-        distance = result.view(call.library.dtype("float32"))[..., 1]
-        return Hits(result[..., 0], distance, result[..., 2:])
-
-    def render(
-        self,
-        camera: Camera,
-        pose: ArrayLike = _IDENTITY,
-        *,
-        max_range: float = 5,
-        stop_at_unknown: bool = False,
-        shape: tuple[int, int] | None = None,
-        like: Array | None = None,
-    ) -> Any:
-        """The float32 depth that `camera` would see: inf for nothing in range, NaN for unknown."""
-        camera = as_intrinsics(camera, shape)
-        shape = camera.height, camera.width
-        view = camera_on(self._device, camera, None), pose_bytes(pose)
-        options = positive("max_range", max_range), stop_at_unknown
-        with Call(self._device, like) as call:
-            result, depth = call.new_image("the depth", shape, "float32")
-            steps = 4 * self._steps(shape, max_range)
-            call.run(steps, _core.map_render, self._handle, *view, depth, *options)
-        return result
-
-    def distances(
-        self,
-        low: ArrayLike,
-        high: ArrayLike,
-        *,
-        max_distance: float | None = None,
-        unknown_is_occupied: bool = False,
-        gradients: bool = False,
-        like: Array | None = None,
-    ) -> DistanceField:
-        """The exact distance from each voxel of a box to the nearest occupied one in that box."""
-        first, size = self._region(point("low", low), point("high", high))
-        options = positive("max_distance", max_distance), unknown_is_occupied
-        with Call(self._device, like) as call:
-            field = call.new_rows("the distances", size[::-1], "float32")
-            slopes = call.new_rows("gradients", size[::-1], "float32", (3,)) if gradients else None
-            targets = field[1], slopes[1] if slopes else 0
-            steps = 50 * math.prod(size)
-            call.run(steps, _core.map_distances, self._handle, first, size, *targets, *options)
-        return DistanceField(first, field[0], slopes and slopes[0])
-
-    def costmap(
-        self,
-        origin: tuple[float, float],
-        shape: tuple[int, int],
-        *,
-        band: tuple[float, float] = (0.1, 1.5),
-        up: Up = "z",
-        like: Array | None = None,
-    ) -> Any:
-        """nav2's uint8 cells for the heights `band`: 0 occupied, 254 free and 205 unknown.
-
-        `origin` lies in the lower left cell, and the bottom row has the lowest y.
-        """
-        with Call(self._device, like) as call:
-            result, cells = call.new_image("the costmap", tuple(shape), "uint8")
-            _core.map_costmap(call.stream, self._handle, cells, choice("up", up, Up), band, origin)
-        return result
-
     def decay(self, seconds: float, half_life: float) -> None:
         """Lets time pass: every log-odds halves in `half_life`, and faint ones are forgotten."""
         _core.map_decay(self._device.stream, self._handle, seconds, half_life)
@@ -380,17 +280,3 @@ class Map:
     def merge(self, other: Map) -> None:
         """Adds the log-odds of a map with the same voxel size, on any device."""
         _core.map_merge(self._device.stream, self._settled(), other._snapshot())
-
-    def _region(
-        self, low: tuple[float, ...], high: tuple[float, ...]
-    ) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """Checked here, before the result is allocated."""
-        scaled = [[value / self._voxel for value in corner] for corner in (low, high)]
-        if all(abs(value) <= _FARTHEST_VOXEL for corner in scaled for value in corner):
-            first, last = (tuple(map(math.floor, corner)) for corner in scaled)
-            size = tuple(b - a + 1 for a, b in zip(first, last, strict=True))
-            if all(1 <= side <= _LONGEST_SIDE for side in size):
-                return first, size
-        raise ArgumentError(
-            f"the box from {low} to {high} must span 1 to {_LONGEST_SIDE} voxels on each axis"
-        )

@@ -16,11 +16,17 @@ from ._stereo import Matching
 
 
 class MapOptions(TypedDict, total=False):
+    surface: bool  # also keeps the surface and its colour, for meshes
     max_memory: int | None  # bytes
     hit: float | None  # the probabilities of OctoMap's rule; by default 0.7, 0.4, 0.1192 and 0.971
     miss: float | None
     lowest: float | None
     highest: float | None
+
+
+class MeshOptions(TypedDict, total=False):
+    min_weight: float | None  # less counts as unseen; 1 is one reading, head on from 1 m
+    min_island: float | None  # square metres; a smaller connected part is dropped
 
 
 class Rays(TypedDict, total=False):

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ._arguments import pose_bytes
 from ._arrays import View, place_of
+from ._depth import as_bytes
 from ._errors import ArgumentError
 from ._libraries import Shape, on_host
 
@@ -51,8 +52,7 @@ class Parts:
         if mask is not None:
             self._add_rows("point_mask", "mask", on_host(mask) != 0, "uint8", shape)
         if colour is not None:
-            if (colour := on_host(colour)).dtype != "uint8":
-                raise ArgumentError(f"colour is of {colour.dtype}, but must be of uint8")
+            colour = as_bytes(on_host(colour))
             self._add_rows("point_colours", "colour", colour, "uint8", (*shape, 3))
         if times is not None:
             times = on_host(times)

@@ -10,6 +10,7 @@ import voxrig
 SIM = voxrig.Simulator(shape=(8, 8))
 CALLS = {
     voxrig.MapOptions: voxrig.Map,
+    voxrig.MeshOptions: lambda **options: voxrig.Map(surface=True).mesh(**options),
     voxrig.Rays: lambda **options: voxrig.Map().add_points([[1, 0, 0]], **options),
     voxrig.CleanUp: lambda **options: voxrig.clean(np.ones((4, 4), "uint16"), **options),
     voxrig.RigOptions: lambda **options: voxrig.Rig(voxrig.Map(), **options),

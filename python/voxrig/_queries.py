@@ -1,0 +1,183 @@
+"""What a robot asks of a map."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from enum import IntEnum
+from typing import Any, Literal, NamedTuple
+
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arguments import IDENTITY, choice, point, pose_bytes, positive
+from ._arrays import Array
+from ._call import Call
+from ._cameras import Camera, as_intrinsics, camera_on
+from ._devices import Device
+from ._errors import ArgumentError
+from ._watchers import Watchers
+
+Up = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
+
+UNKNOWN = -32768
+"""The log-odds of a voxel that was never seen."""
+
+_LONGEST_SIDE = 16384
+_FARTHEST_VOXEL = 2_000_000_000
+
+
+class Outcome(IntEnum):
+    CLEAR = 0
+    OCCUPIED = 1
+    UNKNOWN = 2
+    INVALID = 3
+
+
+class Hits(NamedTuple):
+    outcome: Any  # values of Outcome
+    distance: Any  # at which each ray enters its voxel; inf if clear
+    voxel: Any
+
+
+class DistanceField(NamedTuple):
+    first: tuple[int, ...]  # x, y, z of the voxel at distances[0, 0, 0]
+    distances: Any  # metres, indexed [z, y, x]
+    gradients: Any  # along x, y, z, in a last axis; None unless asked for
+
+
+class Queries(ABC):
+    """The part of a Map that only reads its occupancy."""
+
+    _device: Device
+    _handle: _core.Handle
+    _voxel: float
+    _watchers: Watchers
+
+    @abstractmethod
+    def _settled(self) -> _core.Handle: ...
+
+    def query_points(self, points: Array | ArrayLike) -> Any:
+        """int16 log-odds times 4096: occupied from 0 up, free below, or voxrig.UNKNOWN."""
+        with Call(self._device, points) as call:
+            shape, questions = call.rows("points", points, "float64", (3,))
+            result, answers = call.new_rows("the log-odds", shape, "int16")
+            call.run(
+                20 * math.prod(shape), _core.map_query_points, self._handle, questions, answers
+            )
+        return result
+
+    def query_boxes(self, boxes: Array | ArrayLike) -> Any:
+        """For each (low, high) pair of corners: its occupied, free and unknown voxels (uint64)."""
+        with Call(self._device, boxes) as call:
+            shape, questions = call.rows("boxes", boxes, "float64", (2, 3))
+            result, answers = call.new_rows("the counts", shape, "uint64", (3,))
+            call.run(
+                1e4 * math.prod(shape), _core.map_query_boxes, self._handle, questions, answers
+            )
+        return result
+
+    def query_rays(
+        self,
+        origins: Array | ArrayLike,
+        directions: Array | ArrayLike,
+        max_range: float = 5,
+        *,
+        stop_at_unknown: bool = False,
+    ) -> Hits:
+        """The first occupied voxel on each ray. One origin may serve for all."""
+        with Call(self._device, directions) as call:
+            starts, ways = (call.library.packed(a, "float64") for a in (origins, directions))
+            if ways.shape[-1:] != (3,) or starts.shape not in ((3,), ways.shape):
+                raise ArgumentError(
+                    f"origins are {tuple(starts.shape)} and directions {tuple(ways.shape)}, "
+                    "but both must be (..., 3)"
+                )
+            table = call.library.empty((*ways.shape[:-1], 7), "float64")
+            table[..., :3], table[..., 3:6], table[..., 6] = starts, ways, max_range
+            shape, probes = call.rows("the rays", table, "float64", (7,))
+            result, hits = call.new_rows("the hits", shape, "int32", (5,))
+            steps = 4 * self._steps(
+                shape, max_range if isinstance(max_range, int | float) else None
+            )
+            call.run(steps, _core.map_query_rays, self._handle, probes, hits, stop_at_unknown)
+        distance = result.view(call.library.dtype("float32"))[..., 1]
+        return Hits(result[..., 0], distance, result[..., 2:])
+
+    def render(
+        self,
+        camera: Camera,
+        pose: ArrayLike = IDENTITY,
+        *,
+        max_range: float = 5,
+        stop_at_unknown: bool = False,
+        shape: tuple[int, int] | None = None,
+        like: Array | None = None,
+    ) -> Any:
+        """The float32 depth that `camera` would see: inf for nothing in range, NaN for unknown."""
+        camera = as_intrinsics(camera, shape)
+        shape = camera.height, camera.width
+        view = camera_on(self._device, camera, None), pose_bytes(pose)
+        options = positive("max_range", max_range), stop_at_unknown
+        with Call(self._device, like) as call:
+            result, depth = call.new_image("the depth", shape, "float32")
+            steps = 4 * self._steps(shape, max_range)
+            call.run(steps, _core.map_render, self._handle, *view, depth, *options)
+        return result
+
+    def distances(
+        self,
+        low: ArrayLike,
+        high: ArrayLike,
+        *,
+        max_distance: float | None = None,
+        unknown_is_occupied: bool = False,
+        gradients: bool = False,
+        like: Array | None = None,
+    ) -> DistanceField:
+        """The exact distance from each voxel of a box to the nearest occupied one in that box."""
+        first, size = self._region(point("low", low), point("high", high))
+        options = positive("max_distance", max_distance), unknown_is_occupied
+        with Call(self._device, like) as call:
+            field = call.new_rows("the distances", size[::-1], "float32")
+            slopes = call.new_rows("gradients", size[::-1], "float32", (3,)) if gradients else None
+            targets = field[1], slopes[1] if slopes else 0
+            steps = 50 * math.prod(size)
+            call.run(steps, _core.map_distances, self._handle, first, size, *targets, *options)
+        return DistanceField(first, field[0], slopes and slopes[0])
+
+    def costmap(
+        self,
+        origin: tuple[float, float],
+        shape: tuple[int, int],
+        *,
+        band: tuple[float, float] = (0.1, 1.5),
+        up: Up = "z",
+        like: Array | None = None,
+    ) -> Any:
+        """nav2's uint8 cells for the heights `band`: 0 occupied, 254 free and 205 unknown.
+
+        `origin` lies in the lower left cell, and the bottom row has the lowest y.
+        """
+        with Call(self._device, like) as call:
+            result, cells = call.new_image("the costmap", tuple(shape), "uint8")
+            _core.map_costmap(call.stream, self._handle, cells, choice("up", up, Up), band, origin)
+        return result
+
+    def _steps(self, rays: tuple[int, ...], max_range: float | None) -> float:
+        """Roughly the work of walking so many rays."""
+        return math.prod(rays) * (max_range or 5) / self._voxel
+
+    def _region(
+        self, low: tuple[float, ...], high: tuple[float, ...]
+    ) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """Checked here, before the result is allocated."""
+        scaled = [[value / self._voxel for value in corner] for corner in (low, high)]
+        if all(abs(value) <= _FARTHEST_VOXEL for corner in scaled for value in corner):
+            first, last = (tuple(map(math.floor, corner)) for corner in scaled)
+            size = tuple(b - a + 1 for a, b in zip(first, last, strict=True))
+            if all(1 <= side <= _LONGEST_SIDE for side in size):
+                return first, size
+        raise ArgumentError(
+            f"the box from {low} to {high} must span 1 to {_LONGEST_SIDE} voxels on each axis"
+        )
