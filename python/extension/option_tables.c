@@ -201,3 +201,14 @@ static const option sim_scan_options[] = {
     {0},
 };
 OPTIONS_CONVERTER(sim_scan)
+
+static const option sim_recording_options[] = {
+    OPTION_AS("stereo", NATURAL, vxr_sim_recording_options, stereo_pairs),
+    OPTION(COUNT, vxr_sim_recording_options, frames),
+    OPTION(POSITIVE, vxr_sim_recording_options, rate),
+    OPTION(TEXT, vxr_sim_recording_options, truth),
+    OPTION(FLAG, vxr_sim_recording_options, lidar),
+    OPTION(FLAG, vxr_sim_recording_options, no_colour),
+    {0},
+};
+OPTIONS_CONVERTER(sim_recording)

@@ -120,14 +120,43 @@ FUNCTION(sim_occupancy)
     return CALL(vxr_sim_occupancy(sim, time, voxel, &truth)) ? capsule_of_snapshot(truth) : NULL;
 }
 
-PyMethodDef simulator_functions[] = {ENTRY(sim_create),
-                                     ENTRY(sim_describe),
-                                     ENTRY(sim_pose),
-                                     ENTRY(sim_depth),
-                                     ENTRY(sim_stereo),
-                                     ENTRY(sim_colour),
-                                     ENTRY(sim_lidar_pose),
-                                     ENTRY(sim_scan),
-                                     ENTRY(sim_distances),
-                                     ENTRY(sim_occupancy),
-                                     {0}};
+/* It runs on the caller's thread. What a signal's handler raises is kept for after the call. */
+static vxr_status heed_signals(void *raised, uint64_t done, uint64_t total)
+{
+    (void)done;
+    (void)total;
+    PyObject **exception = raised;
+    const PyGILState_STATE state = PyGILState_Ensure();
+    if (PyErr_CheckSignals() < 0)
+        PyErr_Fetch(&exception[0], &exception[1], &exception[2]);
+    PyGILState_Release(state);
+    return exception[0] ? vxr_fail(VXR_ERROR_IO, "interrupted") : VXR_OK;
+}
+
+FUNCTION(sim_record)
+{
+    const char *folder;
+    vxr_device *device;
+    vxr_sim_options scene;
+    vxr_sim_recording_options options;
+    vxr_sim_depth_options depth;
+    vxr_sim_scan_options scan;
+    PARSE("yO&O&O&O&O&", &folder, to_device, &device, to_sim_options, &scene,
+          to_sim_recording_options, &options, to_sim_depth_options, &depth, to_sim_scan_options,
+          &scan);
+    PyObject *raised[3] = {0};
+    options.depth = &depth;
+    options.scan = &scan;
+    options.namer = name_argument;
+    options.progress = heed_signals;
+    options.data = raised;
+    const bool is_written = CALL(vxr_sim_record(folder, device, &scene, &options));
+    if (raised[0])
+        PyErr_Restore(raised[0], raised[1], raised[2]);
+    return none_if(is_written && !raised[0]);
+}
+
+PyMethodDef simulator_functions[] = {
+    ENTRY(sim_create),    ENTRY(sim_describe),  ENTRY(sim_pose),       ENTRY(sim_depth),
+    ENTRY(sim_stereo),    ENTRY(sim_colour),    ENTRY(sim_lidar_pose), ENTRY(sim_scan),
+    ENTRY(sim_distances), ENTRY(sim_occupancy), ENTRY(sim_record),     {0}};

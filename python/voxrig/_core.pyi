@@ -209,6 +209,15 @@ def sim_scan(
 def sim_colour(
     stream: Handle, sim: Handle, camera: int, time: float, colour: int, options: _Options, /
 ) -> None: ...
+def sim_record(
+    folder: bytes,
+    device: Handle,
+    scene: _Options,
+    options: _Options,
+    depth: _Options,
+    scan: _Options,
+    /,
+) -> None: ...
 def sim_pose(sim: Handle, camera: int, time: float, /) -> bytes: ...
 def sim_depth(
     stream: Handle, sim: Handle, camera: int, time: float, depth: int, options: _Options, /

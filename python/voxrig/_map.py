@@ -235,8 +235,10 @@ class Map(Surface):
         if colour is None:
             return 0, None, None
         view = call.view("colour", colour)
-        lens = None if camera is None else as_intrinsics(camera, view.shape)
-        return call.image(view), lens and camera_on(self._device, lens, None), pose_bytes(pose)
+        lens = None
+        if camera is not None:
+            lens = camera_on(self._device, as_intrinsics(camera, view.shape), None)
+        return call.image(view), lens, pose_bytes(pose)
 
     def add_recording(
         self, recording: Recording | Path, **options: Unpack[PlayOptions]

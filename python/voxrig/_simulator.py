@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._arguments import pose_matrix
+from ._arguments import Path, pose_matrix
 from ._arrays import Array
 from ._call import Call
 from ._cameras import Intrinsics, intrinsics_of, size_of
@@ -17,6 +18,7 @@ from ._errors import ArgumentError
 from ._interrupts import interruptibly
 from ._libraries import on_host
 from ._map import Map
+from ._options import with_paths_encoded
 from ._stereo import StereoCalibration
 
 if TYPE_CHECKING:
@@ -52,6 +54,15 @@ class SweepOptions(TypedDict, total=False):
     exact: bool  # neither noise nor dropouts
 
 
+class DataSet(TypedDict, total=False):
+    frames: int  # of each sensor; default 40
+    rate: float  # default 5 a second, or 10 with the lidar
+    stereo: int  # so many of the cameras, the last ones, are pairs; default none
+    lidar: bool  # the street always has it; beside it there are only the `cameras` asked for
+    no_colour: bool
+    truth: Path  # a file for the true map at the last frame
+
+
 class Sweep(NamedTuple):
     points: Any  # rows of x, y, z in the lidar's frame at their own times; NaN for no return
     times: Any  # seconds after the sweep began
@@ -81,7 +92,8 @@ class Simulator:
         self._device = find_device(device)
         names = "width", "height", "colour_width", "colour_height"
         sizes = dict(zip(names, size_of(shape) + size_of(colour_shape), strict=True))
-        self._handle = _core.sim_create(self._device.handle, {**world, **sizes})
+        self._options = {**world, **sizes}
+        self._handle = _core.sim_create(self._device.handle, self._options)
         lens, colour_lens, mounting, self.baseline, self._points = _core.sim_describe(self._handle)
         self.camera, self.colour_camera = intrinsics_of(lens), intrinsics_of(colour_lens)
         self.colour_mounting = pose_matrix(mounting)
@@ -169,3 +181,15 @@ class Simulator:
         """Occupied where a surface faces the air, free where there is only air."""
         snapshot = interruptibly(_core.sim_occupancy, self._handle, time, voxel)
         return Map._of_snapshot(snapshot, self._device, {})
+
+    def record(
+        self,
+        folder: Path,
+        *,
+        depth: DepthNoise | None = None,
+        scan: SweepOptions | None = None,
+        **data_set: Unpack[DataSet],
+    ) -> None:
+        """Writes what `voxrig simulate` does into a new or empty folder, whole or not at all."""
+        options = with_paths_encoded({**data_set}), {**(depth or {})}, {**(scan or {})}
+        _core.sim_record(os.fsencode(folder), self._device.handle, self._options, *options)

@@ -99,3 +99,9 @@ def test_closing_a_camera_ends_its_blocked_push():
         threading.Timer(0.05, eager.close).start()
         with pytest.raises(voxrig.ArgumentError, match="closed"):
             eager.push(WALL, 1)
+
+
+def test_an_interrupted_data_set_leaves_nothing(tmp_path):
+    with interrupted():
+        voxrig.Simulator(shape=(24, 32)).record(tmp_path / "long", frames=1_000_000)
+    assert not list(tmp_path.iterdir())

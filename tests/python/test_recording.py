@@ -190,8 +190,8 @@ def test_stages_and_progress(room):
 
 def test_every_option_of_the_command_has_its_keyword():
     flags = re.findall(r"^  --([a-z-]+)", command("map", "--help").stdout, re.M)
-    types = voxrig.PlayOptions, voxrig.MapOptions
+    types = voxrig.PlayOptions, voxrig.MapOptions, voxrig.MeshOptions
     keywords = {name for group in types for name in group.__annotations__} | {"voxel", "device"}
-    of_saving = {"up", "level", "band", "title", "resume", "save_every"}
+    of_saving = {"up", "level", "mesh", "band", "title", "resume", "save_every"}
     of_printing = {"quiet", "json", "help", "status_every"}
     assert {flag.replace("-", "_") for flag in flags} - of_saving - of_printing <= keywords

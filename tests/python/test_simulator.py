@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from support import command
 
 import voxrig
 
@@ -51,3 +52,15 @@ def test_colour_has_its_own_camera():
     assert sphere.colour(1).shape == (45, 60, 3) and sphere.colour_mounting[0, 3] == 0.05
     is_sky = (sphere.colour(1, noise=0, aligned=True) == [160, 195, 240]).all(axis=-1)
     assert_array_equal(is_sky, sphere.depth(1, exact=True) == 0)
+
+
+def test_a_data_set_is_the_commands(tmp_path):
+    street = voxrig.Simulator(scene="street", cameras=2, shape=(24, 32), beams=4, columns=30)
+    street.record(tmp_path / "python", frames=2, stereo=1, scan={"noise": 0})
+    flags = "--scene street --cameras 2 --size 32x24 --beams 4 --columns 30 --range-noise 0"
+    command("simulate", "-o", tmp_path / "command", "--frames", 2, "--stereo", 1, *flags.split())
+    ours, theirs = (
+        {file.relative_to(top): file.read_bytes() for file in top.rglob("*.*")}
+        for top in (tmp_path / "python", tmp_path / "command")
+    )
+    assert ours == theirs and len(ours) == 20

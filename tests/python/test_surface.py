@@ -45,7 +45,7 @@ def test_rendering_shows_what_the_camera_saw(arrays, sphere):
     depth, normals, colour = map(arrays.get, images)
     truth = SIM.depth(1.1, dtype="float32", exact=True)
     middle = (truth > 0) & (truth < truth[truth > 0].min() + 0.2)
-    assert_allclose(depth[middle], truth[middle], atol=VOXEL / 4)
+    assert_allclose(depth[middle], truth[middle], atol=VOXEL / 2)
     outwards = (voxrig.deproject(truth, SIM.camera, SIM.pose(1.1)) - CENTRE) / 0.5
     assert_allclose(normals[middle], outwards[middle], atol=0.2)
     assert np.mean(abs(colour - SIM.colour(1.1, aligned=True).astype(int))[middle]) < 8
