@@ -65,6 +65,13 @@ FUNCTION(intrinsics_check)
     return none_if(CALL(vxr_intrinsics_fit(&unsized, lens.width, lens.height, mailbox)));
 }
 
+FUNCTION(intrinsics_pack)
+{
+    vxr_intrinsics lens = {0};
+    PARSE("O&", to_intrinsics, &lens);
+    return bytes_of(&lens, sizeof lens);
+}
+
 FUNCTION(intrinsics_decimate)
 {
     vxr_intrinsics lens;
@@ -111,7 +118,12 @@ FUNCTION(deproject)
     return none_if(CALL(vxr_deproject(stream, camera, depth, pose.given, points)));
 }
 
-PyMethodDef camera_functions[] = {ENTRY(pose_from_matrix), ENTRY(pose_from_quaternion),
-                                  ENTRY(intrinsics_check), ENTRY(intrinsics_decimate),
-                                  ENTRY(intrinsics_read),  ENTRY(camera_create),
-                                  ENTRY(deproject),        {0}};
+PyMethodDef camera_functions[] = {ENTRY(pose_from_matrix),
+                                  ENTRY(pose_from_quaternion),
+                                  ENTRY(intrinsics_check),
+                                  ENTRY(intrinsics_pack),
+                                  ENTRY(intrinsics_decimate),
+                                  ENTRY(intrinsics_read),
+                                  ENTRY(camera_create),
+                                  ENTRY(deproject),
+                                  {0}};

@@ -92,6 +92,10 @@ static const option rig_camera_options[] = {
     OPTION(POSITIVE, vxr_rig_camera_options, depth_scale),
     OPTION_AS("static", FLAG, vxr_rig_camera_options, is_static),
     OPTION(COUNT, vxr_rig_camera_options, queue),
+    OPTION(STRUCT, vxr_rig_camera_options, mounting),
+    OPTION(STRUCT, vxr_rig_camera_options, colour_intrinsics),
+    OPTION(STRUCT, vxr_rig_camera_options, colour_mounting),
+    OPTION(FLAG, vxr_rig_camera_options, no_colour),
     OPTION_AMONG(vxr_rig_camera_options, when_full, "block", "drop-oldest"),
     {0},
 };
@@ -111,6 +115,8 @@ static const option observation_parts[] = {
     OPTION(ADDRESS, vxr_observation, point_times),
     OPTION(ADDRESS, vxr_observation, motion),
     OPTION(NATURAL, vxr_observation, motion_count),
+    OPTION(NUMBER, vxr_observation, colour_delay),
+    OPTION(STRUCT, vxr_observation, colour_pose),
     {0},
 };
 

@@ -77,6 +77,8 @@ static bool read_option(const option *option, PyObject *value, void *target)
                refuse(option, value, "text");
     case PIXELS:
         return to_pixels(value, target);
+    case STRUCT:
+        return (*(const void **)target = PyBytes_AsString(value)) != NULL;
     case ADDRESS:
         return to_address(value, target);
     }

@@ -16,6 +16,7 @@ typedef enum option_type {
     TEXT,     /* borrowed from a str, or from the bytes of a path */
     PIXELS,
     ADDRESS,
+    STRUCT, /* a pointer to the struct that bytes hold, such as a pose; borrowed */
 } option_type;
 
 typedef struct option {

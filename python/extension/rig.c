@@ -40,7 +40,6 @@ typedef struct joining {
     vxr_intrinsics intrinsics;
     vxr_stereo_calibration pair;
     vxr_stereo_options matching;
-    optional_pose mounting;
     vxr_median_options median;
     vxr_depth_filter_options clean_up;
     vxr_rig_filter filters[2];
@@ -85,15 +84,14 @@ FUNCTION(rig_join)
     PyObject *rig_capsule, *sensor, *clean_up, *stages, *watcher;
     joining camera = {.median = VXR_SIZED(vxr_median_options)};
     vxr_rig_camera_options *options = &camera.options;
-    PARSE("OOO&O&O&(ii)O!O&O!O", &rig_capsule, &sensor, to_rig_camera_options, options, to_matching,
-          &camera.matching, to_pose, &camera.mounting, &camera.median.width, &camera.median.height,
-          &PyDict_Type, &clean_up, to_ray_options, &camera.rays, &PyList_Type, &stages, &watcher);
+    PARSE("OOO&O&(ii)O!O&O!O", &rig_capsule, &sensor, to_rig_camera_options, options, to_matching,
+          &camera.matching, &camera.median.width, &camera.median.height, &PyDict_Type, &clean_up,
+          to_ray_options, &camera.rays, &PyList_Type, &stages, &watcher);
     if (!read_sensor(sensor, &camera) || !read_stages(stages, &camera) ||
         !to_depth_filter_options(clean_up, &camera.clean_up) ||
         (watcher != Py_None && !to_watcher(watcher, &options->tap_data)))
         return NULL;
     options->tap = options->tap_data ? watch_rig_frame : NULL;
-    options->mounting = camera.mounting.given;
     options->rays = &camera.rays;
     options->filters = camera.filters;
     if (camera.median.width)

@@ -172,7 +172,7 @@ class Map(Surface):
         *,
         depth_scale: float | None = None,
         colour: Array | None = None,
-        colour_camera: Camera | None = None,
+        colour_intrinsics: Camera | None = None,
         colour_pose: ArrayLike | None = None,
         **rays: Unpack[Rays],
     ) -> None:
@@ -187,7 +187,7 @@ class Map(Surface):
             camera = as_intrinsics(camera, view.shape)
             lens, image = camera_on(self._device, camera, depth_scale), call.image(view)
             watcher = self._watchers.of(camera, view.dtype, depth_scale, rays.get("max_range"))
-            tint = self._colour_image(call, colour, colour_camera, colour_pose)
+            tint = self._colour_image(call, colour, colour_intrinsics, colour_pose)
 
             def add(stream: _core.Handle) -> None:
                 _core.map_add_frame(stream, self._settled(), placed, rays, lens, image, *tint, 0)
@@ -203,23 +203,23 @@ class Map(Surface):
         pose: ArrayLike = IDENTITY,
         *,
         colour: Array | ArrayLike | None = None,
-        colour_camera: Camera | None = None,
+        colour_intrinsics: Camera | None = None,
         colour_pose: ArrayLike | None = None,
         **rays: Unpack[Rays],
     ) -> None:
         """A scan whose last axis starts with x, y, z in the sensor's frame.
 
         `colour`, for a map with a surface, is uint8 red, green and blue for each point; or with a
-        `colour_camera`, an image. A sweep that needs correcting for motion goes through a Rig.
+        `colour_intrinsics`, an image. A sweep that needs correcting for motion goes through a Rig.
         """
         placed, on_host = pose_bytes(pose), place_of(points) == "cpu"
         with Call(self._device, points) as call:
             shape, scan = call.rows("points", points, "float32", None)
             watcher = self._watchers.of(None, "float32", None, rays.get("max_range"))
             tints = 0
-            if colour is not None and colour_camera is None:
+            if colour is not None and colour_intrinsics is None:
                 tints, colour = call.rows("colour", as_bytes(colour), "uint8", None)[1], None
-            tint = self._colour_image(call, colour, colour_camera, colour_pose)
+            tint = self._colour_image(call, colour, colour_intrinsics, colour_pose)
 
             def add(stream: _core.Handle) -> None:
                 _core.map_add_frame(stream, self._settled(), placed, rays, None, scan, *tint, tints)

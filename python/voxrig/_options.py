@@ -84,6 +84,9 @@ class SensorOptions(Rays, OwnStages, total=False):
     name: str | None
     mounting: ArrayLike | None  # sensor-to-body; of a static sensor, sensor-to-world
     static: bool  # it never moves, and needs no poses
+    colour_intrinsics: Intrinsics | None  # without it, colour is aligned with the depth
+    colour_mounting: ArrayLike | None  # from the colour camera to this sensor
+    no_colour: bool
     queue: int | None
     when_full: Literal["block", "drop-oldest"]
 

@@ -23,16 +23,14 @@ class Parts:
         self.fields: dict[str, object] = {"time": time}
         self._kept: list[object] = []
 
-    def add_images(self, images: dict[str, Any], mask: Any, colour: Any) -> list[tuple[str, Any]]:
+    def add_images(self, images: dict[str, Any], mask: Any) -> list[tuple[str, Any]]:
         """Returns the depth or both views if they lie on a GPU, where they can stay."""
         if mask is not None:
-            self._add_image("mask", (on_host(mask) != 0).view(np.uint8))
-        if colour is not None:
-            self._add_image("colour", on_host(colour))
+            self.add_image("mask", (on_host(mask) != 0).view(np.uint8))
         if any(place_of(image) != "cpu" for image in images.values()):
             return list(images.items())
         for name, image in images.items():
-            self._add_image(name, image)
+            self.add_image(name, image)
         return []
 
     def add_scan(
@@ -65,7 +63,7 @@ class Parts:
             self._add_rows("motion", "motion", table, "float64", (13 * len(rows),))
             self.fields["motion_count"] = len(rows)
 
-    def _add_image(self, name: str, image: Any) -> None:
+    def add_image(self, name: str, image: Any) -> None:
         view = View.of_image(name, image, None)
         self._kept.append(view)
         self.fields[name] = view.pixels()

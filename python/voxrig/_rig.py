@@ -15,11 +15,12 @@ from . import _core
 from ._arguments import pose_bytes, window
 from ._arrays import Array, pixel_format
 from ._call import Call
-from ._cameras import Camera, as_intrinsics, lens_fields
+from ._cameras import Camera, Intrinsics, as_intrinsics, lens_fields
 from ._depth import as_depth, depth_type
 from ._devices import Device
 from ._errors import ArgumentError, pass_on_warnings
 from ._interrupts import GLANCE, interruptibly
+from ._libraries import on_host
 from ._map import Map
 from ._options import CameraOptions, CleanUp, Rays, RigOptions, SensorOptions, take
 from ._parts import Parts
@@ -42,11 +43,16 @@ class RigCamera:
     """Made by Rig.join or Rig.join_lidar. It leaves the rig when it is closed."""
 
     def __init__(
-        self, device: Device, handle: _core.Handle, kind: SensorKind, stages: Stages
+        self,
+        device: Device,
+        handle: _core.Handle,
+        kind: SensorKind,
+        has_colour_lens: bool,
+        stages: Stages,
     ) -> None:
         self._device = device
         self._handle: _core.Handle | None = handle
-        self._kind = kind
+        self._kind, self._has_colour_lens = kind, has_colour_lens
         self._stages = stages
         self._ring = threading.Lock()  # it lends one buffer at a time
 
@@ -58,24 +64,34 @@ class RigCamera:
         *,
         mask: Array | ArrayLike | None = None,
         colour: Array | ArrayLike | None = None,
+        colour_delay: float = 0,
+        colour_pose: ArrayLike | None = None,
         times: Array | ArrayLike | None = None,
         motion: Iterable[tuple[float, ArrayLike]] | None = None,
     ) -> None:
         """Queues a copy of a depth image, a (left, right) pair, or a lidar's rows of x, y, z.
 
         `pose` is the body's at `time`; by default it is interpolated from Rig.add_pose. Readings
-        are left out where `mask` is true. `colour` is uint8 red, green and blue: an image, or a row
-        for each point. With `times`, each point's seconds after `time`, a sweep is corrected for
-        the body's motion; beside a `pose`, `motion` tells of that as (time, pose) pairs.
+        are left out where `mask` is true.
+
+        `colour` is uint8 red, green and blue: an image, or a row for each point. It was taken
+        `colour_delay` seconds after `time`; beside a `pose`, `colour_pose` is the body's then.
+
+        With `times`, each point's seconds after `time`, a sweep is corrected for the body's motion.
+        Beside a `pose`, `motion` tells of that as (time, pose) pairs.
         """
         parts, body = Parts(time), pose_bytes(pose)
+        parts.fields |= {"colour_delay": colour_delay, "colour_pose": pose_bytes(colour_pose)}
+        if colour is not None and (self._kind != "lidar" or self._has_colour_lens):
+            parts.add_image("colour", on_host(colour))
+            colour = None
         on_device: list[tuple[str, Any]] = []
         if self._kind == "lidar":
             parts.add_scan(frame, mask, colour, times, motion)
         elif times is not None or motion is not None:
             raise ArgumentError("`times` and `motion` are for a lidar, and this is a camera")
         else:
-            on_device = parts.add_images(self._views_of(frame), mask, colour)
+            on_device = parts.add_images(self._views_of(frame), mask)
 
         while not _core.rig_wait_for_room(self._open(), GLANCE):
             pass
@@ -180,14 +196,20 @@ class Rig:
         matching: Matching,
         options: dict[str, Any],
     ) -> RigCamera:
-        mounting, median = options.pop("mounting", None), options.pop("median", None)
+        for name in "mounting", "colour_mounting":
+            options[name] = pose_bytes(options.get(name))
+        if (colour_lens := options.get("colour_intrinsics")) is not None:
+            if not isinstance(colour_lens, Intrinsics):
+                raise ArgumentError("colour_intrinsics must be a voxrig.Intrinsics, with its size")
+            options["colour_intrinsics"] = _core.intrinsics_pack(lens_fields(colour_lens))
+        median = options.pop("median", None)
         clean_up, rays = take(CleanUp, options), take(Rays, options)
         stages = self._stages.take(options)
         watcher = None
         if self.map._watchers.is_on and kind != "stereo":
             about = {name: options.get(name) for name in ("name", "depth_scale", "static")}
             about["max_range"] = rays.get("max_range")
-            watcher = _core.watcher_create(about, pose_bytes(mounting))
+            watcher = _core.watcher_create(about, options["mounting"])
         with self._stages.raising():
             joined = RigCamera(
                 self.map._device,
@@ -196,7 +218,6 @@ class Rig:
                     lens,
                     options,
                     matching_fields(matching),
-                    pose_bytes(mounting),
                     (0, 0) if median is None else window("median", median),
                     clean_up,
                     rays,
@@ -204,6 +225,7 @@ class Rig:
                     watcher,
                 ),
                 kind,
+                colour_lens is not None,
                 self._stages,
             )
         if watcher:

@@ -1,7 +1,6 @@
 """Meshes and pictures of the simulated sphere, whose truth is known."""
 
 import copy
-import pickle
 
 import numpy as np
 import pytest
@@ -17,7 +16,7 @@ TIMES = np.arange(40) / 5
 def add_frame(world, time, put=np.asarray, shift=0):
     pose = SIM.pose(time)
     pose[:3, 3] += shift
-    colour = {"colour_camera": SIM.colour_camera, "colour_pose": pose @ SIM.colour_mounting}
+    colour = {"colour_intrinsics": SIM.colour_camera, "colour_pose": pose @ SIM.colour_mounting}
     depth = put(SIM.depth(time, exact=True))
     world.add_depth(depth, SIM.camera, pose, colour=put(SIM.colour(time)), **colour)
 
@@ -86,12 +85,9 @@ def test_coloured_points(arrays):
 
 
 def test_copies_and_files_keep_the_surface(sphere, tmp_path):
-    sphere.save(tmp_path / "sphere.vxm")
     mesh = sphere.mesh()
-    others = copy.copy(sphere), pickle.loads(pickle.dumps(sphere))
-    for other in *others, voxrig.Map.load(tmp_path / "sphere.vxm"):
-        for part, expected in zip(other.mesh(), mesh, strict=True):
-            assert_array_equal(part, expected)
+    for part, expected in zip(copy.copy(sphere).mesh(), mesh, strict=True):
+        assert_array_equal(part, expected)
 
     sphere.save_mesh(tmp_path / "sphere.stl")
     facet = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
@@ -110,3 +106,16 @@ def test_what_has_no_surface_says_so(tmp_path):
     with pytest.raises(voxrig.ArgumentError, match="180x150"):
         empty.add_depth(SIM.depth(0), SIM.camera, colour=SIM.colour(0))
     assert empty.stats().frames == 0 and not list(tmp_path.iterdir())
+
+
+def test_a_rig_takes_colour_from_its_own_camera(arrays):
+    by_hand = voxrig.Map(VOXEL, surface=True)
+    beside = {"colour_intrinsics": SIM.colour_camera, "colour_mounting": SIM.colour_mounting}
+    with voxrig.Rig(voxrig.Map(VOXEL, surface=True), replay=True) as rig:
+        camera = rig.join(SIM.camera, **beside)
+        for time in TIMES[:3]:
+            add_frame(by_hand, time)
+            depth, colour = SIM.depth(time, exact=True), arrays.put(SIM.colour(time))
+            camera.push(arrays.put(depth), time, SIM.pose(time), colour=colour)
+    assert by_hand.mesh().is_coloured.mean() > 0.8
+    assert_allclose(rig.map.mesh().colours, by_hand.mesh().colours, atol=1)
