@@ -30,6 +30,7 @@ typedef struct option {
 #define MEMBER(options, member) offsetof(options, member), sizeof(((options *)0)->member)
 #define OPTION_AS(name, type, options, member) {name, type, MEMBER(options, member)}
 #define OPTION(type, options, member) OPTION_AS(#member, type, options, member)
+#define OPTION_POINTING(type, options, member) {#member, type, offsetof(options, member)}
 #define OPTION_AMONG(options, member, ...) \
     {#member, CHOICE, MEMBER(options, member), (const char *const[]){__VA_ARGS__, NULL}}
 /* clang-format on */
