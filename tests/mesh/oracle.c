@@ -245,9 +245,9 @@ vxr_mesh oracle_mesh(const vxr_snapshot *snapshot, int min_weight)
     m.mesh.colours = calloc(3 * voxels, sizeof *m.mesh.colours);
     m.mesh.triangles = calloc(10 * voxels, sizeof *m.mesh.triangles);
     for (size_t i = 0; i < blocks * 512 * 3; i++) {
-        const int row = (int)(i / 24 % 64);
+        const int row = (int)(i / 8 % 64);
         const edge e = {voxel_of(&m.blocks[i / 1536], (int)(i % 8), row % 8, row / 8),
-                        (int)(i / 8 % 3)};
+                        (int)(i / 512 % 3)};
         if (has_vertex(&m, e)) {
             *number_of(&m, e) = (uint32_t)m.mesh.vertex_count;
             add_vertex(&m, e);

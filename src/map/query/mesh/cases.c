@@ -1,7 +1,10 @@
 /* Works out the cases. On each face, a line cuts off each run of corners that lie in front. Two
  * cubes that share a face so agree on it, which leaves no cracks, and corners that lie behind
  * stay joined across a diagonal, which keeps thin things whole. The lines close into loops, and
- * each loop is filled with a fan. */
+ * each loop is filled with a fan.
+ *
+ * Edge 4 a + u + 2 v runs along axis a. It lies at u on the next axis and at v on the one after,
+ * where x comes after z. */
 #include "map/query/mesh/cases.h"
 
 #include <pthread.h>
@@ -67,24 +70,33 @@ static bool has_spoke_in_face(const int *loop, int length, int hub)
     return false;
 }
 
-static vxr_cube_case add_fan(vxr_cube_case cube, const int *loop, int length)
+static uint16_t slot_of(int edge)
+{
+    const int axis = edge / 4;
+    int start[3] = {0};
+    start[(axis + 1) % 3] = edge % 2;
+    start[(axis + 2) % 3] = edge / 2 % 2;
+    return (uint16_t)vxr_edge_slot(start[0], start[1], start[2], axis);
+}
+
+static void add_fan(vxr_cube_case *cube, const int *loop, int length)
 {
     int hub = 0;
     while (hub + 1 < length && has_spoke_in_face(loop, length, hub))
         hub++;
     for (int step = 1; step < length - 1; step++) {
-        const int edges =
-            loop[hub] | loop[(hub + step) % length] << 4 | loop[(hub + step + 1) % length] << 8;
-        cube += ((vxr_cube_case)edges << (4 + 12 * vxr_case_triangles(cube))) + 1;
+        uint16_t *slots = cube->slots[cube->triangles++];
+        slots[0] = slot_of(loop[hub]);
+        slots[1] = slot_of(loop[(hub + step) % length]);
+        slots[2] = slot_of(loop[(hub + step + 1) % length]);
     }
-    return cube;
 }
 
 static vxr_cube_case case_of(int number)
 {
     int next[EDGES];
     draw_lines(number, next);
-    vxr_cube_case cube = 0;
+    vxr_cube_case cube = {0};
     for (int first = 0; first < EDGES; first++) {
         int loop[EDGES], length = 0;
         for (int edge = first; next[edge] != NO_EDGE; length++) {
@@ -92,7 +104,7 @@ static vxr_cube_case case_of(int number)
             edge = next[edge];
             next[loop[length]] = NO_EDGE;
         }
-        cube = add_fan(cube, loop, length);
+        add_fan(&cube, loop, length);
     }
     return cube;
 }

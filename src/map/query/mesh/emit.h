@@ -3,6 +3,8 @@
 #define VXR_MESH_EMIT_H
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include <voxrig/mesh.h>
 
@@ -11,6 +13,7 @@
 enum {
     VXR_EDGE_STEPS = 256,         /* the places that a vertex can take along its edge */
     VXR_ORIGIN_SPACING = 1 << 15, /* voxels; within this, a float tells those places apart */
+    VXR_TILE_SIDE = 11, /* voxels from -1 to 9: the cubes' corners, and their neighbours */
     VXR_UNCOLOURED_GREY = 200,
 };
 
@@ -20,52 +23,59 @@ VXR_INLINE int32_t vxr_mesh_origin_near(int32_t index)
     return (index + VXR_ORIGIN_SPACING / 2) & -VXR_ORIGIN_SPACING;
 }
 
-/* One item a vertex and one a triangle, so that a squad shares them out evenly. */
-typedef struct vxr_emit_scratch {
-    uint16_t edges[VXR_EDGE_ROWS * 9];                         /* 16 row + x */
-    uint16_t triangles[VXR_BLOCK_VOXELS * VXR_CUBE_TRIANGLES]; /* 8 cube + its triangle */
+/* Vertices and triangles are listed first, so that a squad shares them out evenly. */
+typedef struct __attribute__((aligned(4))) vxr_emit_scratch {
+    vxr_surface_sample tile[VXR_TILE_SIDE * VXR_TILE_SIDE * VXR_TILE_SIDE];
+    uint32_t vertex_at[VXR_EDGE_SLOTS];
+    uint16_t edges[VXR_EDGE_SLOTS]; /* four bits each, from the lowest: x, y, z and the axis */
+    /* From the lowest bit: 3 for which of its cube's it is, 8 for the case, then the cube's slot.
+     */
+    uint32_t triangles[VXR_BLOCK_VOXELS * VXR_CUBE_TRIANGLES];
 } vxr_emit_scratch;
 
 /* For the block and the seven after it, by x + 2 y + 4 z: who numbers the edges that start there.
  */
 typedef struct vxr_vertex_owners {
-    const vxr_survey *surveys[8];
+    const vxr_survey *surveys[8]; /* NULL for one with no vertices */
     uint32_t first_vertex[8];
 } vxr_vertex_owners;
 
-/* One voxel of a neighbourhood. */
-typedef struct vxr_site {
-    const vxr_surface_voxels *page;
-    int cell;
-} vxr_site;
-
-VXR_INLINE vxr_site vxr_site_at(const vxr_neighbourhood *around, int x, int y, int z)
+VXR_INLINE int vxr_tile_cell(int x, int y, int z)
 {
-    const vxr_site site = {around->pages[vxr_neighbour_at(x, y, z)], vxr_cell_of(x, y, z)};
-    return site;
+    return ((z + 1) * VXR_TILE_SIDE + y + 1) * VXR_TILE_SIDE + x + 1;
 }
 
-VXR_INLINE bool vxr_site_distance(vxr_site site, int min_weight, int *distance)
+/* Copies `count` samples along x, which lie in one block. */
+VXR_INLINE void vxr_fill_tile(vxr_surface_sample *tile, const vxr_neighbourhood *around, int x,
+                              int y, int z, int count)
 {
-    if (!site.page)
-        return false;
-    const vxr_surface_sample sample = site.page->samples[site.cell];
-    *distance = sample.weight >= min_weight ? sample.distance : *distance;
-    return sample.weight >= min_weight;
+    const vxr_surface_voxels *page = around->pages[vxr_neighbour_at(x, y, z)];
+    vxr_surface_sample *target = tile + vxr_tile_cell(x, y, z);
+#ifdef __CUDA_ARCH__
+    for (int i = 0; i < count; i++)
+        ((uint32_t *)target)[i] =
+            page ? ((const uint32_t *)page->samples)[vxr_cell_of(x, y, z) + i] : 0;
+#else
+    if (page)
+        memcpy(target, &page->samples[vxr_cell_of(x, y, z)], (size_t)count * sizeof *target);
+    else
+        memset(target, 0, (size_t)count * sizeof *target);
+#endif
 }
 
-/* How much the distance rises over two voxels along an axis, at a voxel that has distance `here`.
- * It belongs to a seen cube, so at least one side is seen. */
-VXR_INLINE int vxr_slope_at(const vxr_neighbourhood *around, int min_weight, int x, int y, int z,
-                            int here, int axis)
+/* How much the distance rises over two voxels, at a voxel of the tile. That belongs to a seen cube,
+ * so at least one of its two sides is seen. */
+VXR_INLINE int vxr_slope_at(const vxr_surface_sample *here, int stride, int min_weight)
 {
-    const int dx = axis == 0, dy = axis == 1, dz = axis == 2;
-    int before = here, after = here;
-    const bool has_before =
-        vxr_site_distance(vxr_site_at(around, x - dx, y - dy, z - dz), min_weight, &before);
-    const bool has_after =
-        vxr_site_distance(vxr_site_at(around, x + dx, y + dy, z + dz), min_weight, &after);
-    return (after - before) * (has_before && has_after ? 1 : 2);
+    const int has_before = here[-stride].weight >= min_weight;
+    const int has_after = here[stride].weight >= min_weight;
+    const int rise = here[has_after * stride].distance - here[-has_before * stride].distance;
+    return rise * (3 - has_before - has_after);
+}
+
+VXR_INLINE vxr_surface_colour vxr_colour_at(const vxr_neighbourhood *around, int x, int y, int z)
+{
+    return around->pages[vxr_neighbour_at(x, y, z)]->colours[vxr_cell_of(x, y, z)];
 }
 
 /* 256 times the value at `step` of the way from one end of an edge to the other. */
@@ -91,98 +101,132 @@ VXR_INLINE void vxr_emit_colour(uint8_t colour[4], vxr_surface_colour start, vxr
     colour[3] = seen ? 255 : 0;
 }
 
-/* `corner` is the block's first voxel, counted from the mesh's origin. */
-VXR_INLINE void vxr_emit_vertex(const vxr_mesh *out, int index, const vxr_neighbourhood *around,
-                                const vxr_mesh_rule *rule, vxr_voxel corner, int edge)
+/* The slope along the edge is never zero, so neither is the normal. */
+VXR_INLINE void vxr_emit_normal(float normal[3], const vxr_surface_sample *start, int axis,
+                                int step, int min_weight)
 {
-    const int x = edge % 16, row = edge / 16, axis = row % 3, y = row / 3 % 9, z = row / 27;
-    const int dx = axis == 0, dy = axis == 1, dz = axis == 2;
-    const vxr_site start = vxr_site_at(around, x, y, z);
-    const vxr_site end = vxr_site_at(around, x + dx, y + dy, z + dz);
-    const int from = start.page->samples[start.cell].distance;
-    const int to = end.page->samples[end.cell].distance;
-
-    /* A vertex keeps off the ends, where it would fall on those of other edges. */
-    const unsigned gone = (unsigned)(from < 0 ? -from : from);
-    const unsigned span = (unsigned)(from < to ? to - from : from - to);
-    const int nearest = (int)((gone * VXR_EDGE_STEPS + span / 2) / span);
-    const int step = VXR_CLAMP(nearest, 1, VXR_EDGE_STEPS - 1);
-    const int voxel[3] = {corner.x + x, corner.y + y, corner.z + z};
-    for (int i = 0; i < 3; i++) {
-        const int steps = voxel[i] * VXR_EDGE_STEPS + VXR_EDGE_STEPS / 2 + (i == axis ? step : 0);
-        out->positions[index][i] = (float)(steps * (rule->voxel / VXR_EDGE_STEPS));
-    }
-
-    /* The slope along the edge is never zero, so neither is the normal. */
-    float slopes[3] = {(float)((to - from) * 2 * VXR_EDGE_STEPS)};
-    for (int turn = 1; turn < 3; turn++) {
-        const int across = (axis + turn) % 3;
-        slopes[turn] = (float)vxr_blend(
-            vxr_slope_at(around, rule->min_weight, x, y, z, from, across),
-            vxr_slope_at(around, rule->min_weight, x + dx, y + dy, z + dz, to, across), step);
-    }
+    const int plane = VXR_TILE_SIDE * VXR_TILE_SIDE;
+    const int along = axis == 0 ? 1 : axis == 1 ? VXR_TILE_SIDE : plane;
+    const int across[2] = {axis == 0   ? VXR_TILE_SIDE
+                           : axis == 1 ? plane
+                                       : 1,
+                           axis == 0   ? plane
+                           : axis == 1 ? 1
+                                       : VXR_TILE_SIDE};
+    float slopes[3] = {(float)((start[along].distance - start->distance) * 2 * VXR_EDGE_STEPS)};
+    for (int i = 0; i < 2; i++)
+        slopes[1 + i] = (float)vxr_blend(vxr_slope_at(start, across[i], min_weight),
+                                         vxr_slope_at(start + along, across[i], min_weight), step);
     const float scale =
         1 / sqrtf(slopes[0] * slopes[0] + slopes[1] * slopes[1] + slopes[2] * slopes[2]);
-    for (int turn = 0; turn < 3; turn++)
-        out->normals[index][(axis + turn) % 3] = slopes[turn] * scale;
-
-    vxr_emit_colour(out->colours[index], start.page->colours[start.cell],
-                    end.page->colours[end.cell], step);
+    normal[axis] = slopes[0] * scale;
+    normal[axis == 2 ? 0 : axis + 1] = slopes[1] * scale;
+    normal[axis == 0 ? 2 : axis - 1] = slopes[2] * scale;
 }
 
-/* Without `owners`, the block has copied its border. */
-VXR_INLINE void vxr_emit_triangle(uint32_t corners[3], const vxr_survey *survey,
-                                  const vxr_vertex_owners *owners, const vxr_cube_case *cases,
-                                  int triangle)
+/* `corner` is the block's first voxel, counted from the mesh's origin. */
+VXR_INLINE void vxr_emit_vertex(const vxr_mesh *out, int index, const vxr_emit_scratch *scratch,
+                                const vxr_neighbourhood *around, const vxr_mesh_rule *rule,
+                                vxr_voxel corner)
 {
-    const int cube_x = triangle >> 3 & 7, cube_y = triangle >> 6 & 7, cube_z = triangle >> 9;
-    const vxr_cube_case cube = cases[vxr_survey_case(survey, cube_x, cube_y, cube_z)];
-    for (int i = 0; i < 3; i++) {
-        const int edge = vxr_case_edge(cube, triangle & 7, i), start = vxr_edge_start(edge);
-        const int x = cube_x + (start & 1), y = cube_y + (start >> 1 & 1),
-                  z = cube_z + (start >> 2);
-        if (owners) {
-            const int owner = x >> 3 | y >> 3 << 1 | z >> 3 << 2;
-            corners[i] =
-                owners->first_vertex[owner] +
-                (uint32_t)vxr_survey_vertex(owners->surveys[owner], x & 7, y & 7, z & 7, edge >> 2);
-        } else {
-            corners[i] = (uint32_t)vxr_survey_vertex(survey, x, y, z, edge >> 2);
-        }
-    }
+    const int edge = scratch->edges[index];
+    const int x = edge & 15, y = edge >> 4 & 15, z = edge >> 8 & 15, axis = edge >> 12;
+    const int dx = axis == 0, dy = axis == 1, dz = axis == 2;
+    const vxr_surface_sample *start = scratch->tile + vxr_tile_cell(x, y, z);
+    const int from = start->distance;
+    const int to = scratch->tile[vxr_tile_cell(x + dx, y + dy, z + dz)].distance;
+
+    /* A vertex keeps off the ends, where it would fall on those of other edges. */
+    const unsigned gone = (unsigned)abs(from), span = (unsigned)abs(to - from);
+    const int nearest = (int)((gone * VXR_EDGE_STEPS + span / 2) / span);
+    const int step = VXR_CLAMP(nearest, 1, VXR_EDGE_STEPS - 1);
+    const int steps[3] = {(corner.x + x) * VXR_EDGE_STEPS + dx * step,
+                          (corner.y + y) * VXR_EDGE_STEPS + dy * step,
+                          (corner.z + z) * VXR_EDGE_STEPS + dz * step};
+    const int to_centre = VXR_EDGE_STEPS / 2;
+    const double step_length = rule->voxel / VXR_EDGE_STEPS;
+    for (int i = 0; i < 3; i++)
+        out->positions[index][i] = (float)((steps[i] + to_centre) * step_length);
+    vxr_emit_normal(out->normals[index], start, axis, step, rule->min_weight);
+    vxr_emit_colour(out->colours[index], vxr_colour_at(around, x, y, z),
+                    vxr_colour_at(around, x + dx, y + dy, z + dz), step);
 }
 
-VXR_INLINE void vxr_list_items(vxr_emit_scratch *items, const vxr_survey *survey,
-                               const vxr_cube_case *cases)
+/* Numbers the vertices of three rows of edges, and lists those that are the block's own. */
+VXR_INLINE void vxr_list_vertices(vxr_emit_scratch *scratch, const vxr_survey *survey,
+                                  uint32_t first, int y, int z)
 {
-    VXR_SQUAD_EACH (row, VXR_EDGE_ROWS) {
-        uint16_t *next = items->edges + survey->first_vertex[row];
-        for (unsigned left = survey->edges[row]; left; left &= left - 1)
-            *next++ = (uint16_t)(16 * row + vxr_lowest_bit(left));
-    }
-    VXR_SQUAD_EACH (row, VXR_CUBE_ROWS) {
-        uint16_t *next = items->triangles + survey->first_triangle[row];
-        for (unsigned left = survey->crossed[row]; left; left &= left - 1) {
+    for (int axis = 0; axis < 3; axis++) {
+        const int row = vxr_edge_row(y, z, axis);
+        int next = survey->first_vertex[row];
+        for (unsigned left = survey->edges[row]; left; left &= left - 1, next++) {
             const int x = vxr_lowest_bit(left);
-            const vxr_cube_case cube = cases[vxr_survey_case(survey, x, row % 8, row / 8)];
-            for (int i = 0; i < vxr_case_triangles(cube); i++)
-                *next++ = (uint16_t)(8 * (x + 8 * row) + i);
+            scratch->edges[next] = (uint16_t)(x | y << 4 | z << 8 | axis << 12);
+            scratch->vertex_at[vxr_edge_slot(x, y, z, axis)] = first + (uint32_t)next;
         }
     }
 }
 
-/* The arrays of `out` start at this block's first vertex and triangle. */
-VXR_INLINE void vxr_emit_block(const vxr_mesh *out, vxr_emit_scratch *items,
+/* Takes the numbers of the vertices at 8, on any axis, from the blocks that own them. */
+VXR_INLINE void vxr_borrow_vertices(vxr_emit_scratch *scratch, const vxr_vertex_owners *owners,
+                                    int y, int z)
+{
+    const int owner = y >> 3 << 1 | z >> 3 << 2;
+    const vxr_survey *above = owner ? owners->surveys[owner] : NULL;
+    const vxr_survey *beside = owners->surveys[owner + 1];
+    for (int axis = 0; axis < 3; axis++) {
+        const int row = vxr_edge_row(y & 7, z & 7, axis);
+        uint32_t *slots = scratch->vertex_at + vxr_edge_slot(0, y, z, axis);
+        if (beside)
+            slots[8] = owners->first_vertex[owner + 1] + beside->first_vertex[row];
+        if (!above)
+            continue;
+        uint32_t next = owners->first_vertex[owner] + above->first_vertex[row];
+        for (unsigned left = above->edges[row]; left; left &= left - 1)
+            slots[vxr_lowest_bit(left)] = next++;
+    }
+}
+
+VXR_INLINE void vxr_list_triangles(vxr_emit_scratch *scratch, const vxr_survey *survey,
+                                   const vxr_cube_case *cases, int y, int z)
+{
+    uint32_t *next = scratch->triangles + survey->first_triangle[y + 8 * z];
+    for (unsigned left = survey->crossed[y + 8 * z]; left; left &= left - 1) {
+        const int x = vxr_lowest_bit(left), number = vxr_survey_case(survey, x, y, z);
+        for (int i = 0; i < cases[number].triangles; i++)
+            *next++ = (uint32_t)(i | number << 3 | vxr_edge_slot(x, y, z, 0) << 11);
+    }
+}
+
+/* The arrays of `out` start at this block's first vertex and triangle. Without `owners`, the block
+ * has copied its border. */
+VXR_INLINE void vxr_emit_block(const vxr_mesh *out, vxr_emit_scratch *scratch,
                                const vxr_survey *survey, const vxr_vertex_owners *owners,
                                const vxr_neighbourhood *around, const vxr_mesh_rule *rule,
                                vxr_voxel corner)
 {
-    vxr_list_items(items, survey, rule->cases);
+    VXR_SQUAD_EACH_ROW (y, z, VXR_TILE_SIDE) {
+        vxr_fill_tile(scratch->tile, around, -1, y - 1, z - 1, 1);
+        vxr_fill_tile(scratch->tile, around, 0, y - 1, z - 1, 8);
+        vxr_fill_tile(scratch->tile, around, 8, y - 1, z - 1, 2);
+    }
+    VXR_SQUAD_EACH_ROW (y, z, 9) {
+        vxr_list_vertices(scratch, survey, owners ? owners->first_vertex[0] : 0, y, z);
+        if (owners)
+            vxr_borrow_vertices(scratch, owners, y, z);
+    }
+    VXR_SQUAD_EACH_ROW (y, z, 8)
+        vxr_list_triangles(scratch, survey, rule->cases, y, z);
     vxr_squad_meet();
+
     VXR_SQUAD_EACH (i, vxr_survey_vertices(survey))
-        vxr_emit_vertex(out, i, around, rule, corner, items->edges[i]);
-    VXR_SQUAD_EACH (i, vxr_survey_triangles(survey))
-        vxr_emit_triangle(out->triangles[i], survey, owners, rule->cases, items->triangles[i]);
+        vxr_emit_vertex(out, i, scratch, around, rule, corner);
+    VXR_SQUAD_EACH (i, vxr_survey_triangles(survey)) {
+        const uint32_t item = scratch->triangles[i];
+        const uint16_t *slots = rule->cases[item >> 3 & 255].slots[item & 7];
+        for (int k = 0; k < 3; k++)
+            out->triangles[i][k] = scratch->vertex_at[(item >> 11) + slots[k]];
+    }
 }
 
 #endif

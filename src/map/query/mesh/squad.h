@@ -21,6 +21,16 @@ enum {
 #define VXR_SQUAD_EACH(item, count)                                                                \
     for (int item = VXR_SQUAD_RANK, item##_end = (count); item < item##_end; item += VXR_SQUAD_SIZE)
 
+/* The same over y and z, each below `side`. On a GPU a member takes at most one pair. */
+#ifdef __CUDA_ARCH__
+#define VXR_SQUAD_EACH_ROW(y, z, side)                                                             \
+    for (int y = threadIdx.x % (side), z = threadIdx.x / (side); z < (side); z = (side))
+#else
+#define VXR_SQUAD_EACH_ROW(y, z, side)                                                             \
+    for (int z = 0; z < (side); z++)                                                               \
+        for (int y = 0; y < (side); y++)
+#endif
+
 /* After this, each member sees what all have written. */
 VXR_INLINE void vxr_squad_meet(void)
 {

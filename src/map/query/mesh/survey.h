@@ -17,8 +17,13 @@
 
 enum {
     VXR_AROUND = 27, /* a block and its neighbours */
+    VXR_ROWS = 10 * 10,
+    VXR_NEXT_Y = 1, /* from one row to another */
+    VXR_NEXT_Z = 10,
+    VXR_FIRST_ROW = VXR_NEXT_Y + VXR_NEXT_Z, /* where y and z are 0 */
     VXR_CUBE_ROWS = 8 * 8,
-    VXR_EDGE_ROWS = 9 * 9 * 3,
+    VXR_AXIS_ROWS = 96, /* 9 by 9 from the first row on, padded for vectors */
+    VXR_EDGE_ROWS = 3 * VXR_AXIS_ROWS,
 };
 
 /* Which edges get a vertex. */
@@ -45,10 +50,14 @@ VXR_INLINE int vxr_neighbour_at(int x, int y, int z)
     return (x >> 3) * 9 + (y >> 3) * 3 + (z >> 3) + 13;
 }
 
-/* Voxels or cubes from -1 to 8: (x, y, z) is bit x + 1 of rows[z + 1][y + 1]. */
-typedef struct vxr_bit_rows {
-    uint16_t rows[10][10];
-} vxr_bit_rows;
+/* Voxels or cubes from -1 to 8: x is bit x + 1 of a row. Zeros follow, so that loops can look ahead
+ * without a test, and the compiler can turn them into vectors. */
+typedef uint16_t vxr_bit_rows[128];
+
+VXR_INLINE int vxr_row_at(int y, int z)
+{
+    return VXR_FIRST_ROW + y * VXR_NEXT_Y + z * VXR_NEXT_Z;
+}
 
 typedef struct vxr_survey {
     vxr_bit_rows behind;
@@ -64,7 +73,7 @@ typedef struct vxr_survey_scratch {
 
 VXR_INLINE int vxr_edge_row(int y, int z, int axis)
 {
-    return (z * 9 + y) * 3 + axis;
+    return axis * VXR_AXIS_ROWS + y * VXR_NEXT_Y + z * VXR_NEXT_Z;
 }
 
 VXR_INLINE int vxr_survey_vertices(const vxr_survey *survey)
@@ -77,17 +86,9 @@ VXR_INLINE int vxr_survey_triangles(const vxr_survey *survey)
     return survey->first_triangle[VXR_CUBE_ROWS];
 }
 
-/* The number, within the block, of the vertex on an edge. */
-VXR_INLINE int vxr_survey_vertex(const vxr_survey *survey, int x, int y, int z, int axis)
-{
-    const int row = vxr_edge_row(y, z, axis);
-    return survey->first_vertex[row] + vxr_count_bits(survey->edges[row] & ((1U << x) - 1));
-}
-
 VXR_INLINE int vxr_survey_case(const vxr_survey *survey, int x, int y, int z)
 {
-    const uint16_t *near = &survey->behind.rows[z + 1][y + 1];
-    const uint16_t *far = &survey->behind.rows[z + 2][y + 1];
+    const uint16_t *near = &survey->behind[vxr_row_at(y, z)], *far = near + VXR_NEXT_Z;
     return (near[0] >> (x + 1) & 3) | (near[1] >> (x + 1) & 3) << 2 | (far[0] >> (x + 1) & 3) << 4 |
            (far[1] >> (x + 1) & 3) << 6;
 }
@@ -133,57 +134,70 @@ VXR_INLINE int vxr_survey_voxels(vxr_survey *survey, vxr_survey_scratch *scratch
             bits |= vxr_sample_bits(right->samples[cell], min_weight) << 9;
     }
     const uint16_t seen = (uint16_t)bits, behind = (uint16_t)(bits >> 16);
-    scratch->seen.rows[z + 1][y + 1] = seen;
-    survey->behind.rows[z + 1][y + 1] = behind;
+    scratch->seen[vxr_row_at(y, z)] = seen;
+    survey->behind[vxr_row_at(y, z)] = behind;
     return ((seen & ~behind) != 0) | ((seen & behind) != 0) << 1;
 }
 
-/* The cubes of a row that have all their corners among `voxels`, and those that have any. */
-VXR_INLINE unsigned vxr_cubes_with_all(const vxr_bit_rows *voxels, int y, int z)
+/* The cubes of a row that have all their corners among the voxels, and those that have any. */
+VXR_INLINE uint16_t vxr_cubes_with_all(const uint16_t *row)
 {
-    const uint16_t *near = &voxels->rows[z + 1][y + 1], *far = &voxels->rows[z + 2][y + 1];
-    const unsigned faces = near[0] & near[1] & far[0] & far[1];
+    const uint16_t faces =
+        row[0] & row[VXR_NEXT_Y] & row[VXR_NEXT_Z] & row[VXR_NEXT_Y + VXR_NEXT_Z];
     return faces & faces >> 1;
 }
 
-VXR_INLINE unsigned vxr_cubes_with_any(const vxr_bit_rows *voxels, int y, int z)
+VXR_INLINE uint16_t vxr_cubes_with_any(const uint16_t *row)
 {
-    const uint16_t *near = &voxels->rows[z + 1][y + 1], *far = &voxels->rows[z + 2][y + 1];
-    const unsigned faces = near[0] | near[1] | far[0] | far[1];
+    const uint16_t faces =
+        row[0] | row[VXR_NEXT_Y] | row[VXR_NEXT_Z] | row[VXR_NEXT_Y + VXR_NEXT_Z];
     return faces | faces >> 1;
 }
 
 VXR_INLINE void vxr_survey_cubes(vxr_survey *survey, const vxr_survey_scratch *scratch,
                                  const vxr_cube_case *cases, int y, int z)
 {
+    const int row = vxr_row_at(y, z);
     const unsigned mixed =
-        vxr_cubes_with_any(&survey->behind, y, z) & ~vxr_cubes_with_all(&survey->behind, y, z);
-    const unsigned crossed = (scratch->seen_cubes.rows[z + 1][y + 1] & mixed) >> 1 & 255;
+        vxr_cubes_with_any(&survey->behind[row]) & ~vxr_cubes_with_all(&survey->behind[row]);
+    const unsigned crossed = (scratch->seen_cubes[row] & mixed) >> 1 & 255;
     int triangles = 0;
     for (unsigned left = crossed; left; left &= left - 1)
-        triangles += vxr_case_triangles(cases[vxr_survey_case(survey, vxr_lowest_bit(left), y, z)]);
+        triangles += cases[vxr_survey_case(survey, vxr_lowest_bit(left), y, z)].triangles;
     survey->crossed[y + 8 * z] = (uint8_t)crossed;
     survey->first_triangle[y + 8 * z] = (uint16_t)triangles;
 }
 
-/* An edge has a vertex if its ends lie on two sides and one of its four cubes is seen. */
-VXR_INLINE void vxr_survey_edges(vxr_survey *survey, const vxr_survey_scratch *scratch,
-                                 vxr_border border, int y, int z)
+/* By shifts, which unlike an instruction for it every kind of vector has. */
+VXR_INLINE uint16_t vxr_bits_in_row(uint16_t bits)
 {
-    const uint16_t *below = &scratch->seen_cubes.rows[z][y];
-    const uint16_t *above = &scratch->seen_cubes.rows[z + 1][y];
-    const unsigned here = survey->behind.rows[z + 1][y + 1];
-    const unsigned beside_y = below[1] | above[1], beside_z = above[0] | above[1];
-    const unsigned edges[3] = {
-        (below[0] | below[1] | beside_z) & (here ^ here >> 1),
-        (beside_y | beside_y << 1) & (here ^ survey->behind.rows[z + 1][VXR_MIN(y + 2, 9)]),
-        (beside_z | beside_z << 1) & (here ^ survey->behind.rows[VXR_MIN(z + 2, 9)][y + 1]),
+    const uint16_t pairs = (uint16_t)(bits - (bits >> 1 & 0x5555));
+    const uint16_t fours = (uint16_t)((pairs & 0x3333) + (pairs >> 2 & 0x3333));
+    const uint16_t eights = (uint16_t)((fours + (fours >> 4)) & 0x0F0F);
+    return (uint16_t)((eights + (eights >> 8)) & 31);
+}
+
+/* An edge has a vertex if its ends lie on two sides and one of its four cubes is seen. `index`
+ * counts from the first row. */
+VXR_INLINE void vxr_survey_edges(vxr_survey *survey, const vxr_survey_scratch *scratch,
+                                 vxr_border border, int index)
+{
+    const uint16_t *cubes = &scratch->seen_cubes[VXR_FIRST_ROW + index];
+    const uint16_t *behind = &survey->behind[VXR_FIRST_ROW + index];
+    const uint16_t beside_y = cubes[0] | cubes[-VXR_NEXT_Z],
+                   beside_z = cubes[0] | cubes[-VXR_NEXT_Y];
+    const uint16_t edges[3] = {
+        (uint16_t)((beside_y | beside_z | cubes[-VXR_FIRST_ROW]) & (behind[0] ^ behind[0] >> 1)),
+        (uint16_t)((beside_y | beside_y << 1) & (behind[0] ^ behind[VXR_NEXT_Y])),
+        (uint16_t)((beside_z | beside_z << 1) & (behind[0] ^ behind[VXR_NEXT_Z])),
     };
-    const unsigned own = border == VXR_BORDER_COPIED ? 511 : y < 8 && z < 8 ? 255 : 0;
+    const int side = border == VXR_BORDER_COPIED ? 9 : 8;
+    const bool is_own = (index % VXR_NEXT_Z < side) & (index < side * VXR_NEXT_Z);
+    const uint16_t own = (uint16_t)(is_own ? (1 << side) - 1 : 0);
     for (int axis = 0; axis < 3; axis++) {
-        const int row = vxr_edge_row(y, z, axis);
-        survey->edges[row] = (uint16_t)(edges[axis] >> 1 & own);
-        survey->first_vertex[row] = (uint16_t)vxr_count_bits(survey->edges[row]);
+        const uint16_t with_vertex = edges[axis] >> 1 & own;
+        survey->edges[axis * VXR_AXIS_ROWS + index] = with_vertex;
+        survey->first_vertex[axis * VXR_AXIS_ROWS + index] = vxr_bits_in_row(with_vertex);
     }
 }
 
@@ -193,22 +207,22 @@ VXR_INLINE bool vxr_survey_block(vxr_survey *survey, vxr_survey_scratch *scratch
                                  vxr_border border)
 {
     int sides = 0;
-    VXR_SQUAD_EACH (row, 10 * 10)
-        sides |= vxr_survey_voxels(survey, scratch, around, rule->min_weight, border, row % 10 - 1,
-                                   row / 10 - 1);
+    VXR_SQUAD_EACH_ROW (y, z, 10)
+        sides |= vxr_survey_voxels(survey, scratch, around, rule->min_weight, border, y - 1, z - 1);
+    VXR_SQUAD_EACH (i, (int)VXR_COUNT_OF(scratch->seen) - VXR_ROWS)
+        scratch->seen[VXR_ROWS + i] = survey->behind[VXR_ROWS + i] = 0;
     if (!vxr_squad_any(sides & 1) || !vxr_squad_any(sides & 2))
         return false;
 
-    VXR_SQUAD_EACH (row, 10 * 10) {
-        const int y = row % 10 - 1, z = row / 10 - 1;
-        scratch->seen_cubes.rows[z + 1][y + 1] =
-            (uint16_t)(y < 8 && z < 8 ? vxr_cubes_with_all(&scratch->seen, y, z) : 0);
+    VXR_SQUAD_EACH (row, VXR_ROUND_UP(VXR_FIRST_ROW + VXR_AXIS_ROWS, 16)) {
+        const uint16_t cubes = vxr_cubes_with_all(&scratch->seen[row]);
+        scratch->seen_cubes[row] = row % VXR_NEXT_Z < 9 ? cubes : 0;
     }
     vxr_squad_meet();
-    VXR_SQUAD_EACH (row, 9 * 9)
-        vxr_survey_edges(survey, scratch, border, row % 9, row / 9);
-    VXR_SQUAD_EACH (row, VXR_CUBE_ROWS)
-        vxr_survey_cubes(survey, scratch, rule->cases, row % 8, row / 8);
+    VXR_SQUAD_EACH (index, VXR_AXIS_ROWS)
+        vxr_survey_edges(survey, scratch, border, index);
+    VXR_SQUAD_EACH_ROW (y, z, 8)
+        vxr_survey_cubes(survey, scratch, rule->cases, y, z);
     vxr_squad_meet();
     vxr_squad_sum_up(survey->first_vertex, VXR_EDGE_ROWS, 0);
     vxr_squad_sum_up(survey->first_triangle, VXR_CUBE_ROWS, 1);

@@ -119,10 +119,11 @@ VXR_INLINE void vxr_fill_block(const vxr_whole_work *work, uint32_t index,
     VXR_SQUAD_EACH (i, 8) {
         const uint32_t owner =
             block->neighbours[vxr_neighbour_at((i & 1) * 8, (i & 2) * 4, (i & 4) * 2)];
-        if (owner != VXR_NO_SOURCE) {
-            scratch->owners.surveys[i] = &work->surveyed[owner].survey;
-            scratch->owners.first_vertex[i] = work->shares[owner].vertices;
-        }
+        const bool exists = owner != VXR_NO_SOURCE;
+        const uint32_t first_vertex = exists ? work->shares[owner].vertices : 0;
+        const bool has_vertices = exists && work->shares[owner + 1].vertices > first_vertex;
+        scratch->owners.surveys[i] = has_vertices ? &work->surveyed[owner].survey : NULL;
+        scratch->owners.first_vertex[i] = first_vertex;
     }
     vxr_gather_sources(work, index, &scratch->around);
 
