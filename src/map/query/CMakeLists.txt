@@ -1,2 +1,2 @@
-vxr_sources(voxrig distance_cuda.cu distance_simd.c passes.c passes_cuda.cu query.c)
+vxr_sources(voxrig distance_cuda.cu distance_simd.c obstacles.c passes.c passes_cuda.cu query.c)
 add_subdirectory(mesh)

@@ -4,12 +4,14 @@
 #ifndef VXR_MAP_QUERY_DISTANCE_ITEMS_H
 #define VXR_MAP_QUERY_DISTANCE_ITEMS_H
 
+#include <math.h>
+
 #include <voxrig/query.h>
 
 #include "base/float_bits.h"
 #include "base/simd.h"
 #include "core/job.h"
-#include "layers/occupancy/occupancy.h"
+#include "map/query/obstacles.h"
 
 enum {
     VXR_MAX_REGION_SIDE = 1 << 14,
@@ -17,7 +19,7 @@ enum {
 };
 
 typedef struct vxr_distance_work {
-    vxr_layer_view occupancy;
+    vxr_obstacles obstacles;
     vxr_region region;
     bool unknown_is_occupied;
     int32_t far; /* the squared distance at which to stop caring */
@@ -49,10 +51,10 @@ VXR_INLINE void vxr_distance_seed(const vxr_distance_work *work, size_t item)
     const int32_t x = region->first.x + (int32_t)(flat % (uint32_t)region->size[0]);
     const int32_t y = region->first.y + (int32_t)(flat / (uint32_t)region->size[0]);
     const int bottom = (int)((uint32_t)item / slice) * VXR_BLOCK_SIDE;
-    vxr_cursor cursor = vxr_cursor_nowhere();
+    vxr_obstacle_cursor cursor = vxr_obstacle_cursor_nowhere();
     for (int k = bottom; k < VXR_MIN(bottom + VXR_BLOCK_SIDE, region->size[2]); k++) {
         const int16_t log_odds =
-            vxr_log_odds_at(&cursor, &work->occupancy, x, y, region->first.z + k);
+            vxr_obstacle_at(&cursor, &work->obstacles, x, y, region->first.z + k);
         const bool obstacle =
             log_odds >= 0 || (work->unknown_is_occupied && log_odds == VXR_UNKNOWN);
         work->to[(uint32_t)k * slice + flat] = obstacle ? 0 : work->far;

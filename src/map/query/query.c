@@ -29,8 +29,7 @@ static vxr_questions questions_on(const vxr_job *job, const vxr_map *map, vxr_sp
 {
     if (job->status)
         return (vxr_questions){0};
-    return (vxr_questions){vxr_view_of(map->occupancy), map->grid.voxel, questions.data,
-                           answers.data};
+    return (vxr_questions){vxr_obstacles_of(map), map->grid.voxel, questions.data, answers.data};
 }
 
 vxr_status vxr_map_query_points(vxr_stream *stream, vxr_map *map, vxr_buffer points,
@@ -83,8 +82,7 @@ static vxr_status render(vxr_job *job, const vxr_map *map, const vxr_depth_frame
         return vxr_fail(VXR_ERROR_ARGUMENT, "max_range is %g, but must be above 0",
                         options.max_range);
     const vxr_render_work work = {
-        .map = {vxr_view_of(map->occupancy), map->grid.voxel,
-                .stop_at_unknown = options.stop_at_unknown},
+        .map = {vxr_obstacles_of(map), map->grid.voxel, .stop_at_unknown = options.stop_at_unknown},
         .view = *view,
         .pose = *pose,
         .range = options.max_range == 0 ? 5 : options.max_range,
@@ -130,7 +128,7 @@ static vxr_status draw_costmap(vxr_job *job, const vxr_map *map, const vxr_pixel
     /* An origin on a cell's corner, as nav2's are, must not round into the cell before. */
     const double nudge = 1e-6 * map->grid.voxel;
     const vxr_costmap_work work = {
-        .occupancy = vxr_view_of(map->occupancy),
+        .obstacles = vxr_obstacles_of(map),
         .cells = *cells,
         .axes = vxr_plan_axes_for(options.up == VXR_UP_AUTO ? VXR_UP_Z : options.up),
         .band = vxr_band_between(options.band_low, options.band_high, map->grid.voxel),
@@ -197,7 +195,7 @@ static vxr_status measure_distances(vxr_job *job, const vxr_map *map, const vxr_
                         options.max_distance);
     const double limit = options.max_distance == 0 ? INFINITY : options.max_distance;
     vxr_distance_work work = {
-        .occupancy = vxr_view_of(map->occupancy),
+        .obstacles = vxr_obstacles_of(map),
         .region = *region,
         .unknown_is_occupied = options.unknown_is_occupied,
         .far = (int32_t)fmin(pow(limit / map->grid.voxel, 2) + 2, VXR_NO_OBSTACLE),

@@ -6,7 +6,8 @@
 
 #include "base/costmap_column.h"
 #include "base/float_bits.h"
-#include "layers/occupancy/occupancy.h"
+#include "grid/voxel_box.h"
+#include "map/query/obstacles.h"
 #include "sensor/depth.h"
 
 enum {
@@ -14,7 +15,7 @@ enum {
 }; /* items that share one box */
 
 typedef struct vxr_questions {
-    vxr_layer_view occupancy;
+    vxr_obstacles obstacles;
     double voxel;
     const void *questions;
     void *answers;
@@ -24,9 +25,9 @@ typedef struct vxr_questions {
 VXR_INLINE void vxr_answer_point(const vxr_questions *work, size_t i)
 {
     const double *point = (const double *)work->questions + 3 * i;
-    vxr_cursor cursor = vxr_cursor_nowhere();
+    vxr_obstacle_cursor cursor = vxr_obstacle_cursor_nowhere();
     ((int16_t *)work->answers)[i] =
-        vxr_log_odds_at(&cursor, &work->occupancy, vxr_index_of(point[0], work->voxel),
+        vxr_obstacle_at(&cursor, &work->obstacles, vxr_index_of(point[0], work->voxel),
                         vxr_index_of(point[1], work->voxel), vxr_index_of(point[2], work->voxel));
 }
 
@@ -45,7 +46,8 @@ VXR_INLINE void vxr_answer_box(const vxr_questions *work, size_t item)
 {
     const vxr_box *asked = (const vxr_box *)work->questions + item / VXR_BOX_PARTS;
     vxr_box_counts *answer = (vxr_box_counts *)work->answers + item / VXR_BOX_PARTS;
-    const uint32_t share = item % VXR_BOX_PARTS, count = vxr_numbers_end(&work->occupancy.blocks);
+    const uint32_t share = item % VXR_BOX_PARTS,
+                   count = vxr_numbers_end(&work->obstacles.still.blocks);
     const vxr_voxel_box box = vxr_voxels_in(asked, work->voxel);
     vxr_voxel_box span;
     for (int axis = 0; axis < 3; axis++) {
@@ -67,17 +69,20 @@ VXR_INLINE void vxr_answer_box(const vxr_questions *work, size_t item)
             const vxr_place place = {span.low[0] + (int32_t)(i % width),
                                      span.low[1] + (int32_t)(i / width % height),
                                      span.low[2] + (int32_t)(i / width / height), 0};
-            number = vxr_block_find(&work->occupancy.blocks, place);
+            number = vxr_block_find(&work->obstacles.still.blocks, place);
         }
-        const int16_t *voxels = (const int16_t *)vxr_page_of(&work->occupancy.pages, number);
-        if (!voxels)
+        const vxr_obstacle_block block = vxr_obstacle_block_of(&work->obstacles, number);
+        if (!block.still && !block.moving)
             continue;
-        const vxr_voxel_box part = vxr_box_in_block(&box, work->occupancy.blocks.places[number]);
+        const vxr_voxel_box part =
+            vxr_box_in_block(&box, work->obstacles.still.blocks.places[number]);
         for (int z = part.low[2]; z <= part.high[2]; z++) {
             for (int y = part.low[1]; y <= part.high[1]; y++) {
                 for (int x = part.low[0]; x <= part.high[0]; x++) {
-                    occupied += voxels[vxr_cell_of(x, y, z)] >= 0;
-                    known += voxels[vxr_cell_of(x, y, z)] != VXR_UNKNOWN;
+                    const int16_t log_odds =
+                        vxr_obstacle_in_cell(&work->obstacles, &block, vxr_cell_of(x, y, z));
+                    occupied += log_odds >= 0;
+                    known += log_odds != VXR_UNKNOWN;
                 }
             }
         }
@@ -91,7 +96,7 @@ VXR_INLINE void vxr_answer_box(const vxr_questions *work, size_t item)
 
 /* Walks from voxel to voxel; ties step z, then y, then x. The distance is in units of `direction`,
  * which is nearly of unit length, as is `range` in voxels. */
-VXR_INLINE vxr_probe_hit vxr_walk(const vxr_layer_view *occupancy, const double start[3],
+VXR_INLINE vxr_probe_hit vxr_walk(const vxr_obstacles *obstacles, const double start[3],
                                   const float direction[3], float range, bool stop_at_unknown)
 {
     int32_t at[3];
@@ -104,9 +109,9 @@ VXR_INLINE vxr_probe_hit vxr_walk(const vxr_layer_view *occupancy, const double 
         if (direction[axis] == 0)
             gap[axis] = 1;
     }
-    vxr_cursor cursor = vxr_cursor_nowhere();
+    vxr_obstacle_cursor cursor = vxr_obstacle_cursor_nowhere();
     while (distance <= range) {
-        const int16_t log_odds = vxr_log_odds_at(&cursor, occupancy, at[0], at[1], at[2]);
+        const int16_t log_odds = vxr_obstacle_at(&cursor, obstacles, at[0], at[1], at[2]);
         if (log_odds >= 0 || (stop_at_unknown && log_odds == VXR_UNKNOWN)) {
             const vxr_probe_hit hit = {log_odds >= 0 ? VXR_PROBE_OCCUPIED : VXR_PROBE_UNKNOWN,
                                        distance,
@@ -146,7 +151,7 @@ VXR_INLINE vxr_probe_hit vxr_probe_map(const vxr_questions *work, const vxr_prob
     vxr_probe_hit hit = {VXR_PROBE_INVALID, vxr_float_of(VXR_NAN_BITS), {0, 0, 0}};
     if (valid) {
         const float range = (float)fmin(probe->range / work->voxel, (double)VXR_MAX_QUERY_VOXELS);
-        hit = vxr_walk(&work->occupancy, start, direction, range, work->stop_at_unknown);
+        hit = vxr_walk(&work->obstacles, start, direction, range, work->stop_at_unknown);
         hit.distance = (float)(hit.distance * work->voxel);
     }
     return hit;
@@ -193,7 +198,7 @@ VXR_INLINE void vxr_render_pixel(const vxr_render_work *work, size_t i)
 }
 
 typedef struct vxr_costmap_work {
-    vxr_layer_view occupancy;
+    vxr_obstacles obstacles;
     vxr_pixels cells;
     vxr_plan_axes axes;
     vxr_band band;
@@ -207,7 +212,7 @@ VXR_INLINE void vxr_costmap_cell(const vxr_costmap_work *work, size_t i)
               row = (int)(i / (size_t)work->cells.width);
     const int32_t x = vxr_along(axes.x, work->left + column),
                   y = vxr_along(axes.y, work->top - row);
-    vxr_cursor cursor = vxr_cursor_nowhere();
+    vxr_obstacle_cursor cursor = vxr_obstacle_cursor_nowhere();
     uint8_t cell = VXR_CELL_UNKNOWN;
     for (int32_t layer = work->band.first; layer <= work->band.last && cell != VXR_CELL_OCCUPIED;
          layer++) {
@@ -216,7 +221,7 @@ VXR_INLINE void vxr_costmap_cell(const vxr_costmap_work *work, size_t i)
             at[axis] = axis == axes.x.index   ? x
                        : axis == axes.y.index ? y
                                               : vxr_along(axes.up, layer);
-        cell = vxr_cell_add(cell, vxr_log_odds_at(&cursor, &work->occupancy, at[0], at[1], at[2]));
+        cell = vxr_cell_add(cell, vxr_obstacle_at(&cursor, &work->obstacles, at[0], at[1], at[2]));
     }
     ((uint8_t *)vxr_pixels_row(&work->cells, row))[column] = cell;
 }
