@@ -246,7 +246,8 @@ void bag_string(bag_writer *bag, bag_stamp stamp, const char *text)
 void bag_camera_info(bag_writer *bag, bag_stamp stamp, bag_camera camera)
 {
     const double f = camera.focal, r = camera.rectified_focal;
-    const double cx = camera.width / 2.0, cy = camera.height / 2.0;
+    const double c = cos(camera.turn), s = sin(camera.turn);
+    const double cx = camera.width / 2.0 + camera.shift, cy = camera.height / 2.0;
     encoder out = begin_stamped(bag, stamp);
     put(&out, camera.height, 4);
     put(&out, camera.width, 4);
@@ -254,12 +255,22 @@ void bag_camera_info(bag_writer *bag, bag_stamp stamp, bag_camera camera)
     put(&out, 5, 4);
     put_doubles(&out, (double[5]){camera.k1}, 5);
     put_doubles(&out, (double[]){f, 0, cx, 0, f, cy, 0, 0, 1}, 9);
-    put_doubles(&out, (double[]){1, 0, 0, 0, 1, 0, 0, 0, 1}, 9);
-    put_doubles(&out, r ? (double[]){r, 0, cx, 0, 0, r, cy, 0, 0, 0, 1, 0} : (double[12]){0}, 12);
+    put_doubles(&out, (double[]){c, 0, s, 0, 1, 0, -s, 0, c}, 9);
+    put_doubles(&out,
+                r ? (double[]){r, 0, cx, -r * camera.offset, 0, r, cy, 0, 0, 0, 1, 0}
+                  : (double[12]){0},
+                12);
     for (int i = 0; i < 6; i++)
         put(&out, i < 2 ? camera.binning : 0, 4);
     put(&out, 0, 1);
     send(bag, stamp, "sensor_msgs/CameraInfo", &out);
+}
+
+void bag_transform(bag_writer *bag, const char *topic, bag_pose pose)
+{
+    encoder out = begin(bag);
+    put_pose(&out, pose);
+    send(bag, (bag_stamp){topic}, "geometry_msgs/Transform", &out);
 }
 
 void bag_tf(bag_writer *bag, bag_stamp stamp, const char *child, bag_pose pose)

@@ -107,6 +107,9 @@ typedef struct bag_camera {
     double rectified_focal; /* of P, which is zero without it */
     double k1;
     uint32_t binning;
+    double offset; /* of a pair's right camera, in metres */
+    double turn;   /* of R, about y */
+    double shift;  /* of the principal point, in pixels to the right */
 } bag_camera;
 
 void bag_camera_info(bag_writer *bag, bag_stamp stamp, bag_camera camera);
@@ -116,6 +119,7 @@ typedef struct bag_pose {
     double x, y, z, yaw, pitch, roll;
 } bag_pose;
 
+void bag_transform(bag_writer *bag, const char *topic, bag_pose pose);
 void bag_tf(bag_writer *bag, bag_stamp stamp, const char *child, bag_pose pose);
 void bag_odometry(bag_writer *bag, bag_stamp stamp, const char *child, bag_pose pose);
 void bag_pose_stamped(bag_writer *bag, bag_stamp stamp, bag_pose pose);

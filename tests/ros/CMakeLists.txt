@@ -1,4 +1,5 @@
-foreach(name tf_buffer tf_rules bag_tf bag_clocks bag_damage bag_images bag_clouds point_records)
+foreach(name tf_buffer tf_rules bag_tf bag_clocks bag_damage bag_images bag_clouds
+        bag_pictures point_records)
     vxr_test(${name} LIBRARIES playback bag_writer)
 endforeach()
 

@@ -22,6 +22,9 @@ static void read_image(const vxr_ros_message *message)
     if (vxr_message_depth(message, &pixels) == VXR_OK)
         fuzz_require(pixels.data && (pixels.format == VXR_U16 || pixels.format == VXR_F32));
     vxr_pixels_destroy(&pixels);
+    if (vxr_message_picture(message, &pixels) == VXR_OK)
+        fuzz_require(pixels.data && (pixels.format == VXR_U8 || pixels.format == VXR_U8C3));
+    vxr_pixels_destroy(&pixels);
 }
 
 static void read_transforms(const vxr_ros_message *message)
@@ -59,6 +62,8 @@ void fuzz_input(const uint8_t *data, size_t size)
         read_transforms(&message);
     else if (vxr_kind_has_camera(message.kind))
         vxr_message_camera_info(&message, &camera);
+    else if (vxr_kind_has_extrinsics(message.kind))
+        vxr_message_extrinsics(&message, &camera.to_rectified);
 }
 
 static void take_seed(void *data, const char *topic, const char *type, double time,
@@ -100,6 +105,11 @@ void fuzz_make_seeds(void)
     bag_image(&live, stamp, "16UC1", &depth);
     bag_zstd_image(&live, stamp, "16UC1", &depth, "gzip");
     bag_zstd_image(&live, stamp, "mono16", &depth, "zstd");
+    bag_image(&live, stamp, "yuv422", &depth);
+    bag_image(&live, stamp, "bayer_bggr8", &depth);
+    bag_image(&live, stamp, "bgra8", &(vxr_pixels){depth.data, 8, 2, 2, VXR_U8C4});
+    bag_transform(&live, "/a/tf/0", (bag_pose){1, 2, 3, 1});
+    bag_string(&live, (bag_stamp){"/a/tf/ref_1"}, "rotation=1,0,0,0,1,0,0,0,1;translation=0,0.1,0");
     bag_camera_info(&live, stamp, (bag_camera){4, 2, 3, 3, 0.1});
     bag_string(&live, (bag_stamp){"/a/camera_info"},
                "width=4;height=2;fx=3;ppx=2;fy=3;ppy=1;model=Brown Conrady;coeffs=0,0,0,0,0");

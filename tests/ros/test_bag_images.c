@@ -109,6 +109,38 @@ static void an_option_that_changes_holds_from_then_on(void **state)
     assert_wall(play_well(ended(&bag), STATIC()), 2);
 }
 
+static void a_rectified_topic_takes_a_files_projection(void **state)
+{
+    (void)state;
+    const char *file = test_path("camera.yaml");
+    test_write_text(
+        file,
+        "image_width: 4\nimage_height: 4\ndistortion_model: plumb_bob\n"
+        "camera_matrix: {rows: 3, cols: 3, data: [5, 0, 2, 0, 5, 2, 0, 0, 1]}\n"
+        "distortion_coefficients: {rows: 1, cols: 5, data: [0.1, 0, 0, 0, 0]}\n"
+        "projection_matrix: {rows: 3, cols: 4, data: [4, 0, 2, 0, 0, 4, 2, 0, 0, 0, 1, 0]}\n");
+    for (int is_rectified = 0; is_rectified < 2; is_rectified++) {
+        bag_writer bag = begin_drive();
+        bag_image(&bag,
+                  at_step(is_rectified ? "/depth/image_rect_raw" : "/depth/image_raw", "camera", 0),
+                  "16UC1", &depth);
+        const vxr_intrinsics *lens =
+            &play_well(ended(&bag), STATIC(.calibration = file))->sensors[0].intrinsics;
+        assert_true(lens->fx == (is_rectified ? 4 : 5) &&
+                    (lens->lens == VXR_LENS_PINHOLE) == is_rectified);
+    }
+}
+
+static void a_camera_info_gets_the_checks_of_a_file(void **state)
+{
+    (void)state;
+    bag_writer bag = begin_drive();
+    bag_camera_info(&bag, at_step("/depth/camera_info", "camera", 0),
+                    (bag_camera){4, 4, 3, .shift = 6});
+    bag_image(&bag, at_step("/depth/image", "camera", 0), "16UC1", &depth);
+    assert_contains(play_well(ended(&bag), STATIC())->warnings, "principal point (8, 2)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +149,8 @@ int main(void)
         cmocka_unit_test(a_realsense_db3_has_its_unit_and_lens_as_text),
         cmocka_unit_test(a_frames_own_unit_holds_even_if_it_changes),
         cmocka_unit_test(an_option_that_changes_holds_from_then_on),
+        cmocka_unit_test(a_rectified_topic_takes_a_files_projection),
+        cmocka_unit_test(a_camera_info_gets_the_checks_of_a_file),
     };
     return test_main(tests);
 }

@@ -54,6 +54,11 @@ typedef struct vxr_recording_options {
     bool skip_bad;      /* frames that cannot be read are counted and passed over */
     bool reconnect;     /* a FIFO whose writer goes waits for the next one */
     bool readings_only; /* no lens or pose is needed: fx may be 0, and the poses mean nothing */
+
+    /* Depth frames come with colour only if this asks for it, and the recording has some. */
+    bool colour;
+    const char *colour_calibration; /* a calibration file, or "fx,fy,cx,cy" */
+    const char *colour_topic;       /* bags only */
 } vxr_recording_options;
 
 typedef enum vxr_sensor_kind {
@@ -79,6 +84,10 @@ typedef struct vxr_sensor {
     const vxr_stereo_calibration *stereo;
     vxr_format right_format;
     int disparities; /* the range to search, or 0 if the calibration does not say */
+
+    /* Of a depth camera's colour; NULL if it has none. Some frames may lack it all the same. */
+    const vxr_intrinsics *colour_intrinsics;
+    const vxr_pose *colour_mounting; /* the colour camera's pose in the depth camera's frame */
 } vxr_sensor;
 
 typedef struct vxr_recorded_frame {

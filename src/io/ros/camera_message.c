@@ -25,7 +25,7 @@ vxr_status vxr_message_camera_info(const vxr_ros_message *message, vxr_camera_in
 {
     if (message->kind == VXR_MESSAGE_CAMERA_TEXT) {
         VXR_TRY(vxr_message_camera_text(message, &info->raw));
-        info->rectified = info->raw;
+        *info = (vxr_camera_info){info->raw, info->raw, vxr_pose_identity()};
         return VXR_OK;
     }
     vxr_wire fields = vxr_message_fields(message);
@@ -57,7 +57,12 @@ vxr_status vxr_message_camera_info(const vxr_ros_message *message, vxr_camera_in
     apply_window(&raw, &window);
     apply_window(&rectified, &window);
     /* Some writers fill P with the identity, which is no camera. */
-    *info = (vxr_camera_info){k[0] != 0 ? raw : rectified, p[0] > 1 ? rectified : raw};
+    *info = (vxr_camera_info){k[0] != 0 ? raw : rectified,
+                              p[0] > 1 ? rectified : raw,
+                              {{{r[0], r[1], r[2]}, {r[3], r[4], r[5]}, {r[6], r[7], r[8]}}},
+                              p[0] > 1 ? -p[3] / p[0] : 0};
+    if (vxr_pose_check(&info->to_rectified) != VXR_OK)
+        info->to_rectified = vxr_pose_identity();
     return VXR_OK;
 }
 

@@ -18,7 +18,9 @@ void vxr_key_table_destroy(vxr_key_table *table)
 /* The slot that holds the key, or the empty one where it would go. */
 static vxr_keyed **slot_of(const vxr_key_table *table, vxr_span key)
 {
-    for (size_t at = libdeflate_crc32(0, key.start, key.length);; at++) {
+    /* Keys of small integers differ in few bits of a CRC, so a product spreads those. */
+    const uint64_t hash = libdeflate_crc32(0, key.start, key.length) * 0x9E3779B97F4A7C15ULL;
+    for (size_t at = hash >> 40;; at++) {
         vxr_keyed **slot = &table->slots[at & (table->slot_count - 1)];
         if (!*slot || vxr_same_bytes((*slot)->key, key))
             return slot;

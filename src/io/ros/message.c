@@ -1,8 +1,12 @@
 #include "message.h"
 
+/* An ending that is a folder may be followed by anything. */
 static bool ends_with(const char *text, const char *end)
 {
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+    const size_t length = strlen(end);
+    if (length && end[length - 1] == '/')
+        return strstr(text, end) != NULL;
+    return strlen(text) >= length && strcmp(text + strlen(text) - length, end) == 0;
 }
 
 /* ROS 2 puts "msg/" between a type's package and its name. */
@@ -34,6 +38,8 @@ vxr_message_kind vxr_message_kind_of(const char *type, const char *topic)
         {"std_msgs/String", "/option/Depth Units/value", VXR_MESSAGE_DEPTH_UNITS_TEXT},
         {"std_msgs/String", "/option/Depth_Units/value", VXR_MESSAGE_DEPTH_UNITS_TEXT},
         {"std_msgs/String", "/image/metadata", VXR_MESSAGE_DEPTH_UNITS_TEXT},
+        {"std_msgs/String", "/tf/", VXR_MESSAGE_EXTRINSICS_TEXT},
+        {"geometry_msgs/Transform", "/tf/", VXR_MESSAGE_EXTRINSICS},
         {"sensor_msgs/CameraInfo", "", VXR_MESSAGE_CAMERA_INFO},
         {"std_msgs/Float32", "/option/Depth Units/value", VXR_MESSAGE_DEPTH_UNITS},
         {"std_msgs/Float32", "/option/Depth_Units/value", VXR_MESSAGE_DEPTH_UNITS},

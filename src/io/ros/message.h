@@ -28,9 +28,11 @@ typedef enum vxr_message_kind {
     VXR_MESSAGE_LIVOX,
     VXR_MESSAGE_LASER_SCAN,
     VXR_MESSAGE_CAMERA_INFO,
-    VXR_MESSAGE_CAMERA_TEXT, /* RealSense's, as are the next two */
+    VXR_MESSAGE_CAMERA_TEXT, /* RealSense's, as are the next four */
     VXR_MESSAGE_DEPTH_UNITS,
     VXR_MESSAGE_DEPTH_UNITS_TEXT,
+    VXR_MESSAGE_EXTRINSICS,
+    VXR_MESSAGE_EXTRINSICS_TEXT,
     VXR_MESSAGE_TF,
     VXR_MESSAGE_STATIC_TF,
     VXR_MESSAGE_POSE,       /* a header and a pose */
@@ -57,6 +59,11 @@ static inline bool vxr_kind_has_points(vxr_message_kind kind)
 static inline bool vxr_kind_has_camera(vxr_message_kind kind)
 {
     return kind == VXR_MESSAGE_CAMERA_INFO || kind == VXR_MESSAGE_CAMERA_TEXT;
+}
+
+static inline bool vxr_kind_has_extrinsics(vxr_message_kind kind)
+{
+    return kind == VXR_MESSAGE_EXTRINSICS || kind == VXR_MESSAGE_EXTRINSICS_TEXT;
 }
 
 static inline bool vxr_kind_has_units(vxr_message_kind kind)
@@ -125,6 +132,9 @@ vxr_status vxr_check_ros_count(size_t count, const char *what);
 typedef struct vxr_camera_info {
     vxr_intrinsics raw;
     vxr_intrinsics rectified; /* the same, if the message has no projection matrix */
+    /* Of a stereo pair's cameras. */
+    vxr_pose to_rectified; /* a rotation */
+    double offset;         /* metres to the right of the first camera */
 } vxr_camera_info;
 
 vxr_status vxr_message_camera_info(const vxr_ros_message *message, vxr_camera_info *info);
@@ -138,6 +148,9 @@ bool vxr_topic_is_rectified(const char *topic);
 double vxr_message_depth_scale(const vxr_ros_message *message);
 
 vxr_status vxr_message_camera_text(const vxr_ros_message *message, vxr_intrinsics *camera);
+
+/* What takes points from a device's reference stream to the one that the topic is under. */
+vxr_status vxr_message_extrinsics(const vxr_ros_message *message, vxr_pose *pose);
 
 /* Poses (transform_message.c) */
 
@@ -161,11 +174,16 @@ bool vxr_next_transform(vxr_transform_reader *reader, vxr_transform *transform);
 /* tf ignores a transform that lacks a name, or has the same one twice. */
 bool vxr_transform_joins_two_frames(const vxr_transform *transform);
 
-/* Readings (depth_message.c, cloud_message.c) */
+/* Readings (depth_message.c, picture_message.c, cloud_message.c) */
 
 /* An Image or CompressedImage as u16 or f32. If *depth does not suit it, or is empty, it is
  * replaced by new pixels and not freed; the new ones need freeing after a failure too. */
 vxr_status vxr_message_depth(const vxr_ros_message *message, vxr_pixels *depth);
+
+/* An Image or CompressedImage of 8-bit grey or colour. If *picture is empty it gets new pixels, u8
+ * or u8c3 (red first), which need freeing after a failure too. Otherwise it must have one of those
+ * formats and the image's size. */
+vxr_status vxr_message_picture(const vxr_ros_message *message, vxr_pixels *picture);
 
 /* Any kind that has points, with their times after its stamp and their colours. `transform`, which
  * may be NULL, is applied to them. */

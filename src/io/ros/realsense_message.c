@@ -97,3 +97,22 @@ vxr_status vxr_message_camera_text(const vxr_ros_message *message, vxr_intrinsic
     return vxr_intrinsics_set_lens(camera, vxr_word_of(value_of(text, "model")).text, distortion,
                                    VXR_COUNT_OF(distortion));
 }
+
+vxr_status vxr_message_extrinsics(const vxr_ros_message *message, vxr_pose *pose)
+{
+    double position[3], turn[9];
+    if (message->kind == VXR_MESSAGE_EXTRINSICS) {
+        vxr_wire fields = vxr_message_fields(message);
+        vxr_wire_f64s(&fields, position, 3);
+        vxr_wire_f64s(&fields, turn, 4);
+        VXR_TRY(vxr_message_check(&fields));
+        return vxr_pose_from_quaternion(pose, position, turn);
+    }
+    VXR_TRY(take_numbers(text_of(message), "translation", position, 3));
+    VXR_TRY(take_numbers(text_of(message), "rotation", turn, 9));
+    /* The rotation comes by columns. */
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 4; column++)
+            pose->matrix[row][column] = column < 3 ? turn[3 * column + row] : position[row];
+    return vxr_pose_check(pose);
+}

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/processor.h"
+#include "io/ros/message.h"
 
 static vxr_status check_topics(const vxr_recording_options *options)
 {
@@ -163,8 +164,9 @@ static vxr_status find_intrinsics(vxr_source *source, const vxr_sensor *sensor,
         return vxr_calibration_read(
             options->calibration, calibration,
             VXR_OPTIONS(vxr_calibration_options, .width = sensor->intrinsics.width,
-                        .height = sensor->intrinsics.height, .listener = options->listener,
-                        .namer = options->namer));
+                        .height = sensor->intrinsics.height,
+                        .rectified = source->topics && vxr_topic_is_rectified(sensor->name),
+                        .listener = options->listener, .namer = options->namer));
     if (!options->intrinsics)
         return source->calls->find_intrinsics(source, sensor, calibration);
     calibration->intrinsics = *options->intrinsics;
@@ -245,6 +247,7 @@ void vxr_pending_release(void *pending)
     vxr_image_release(&old->pinned);
     vxr_free(old->message);
     vxr_free(old->details);
+    vxr_pixels_destroy(&old->colour);
     vxr_point_arrays_destroy(&old->cloud);
     *old = (vxr_pending){0};
 }

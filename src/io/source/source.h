@@ -35,6 +35,7 @@ typedef struct vxr_pending {
     /* Decoding fills the readings of this. */
     vxr_observation observation;
     vxr_point_arrays cloud;
+    vxr_pixels colour;
 
     /* The reader keeps the images in one of these. */
     vxr_pixels own[2];

@@ -22,7 +22,9 @@ vxr_span vxr_described_folder(const vxr_surveyed *topic)
     const vxr_span above = folder_above(folder);
     if (vxr_kind_has_units(topic->kind) && strstr(topic->name, "/option/"))
         return folder_above(above);
-    return strncmp(folder.start + above.length, "info/", 5) == 0 ? above : folder;
+    const bool is_in_subfolder = vxr_kind_has_extrinsics(topic->kind) ||
+                                 strncmp(folder.start + above.length, "info/", 5) == 0;
+    return is_in_subfolder ? above : folder;
 }
 
 static const vxr_surveyed *first_in(const vxr_key_table *groups, vxr_span name)
@@ -31,18 +33,31 @@ static const vxr_surveyed *first_in(const vxr_key_table *groups, vxr_span name)
     return group ? group->first : NULL;
 }
 
-/* An image's own word counts most, then its metadata, and then its sensor's option. */
-const vxr_depth_units *vxr_survey_depth_units(const vxr_survey *survey, const vxr_surveyed *images)
+/* The nearest that describes a folder around the images. */
+static const vxr_surveyed *find_around(const vxr_survey *survey, const vxr_surveyed *images,
+                                       bool (*is_of_kind)(vxr_message_kind))
 {
-    vxr_span folder = vxr_span_of(vxr_without_slash(images->name));
-    while (folder.length && images->units.count == 0) {
+    for (vxr_span folder = vxr_span_of(vxr_without_slash(images->name)); folder.length;) {
         folder = folder_above(folder);
         for (const vxr_surveyed *topic = first_in(&survey->by_folder, folder); topic;
              topic = topic->next_of_folder)
-            if (topic->units.count)
-                return &topic->units;
+            if (is_of_kind(topic->kind))
+                return topic;
     }
-    return &images->units;
+    return NULL;
+}
+
+/* An image's own word counts most, then its metadata, and then its sensor's option. */
+const vxr_depth_units *vxr_survey_depth_units(const vxr_survey *survey, const vxr_surveyed *images)
+{
+    const vxr_surveyed *stated =
+        images->units.count ? NULL : find_around(survey, images, vxr_kind_has_units);
+    return stated ? &stated->units : &images->units;
+}
+
+const vxr_surveyed *vxr_survey_extrinsics(const vxr_survey *survey, const vxr_surveyed *images)
+{
+    return find_around(survey, images, vxr_kind_has_extrinsics);
 }
 
 static bool has_cameras(const vxr_surveyed *topic)
@@ -54,11 +69,11 @@ static bool has_cameras(const vxr_surveyed *topic)
 
 bool vxr_describes_images(const vxr_surveyed *topic)
 {
-    return has_cameras(topic) || (vxr_kind_has_units(topic->kind) && topic->units.count);
+    return has_cameras(topic) || (vxr_kind_has_units(topic->kind) && topic->units.count) ||
+           (vxr_kind_has_extrinsics(topic->kind) && topic->usable);
 }
 
-/* The count of leading parts that two names share. */
-static int shared_parts(const char *a, const char *b)
+int vxr_shared_parts(const char *a, const char *b)
 {
     int parts = 0;
     for (size_t i = 0; a[i] && a[i] == b[i]; i++)
@@ -89,7 +104,7 @@ static void try_info(closest_info *closest, const vxr_surveyed *info)
                            info->camera.raw.height == images->shape.height;
     const int likeness = IS_TEXT * (info->kind == VXR_MESSAGE_CAMERA_TEXT) +
                          SAME_FRAME * (info->frame == images->frame) + SAME_SIZE * same_size +
-                         shared_parts(info->name, images->name);
+                         vxr_shared_parts(info->name, images->name);
     if (!closest->info || likeness > closest->likeness)
         *closest = (closest_info){images, info, likeness};
     else
@@ -113,8 +128,7 @@ static bool names_a_transport(const char *part)
     return false;
 }
 
-/* The one beside the images, or else one with their frame. */
-static const vxr_surveyed *find_related_info(const vxr_survey *survey, const vxr_surveyed *images)
+const vxr_surveyed *vxr_survey_related_info(const vxr_survey *survey, const vxr_surveyed *images)
 {
     vxr_span folder = folder_of(vxr_span_of(vxr_without_slash(images->name)));
     closest_info closest = {images};
@@ -141,7 +155,7 @@ static vxr_status find_info(const vxr_survey *survey, const vxr_recording_option
                             const vxr_surveyed *images, const vxr_surveyed **info)
 {
     *info = options->info_topic ? vxr_survey_find(survey, options->info_topic)
-                                : find_related_info(survey, images);
+                                : vxr_survey_related_info(survey, images);
     if (*info && has_cameras(*info))
         return VXR_OK;
 

@@ -1,6 +1,6 @@
-#include <math.h>
+#include "clock_record.h"
 
-#include "clocks.h"
+#include <math.h>
 
 /* Seconds. A message that is later than this was not just overtaken. */
 static const double least_hop = 0.5;

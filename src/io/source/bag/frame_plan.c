@@ -5,6 +5,9 @@
 /* Seconds. Later sweeps may be longer than those that the survey measured. */
 static const double least_reach = 0.15, reach_margin = 1.25;
 
+/* Seconds between a frame and its partner's picture, at most. */
+static const double same_exposure = 0.002, moving_colour = 0.05, still_colour = 0.25;
+
 void vxr_sensor_stream_start(vxr_sensor_stream *stream, const vxr_survey *survey,
                              const vxr_source *source, const vxr_pose_feed *poses, int sensor)
 {
@@ -13,10 +16,17 @@ void vxr_sensor_stream_start(vxr_sensor_stream *stream, const vxr_survey *survey
     *stream = (vxr_sensor_stream){
         topic, units->count > 1 && source->options.depth_scale == 0 ? units : NULL,
         vxr_depth_units_during(units, topic->first_received, topic->last_received)};
+    stream->partner_reach = topic->is_picture                    ? same_exposure
+                            : vxr_pose_feed_moves(poses, sensor) ? moving_colour
+                                                                 : still_colour;
     if (!vxr_pose_feed_follows_time(poses, sensor) ||
         vxr_pose_feed_route(poses, sensor)->cloud_is_placed)
         return;
-    if (topic->sweep > 0)
+    stream->has_sweeps = topic->sweep > 0;
+    stream->axes = source->options.axes;
+    if (topic->partner && !topic->is_picture)
+        stream->reach = stream->partner_reach;
+    else if (stream->has_sweeps)
         stream->reach = fmax(least_reach, reach_margin * topic->sweep);
     else if (topic->unused_time)
         vxr_warn(
@@ -49,6 +59,20 @@ static void find_motion(const vxr_sensor_stream *stream, const vxr_pose_feed *po
     }
 }
 
+/* Where the depth camera was when the colour was taken, if that is known. */
+static void place_colour(const vxr_sensor_stream *stream, const vxr_pose_feed *poses,
+                         const vxr_queued_frame *frame, double time, vxr_pending *pending)
+{
+    vxr_pose *pose = &((vxr_reading_plan *)pending->details)->colour_pose;
+    const vxr_tf_moment moment = {time, frame->message.ros.received};
+    pending->observation.colour_delay = time - frame->turn.time;
+    if (stream->reach > 0 && time != frame->turn.time &&
+        vxr_pose_feed_find(poses, frame->turn.sensor, moment, 0, pose) == VXR_TF_FOUND) {
+        *pose = vxr_pose_to_optical(pose, stream->axes);
+        pending->observation.colour_pose = pose;
+    }
+}
+
 static const char *find_lack(const vxr_pose_feed *poses, const vxr_queued_frame *frame,
                              vxr_tf_outcome outcome)
 {
@@ -62,7 +86,8 @@ static const char *find_lack(const vxr_pose_feed *poses, const vxr_queued_frame 
 }
 
 vxr_status vxr_plan_frame(vxr_sensor_stream *stream, const vxr_pose_feed *poses,
-                          const vxr_queued_frame *frame, vxr_pending *pending)
+                          const vxr_queued_frame *frame, const vxr_queued_frame *picture,
+                          vxr_pending *pending)
 {
     if (!pending->details &&
         !(pending->details = vxr_alloc(1, sizeof(vxr_reading_plan), "a frame")))
@@ -83,9 +108,13 @@ vxr_status vxr_plan_frame(vxr_sensor_stream *stream, const vxr_pose_feed *poses,
     vxr_tf_outcome outcome = vxr_pose_feed_find(poses, sensor, moment, stream->given++, pose);
     if (outcome == VXR_TF_FOUND && plan->is_carried)
         outcome = vxr_pose_feed_find_cloud(poses, sensor, moment, pose, &plan->to_sensor);
-    if (outcome == VXR_TF_FOUND && stream->reach > 0)
+    if (outcome == VXR_TF_FOUND && stream->has_sweeps)
         find_motion(stream, poses, sensor, moment, plan);
-    pending->lacks = find_lack(poses, frame, outcome);
+    if (outcome == VXR_TF_FOUND && picture && !stream->topic->is_picture)
+        place_colour(stream, poses, frame, picture->turn.time, pending);
+    pending->lacks = stream->topic->is_picture && !picture
+                         ? "it has no right image within 2 ms of it"
+                         : find_lack(poses, frame, outcome);
     pending->lookup = pending->lacks ? VXR_LOOKUP_IN_GAP : (vxr_lookup)outcome;
     return VXR_OK;
 }

@@ -11,7 +11,10 @@ typedef struct vxr_sensor_stream {
     const vxr_surveyed *topic;
     const vxr_depth_units *units; /* NULL if its frames all have the sensor's */
     double largest_unit;
-    double reach; /* seconds before and after a frame's stamp for which it needs poses */
+    double reach;    /* seconds before and after a frame's stamp for which it needs poses */
+    bool has_sweeps; /* whose motion can be corrected */
+    vxr_axes axes;
+    double partner_reach; /* and within which its partner's picture must lie */
     vxr_stamps seen;
     uint64_t given;
 } vxr_sensor_stream;
@@ -23,8 +26,10 @@ void vxr_sensor_stream_start(vxr_sensor_stream *stream, const vxr_survey *survey
 bool vxr_is_in_other_frame(const vxr_sensor_stream *stream, const vxr_route *route,
                            const vxr_ros_message *message);
 
-/* Fills the pending frame's pose and its details, or says what it lacks. */
+/* Fills the pending frame's pose and its details, or says what it lacks. `picture` is its
+ * partner's, or NULL. */
 vxr_status vxr_plan_frame(vxr_sensor_stream *stream, const vxr_pose_feed *poses,
-                          const vxr_queued_frame *frame, vxr_pending *pending);
+                          const vxr_queued_frame *frame, const vxr_queued_frame *picture,
+                          vxr_pending *pending);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "io/formats/poses/poses.h"
 #include "tf_warnings.h"
@@ -32,7 +31,7 @@ typedef struct sensor_poses {
     buffer_leg to_body, topic, to_world, from_cloud;
     const vxr_tf_link **timed_links; /* that its frames wait for */
     size_t timed_count, timed_capacity;
-    bool follows_time;
+    bool moves, follows_time;
 } sensor_poses;
 
 typedef struct keyed_buffer {
@@ -44,7 +43,7 @@ struct vxr_pose_feed {
     const vxr_survey *survey;
     double max_gap;
     bool inverts; /* the pose topic */
-    vxr_routes routes;
+    const vxr_routes *routes;
     sensor_poses *sensors;
     int sensor_count;
     vxr_key_table buffers; /* one for each tree, and each pose topic */
@@ -274,7 +273,7 @@ static bool leg_moves(const vxr_route *route, vxr_leg leg)
 
 static vxr_status use_route(vxr_pose_feed *feed, vxr_source *source, int sensor)
 {
-    const vxr_route *route = &feed->routes.items[sensor];
+    const vxr_route *route = &feed->routes->items[sensor];
     const route_setup setup = {
         feed, &source->options, vxr_survey_topic_of(feed->survey, &source->sensors[sensor]),
         &feed->sensors[sensor],
@@ -289,6 +288,7 @@ static vxr_status use_route(vxr_pose_feed *feed, vxr_source *source, int sensor)
     VXR_TRY(use_tf(&setup, route, route->to_world, &setup.poses->to_world));
     VXR_TRY(use_tf(&setup, route, route->from_cloud, &setup.poses->from_cloud));
 
+    setup.poses->moves = setup.moves;
     setup.poses->follows_time = setup.moves && (!route->by_file || feed->file_is_timed);
     if (setup.poses->follows_time)
         vxr_warn_about_stamps(setup.frames, setup.poses->timed_links, setup.poses->timed_count,
@@ -308,25 +308,23 @@ static bool is_waited_for(const link_state *state)
 
 static vxr_status make_timeline(vxr_pose_feed *feed, vxr_survey *survey, const vxr_source *source)
 {
-    const size_t sensors = (size_t)source->sensor_count;
-    vxr_series *series = vxr_alloc(sensors + feed->subscribers.count, sizeof *series, "tf chains");
+    vxr_series *series = vxr_alloc(2 * (size_t)source->sensor_count + feed->subscribers.count,
+                                   sizeof *series, "tf chains");
     if (!series)
         return VXR_ERROR_MEMORY;
     size_t count = 0;
-    for (; count < sensors; count++) {
-        vxr_surveyed *topic = vxr_survey_topic_of(survey, &source->sensors[count]);
-        series[count] = (vxr_series){.clock = &topic->clock, &topic->stamps};
-        snprintf(series[count].name, sizeof series->name, "%s", topic->name);
-    }
+    for (vxr_surveyed *topic = survey->topics; topic < survey->topics + survey->topic_count;
+         topic++)
+        if (topic->sensor >= 0 || topic->partner_number >= 0)
+            series[count++] = (vxr_series){topic->name, NULL, &topic->clock, &topic->stamps};
+    const size_t topics = count;
     for (size_t i = 0; i < survey->tf.links.count; i++) {
         vxr_tf_link *link = survey->tf.links.records[i];
-        if (!is_waited_for(&feed->links[i]))
-            continue;
-        series[count] = (vxr_series){.clock = &link->clock, &link->stamps};
-        snprintf(series[count++].name, sizeof series->name, "%s", vxr_label_edge(link->edges).text);
+        if (is_waited_for(&feed->links[i]))
+            series[count++] = (vxr_series){NULL, link->edges, &link->clock, &link->stamps};
     }
     const vxr_status status =
-        vxr_timeline_make(&feed->timeline, series, count, count > sensors || feed->file_is_timed,
+        vxr_timeline_make(&feed->timeline, series, count, count > topics || feed->file_is_timed,
                           feed->file_is_timed, source->options.listener);
     vxr_free(series);
     return status;
@@ -335,7 +333,6 @@ static vxr_status make_timeline(vxr_pose_feed *feed, vxr_survey *survey, const v
 static vxr_status use_routes(vxr_pose_feed *feed, vxr_survey *survey, vxr_source *source)
 {
     const vxr_recording_options *options = &source->options;
-    VXR_TRY(vxr_routes_find(&feed->routes, survey, source));
     for (int i = 0; i < source->sensor_count; i++)
         VXR_TRY(use_route(feed, source, i));
     VXR_TRY(make_timeline(feed, survey, source));
@@ -361,13 +358,17 @@ static vxr_status read_file(vxr_pose_feed *feed, vxr_source *source)
     return status;
 }
 
-vxr_status vxr_pose_feed_create(vxr_pose_feed **feed, vxr_survey *survey, vxr_source *source)
+vxr_status vxr_pose_feed_create(vxr_pose_feed **feed, vxr_survey *survey, const vxr_routes *routes,
+                                vxr_source *source)
 {
     vxr_pose_feed *made = *feed = vxr_alloc(1, sizeof *made, "tf chains");
     if (!made)
         return VXR_ERROR_MEMORY;
     *made = (vxr_pose_feed){
-        survey, source->options.max_gap, source->options.invert_poses,
+        survey,
+        source->options.max_gap,
+        source->options.invert_poses,
+        routes,
         .sensors = vxr_alloc((size_t)source->sensor_count, sizeof(sensor_poses), "tf chains"),
         .links = vxr_alloc(survey->tf.links.count + 1, sizeof(link_state), "tf chains")};
     if (!made->sensors || !made->links)
@@ -389,7 +390,6 @@ void vxr_pose_feed_destroy(vxr_pose_feed **feed)
         vxr_tf_destroy(&((keyed_buffer *)old->buffers.records[i])->buffer);
     vxr_key_table_destroy(&old->buffers);
     vxr_key_table_destroy(&old->subscribers);
-    vxr_routes_destroy(&old->routes);
     vxr_timeline_destroy(&old->timeline);
     vxr_trajectory_destroy(&old->file);
     vxr_free(old->sensors);
@@ -450,7 +450,7 @@ vxr_tf_outcome vxr_pose_feed_find_cloud(const vxr_pose_feed *feed, int sensor, v
 {
     *to_sensor = vxr_pose_identity();
     const vxr_tf_outcome outcome = follow(feed->sensors[sensor].from_cloud, moment, to_sensor);
-    if (feed->routes.items[sensor].cloud_goes_by_world) {
+    if (feed->routes->items[sensor].cloud_goes_by_world) {
         const vxr_pose from_world = vxr_pose_invert(sensor_pose);
         *to_sensor = vxr_pose_compose(&from_world, to_sensor);
     }
@@ -459,7 +459,12 @@ vxr_tf_outcome vxr_pose_feed_find_cloud(const vxr_pose_feed *feed, int sensor, v
 
 const vxr_route *vxr_pose_feed_route(const vxr_pose_feed *feed, int sensor)
 {
-    return &feed->routes.items[sensor];
+    return &feed->routes->items[sensor];
+}
+
+bool vxr_pose_feed_moves(const vxr_pose_feed *feed, int sensor)
+{
+    return feed->sensors[sensor].moves;
 }
 
 bool vxr_pose_feed_follows_time(const vxr_pose_feed *feed, int sensor)

@@ -4,16 +4,19 @@
 #define VXR_IO_BAG_POSE_FEED_H
 
 #include "routes.h"
+#include "timeline.h"
 
 typedef struct vxr_pose_feed vxr_pose_feed;
 
-/* Finds the routes too. It keeps `survey`, and after a failure may still need destroying. */
-vxr_status vxr_pose_feed_create(vxr_pose_feed **feed, vxr_survey *survey, vxr_source *source);
+/* It keeps `survey` and `routes`, and after a failure may still need destroying. */
+vxr_status vxr_pose_feed_create(vxr_pose_feed **feed, vxr_survey *survey, const vxr_routes *routes,
+                                vxr_source *source);
 void vxr_pose_feed_destroy(vxr_pose_feed **feed);
 
 const vxr_route *vxr_pose_feed_route(const vxr_pose_feed *feed, int sensor);
 
-/* Whether the sensor moves, with poses that can be found for any time. */
+/* Whether the sensor moves; and whether its poses can then be found for any time. */
+bool vxr_pose_feed_moves(const vxr_pose_feed *feed, int sensor);
 bool vxr_pose_feed_follows_time(const vxr_pose_feed *feed, int sensor);
 
 /* All times below are on this. */

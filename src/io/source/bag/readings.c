@@ -23,11 +23,34 @@ static vxr_status decode_points(const vxr_reading_plan *plan, vxr_pending *pendi
     return VXR_OK;
 }
 
+static vxr_status decode_colour(const vxr_reading_plan *plan, const vxr_intrinsics *camera,
+                                vxr_pending *pending)
+{
+    vxr_pixels *colour = &pending->colour;
+    if (colour->width != camera->width || colour->height != camera->height) {
+        vxr_pixels_destroy(colour);
+        VXR_TRY(vxr_pixels_create(colour, camera->width, camera->height, VXR_U8C3));
+    }
+    pending->observation.colour = *colour;
+    return vxr_blame("its colour", vxr_message_picture(&plan->picture, colour));
+}
+
+static vxr_status decode(const vxr_sensor *sensor, vxr_pending *pending)
+{
+    const vxr_reading_plan *plan = pending->details;
+    vxr_observation *observation = &pending->observation;
+    if (sensor->kind == VXR_SENSOR_POINTS)
+        return decode_points(plan, pending);
+    if (sensor->kind == VXR_SENSOR_STEREO) {
+        VXR_TRY(vxr_message_picture(&plan->message, &observation->left));
+        return vxr_blame("its right view",
+                         vxr_message_picture(&plan->picture, &observation->right));
+    }
+    VXR_TRY(decode_depth(plan, &observation->depth));
+    return plan->picture.kind ? decode_colour(plan, sensor->colour_intrinsics, pending) : VXR_OK;
+}
+
 vxr_status vxr_decode_readings(const vxr_source *source, vxr_pending *pending)
 {
-    (void)source;
-    const vxr_reading_plan *plan = pending->details;
-    return vxr_blame(pending->frame.name, vxr_kind_has_points(plan->message.kind)
-                                              ? decode_points(plan, pending)
-                                              : decode_depth(plan, &pending->observation.depth));
+    return vxr_blame(pending->frame.name, decode(&source->sensors[pending->frame.sensor], pending));
 }

@@ -11,10 +11,12 @@
 /* A pending frame's details. */
 typedef struct vxr_reading_plan {
     vxr_ros_message message; /* its data are the pending frame's */
+    vxr_ros_message picture; /* as are those of its partner's; of no kind if there is none */
     double unit_ratio;       /* of its unit of depth to its sensor's */
     bool is_carried;         /* into its sensor's frame, by this: */
     vxr_pose to_sensor;
     bool drops_times;
+    vxr_pose colour_pose;
     size_t motion_count;
     vxr_timed_pose motion[VXR_SWEEP_POSES];
 } vxr_reading_plan;

@@ -2,23 +2,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "survey.h"
+#include "partners.h"
 
-static bool is_sensor(const vxr_surveyed *topic)
+static bool is_sensor(const vxr_survey *survey, const vxr_surveyed *topic)
 {
-    return vxr_kind_has_readings(topic->kind) && topic->usable;
+    return (vxr_kind_has_readings(topic->kind) && topic->usable) ||
+           vxr_find_right_view(survey, topic);
 }
 
 static vxr_sensor sensor_of(const vxr_survey *survey, const vxr_surveyed *topic)
 {
-    return (vxr_sensor){
-        .name = topic->name,
-        .kind = vxr_kind_has_points(topic->kind) ? VXR_SENSOR_POINTS : VXR_SENSOR_DEPTH,
-        .frames = topic->stamps.count,
-        .format = topic->shape.format,
-        .intrinsics = {topic->shape.width, topic->shape.height},
-        .depth_scale = vxr_depth_units_during(vxr_survey_depth_units(survey, topic),
-                                              topic->first_received, topic->last_received)};
+    return (vxr_sensor){.name = topic->name,
+                        .kind = vxr_kind_has_points(topic->kind) ? VXR_SENSOR_POINTS
+                                : topic->is_picture              ? VXR_SENSOR_STEREO
+                                                                 : VXR_SENSOR_DEPTH,
+                        .frames = topic->stamps.count,
+                        .format = topic->shape.format,
+                        .intrinsics = {topic->shape.width, topic->shape.height},
+                        .depth_scale =
+                            vxr_depth_units_during(vxr_survey_depth_units(survey, topic),
+                                                   topic->first_received, topic->last_received)};
 }
 
 /* By name, so that the order does not hang on the container. */
@@ -33,7 +36,7 @@ vxr_status vxr_survey_list_sensors(const vxr_survey *survey, vxr_source *source)
     if (!source->sensors)
         return VXR_ERROR_MEMORY;
     for (int i = 0; (size_t)i < survey->topic_count; i++)
-        if (is_sensor(&survey->topics[i]))
+        if (is_sensor(survey, &survey->topics[i]))
             source->sensors[source->sensor_count++] = sensor_of(survey, &survey->topics[i]);
     qsort(source->sensors, (size_t)source->sensor_count, sizeof *source->sensors, compare_sensors);
     return VXR_OK;
@@ -84,7 +87,7 @@ static vxr_status choose_named(const vxr_survey *survey, vxr_source *source)
     for (int i = 0; i < source->options.topic_count; i++) {
         const char *name = source->options.topics[i];
         vxr_surveyed *topic = vxr_survey_find(survey, name);
-        if (!topic || !is_sensor(topic)) {
+        if (!topic || !is_sensor(survey, topic)) {
             const char *problem = topic ? topic->problem : "there is no such topic";
             return vxr_fail(VXR_ERROR_ARGUMENT, "%s: cannot map %s (%s); %s can be %s",
                             survey->path, name,
@@ -104,6 +107,7 @@ static vxr_status choose_named(const vxr_survey *survey, vxr_source *source)
 typedef enum rank {
     RANK_NOT_DEPTH,
     RANK_FLAT_SCAN,
+    RANK_STEREO,
     RANK_OTHER_IMAGES,
     RANK_POINTS,
     RANK_DEPTH,
@@ -113,6 +117,8 @@ static rank rank_of(const vxr_survey *survey, const vxr_sensor *sensor)
 {
     static const char *const others[] = {"confidence", "disparity", "infra",
                                          "/ir",        "intensity", NULL};
+    if (sensor->kind == VXR_SENSOR_STEREO)
+        return RANK_STEREO;
     if (sensor->kind == VXR_SENSOR_POINTS)
         return vxr_survey_topic_of(survey, sensor)->kind == VXR_MESSAGE_LASER_SCAN ? RANK_FLAT_SCAN
                                                                                    : RANK_POINTS;
@@ -182,7 +188,7 @@ static vxr_status choose_obvious(const vxr_survey *survey, vxr_source *source)
     for (int i = 0; i < source->sensor_count; i++) {
         if (rank_of(survey, &source->sensors[i]) == best)
             source->sensors[kept++] = source->sensors[i];
-        else
+        else if (source->sensors[i].kind != VXR_SENSOR_STEREO)
             vxr_names_add(&others, source->sensors[i].name);
     }
     source->sensor_count = kept;
@@ -208,7 +214,10 @@ vxr_status vxr_survey_choose_sensors(vxr_survey *survey, vxr_source *source)
         return refuse_bag(survey);
     VXR_TRY(source->options.topic_count ? choose_named(survey, source)
                                         : choose_obvious(survey, source));
-    for (int i = 0; i < source->sensor_count; i++)
-        vxr_survey_topic_of(survey, &source->sensors[i])->sensor = i;
+    for (int i = 0; i < source->sensor_count; i++) {
+        vxr_surveyed *topic = vxr_survey_topic_of(survey, &source->sensors[i]);
+        topic->sensor = i;
+        topic->partner = vxr_find_right_view(survey, topic);
+    }
     return VXR_OK;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "io/ros/raw_image.h"
+#include "partners.h"
 
 /* An image that is whole and is not depth shows what its topic is, but a driver's first few may be
  * of another kind. */
@@ -59,20 +60,42 @@ static vxr_status probe_points(vxr_surveyed *topic, const vxr_ros_message *messa
     return status;
 }
 
+static void keep_shape(vxr_surveyed *topic, vxr_pixels *pixels)
+{
+    topic->shape = *pixels;
+    topic->shape.data = NULL;
+    vxr_pixels_destroy(pixels);
+}
+
 static vxr_status probe_image(vxr_surveyed *topic, const vxr_ros_message *message)
 {
     vxr_pixels depth = {0};
     const vxr_status status = vxr_message_depth(message, &depth);
     vxr_image_fields image;
     topic->refusals += status != VXR_OK && vxr_message_image_fields(message, &image) == VXR_OK;
-    topic->shape = depth;
-    topic->shape.data = NULL;
+    topic->is_picture &= status != VXR_OK;
+    if (status == VXR_OK)
+        keep_shape(topic, &depth);
     vxr_pixels_destroy(&depth);
     return status;
 }
 
+static vxr_status probe_picture(vxr_survey *survey, vxr_surveyed *topic,
+                                const vxr_ros_message *message)
+{
+    vxr_pixels picture = {0};
+    const vxr_status status = vxr_message_picture(message, &picture);
+    keep_shape(topic, &picture);
+    topic->is_picture = status == VXR_OK;
+    if (!topic->is_picture)
+        return status == VXR_ERROR_MEMORY ? status : VXR_OK;
+    return vxr_tf_survey_add_frame(&survey->tf, vxr_message_header(message).frame, &topic->frame);
+}
+
 static vxr_status probe_contents(vxr_surveyed *topic, const vxr_ros_message *message)
 {
+    if (vxr_kind_has_extrinsics(topic->kind))
+        return vxr_message_extrinsics(message, &topic->extrinsics);
     if (vxr_kind_has_camera(topic->kind))
         return vxr_message_camera_info(message, &topic->camera);
     return vxr_kind_has_points(topic->kind) ? probe_points(topic, message)
@@ -82,7 +105,8 @@ static vxr_status probe_contents(vxr_surveyed *topic, const vxr_ros_message *mes
 /* Learns what a topic holds from one message. Only lack of memory is the survey's failure. */
 static vxr_status probe(vxr_survey *survey, vxr_surveyed *topic, const vxr_ros_message *message)
 {
-    const bool keeps_frame = topic->has_had_points || topic->kind == VXR_MESSAGE_CAMERA_TEXT;
+    const bool keeps_frame = topic->has_had_points || topic->kind == VXR_MESSAGE_CAMERA_TEXT ||
+                             vxr_kind_has_extrinsics(topic->kind);
     const vxr_status status = probe_contents(topic, message);
     if (status == VXR_ERROR_MEMORY)
         return status;
@@ -127,6 +151,8 @@ static vxr_status note_transforms(vxr_survey *survey, vxr_surveyed *topic,
  * small part of one. */
 static bool needs_probing(const vxr_surveyed *topic)
 {
+    if (vxr_kind_has_image(topic->kind))
+        return !topic->usable && topic->refusals < PROBES;
     return !topic->usable || (vxr_kind_has_points(topic->kind) &&
                               (!topic->has_had_points || topic->messages <= CLOUD_PROBES));
 }
@@ -146,8 +172,14 @@ static vxr_status note(vxr_survey *survey, vxr_surveyed *topic, const vxr_ros_me
     }
     if (vxr_kind_has_camera(topic->kind) && topic->usable)
         watch_camera(topic, message);
-    return !vxr_kind_has_units(topic->kind) && needs_probing(topic) ? probe(survey, topic, message)
-                                                                    : VXR_OK;
+    if (vxr_kind_has_units(topic->kind) || !needs_probing(topic))
+        return VXR_OK;
+    VXR_TRY(probe(survey, topic, message));
+    const bool may_be_picture =
+        vxr_kind_has_image(topic->kind) && !topic->usable && !topic->is_picture;
+    return may_be_picture && (survey->wants_colour || vxr_names_a_view(topic->name))
+               ? probe_picture(survey, topic, message)
+               : VXR_OK;
 }
 
 static vxr_status add_new_topics(vxr_survey *survey)
@@ -156,8 +188,9 @@ static vxr_status add_new_topics(vxr_survey *survey)
     VXR_TRY(vxr_reserve(&survey->topics, &survey->topic_capacity, bag->topic_count + 1,
                         sizeof *survey->topics, "topics"));
     for (size_t i = survey->topic_count; i < bag->topic_count; i++)
-        survey->topics[i] = (vxr_surveyed){bag->topics[i].name, bag->topics[i].kind, .sensor = -1,
-                                           .first_received = INFINITY, .last_received = -INFINITY};
+        survey->topics[i] = (vxr_surveyed){
+            bag->topics[i].name,  bag->topics[i].kind,        .sensor = -1,
+            .partner_number = -1, .first_received = INFINITY, .last_received = -INFINITY};
     survey->topic_count = bag->topic_count;
     return VXR_OK;
 }
@@ -193,8 +226,8 @@ static vxr_status group_topics(vxr_survey *survey)
 
 static bool is_of_interest(const vxr_surveyed *topic)
 {
-    return topic->kind != VXR_MESSAGE_OTHER &&
-           (!vxr_kind_has_image(topic->kind) || topic->usable || topic->refusals < PROBES);
+    return topic->kind != VXR_MESSAGE_OTHER && (!vxr_kind_has_image(topic->kind) || topic->usable ||
+                                                topic->is_picture || topic->refusals < PROBES);
 }
 
 vxr_status vxr_survey_run(vxr_survey *survey, const char *path,
@@ -202,6 +235,7 @@ vxr_status vxr_survey_run(vxr_survey *survey, const char *path,
 {
     vxr_bag *bag = &survey->bag;
     survey->path = path;
+    survey->wants_colour = options->colour;
     VXR_TRY(vxr_bag_open(bag, path, options));
     for (uint64_t count = 1;; count++) {
         vxr_bag_message message;

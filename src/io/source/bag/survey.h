@@ -26,15 +26,19 @@ struct vxr_surveyed {
     vxr_clock_record clock;
     double first_received, last_received;
     vxr_pixels shape;
-    int refusals; /* of whole images, as not depth */
+    bool is_picture; /* and not depth; looked into only where pictures are wanted */
+    int refusals;    /* of whole images, as not depth */
     bool has_had_points;
     double sweep; /* the most seconds from a stamp to its points; 0 if they have no times */
     const char *unused_time; /* a field of the points */
     int sensor;              /* which of the source's it is, once they are chosen; else -1 */
+    vxr_surveyed *partner;   /* a sensor's; see partners.h */
+    int partner_number;      /* if it is one; else -1 */
 
     /* Cameras. */
     vxr_camera_info camera;
     bool camera_varies;
+    vxr_pose extrinsics;
     vxr_depth_units units; /* images may state them too */
 
     /* Poses. */
@@ -51,12 +55,13 @@ typedef struct vxr_topic_group {
 
 typedef struct vxr_survey {
     const char *path;
+    bool wants_colour;
     vxr_bag bag;
     vxr_surveyed *topics; /* one for each of the bag's */
     size_t topic_count, topic_capacity;
     /* Groups. Names and folders are without their leading slashes. */
     vxr_key_table by_name;   /* all topics */
-    vxr_key_table by_folder; /* CameraInfo and units of depth, by the folder that they describe */
+    vxr_key_table by_folder; /* what describes images, by the folder that they describe */
     vxr_key_table by_frame;  /* CameraInfo */
     vxr_tf_survey tf;
 } vxr_survey;
@@ -99,8 +104,16 @@ vxr_status vxr_survey_choose_sensors(vxr_survey *survey, vxr_source *source);
 
 bool vxr_describes_images(const vxr_surveyed *topic);
 
-/* The folder of topics that a CameraInfo or a unit of depth describes. */
+/* The folder of topics that a CameraInfo, a unit of depth or extrinsics describe. */
 vxr_span vxr_described_folder(const vxr_surveyed *topic);
+
+/* The count of leading parts that two topics' names share. */
+int vxr_shared_parts(const char *a, const char *b);
+
+/* The CameraInfo beside some images, or else one with their frame; and their extrinsics. NULL where
+ * there are none. */
+const vxr_surveyed *vxr_survey_related_info(const vxr_survey *survey, const vxr_surveyed *images);
+const vxr_surveyed *vxr_survey_extrinsics(const vxr_survey *survey, const vxr_surveyed *images);
 
 /* From the CameraInfo topic that belongs to the sensor. */
 vxr_status vxr_survey_intrinsics(const vxr_survey *survey, const vxr_recording_options *options,

@@ -5,7 +5,7 @@
 #ifndef VXR_IO_BAG_TF_SURVEY_H
 #define VXR_IO_BAG_TF_SURVEY_H
 
-#include "clocks.h"
+#include "clock_record.h"
 #include "io/ros/frame_roles.h"
 #include "io/ros/key_table.h"
 

@@ -1,13 +1,22 @@
 /* If time goes back as often on every series, as when a simulator starts again, their runs pair
  * up, and are laid end to end. Otherwise nothing says which poses belong to which frames. */
+#include "timeline.h"
+
 #include <inttypes.h>
 #include <math.h>
-
-#include "clocks.h"
 
 /* Seconds. Up to this, a step is a clock being set right, and only the frames near it are lost. */
 static const double longest_correction = 1;
 static const double between_runs = 1;
+
+static vxr_edge_label label_of(const vxr_series *series)
+{
+    if (series->edge)
+        return vxr_label_edge(series->edge);
+    vxr_edge_label label = {""};
+    vxr_append(label.text, sizeof label.text, "%s", series->topic);
+    return label;
+}
 
 void vxr_timeline_destroy(vxr_timeline *timeline)
 {
@@ -22,7 +31,7 @@ static void warn_of_hops(const vxr_series *series, vxr_listener listener)
         vxr_warn(listener,
                  "the time on %s jumps back and forth, %" PRIu64 " times and by up to %.3f s, as "
                  "if two clocks stamped it; frames may get wrong poses",
-                 series->name, clock->hops, clock->longest_hop);
+                 label_of(series).text, clock->hops, clock->longest_hop);
 }
 
 /* Whether any run has times that an earlier one had. */
@@ -83,7 +92,7 @@ static vxr_status lay_end_to_end(vxr_timeline *timeline, const vxr_series *serie
 }
 
 static vxr_status doubt_overlaps(vxr_timeline *timeline, const vxr_series *series,
-                                 const char *steady)
+                                 const vxr_series *steady)
 {
     const vxr_clock_record *clock = series->clock;
     for (size_t i = 1; i < clock->run_count; i++) {
@@ -92,7 +101,8 @@ static vxr_status doubt_overlaps(vxr_timeline *timeline, const vxr_series *serie
             return vxr_fail(VXR_ERROR_FORMAT,
                             "time went back from %.3f to %.3f s on %s, but not as often on %s, so "
                             "frames and poses cannot be paired; cut the bag there",
-                            run->from, run->to, series->name, steady);
+                            run->from, run->to, label_of(series).text,
+                            steady ? label_of(steady).text : "the pose file");
         VXR_TRY(vxr_reserve(&timeline->doubtful, &timeline->doubtful_capacity,
                             timeline->doubtful_count + 1, sizeof(vxr_interval), "a bag's clocks"));
         timeline->doubtful[timeline->doubtful_count++] = (vxr_interval){run->to, run->from};
@@ -107,7 +117,7 @@ static void warn_of_step(const vxr_series *series, const char *consequence, vxr_
     if (clock->run_count > 2)
         vxr_append(others, sizeof others, ", and %zu more times", clock->run_count - 2);
     vxr_warn(listener, "time went back from %.3f to %.3f s on %s%s; %s", clock->runs[1].from,
-             clock->runs[1].to, series->name, others, consequence);
+             clock->runs[1].to, label_of(series).text, others, consequence);
 }
 
 vxr_status vxr_timeline_make(vxr_timeline *timeline, const vxr_series *series, size_t count,
@@ -134,7 +144,7 @@ vxr_status vxr_timeline_make(vxr_timeline *timeline, const vxr_series *series, s
         return VXR_OK;
     }
     for (size_t i = 0; i < count; i++)
-        VXR_TRY(doubt_overlaps(timeline, &series[i], has_file ? "the pose file" : least->name));
+        VXR_TRY(doubt_overlaps(timeline, &series[i], has_file ? NULL : least));
     warn_of_step(most, "frames from the time that came twice are skipped", listener);
     return VXR_OK;
 }
