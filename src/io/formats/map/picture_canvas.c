@@ -2,7 +2,8 @@
 #include "picture.h"
 
 enum {
-    PROBES = 12 /* pairs of depths that are compared for a pixel's shade */
+    SAMPLES_A_PIXEL = VXR_SAMPLES * VXR_SAMPLES,
+    PROBES = 12, /* pairs of depths that are compared for a sample's shade */
 };
 
 vxr_status vxr_canvas_create(vxr_canvas *canvas, const vxr_picture *picture)
@@ -61,34 +62,45 @@ static bool on_outline(const vxr_canvas *target, int x, int y, float gap)
     return nearest > depth_at(target, x, y) + gap;
 }
 
+/* A spiral, of which each of a pixel's samples takes every fourth point. */
+static void spread_probes(probe probes[SAMPLES_A_PIXEL][PROBES], float scale)
+{
+    const float widest = fmaxf(4 * scale, 24 * VXR_SAMPLES), golden_angle = 137.508F * VXR_DEGREE;
+    for (int i = 0; i < SAMPLES_A_PIXEL * PROBES; i++) {
+        const float share = (i + 1.0F) / (SAMPLES_A_PIXEL * PROBES);
+        const float length = 2 + widest * share * share;
+        probes[SAMPLES_A_PIXEL - 1 - i % SAMPLES_A_PIXEL][i / SAMPLES_A_PIXEL] =
+            (probe){(int)lrintf(length * cosf(i * golden_angle)),
+                    (int)lrintf(length * sinf(i * golden_angle)), fmaxf(length / scale, 1)};
+    }
+}
+
+/* On a smooth mesh, few probes would show as ghosts of each outline. Cubes hide those, so there a
+ * pixel's first sample gives the shade of all. */
 void vxr_canvas_develop(const vxr_canvas *target, float shadow)
 {
     const vxr_pixels *pixels = &target->picture->pixels;
-    const float scale = target->picture->scale * VXR_SAMPLES, golden_angle = 137.508F * VXR_DEGREE;
-    const float widest = fmaxf(4 * scale, 24 * VXR_SAMPLES), gap = fmaxf(3.5F, 30 / scale);
-    probe probes[PROBES];
-    for (int i = 0; i < PROBES; i++) {
-        const float length = 2 + widest * (i + 1) * (i + 1) / (PROBES * PROBES);
-        probes[i] = (probe){(int)lrintf(length * cosf(i * golden_angle)),
-                            (int)lrintf(length * sinf(i * golden_angle)), fmaxf(length / scale, 1)};
-    }
+    const float scale = target->picture->scale * VXR_SAMPLES, gap = fmaxf(3.5F, 30 / scale);
+    const bool is_smooth = target->picture->mesh.triangle_count > 0;
+    probe probes[SAMPLES_A_PIXEL][PROBES];
+    spread_probes(probes, scale);
     for (int y = 0; y < pixels->height; y++) {
         uint8_t *out = vxr_pixels_row(pixels, y);
         for (int x = 0; x < pixels->width; x++, out += 3) {
             float sum[3] = {0}, shade = 0;
-            for (int i = 0; i < VXR_SAMPLES * VXR_SAMPLES; i++) {
+            for (int i = 0; i < SAMPLES_A_PIXEL; i++) {
                 const int column = x * VXR_SAMPLES + i % VXR_SAMPLES,
                           row = y * VXR_SAMPLES + i / VXR_SAMPLES;
                 const vxr_sample *taken = &target->samples[row * target->width + column];
                 const bool solid = taken->depth > VXR_NOTHING;
-                if (solid && shade == 0)
-                    shade = 1 - shadow * hollowness(target, probes, column, row);
+                if (solid && (shade == 0 || is_smooth))
+                    shade = 1 - shadow * hollowness(target, probes[i], column, row);
                 const float ink = on_outline(target, column, row, gap) ? 0.6F : 1;
                 for (int channel = 0; channel < 3; channel++)
                     sum[channel] += ink * (solid ? shade * taken->colour[channel] : out[channel]);
             }
             for (int channel = 0; channel < 3; channel++)
-                out[channel] = (uint8_t)(sum[channel] / (VXR_SAMPLES * VXR_SAMPLES));
+                out[channel] = (uint8_t)(sum[channel] / SAMPLES_A_PIXEL);
         }
     }
 }
