@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <voxrig/sim.h>
+
 #include "oracle.h"
 #include "shapes.h"
 #include "support/late.h"
@@ -131,8 +133,8 @@ static void assert_ball(const vxr_mesh *mesh, const double centre[3], double rad
         worst = fmax(worst, fabs(sqrt(square) - radius) / mesh->voxel);
         assert_true(outward / radius > 1 - tolerance / 2);
     }
-    if (worst > tolerance)
-        fail_msg("a vertex is %.3f voxels off the sphere", worst);
+    print_message("the worst vertex is %.3f voxels off the sphere\n", worst);
+    assert_true(worst <= tolerance);
     assert_float_equal(volume_of(mesh) / (4 * M_PI / 3 * pow(radius, 3)), 1, 0.03);
 }
 
@@ -155,57 +157,44 @@ static void a_ball_keeps_its_shape_however_far_away(void **unused)
     }
 }
 
-/* Looks at the origin from `range` metres along `from`. */
-static vxr_pose pose_towards_origin(const double from[3], double range)
+static vxr_mesh *mesh_of_simulated_sphere(double voxel, bool is_exact)
 {
-    const double length = sqrt(from[0] * from[0] + from[1] * from[1] + from[2] * from[2]);
-    const double z[3] = {-from[0] / length, -from[1] / length, -from[2] / length};
-    const double level = hypot(z[0], z[1]);
-    const double x[3] = {level > 0 ? z[1] / level : 1, level > 0 ? -z[0] / level : 0, 0};
-    vxr_pose pose;
-    for (int i = 0; i < 3; i++) {
-        const int u = (i + 1) % 3, v = (i + 2) % 3;
-        const double row[4] = {x[i], z[u] * x[v] - z[v] * x[u], z[i], -range * z[i]};
-        memcpy(pose.matrix[i], row, sizeof row);
-    }
-    return pose;
-}
-
-static void a_sphere_that_cameras_saw_is_closed_and_true(void **unused)
-{
-    (void)unused;
-    const double radius = 0.3, range = 1.2;
-    const vxr_intrinsics lens = {200, 200, 320, 320, 99.5, 99.5};
-    vxr_pixels depth = {0};
-    assert_ok(vxr_pixels_create(&depth, lens.width, lens.height, VXR_F32));
-    for (int i = 0; i < lens.width * lens.height; i++) {
-        const int column = i % lens.width, row = i / lens.width;
-        const double x = (column - lens.cx) / lens.fx, y = (row - lens.cy) / lens.fy;
-        const double square = x * x + y * y + 1;
-        const double root = range * range - square * (range * range - radius * radius);
-        ((float *)vxr_pixels_row(&depth, row))[column] =
-            root > 0 ? (float)((range - sqrt(root)) / square) : 0;
-    }
-    vxr_image image = test_upload(test_stream(), &depth);
+    vxr_sim *sim = NULL;
     vxr_camera *camera = NULL;
     vxr_map *map = NULL;
-    assert_ok(vxr_camera_create(&camera, test_device(), &lens, NULL));
+    vxr_image depth = {0};
+    assert_ok(
+        vxr_sim_create(&sim, test_device(), VXR_OPTIONS(vxr_sim_options, .scene = VXR_SIM_SPHERE)));
+    const vxr_intrinsics *lens = vxr_sim_intrinsics(sim);
+    assert_ok(vxr_camera_create(&camera, test_device(), lens, NULL));
+    assert_ok(vxr_image_create(&depth, test_device(), lens->width, lens->height, VXR_U16, NULL));
     assert_ok(vxr_map_create(&map, test_device(),
-                             VXR_OPTIONS(vxr_map_options, .voxel = 0.02, .surface = true)));
-    for (int i = 0; i < 27; i++) {
-        const int side[3] = {i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
-        if (i == 13)
-            continue;
-        const vxr_pose pose = pose_towards_origin((double[]){side[0], side[1], side[2]}, range);
-        assert_ok(vxr_map_add_depth(test_stream(), map, camera, image, &pose, NULL));
+                             VXR_OPTIONS(vxr_map_options, .voxel = voxel, .surface = true)));
+    for (int i = 0; i < 40; i++) {
+        const double time = VXR_SIM_TURN * i / 40;
+        vxr_pose pose;
+        assert_ok(vxr_sim_pose(sim, 0, time, &pose));
+        assert_ok(vxr_sim_depth(
+            test_stream(), sim, 0, time, depth,
+            VXR_OPTIONS(vxr_sim_depth_options, .speckle = VXR_SIM_NONE, .exact = is_exact)));
+        assert_ok(vxr_map_add_depth(test_stream(), map, camera, depth, &pose, NULL));
     }
     vxr_mesh *mesh = shape_mesh(test_stream(), map, NULL);
-    assert_ball(mesh, (double[3]){0}, radius, 0.2);
-    vxr_mesh_destroy(&mesh);
+    assert_ok(vxr_image_release(&depth));
     vxr_map_destroy(&map);
     vxr_camera_destroy(&camera);
-    assert_ok(vxr_image_release(&image));
-    vxr_pixels_destroy(&depth);
+    vxr_sim_destroy(&sim);
+    return mesh;
+}
+
+static void a_sphere_that_a_camera_saw_is_closed_and_true(void **unused)
+{
+    (void)unused;
+    for (int i = 0; i < 4; i++) {
+        vxr_mesh *mesh = mesh_of_simulated_sphere(i < 2 ? 0.05 : 0.02, i % 2);
+        assert_ball(mesh, (double[3]){0.03, 0.03, 0.03}, 0.5, i < 2 ? 0.25 : 0.2);
+        vxr_mesh_destroy(&mesh);
+    }
 }
 
 static shape_ball large_ball = {{20, 20, 20}, 7}, small_ball = {{5, 5, 5}, 2};
@@ -318,7 +307,7 @@ int main(void)
         cmocka_unit_test(every_device_agrees_with_the_oracle),
         cmocka_unit_test(any_solid_that_is_seen_all_round_is_closed),
         cmocka_unit_test(a_ball_keeps_its_shape_however_far_away),
-        cmocka_unit_test(a_sphere_that_cameras_saw_is_closed_and_true),
+        cmocka_unit_test(a_sphere_that_a_camera_saw_is_closed_and_true),
         cmocka_unit_test(small_islands_are_dropped),
         cmocka_unit_test(a_surface_too_wide_for_floats_is_refused),
         cmocka_unit_test(calls_that_make_no_sense_are_refused),

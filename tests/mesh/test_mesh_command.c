@@ -34,10 +34,11 @@ static void map_rig_and_export_give_one_mesh(void **state)
     assert_null(strstr(test_read_file(test_path("centres.ply"), NULL), "element face"));
 
     run(0, "voxrig rig ball/rig.yaml --mesh rig.ply && cmp map.ply rig.ply");
+    run(0, "voxrig export ball.vxm --mesh export.ply && cmp map.ply export.ply");
     run(0, "voxrig map ball --surface -o flag.vxm && cmp ball.vxm flag.vxm");
     run(0, "sed 's/^map:$/&\\n  surface: true/' ball/rig.yaml > ball/surface.yaml && "
            "voxrig rig ball/surface.yaml -o key.vxm && cmp ball.vxm key.vxm");
-    json = run(0, "voxrig map ball --mesh sure.obj --min-weight 0.5 --json").out;
+    json = run(0, "voxrig export ball.vxm --mesh sure.obj --min-weight 0.5 --json").out;
     assert_in_range(test_json_number(json, "triangles"), 1, triangles - 1);
 }
 
@@ -54,6 +55,7 @@ static void a_map_with_no_surface_says_so_and_is_kept(void **state)
 
     said = run(1, "voxrig map ball --min-island 1000 --mesh none.glb -o kept.vxm").err;
     assert_contains(said, "no surface is left by --min-weight and --min-island");
+    run(0, "voxrig export kept.vxm --mesh later.glb");
 
     said = run(1, "voxrig map ball -o plain.vxm && voxrig export plain.vxm --mesh plain.ply -o "
                   "plain.bt")

@@ -85,7 +85,7 @@ static vxr_status explain_empty_mesh(const saving *job)
 static vxr_status write_mesh(saving *job, const char *path)
 {
     vxr_status status = job->mesh ? VXR_OK : make_mesh(job);
-    if (status == VXR_OK && !job->mesh->triangle_count)
+    if (job->mesh && !job->mesh->triangle_count)
         status = explain_empty_mesh(job);
     if (status != VXR_OK)
         return vxr_fail(status, "%s is not written: %s", path, vxr_message());

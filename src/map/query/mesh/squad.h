@@ -102,15 +102,6 @@ VXR_INLINE void vxr_squad_add(uint64_t *total, uint64_t part)
 #endif
 }
 
-VXR_INLINE int vxr_count_bits(unsigned bits)
-{
-#ifdef __CUDA_ARCH__
-    return __popc(bits);
-#else
-    return __builtin_popcount(bits);
-#endif
-}
-
 VXR_INLINE int vxr_lowest_bit(unsigned bits)
 {
 #ifdef __CUDA_ARCH__

@@ -102,7 +102,7 @@ static vxr_status fill_on_host(vxr_job *job, vxr_whole_work *work, vxr_mesh **me
 {
     VXR_TRY(vxr_mesh_create(mesh, &work->out));
     const size_t bytes = vxr_mesh_bytes(*mesh);
-    const bool is_copied = VXR_ON_GPU(job) && bytes;
+    const bool is_copied = bytes && VXR_ON_GPU(job);
     void *memory = is_copied ? vxr_job_scratch(job, bytes, 1) : (*mesh)->positions;
     VXR_TRY(job->status);
     vxr_mesh_lay_out(&work->out, memory);
@@ -225,8 +225,9 @@ static vxr_status make_buffers(const char *operation, vxr_stream *stream, vxr_ma
     VXR_TRY(vxr_blame(operation, vxr_mesh_read_options(&local, options, &work.rule.min_weight)));
     if (local.min_island > 0) {
         vxr_mesh *host = NULL;
-        VXR_TRY(vxr_map_mesh(stream, map, &host, options));
-        const vxr_status status = upload_buffers(stream, map->device, host, mesh);
+        vxr_status status = vxr_map_mesh(stream, map, &host, options);
+        if (host)
+            status = upload_buffers(stream, map->device, host, mesh);
         vxr_mesh_destroy(&host);
         return status;
     }
