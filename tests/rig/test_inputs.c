@@ -95,6 +95,61 @@ static void a_mounting_places_the_camera_on_the_body(void **unused)
     assert_true(agreement(CAMERA " --poses base.txt --mounting matrix.txt --axes ros") > 0.98);
 }
 
+static void ned_axes_are_named_and_taken(void **unused)
+{
+    (void)unused;
+    simulate_once();
+    write_body_poses("ned.txt", &(vxr_pose){{{0, 0, 1, 0}, {1, 0, 0, 0}, {0, 1, 0, 0}}});
+    assert_contains(run_well("voxrig map " CAMERA " --poses ned.txt --voxel 0.2 -o no.vxm").err,
+                    "--axes ned");
+    assert_true(agreement(CAMERA " --poses ned.txt --axes ned") > 0.98);
+    test_write_text(test_path("ned.yaml"),
+                    "cameras: [{recording: " CAMERA ", poses: ned.txt, axes: ned}]\n");
+    assert_true(agreement("ned.yaml") > 0.98);
+}
+
+#define NUMBER_THE_IMAGES(pattern)                                                                 \
+    "i=0; for f in " CAMERA "/depth/*; do i=$((i + 1)); cp $f $(printf " pattern " $i); done; "
+
+static void an_id_column_names_the_images(void **unused)
+{
+    (void)unused;
+    simulate_once();
+    const test_outcome outcome = run_well("mkdir ids; " NUMBER_THE_IMAGES(
+        "ids/%d.png") "cp " CAMERA "/camera-intrinsics.txt ids; "
+                      "{ echo '#timestamp x y z qx qy qz qw id'; grep -v '^#' " CAMERA
+                      "/groundtruth.txt | "
+                      "awk 'NR != 5 { print $0, NR }'; } >ids.txt; "
+                      "cp -r " CAMERA " fewer; grep -v '^#' " CAMERA
+                      "/depth.txt | sed 5d >fewer/depth.txt; "
+                      "voxrig map fewer -o fewer.vxm --quiet && "
+                      "voxrig map ids --poses ids.txt --depth-scale 0.0002 -o - | cmp - fewer.vxm");
+    assert_contains(outcome.err,
+                    "skipped 1 of 12 frames for lack of a pose; the first is ids/5.png");
+}
+
+static void replica_s_layout_is_found(void **unused)
+{
+    (void)unused;
+    simulate_once();
+    run_well("mkdir -p replica/office/results; " NUMBER_THE_IMAGES(
+        "replica/office/results/depth%06d.png") "echo colour "
+                                                ">replica/office/results/frame000001.jpg");
+    const vxr_pose itself = vxr_pose_identity();
+    write_body_poses("replica/office/traj.txt", &itself);
+    vxr_recording *recording = NULL;
+    assert_ok(vxr_recording_open(&recording, test_path(CAMERA), NULL));
+    const vxr_intrinsics *lens = &vxr_recording_sensor(recording, 0)->intrinsics;
+    test_write_text(test_path("replica/cam_params.json"),
+                    test_format("{\"camera\": {\"w\": 96, \"h\": 54, \"fx\": %.17g, \"fy\": %.17g, "
+                                "\"cx\": %.17g, \"cy\": %.17g, \"scale\": 5000}}",
+                                lens->fx, lens->fy, lens->cx, lens->cy));
+    vxr_recording_close(&recording);
+    assert_true(agreement("replica/office") > 0.98);
+    assert_true(agreement("replica/office/results --poses replica/office/traj.txt --intrinsics "
+                          "replica/cam_params.json") > 0.98);
+}
+
 static const char *warnings_for_times(const char *times)
 {
     run_well(test_format("rm -rf timed && mkdir timed && i=0 && for t in %s; do "
@@ -271,6 +326,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_mounting_places_the_camera_on_the_body),
+        cmocka_unit_test(ned_axes_are_named_and_taken),
+        cmocka_unit_test(an_id_column_names_the_images),
+        cmocka_unit_test(replica_s_layout_is_found),
         cmocka_unit_test(times_that_go_back_repeat_or_jump_are_noticed),
         cmocka_unit_test(a_lidar_alone_gets_a_range_and_a_voxel_that_suit),
         cmocka_unit_test(clean_takes_recordings_and_warns_of_blank_frames),

@@ -83,11 +83,56 @@ static int compare_times(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+typedef struct numbered_pose {
+    double id;
+    const vxr_pose *pose;
+} numbered_pose;
+
+static int compare_ids(const void *a, const void *b)
+{
+    const double first = ((const numbered_pose *)a)->id, second = ((const numbered_pose *)b)->id;
+    return (first > second) - (first < second);
+}
+
+/* Gives each image the pose whose id is the number in its name. The ids mean something else, and
+ * no image gets a pose, unless that uses up the images or the poses. */
+static vxr_status match_by_id(vxr_folder *folder, const vxr_poses *poses, bool *has_matched)
+{
+    numbered_pose *sorted = vxr_alloc(poses->count, sizeof *sorted, "the poses' ids");
+    if (!sorted)
+        return VXR_ERROR_MEMORY;
+    for (size_t i = 0; i < poses->count; i++)
+        sorted[i] = (numbered_pose){poses->ids[i], &poses->items[i].pose};
+    qsort(sorted, poses->count, sizeof *sorted, compare_ids);
+
+    size_t found = 0;
+    for (size_t i = 0; i < folder->count; i++) {
+        numbered_pose key;
+        const numbered_pose *own =
+            frame_number(folder->images[i].path, &key.id)
+                ? bsearch(&key, sorted, poses->count, sizeof key, compare_ids)
+                : NULL;
+        if (own)
+            set_pose(&folder->images[i], own->pose);
+        found += own != NULL;
+    }
+    vxr_free(sorted);
+    *has_matched = found == VXR_MIN(poses->count, folder->count);
+    for (size_t i = 0; !*has_matched && i < folder->count; i++)
+        folder->images[i].posed = false;
+    return VXR_OK;
+}
+
 static vxr_status match(vxr_folder *folder, vxr_poses *poses, const char *path,
                         const vxr_recording_options *options)
 {
     if (folder->timed && poses->timed)
         return match_by_time(folder, poses, path, options);
+    bool has_matched = false;
+    if (poses->ids)
+        VXR_TRY(match_by_id(folder, poses, &has_matched));
+    if (has_matched)
+        return VXR_OK;
     if (poses->count == folder->count) {
         qsort(poses->items, poses->count, sizeof *poses->items, compare_times);
         for (size_t i = 0; i < folder->count; i++)
