@@ -1,7 +1,10 @@
 /* A mesh that is kept up to date piece by piece, against the one that is made at once. */
 #include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <voxrig/map_edit.h>
 
@@ -263,6 +266,74 @@ static void a_watch_that_starts_late_gets_everything(void **unused)
     vxr_snapshot_destroy(&noise);
 }
 
+static void speck_field(void *data, vxr_voxel voxel, vxr_surface_sample *sample,
+                        vxr_surface_colour *colour)
+{
+    (void)data, (void)colour;
+    sample->weight = (voxel.x | voxel.y | voxel.z) % 8 == 0;
+}
+
+/* The map remembers only its last 65,536 removals. */
+static void a_watch_that_slept_through_many_removals_catches_up(void **unused)
+{
+    (void)unused;
+    vxr_stream *stream = test_stream();
+    vxr_map *map = empty_map(test_device());
+    consumer *user = consumer_create(map, 0);
+    merge_ball(stream, map, (vxr_voxel){-9, 0, 0}, 7);
+    merge_ball(stream, map, (vxr_voxel){-4, 0, 0}, 7);
+    const size_t two_balls = catch_up(stream, map, user);
+    vxr_snapshot *specks = shape_snapshot(VOXEL, (vxr_voxel){0}, 6, speck_field, NULL);
+    for (size_t removed = 0; removed < 70000; removed += specks->layers->count) {
+        assert_ok(vxr_map_merge(stream, map, specks));
+        assert_ok(vxr_map_clear_box(stream, map, &(vxr_box){{-2, -9, -9}, {9, 9, 9}}));
+    }
+    assert_int_equal(catch_up(stream, map, user), two_balls / 2);
+    assert_int_equal(user->count, two_balls / 2);
+    vxr_snapshot_destroy(&specks);
+    consumer_destroy(user);
+    vxr_map_destroy(&map);
+}
+
+typedef struct walker {
+    vxr_map *map;
+    atomic_bool is_done;
+} walker;
+
+static void *walk(void *data)
+{
+    walker *self = data;
+    uint64_t state = 11;
+    for (int step = 0; step < 60; step++)
+        change_somehow(&state, test_device(), self->map);
+    see_wall(test_device(), self->map, 0, 1);
+    self->is_done = true;
+    return NULL;
+}
+
+static void a_watch_follows_another_thread_from_its_own_stream(void **unused)
+{
+    (void)unused;
+    walker other = {empty_map(test_device())};
+    consumer *user = consumer_create(other.map, 0);
+    vxr_stream *stream = NULL;
+    pthread_t thread;
+    assert_ok(vxr_stream_create(&stream, test_device()));
+    assert_int_equal(pthread_create(&thread, NULL, walk, &other), 0);
+    while (!other.is_done) {
+        vxr_mesh_changes changes;
+        assert_ok(vxr_mesh_watch_update(stream, user->watch, &changes));
+        take_changes(user, &changes);
+        usleep(50);
+    }
+    pthread_join(thread, NULL);
+    catch_up(stream, other.map, user);
+    assert_true(user->count > 0);
+    consumer_destroy(user);
+    vxr_stream_destroy(&stream);
+    vxr_map_destroy(&other.map);
+}
+
 static vxr_status watch_a_ball(vxr_device *device, void *ball)
 {
     vxr_stream *stream = vxr_device_stream(device);
@@ -313,6 +384,8 @@ int main(void)
         cmocka_unit_test(two_consumers_follow_frames_merges_and_forgetting),
         cmocka_unit_test(only_pieces_that_changed_come),
         cmocka_unit_test(a_watch_that_starts_late_gets_everything),
+        cmocka_unit_test(a_watch_that_slept_through_many_removals_catches_up),
+        cmocka_unit_test(a_watch_follows_another_thread_from_its_own_stream),
         cmocka_unit_test(an_update_that_fails_loses_nothing),
         cmocka_unit_test(watches_that_make_no_sense_are_refused),
     };
