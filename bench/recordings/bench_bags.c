@@ -1,8 +1,12 @@
-/* How the time to read a bag grows with its tf frames, topics and cameras. Ten times as many should
+/* How the time to map a bag grows with its tf frames, topics and cameras. Ten times as many should
  * take at most twelve times as long. */
+#include <libgen.h>
 #include <math.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -64,22 +68,53 @@ static void write_bag(const char *path, bag_shape shape)
     bag_end(&bag);
 }
 
-/* The least processor time of several runs. */
-static double time_reading(const char *path, bag_shape shape)
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+static double map_bag(const char *voxrig, const char *path)
+{
+    char output[100];
+    snprintf(output, sizeof output, "%s.vxm", path);
+    const char *const arguments[] = {voxrig,      "map", path, "--quiet", "--device", "cpu",
+                                     "--threads", "1",   "-o", output,    NULL};
+    pid_t child;
+    int status = -1;
+    struct rusage usage = {0};
+    if (posix_spawn(&child, voxrig, NULL, NULL, (char *const *)arguments, environ) == 0)
+        wait4(child, &status, 0, &usage);
+    BENCH_OK(status == 0 ? VXR_OK : vxr_fail(VXR_ERROR_IO, "cannot run %s", voxrig));
+    unlink(output);
+    return seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+}
+
+static double read_bag(const char *path)
+{
+    const clock_t start = clock();
+    vxr_recording *recording = NULL;
+    const vxr_recorded_frame *frame;
+    BENCH_OK(
+        vxr_recording_open(&recording, path, VXR_OPTIONS(vxr_recording_options, .threads = 1)));
+    do
+        BENCH_OK(vxr_recording_next(recording, &frame));
+    while (frame);
+    vxr_recording_close(&recording);
+    return (double)(clock() - start) / CLOCKS_PER_SEC;
+}
+
+/* The least processor time of several runs, in milliseconds. */
+typedef struct bag_cost {
+    double mapping, reading;
+} bag_cost;
+
+static bag_cost measure(const char *voxrig, const char *path, bag_shape shape)
 {
     write_bag(path, shape);
-    double least = INFINITY;
-    for (int run = 0; run < 7; run++) {
-        const clock_t start = clock();
-        vxr_recording *recording = NULL;
-        const vxr_recorded_frame *frame;
-        BENCH_OK(
-            vxr_recording_open(&recording, path, VXR_OPTIONS(vxr_recording_options, .threads = 1)));
-        do
-            BENCH_OK(vxr_recording_next(recording, &frame));
-        while (frame);
-        vxr_recording_close(&recording);
-        least = fmin(least, (double)(clock() - start) / CLOCKS_PER_SEC);
+    bag_cost least = {INFINITY, INFINITY};
+    for (int run = 0; run < 3; run++) {
+        least.mapping = fmin(least.mapping, 1e3 * map_bag(voxrig, path));
+        least.reading = fmin(least.reading, 1e3 * read_bag(path));
     }
     return least;
 }
@@ -90,6 +125,8 @@ int main(int argc, char **argv)
     if (!device)
         return 0;
     vxr_device_destroy(&device);
+    char voxrig[4096];
+    snprintf(voxrig, sizeof voxrig, "%s/../voxrig", dirname(argv[0]));
     char path[] = "/tmp/voxrig-bench-XXXXXX";
     BENCH_OK(close(mkstemp(path)) == 0 ? VXR_OK : vxr_fail(VXR_ERROR_IO, "cannot make %s", path));
 
@@ -104,9 +141,11 @@ int main(int argc, char **argv)
         large.frames *= 10;
         large.topics *= 10;
         large.cameras *= large.cameras > 1 ? 10 : 1;
-        const double few = time_reading(path, shapes[i]), many = time_reading(path, large);
-        printf("  %-32s %8.2f ms %8.2f ms %6.1f times (at most 12)\n", large.what, 1e3 * few,
-               1e3 * many, many / few);
+        const bag_cost few = measure(voxrig, path, shapes[i]), many = measure(voxrig, path, large);
+        printf("  %-30s voxrig map %5.1f and %5.1f ms (%4.1f times; at most 12); reading alone "
+               "%4.1f and %4.1f ms\n",
+               large.what, few.mapping, many.mapping, many.mapping / few.mapping, few.reading,
+               many.reading);
     }
     unlink(path);
     return 0;

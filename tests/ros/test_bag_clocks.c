@@ -57,6 +57,21 @@ static void a_slow_link_is_not_interpolated_from_one_run_to_the_next(void **stat
     assert_pose(&played->frames[20].pose, 40.5, 0, 110.5, 0);
 }
 
+static void a_sensor_that_misses_a_run_gets_the_poses_of_its_own(void **state)
+{
+    (void)state;
+    for (int run_with_scans = 0; run_with_scans < 3; run_with_scans++) {
+        bag_writer bag = begin_drive();
+        for (int run = 0; run < 3; run++) {
+            bag.latency = 3 * run;
+            drive(&bag, "/tf", "lidar", 28, run);
+            if (run == run_with_scans)
+                scan(&bag, "/points", "lidar", 28);
+        }
+        assert_drives(play_well(ended(&bag), NULL), 28, run_with_scans, 0);
+    }
+}
+
 static void a_clock_that_goes_back_on_one_topic_alone_is_refused(void **state)
 {
     (void)state;
@@ -156,6 +171,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_run_of_a_restarted_clock_has_its_own_poses),
         cmocka_unit_test(a_slow_link_is_not_interpolated_from_one_run_to_the_next),
+        cmocka_unit_test(a_sensor_that_misses_a_run_gets_the_poses_of_its_own),
         cmocka_unit_test(a_clock_that_goes_back_on_one_topic_alone_is_refused),
         cmocka_unit_test(a_small_step_costs_only_the_frames_near_it),
         cmocka_unit_test(a_pose_file_cannot_serve_two_runs),

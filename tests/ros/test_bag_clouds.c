@@ -216,6 +216,11 @@ static void a_sweep_comes_with_the_poses_all_through_it(void **state)
         for (size_t k = 0; k < seen->motion_count; k++)
             assert_pose(&motion[k].pose, 10 * (motion[k].time - 100), 0, 1, 0);
     }
+    const char *rig = test_path("rig.yaml");
+    test_write_text(rig, test_format("cameras:\n- {recording: %s, time_offset: 5}\n",
+                                     write_sweep("lidar", 0.1F)));
+    const vxr_observation *later = first_of(rig);
+    assert_near(later->motion[later->motion_count / 2].time, 105.5);
     assert_null(first_of(write_sweep("odom", 0.1F))->point_times);
     first_of(NULL);
     assert_contains(play_well(write_sweep("lidar", 255), NULL)->warnings,

@@ -131,6 +131,15 @@ static void a_tree_that_no_other_contradicts_is_borrowed(void **state)
     drive(&bag, "/b/tf", "base_link", 4, 0);
     scan(&bag, "/a/points", "lidar", 4);
     assert_fails(play(ended(&bag), NULL)->status, VXR_ERROR_ARGUMENT, "there are no poses");
+
+    bag = begin_drive();
+    mount_lidar(&bag, "/tf_static");
+    drive(&bag, "/b/tf", "base_link", 4, 0);
+    scan(&bag, "/a/points", "lidar", 4);
+    scan(&bag, "/b/points", "lidar", 4);
+    assert_contains(
+        play_well(ended(&bag), OPTIONS(.topics = (const char *[]){"/a/points"}, 1))->warnings,
+        "if that is another robot");
 }
 
 static void two_robots_share_a_map_but_not_an_odom(void **state)

@@ -19,6 +19,14 @@ static void sample_latency(vxr_clock_record *clock, vxr_tf_moment moment)
     clock->latencies[clock->latency_count++] = moment.received - moment.time;
 }
 
+static void extend(vxr_clock_run *run, vxr_tf_moment moment)
+{
+    if (run->stamps.count == 0)
+        run->first_received = moment.received;
+    run->last_received = moment.received;
+    vxr_stamps_add(&run->stamps, moment.time);
+}
+
 static vxr_status keep_run(vxr_clock_record *clock, const vxr_clock_run *run)
 {
     VXR_TRY(vxr_reserve(&clock->runs, &clock->run_capacity, clock->run_count + 1, sizeof *run,
@@ -64,9 +72,9 @@ vxr_status vxr_clock_record_add(vxr_clock_record *clock, vxr_tf_moment moment)
         clock->doubted = (vxr_clock_run){position, .from = previous.time, .to = moment.time,
                                          .recorder_went_back = recorder_went_back};
     }
-    vxr_stamps_add(&clock->current.stamps, moment.time);
+    extend(&clock->current, moment);
     if (news != VXR_CLOCK_RUNS_ON)
-        vxr_stamps_add(&clock->doubted.stamps, moment.time);
+        extend(&clock->doubted, moment);
     return news == VXR_CLOCK_WENT_BACK ? start_run(clock) : VXR_OK;
 }
 
@@ -98,11 +106,11 @@ double vxr_clock_latency(const vxr_clock_record *clock)
 
 _Static_assert(VXR_MAX_CLOCK_RUNS <= 1024, "the search below starts with a step of 512");
 
-size_t vxr_clock_run_of(const vxr_clock_record *clock, uint64_t message)
+const vxr_clock_run *vxr_clock_run_of(const vxr_clock_record *clock, uint64_t message)
 {
     size_t run = 0;
     for (size_t step = 512; step > 0; step /= 2)
         if (run + step < clock->run_count && clock->runs[run + step].first_message <= message)
             run += step;
-    return run;
+    return clock->run_count ? &clock->runs[run] : &clock->current;
 }

@@ -13,6 +13,8 @@
 typedef struct vxr_clock_run {
     uint64_t first_message;
     vxr_stamps stamps;
+    double first_received, last_received;
+    int number;              /* on the timeline */
     double from, to;         /* the step that began it */
     bool recorder_went_back; /* too, as in a file whose messages are out of order */
 } vxr_clock_run;
@@ -39,7 +41,18 @@ void vxr_clock_record_destroy(vxr_clock_record *clock);
 /* The median of the seconds from a stamp to the recorder. */
 double vxr_clock_latency(const vxr_clock_record *clock);
 
-/* Which run the message at this position belongs to. */
-size_t vxr_clock_run_of(const vxr_clock_record *clock, uint64_t message);
+/* A clock that never went back has one run. */
+static inline size_t vxr_clock_run_count(const vxr_clock_record *clock)
+{
+    return VXR_MAX(clock->run_count, 1);
+}
+
+static inline vxr_clock_run *vxr_clock_runs(vxr_clock_record *clock)
+{
+    return clock->run_count ? clock->runs : &clock->current;
+}
+
+/* The run of the message at this position. */
+const vxr_clock_run *vxr_clock_run_of(const vxr_clock_record *clock, uint64_t message);
 
 #endif

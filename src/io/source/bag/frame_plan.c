@@ -22,6 +22,7 @@ void vxr_sensor_stream_start(vxr_sensor_stream *stream, const vxr_survey *survey
     if (!vxr_pose_feed_follows_time(poses, sensor) ||
         vxr_pose_feed_route(poses, sensor)->cloud_is_placed)
         return;
+    stream->time_offset = source->time_offset;
     stream->has_sweeps = topic->sweep > 0;
     stream->axes = source->options.axes;
     if (topic->partner && !topic->is_picture)
@@ -53,7 +54,7 @@ static void find_motion(const vxr_sensor_stream *stream, const vxr_pose_feed *po
     for (int i = -half; i <= half; i++) {
         const vxr_tf_moment moment = {stamp.time + stream->reach * i / half, stamp.received};
         vxr_timed_pose *known = &plan->motion[plan->motion_count];
-        known->time = moment.time;
+        known->time = moment.time + stream->time_offset;
         plan->motion_count +=
             vxr_pose_feed_find(poses, sensor, moment, 0, &known->pose) == VXR_TF_FOUND;
     }

@@ -213,6 +213,9 @@ static vxr_status group_topics(vxr_survey *survey)
         vxr_surveyed *topic = &survey->topics[i];
         VXR_TRY(join_group(&survey->by_name, vxr_span_of(vxr_without_slash(topic->name)), topic,
                            &topic->next_of_name));
+        vxr_tf_space *home = vxr_tf_survey_namespace(&survey->tf, vxr_span_of(topic->name));
+        if (home && vxr_kind_has_readings(topic->kind))
+            home->has_sensors = true;
         if (!vxr_describes_images(topic))
             continue;
         VXR_TRY(join_group(&survey->by_folder, vxr_described_folder(topic), topic,

@@ -38,11 +38,11 @@ static vxr_span namespace_of_tf(const char *topic)
     return name;
 }
 
-const vxr_tf_space *vxr_tf_survey_namespace(const vxr_tf_survey *tf, vxr_span name)
+vxr_tf_space *vxr_tf_survey_namespace(const vxr_tf_survey *tf, vxr_span name)
 {
     if (name.length && *name.start == '/')
         name = (vxr_span){name.start + 1, name.length - 1};
-    const vxr_tf_space *space = NULL;
+    vxr_tf_space *space = NULL;
     while (!space && name.length--)
         if (name.length == 0 || name.start[name.length - 1] == '/')
             space = vxr_key_table_find(&tf->spaces, name);

@@ -23,6 +23,7 @@ typedef struct vxr_tf_space {
     vxr_keyed name;
     const char *topic; /* of its timed transforms, if it has any */
     bool is_tf, has_timed;
+    bool has_sensors; /* topics of readings lie in this namespace */
     vxr_tf_link *links;
     /* A pose topic's, once the survey is finished. */
     const struct vxr_tf_space *home; /* the namespace that it lies in, or NULL */
@@ -82,7 +83,7 @@ vxr_status vxr_tf_survey_finish(vxr_tf_survey *tf);
 /* These give NULL for what is not there. */
 
 /* The nearest namespace with tf topics that holds a topic, or that holds another namespace. */
-const vxr_tf_space *vxr_tf_survey_namespace(const vxr_tf_survey *tf, vxr_span name);
+vxr_tf_space *vxr_tf_survey_namespace(const vxr_tf_survey *tf, vxr_span name);
 
 /* The edge with the most poses among a pose topic's. */
 const vxr_tf_edge *vxr_tf_space_main_edge(const vxr_tf_space *space);

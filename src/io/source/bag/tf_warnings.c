@@ -95,6 +95,18 @@ void vxr_warn_about_stamps(const vxr_surveyed *frames, const vxr_tf_link *const 
                  vxr_label_edge(nearest->edges).text);
 }
 
+void vxr_warn_about_namespaces(const vxr_route *route, const vxr_surveyed *frames,
+                               const vxr_recording_options *options)
+{
+    const vxr_tf_tree *tree = route->tree;
+    for (int i = tree->unborrowed; i < tree->count && route->over == VXR_ANY_LINKS; i++)
+        if (tree->spaces[i]->has_timed && tree->spaces[i]->has_sensors)
+            vxr_warn(options->listener,
+                     "%s takes poses from %s, whose namespace has sensors of its own; if that is "
+                     "another robot, the map is wrong",
+                     frames->name, tree->spaces[i]->topic);
+}
+
 /* A camera does not look at the sky. But z is up only in a robot's world: a visual odometry's may
  * be the first camera frame. */
 static bool has_z_up(vxr_tf_tree *tree, const vxr_frame_id *frame)

@@ -15,6 +15,10 @@ void vxr_warn_about_link(const vxr_tf_link *link, const vxr_surveyed *frames,
 void vxr_warn_about_stamps(const vxr_surveyed *frames, const vxr_tf_link *const *links,
                            size_t count, vxr_listener listener);
 
+/* Of a sensor that is moved by the tf of a namespace which has sensors of its own. */
+void vxr_warn_about_namespaces(const vxr_route *route, const vxr_surveyed *frames,
+                               const vxr_recording_options *options);
+
 /* Of depth that is stamped with a frame whose axes are not the ones that the options say. */
 void vxr_warn_about_axes(const vxr_route *route, const vxr_surveyed *depth,
                          const vxr_recording_options *options);

@@ -1,5 +1,5 @@
-/* If time goes back as often on every series, as when a simulator starts again, their runs pair
- * up, and are laid end to end. Otherwise nothing says which poses belong to which frames. */
+/* If time goes back on every series at once, as when a simulator starts again, their runs pair up,
+ * and are laid end to end. Otherwise nothing says which poses belong to which frames. */
 #include "timeline.h"
 
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 
 /* Seconds. Up to this, a step is a clock being set right, and only the frames near it are lost. */
 static const double longest_correction = 1;
-static const double between_runs = 1;
+static const double between_runs = 1, most_latency = 0.5;
 
 static vxr_edge_label label_of(const vxr_series *series)
 {
@@ -54,38 +54,64 @@ static bool is_only_file_order(const vxr_clock_record *clock)
     return true;
 }
 
-static vxr_interval span_of_run(const vxr_series *series, size_t count, size_t run)
+/* Whether a run was recorded after the one before the leader's run k, and before the one after. */
+static bool lies_in(const vxr_clock_run *run, const vxr_clock_record *leader, size_t k)
 {
-    vxr_interval span = {INFINITY, -INFINITY};
-    for (size_t i = 0; i < count; i++) {
-        span.from = fmin(span.from, series[i].clock->runs[run].stamps.first);
-        span.to = fmax(span.to, series[i].clock->runs[run].stamps.last);
+    const vxr_clock_run *runs = leader->runs;
+    return (k == 0 || run->first_received > runs[k - 1].last_received - most_latency) &&
+           (k + 1 == leader->run_count ||
+            run->last_received < runs[k + 1].first_received + most_latency);
+}
+
+/* Numbers a series' runs as those of the series that has most. One that was silent for a whole run
+ * is placed by the recorder's clock, if that is steady. */
+static bool pair_runs(vxr_clock_record *clock, const vxr_clock_record *leader)
+{
+    const size_t count = vxr_clock_run_count(clock);
+    for (size_t k = 1; k < leader->run_count && count < leader->run_count; k++)
+        if (leader->runs[k].recorder_went_back)
+            return false;
+    vxr_clock_run *runs = vxr_clock_runs(clock);
+    for (size_t i = 0, k = 0; i < count; i++, k++) {
+        while (count < leader->run_count && k < leader->run_count && !lies_in(&runs[i], leader, k))
+            k++;
+        if (k == leader->run_count)
+            return false;
+        runs[i].number = (int)k;
     }
-    return span;
+    return true;
 }
 
 static void restate(const vxr_series *series, const double *shifts)
 {
-    const vxr_clock_record *clock = series->clock;
+    const vxr_clock_run *runs = vxr_clock_runs(series->clock);
     vxr_stamps *stamps = series->stamps;
-    stamps->first = clock->runs[0].stamps.first;
+    stamps->first = runs[0].stamps.first + shifts[runs[0].number];
     stamps->lateness = 0;
-    for (size_t run = 0; run < clock->run_count; run++) {
-        stamps->last = clock->runs[run].stamps.last + shifts[run];
-        stamps->lateness = fmax(stamps->lateness, clock->runs[run].stamps.lateness);
-        stamps->longest_step = fmax(stamps->longest_step, clock->runs[run].stamps.longest_step);
+    for (size_t i = 0; i < vxr_clock_run_count(series->clock); i++) {
+        stamps->last = runs[i].stamps.last + shifts[runs[i].number];
+        stamps->lateness = fmax(stamps->lateness, runs[i].stamps.lateness);
+        stamps->longest_step = fmax(stamps->longest_step, runs[i].stamps.longest_step);
     }
 }
 
-static vxr_status lay_end_to_end(vxr_timeline *timeline, const vxr_series *series, size_t count)
+static vxr_status lay_end_to_end(vxr_timeline *timeline, const vxr_series *series, size_t count,
+                                 size_t run_count)
 {
-    const size_t runs = series->clock->run_count;
-    double *shifts = timeline->shifts = vxr_alloc(runs, sizeof *shifts, "a bag's clocks");
+    double *shifts = timeline->shifts = vxr_alloc(run_count, sizeof *shifts, "a bag's clocks");
     if (!shifts)
         return VXR_ERROR_MEMORY;
-    for (size_t run = 1; run < runs; run++)
-        shifts[run] = shifts[run - 1] + span_of_run(series, count, run - 1).to + between_runs -
-                      span_of_run(series, count, run).from;
+    vxr_interval spans[VXR_MAX_CLOCK_RUNS];
+    for (size_t k = 0; k < VXR_MAX_CLOCK_RUNS; k++)
+        spans[k] = (vxr_interval){INFINITY, -INFINITY};
+    for (size_t i = 0; i < count; i++) {
+        const vxr_clock_run *run = vxr_clock_runs(series[i].clock);
+        for (size_t left = vxr_clock_run_count(series[i].clock); left > 0; left--, run++)
+            spans[run->number] = (vxr_interval){fmin(spans[run->number].from, run->stamps.first),
+                                                fmax(spans[run->number].to, run->stamps.last)};
+    }
+    for (size_t k = 1; k < run_count; k++)
+        shifts[k] = shifts[k - 1] + spans[k - 1].to + between_runs - spans[k].from;
     for (size_t i = 0; i < count; i++)
         restate(&series[i], shifts);
     return VXR_OK;
@@ -99,7 +125,7 @@ static vxr_status doubt_overlaps(vxr_timeline *timeline, const vxr_series *serie
         const vxr_clock_run *run = &clock->runs[i];
         if (run->from - run->to > longest_correction)
             return vxr_fail(VXR_ERROR_FORMAT,
-                            "time went back from %.3f to %.3f s on %s, but not as often on %s, so "
+                            "time went back from %.3f to %.3f s on %s, but not then on %s, so "
                             "frames and poses cannot be paired; cut the bag there",
                             run->from, run->to, label_of(series).text,
                             steady ? label_of(steady).text : "the pose file");
@@ -123,35 +149,37 @@ static void warn_of_step(const vxr_series *series, const char *consequence, vxr_
 vxr_status vxr_timeline_make(vxr_timeline *timeline, const vxr_series *series, size_t count,
                              bool has_poses, bool has_file, vxr_listener listener)
 {
-    const vxr_series *most = series, *least = series;
+    const vxr_series *most = series, *unpaired = NULL;
     bool is_file_order = true, overlaps = false;
     for (size_t i = 0; i < count; i++) {
         const vxr_clock_record *clock = series[i].clock;
         warn_of_hops(&series[i], listener);
         most = clock->run_count > most->clock->run_count ? &series[i] : most;
-        least = clock->run_count < least->clock->run_count ? &series[i] : least;
         is_file_order &= is_only_file_order(clock);
         overlaps |= runs_overlap(clock);
     }
     if (is_file_order && !overlaps)
         return VXR_OK;
-    if (least->clock->run_count == most->clock->run_count && !has_file) {
+    for (size_t i = 0; i < count && !unpaired; i++)
+        if (!pair_runs(series[i].clock, most->clock))
+            unpaired = &series[i];
+    if (!unpaired && !has_file) {
         warn_of_step(most, "the runs follow each other, each with its own poses", listener);
-        return lay_end_to_end(timeline, series, count);
+        return lay_end_to_end(timeline, series, count, most->clock->run_count);
     }
     if (is_file_order || !has_poses) {
         warn_of_step(most, "messages are taken in the order of their stamps", listener);
         return VXR_OK;
     }
     for (size_t i = 0; i < count; i++)
-        VXR_TRY(doubt_overlaps(timeline, &series[i], has_file ? NULL : least));
+        VXR_TRY(doubt_overlaps(timeline, &series[i], has_file ? NULL : unpaired));
     warn_of_step(most, "frames from the time that came twice are skipped", listener);
     return VXR_OK;
 }
 
 int vxr_timeline_run(const vxr_timeline *timeline, const vxr_clock_record *clock, uint64_t message)
 {
-    return timeline->shifts ? (int)vxr_clock_run_of(clock, message) : 0;
+    return timeline->shifts ? vxr_clock_run_of(clock, message)->number : 0;
 }
 
 double vxr_timeline_shift(const vxr_timeline *timeline, int run)

@@ -7,7 +7,7 @@
 typedef struct vxr_series {
     const char *topic;       /* its name, */
     const vxr_tf_edge *edge; /* or else what it is named after */
-    const vxr_clock_record *clock;
+    vxr_clock_record *clock;
     vxr_stamps *stamps; /* which come to describe it on the timeline */
 } vxr_series;
 
