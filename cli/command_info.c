@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <voxrig/io/calibration.h>
+#include <voxrig/io/cloud_file.h>
 #include <voxrig/io/frames.h>
 #include <voxrig/io/image_file.h>
 #include <voxrig/io/map_file.h>
@@ -138,6 +139,69 @@ static vxr_status show_video(const cli *cli, const char *path)
     return VXR_OK;
 }
 
+/* Point clouds */
+
+static void show_extent(const cli *cli, const vxr_point_cloud *cloud)
+{
+    double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    double mean[3] = {0};
+    uint64_t finite = 0;
+    for (const float *p = cloud->points; p < cloud->points + 3 * cloud->count; p += 3) {
+        if (!isfinite(p[0]) || !isfinite(p[1]) || !isfinite(p[2]))
+            continue;
+        finite++;
+        for (int axis = 0; axis < 3; axis++) {
+            low[axis] = fmin(low[axis], p[axis]);
+            high[axis] = fmax(high[axis], p[axis]);
+            mean[axis] += ((double)p[axis] - mean[axis]) / (double)finite;
+        }
+    }
+    cli_fact_count(cli, "not_finite", cloud->count - finite);
+    const struct {
+        const char *key;
+        double *point;
+    } facts[] = {{"min", low}, {"max", high}, {"mean", mean}};
+    for (int i = 0; finite && i < 3; i++) {
+        for (int axis = 0; axis < 3; axis++) /* to a tenth of a millimetre */
+            facts[i].point[axis] = round((facts[i].point[axis] + cloud->origin[axis]) * 1e4) / 1e4;
+        cli_fact_numbers(cli, facts[i].key, facts[i].point, 3, " m");
+    }
+}
+
+static void show_sweep(const cli *cli, const vxr_point_cloud *cloud)
+{
+    double first = INFINITY, last = -INFINITY;
+    for (size_t i = 0; cloud->times && i < cloud->count; i++) {
+        first = fmin(first, cloud->times[i]);
+        last = fmax(last, cloud->times[i]);
+    }
+    if (first < last)
+        cli_fact_number(cli, "sweep", round((last - first) * 1e6) / 1e6, " s");
+    if (cloud->unused_time)
+        cli_fact_text(cli, "unused_time", cloud->unused_time);
+}
+
+static vxr_status show_cloud(const cli *cli, const char *path)
+{
+    vxr_point_cloud *cloud = NULL;
+    VXR_TRY(vxr_cloud_file_read(path, &cloud));
+    cli_fact_text(cli, "kind", "cloud");
+    cli_fact_text(cli, "format", cloud->format);
+    cli_fact_text(cli, "fields", cloud->fields);
+    cli_fact_count(cli, "points", cloud->count);
+    if (cloud->faces)
+        cli_fact_count(cli, "faces", cloud->faces);
+    cli_fact_flag(cli, "coloured", cloud->colours != NULL);
+    show_sweep(cli, cloud);
+    show_extent(cli, cloud);
+    double pose[7];
+    vxr_pose_to_quaternion(&cloud->viewpoint, pose, pose + 3);
+    if (pose[0] != 0 || pose[1] != 0 || pose[2] != 0 || pose[6] != 1)
+        cli_fact_numbers(cli, "viewpoint", pose, 7, " (x y z qx qy qz qw)");
+    vxr_point_cloud_destroy(&cloud);
+    return VXR_OK;
+}
+
 /* Calibrations */
 
 static void show_lens(const cli *cli, const vxr_intrinsics *camera)
@@ -257,10 +321,12 @@ static vxr_status show(cli *cli, const char *path, cli_recording *recording,
 {
     if (!strcmp(path, "-") || vxr_map_file_kind(path))
         return show_map(cli, path, reading);
+    struct stat about;
+    if (vxr_cloud_file_readable(path) && (stat(path, &about) || !S_ISDIR(about.st_mode)))
+        return show_cloud(cli, path);
     const char *slash = strrchr(path, '/');
     if (vxr_recording_recognised(path) || strcmp(slash ? slash + 1 : path, "rig.yaml") == 0)
         return show_recording(cli, path, cli_recording_options(cli, recording));
-    struct stat about;
     if (!stat(path, &about) && !S_ISREG(about.st_mode))
         return show_map(cli, path, reading); /* a pipe cannot be tried twice */
 
@@ -284,8 +350,8 @@ static int run(cli *cli)
     cli_recording recording;
     vxr_map_read_options reading = VXR_SIZED(vxr_map_read_options);
     const cli_option options[] = {
-        {"FILE", NULL, "a map, image, video, calibration, bag or folder; - is a map", cli_text,
-         &path, true},
+        {"FILE", NULL, "a map, image, video, cloud, calibration, bag or folder; - is a map",
+         cli_text, &path, true},
         {"--max-memory", "BYTES", "refuse a map that needs more than this (4G)", cli_bytes,
          &reading.max_memory},
         {.group = cli_recording_group(&recording)},
@@ -299,7 +365,7 @@ static int run(cli *cli)
 
 const cli_command cli_command_info = {
     .name = "info",
-    .summary = "say what a map, image, calibration or recording holds",
+    .summary = "say what a map, image, cloud, calibration or recording holds",
     .details = "For a recording it also says whether `voxrig map` would take it with the same\n"
                "options, and if not, why.\n"
                "\n"

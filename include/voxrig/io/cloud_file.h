@@ -1,10 +1,43 @@
-/* Point clouds as binary .ply and .pcd files. These calls block. */
+/* Point cloud files; see docs/lidar.md. These calls block, and any thread may make them. */
 #ifndef VOXRIG_IO_CLOUD_FILE_H
 #define VOXRIG_IO_CLOUD_FILE_H
 
 #include <voxrig/camera.h>
 
 VXR_BEGIN_API
+
+/* Reading: .pcd, .ply and KITTI's .bin */
+
+/* A larger file, or one that unpacks to more, is refused with VXR_ERROR_LIMIT before it is read. */
+#define VXR_MAX_CLOUD_FILE_BYTES (((size_t)1 << 32) - 1)
+
+/* The library owns this struct and all that it points to, and may add fields at its end. */
+typedef struct vxr_point_cloud {
+    size_t count;
+    const float *points;    /* x, y, z of each, from `origin`; NaN where the file has no reading */
+    const uint8_t *colours; /* red, green and blue of each; or NULL */
+    const float *times;     /* seconds from the scan's stamp, or from its first point; or NULL */
+    double origin[3];   /* 0, unless floats could not hold the points, as with UTM coordinates */
+    vxr_pose viewpoint; /* a .pcd's: the sensor's pose among the points; else the identity */
+
+    const char *format;      /* "PCD binary_compressed", "PLY ascii", "KITTI .bin" and so on */
+    const char *fields;      /* their names, with spaces between */
+    const char *unused_time; /* a field named as a time that is not one within a sweep; or NULL */
+    size_t faces;            /* of a .ply; they are not read */
+} vxr_point_cloud;
+
+/* The format is told from the contents, except that a .bin must be named so. */
+vxr_status vxr_cloud_file_read(const char *path, vxr_point_cloud **cloud);
+
+/* The same for a file's bytes. `name` is for messages, and for its extension. */
+vxr_status vxr_cloud_file_decode(const char *name, const void *bytes, size_t size,
+                                 vxr_point_cloud **cloud);
+void vxr_point_cloud_destroy(vxr_point_cloud **cloud);
+
+/* Whether the extension is .pcd, .ply or .bin, in any letter case. */
+bool vxr_cloud_file_readable(const char *path);
+
+/* Writing: binary .ply and .pcd */
 
 typedef struct vxr_cloud_point {
     double position[3];

@@ -38,6 +38,11 @@ void vxr_folder_destroy(vxr_folder *folder);
 /* Takes over `path`, which is NULL if it could not be allocated. */
 vxr_status vxr_folder_add(vxr_folder *folder, char *path, double time);
 
+/* For files that were added one by one: takes their times from their names, or from a times.txt in
+ * `where`; and puts them in the order of their times. */
+vxr_status vxr_folder_find_times(vxr_folder *folder, const char *where);
+void vxr_folder_sort(vxr_folder *folder);
+
 /* The path of the first of `names` (ended by NULL) that is in `folder`, in any letter case; or
  * NULL. Free it with vxr_free. */
 vxr_status vxr_folder_find(const char *folder, const char *const *names, char **path);

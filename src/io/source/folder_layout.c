@@ -160,12 +160,16 @@ static void take_times_from_names(vxr_folder *folder)
     folder->timed = true;
 }
 
+vxr_status vxr_folder_find_times(vxr_folder *folder, const char *where)
+{
+    take_times_from_names(folder);
+    return folder->timed ? VXR_OK : parse_if_there(folder, where, "times.txt", NULL);
+}
+
 /* KITTI keeps times.txt beside image_0 and image_1. */
 static vxr_status find_times(vxr_folder *folder)
 {
-    take_times_from_names(folder);
-    if (!folder->timed)
-        VXR_TRY(parse_if_there(folder, folder->root, "times.txt", NULL));
+    VXR_TRY(vxr_folder_find_times(folder, folder->root));
     if (folder->timed || strncmp(vxr_path_name(folder->root), "image_", 6) != 0)
         return VXR_OK;
     char *above = vxr_path_join(folder->root, "..");
@@ -185,7 +189,7 @@ static vxr_status list_images(vxr_folder *folder)
     if (folder->count == 0)
         return vxr_fail(VXR_ERROR_FORMAT,
                         "%s holds no recording: no images (PNG, PGM, TIFF, PFM or NPY), no "
-                        "depth.txt and no bag",
+                        "depth.txt, no scans (.pcd, .ply or .bin) and no bag",
                         folder->inner);
     if (strcasestr(vxr_path_name(folder->images[0].path), ".depth."))
         folder->layout = VXR_LAYOUT_7SCENES;
@@ -226,6 +230,12 @@ static int compare_images(const void *a, const void *b)
     return vxr_natural_compare(first->path, second->path);
 }
 
+void vxr_folder_sort(vxr_folder *folder)
+{
+    vxr_folder_find_step_back(folder);
+    qsort(folder->images, folder->count, sizeof *folder->images, compare_images);
+}
+
 vxr_status vxr_folder_read(vxr_folder *folder, const char *path)
 {
     folder->root = vxr_strdup(path);
@@ -234,7 +244,6 @@ vxr_status vxr_folder_read(vxr_folder *folder, const char *path)
     for (size_t end = strlen(path); end > 1 && path[end - 1] == '/';)
         folder->root[--end] = '\0';
     VXR_TRY(find_images(folder));
-    vxr_folder_find_step_back(folder);
-    qsort(folder->images, folder->count, sizeof *folder->images, compare_images);
+    vxr_folder_sort(folder);
     return VXR_OK;
 }

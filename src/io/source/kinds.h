@@ -41,6 +41,11 @@ vxr_status vxr_stereo_in_folder(const char *folder, bool *found);
 vxr_status vxr_stereo_sensor_fit(vxr_source *source, vxr_sensor *sensor,
                                  vxr_calibration *calibration, const vxr_pixels views[2]);
 
+/* A point cloud file, or a folder of them (scan_source.c, scan_folder.c) */
+
+vxr_status vxr_scan_source_open(vxr_source **opened, const vxr_source *base);
+vxr_status vxr_scans_in_folder(const char *folder, size_t *count);
+
 /* Frames without times, in pipes or files (pipe_source.c) */
 
 vxr_status vxr_pipe_source_open(vxr_source **opened, const vxr_source *base,

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "draft.h"
+#include "kitti_lidar.h"
 
 static bool next_entry(vxr_text *text, const char *key, vxr_row *values)
 {
@@ -179,4 +180,23 @@ vxr_status vxr_draft_kitti(vxr_draft *draft, vxr_text *text)
     draft->prefer_view = true;
     VXR_TRY(read_kitti_camera(draft, text, colour ? 2 : 0, raw));
     return read_kitti_camera(draft, text, colour ? 3 : 1, raw);
+}
+
+static vxr_status read_kitti_lidar(vxr_text *text, vxr_pose *lidar)
+{
+    double matrix[16] = {[15] = 1};
+    VXR_TRY(read_entry(text, "Tr", 12, matrix));
+    VXR_TRY_AT(text, vxr_pose_from_matrix(lidar, matrix));
+    return VXR_OK;
+}
+
+vxr_status vxr_kitti_lidar_read(const char *path, vxr_pose *lidar, bool *found)
+{
+    vxr_text text;
+    vxr_row row;
+    VXR_TRY(vxr_text_read(&text, path));
+    *found = find_entry(&text, "Tr", &row);
+    const vxr_status status = *found ? read_kitti_lidar(&text, lidar) : VXR_OK;
+    vxr_text_destroy(&text);
+    return status;
 }
