@@ -68,7 +68,11 @@ static bool looks_like_points(vxr_span body, size_t width)
         const float size = fabsf(float_at(body, i * width));
         wild += size > 1e8f || (size > 0 && size < 1e-20f);
     }
-    return 10 * wild <= points;
+    /* A list of times, say, where each value follows the one just before it. */
+    const size_t floats = points * width;
+    const bool is_one_column = floats >= FEWEST_FLOATS &&
+                               roughness(body, floats, 1) < 0.5 * roughness(body, floats, width);
+    return 10 * wild <= points && !is_one_column;
 }
 
 vxr_status vxr_kitti_bin_parse(vxr_cloud_reader *reader)
