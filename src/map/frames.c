@@ -53,8 +53,8 @@ static vxr_status take_colour_image(vxr_job *job, const vxr_posed_frame *given,
         "colour", &image,
         given->colour_camera ? "its camera" : "it has no colour_camera, and the depth's",
         vxr_camera_intrinsics(camera)));
-    if (vxr_pixels_extent(&image) < 4 || vxr_pixels_extent(&image) + image.pitch > INT32_MAX)
-        return vxr_fail(VXR_ERROR_LIMIT, "colour spans %s; it may span from 4 bytes to 2 GiB",
+    if (vxr_pixels_extent(&image) + image.pitch > INT32_MAX)
+        return vxr_fail(VXR_ERROR_LIMIT, "colour spans %s; the most is 2 GiB",
                         vxr_bytes_text(vxr_pixels_extent(&image)).text);
     return given->colour_pose ? vxr_blame("colour_pose", vxr_pose_check(&colour->pose)) : VXR_OK;
 }

@@ -79,7 +79,7 @@ static void span_projection(vxr_camera *camera, const ray_tables *rays)
         }
     }
     const double margin =
-        1 / fmin(camera->intrinsics.fx, camera->intrinsics.fy); /* a pixel or two */
+        1 / fmin(camera->intrinsics.fx, fabs(camera->intrinsics.fy)); /* a pixel or two */
     for (int axis = 0; axis < 2; axis++) {
         const double scale = (VXR_PROJECTION_SIDE - 1) / (high[axis] - low[axis] + 2 * margin);
         camera->projection.scale[axis] = (float)scale;
@@ -95,7 +95,7 @@ static void fill_projection(vxr_camera *camera, const ray_tables *rays, float *t
                                    .height = lens->height,
                                    .scale = {(float)lens->fx, (float)lens->fy},
                                    .offset = {(float)(lens->cx + 0.5), (float)(lens->cy + 0.5)},
-                                   .focal_length = (float)fmin(lens->fx, lens->fy)};
+                                   .focal_length = (float)fmin(lens->fx, fabs(lens->fy))};
     if (camera->pinhole)
         return;
     span_projection(camera, rays);

@@ -192,7 +192,7 @@ static void a_sphere_that_a_camera_saw_is_closed_and_true(void **unused)
     (void)unused;
     for (int i = 0; i < 4; i++) {
         vxr_mesh *mesh = mesh_of_simulated_sphere(i < 2 ? 0.05 : 0.02, i % 2);
-        assert_ball(mesh, (double[3]){0.03, 0.03, 0.03}, 0.5, i < 2 ? 0.25 : 0.2);
+        assert_ball(mesh, (double[3]){0.03, 0.03, 0.03}, 0.5, 0.2);
         vxr_mesh_destroy(&mesh);
     }
 }

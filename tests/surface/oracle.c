@@ -194,9 +194,9 @@ static void set_up_colour(oracle_frame *frame)
     frame->to_colour = vxr_pose_invert(&local);
     for (int i = 0; i < 3; i++)
         frame->has_shadows |= given->colour_pose.matrix[i][3] != given->pose.matrix[i][3];
-    const float focal = (float)fmin(given->colour_lens.fx, given->colour_lens.fy);
+    const float focal = (float)fmin(given->colour_lens.fx, fabs(given->colour_lens.fy));
     const float gap =
-        given->depth.data ? 4 / (float)fmin(given->lens.fx, given->lens.fy) : 0.03125f;
+        given->depth.data ? 4 / (float)fmin(given->lens.fx, fabs(given->lens.fy)) : 0.03125f;
     const float cell = fmaxf(gap * focal, 1);
     assert_true((float)given->colour.width / cell < 60 && (float)given->colour.height / cell < 60);
     frame->cells_per_pixel = 1 / cell;

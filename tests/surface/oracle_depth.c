@@ -37,28 +37,34 @@ static reading read_pixel(const oracle_frame *frame, int x, int y)
         return (reading){0};
     reading result = {true, range <= frame->farthest, false,
                       floorf(fminf(range, frame->farthest) * 128 + 0.5f) / 128, 1};
-    if (!result.hit)
-        return result;
-    const float focal = (float)fmin(frame->given->lens.fx, frame->given->lens.fy);
+    int agreeing = 4, present = 0;
+    const float focal = (float)fmin(frame->given->lens.fx, fabs(frame->given->lens.fy));
     triple around[4] = {point_at(frame, x - 3, y), point_at(frame, x + 3, y),
                         point_at(frame, x, y - 3), point_at(frame, x, y + 3)};
     for (int i = 0; i < 4; i++) {
+        present += around[i].at[2] > 0;
         if (fabsf(around[i].at[2] - point.at[2]) >= point.at[2] * fminf(24 / focal, 0.5f)) {
             around[i] = point;
-            result.at_edge = true;
+            agreeing--;
         }
     }
+    if (present && !agreeing)
+        return (reading){0};
+    if (!result.hit)
+        return result;
+    result.at_edge = agreeing < 4;
     const triple normal =
         triple_cross(triple_minus(around[1], around[0]), triple_minus(around[3], around[2]));
-    const float cosine = triple_dot(normal, point) / (sqrtf(triple_dot(normal, normal)) * range);
-    result.slant = floorf(fminf(fmaxf(cosine, 0.3f), 1) * 255 + 0.5f) * (1.0f / 255);
+    const float cosine =
+        fabsf(triple_dot(normal, point)) / (sqrtf(triple_dot(normal, normal)) * range);
+    result.slant = floorf(fmaxf(fminf(cosine, 1), 0.3f) * 255 + 0.5f) * (1.0f / 255);
     return result;
 }
 
 static bool all_round_pass(const vxr_intrinsics *lens, const reading *readings, int x, int y,
                            float range)
 {
-    const int step = (int)fminf((float)fmin(lens->fx, lens->fy) / range, 32767) + 2;
+    const int step = (int)fminf((float)fmin(lens->fx, fabs(lens->fy)) / range, 32767) + 2;
     const int moves[4][2] = {{-step, 0}, {step, 0}, {0, -step}, {0, step}};
     for (int i = 0; i < 4; i++) {
         const int at = within(y + moves[i][1], lens->height) * lens->width +
@@ -80,9 +86,10 @@ static void update(const oracle_frame *frame, const void *data, triple centre,
     const int x = (int)place[0], y = (int)place[1];
     const reading seen = ((const reading *)data)[y * lens->width + x];
     const float range = sqrtf(triple_dot(point, point));
-    float distance = (seen.range - range) * seen.slant;
-    if (!seen.exists || seen.range - range <= -6 || distance <= -2.5f ||
-        (!seen.hit && distance < 4))
+    const float along = seen.range - range;
+    float distance = along * seen.slant;
+    const float taper = fmaxf(1 - (along * along - distance * distance) / 4, 0.125f);
+    if (!seen.exists || along <= -6 || distance <= -2.5f || (!seen.hit && distance < 4))
         return;
     if (distance >= 4) {
         distance = 4;
@@ -96,7 +103,7 @@ static void update(const oracle_frame *frame, const void *data, triple centre,
     const float nearness = (float)(1 / frame->voxel) / range;
     const int weight =
         1 + (int)(fminf(nearness * nearness * 256, 1022) *
-                  (seen.at_edge ? seen.slant / 4 : seen.slant) * oracle_share(distance));
+                  (seen.at_edge ? seen.slant / 4 : seen.slant) * (oracle_share(distance) * taper));
     oracle_blend(sample, distance, weight);
     uint8_t painted[3];
     if (fabsf(distance) < 1.5f && oracle_colour(frame, centre, seen.slant, painted))

@@ -258,3 +258,24 @@ crossings crossings_of(vxr_map *map)
     vxr_snapshot_destroy(&snapshot);
     return all;
 }
+
+const world ball_and_wall = {2,
+                             {{{0, 0, 0}, .radius = 0.25, .colour = {200, 30, 10}},
+                              {{0.703, 0, 0}, {0.1, 3, 3}, .colour = {10, 40, 220}}}};
+
+shot shot_of_ball(double aside)
+{
+    const vxr_intrinsics lens = scene_lens(96, 72);
+    const vxr_pose pose = pose_towards((double[]){-1, aside, 0.1}, (double[3]){0});
+    shot result = shot_of_depth(&ball_and_wall, &lens, &pose);
+    shot_take_colour(&result, &ball_and_wall, &lens, &pose);
+    result.max_range = 2.5;
+    return result;
+}
+
+void add_ball(vxr_stream *stream, vxr_map *map, double aside)
+{
+    shot frame = shot_of_ball(aside);
+    assert_ok(shots_add(stream, map, &frame, 1, NULL));
+    shot_free(&frame);
+}

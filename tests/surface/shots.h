@@ -50,6 +50,11 @@ vxr_status shots_add(vxr_stream *stream, vxr_map *map, const shot *shots, size_t
 
 vxr_map *surface_map(vxr_device *device, double voxel, size_t max_memory);
 
+/* A red ball at the origin before a blue wall, seen in colour from about 1 m. */
+extern const world ball_and_wall;
+shot shot_of_ball(double aside);
+void add_ball(vxr_stream *stream, vxr_map *map, double aside);
+
 /* Both layers. */
 void assert_same_maps(vxr_stream *stream, vxr_map *map, const vxr_snapshot *expected);
 

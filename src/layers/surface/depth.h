@@ -7,6 +7,7 @@
 
 #define LEAST_SLANT 0.3f    /* noise makes flatter angles too uncertain to scale a distance by */
 #define LONGEST_BEHIND 6.0f /* voxels along the ray, so that edges do not trail into shadows */
+#define FLAT_RADIUS 2.0f    /* voxels */
 #define DEEPEST 8192.0f     /* voxels: beyond any range, and stands in for infinity */
 
 /* A reading is one word, so that a voxel needs one look-up. 0 is none. From the top: its range in
@@ -45,18 +46,17 @@ VXR_LANE_INLINE vectors point_of_pixel(const vxr_surface_frame *frame, depth_pix
     return point;
 }
 
-/* The neighbour if it lies on the same surface; otherwise the point itself, which is then at an
- * edge. */
-VXR_LANE_INLINE vectors on_same_surface(vectors point, vectors neighbour, floats slack,
-                                        ints *smooth)
+VXR_LANE_INLINE ints on_same_surface(vectors point, vectors neighbour, floats slack)
 {
-    const floats step = neighbour.z - point.z;
-    const ints same = (step < slack) & (step > -slack);
-    *smooth &= same;
-    const vectors kept = {pick_floats(same, neighbour.x, point.x),
-                          pick_floats(same, neighbour.y, point.y),
-                          pick_floats(same, neighbour.z, point.z)};
-    return kept;
+    return magnitude(neighbour.z - point.z) < slack;
+}
+
+VXR_LANE_INLINE vectors pick_vectors(ints mask, vectors if_set, vectors otherwise)
+{
+    const vectors picked = {pick_floats(mask, if_set.x, otherwise.x),
+                            pick_floats(mask, if_set.y, otherwise.y),
+                            pick_floats(mask, if_set.z, otherwise.z)};
+    return picked;
 }
 
 /* `around` are the points to the left, to the right, above and below. */
@@ -64,15 +64,23 @@ VXR_LANE_INLINE ints reading_of(const vxr_surface_frame *frame, vectors point,
                                 const vectors around[4])
 {
     const floats range = root(dot(point, point)), slack = point.z * frame->edge_share;
-    const ints exists = (point.z > 0) & (range >= frame->min_range);
-    ints smooth = exists;
-    const vectors left = on_same_surface(point, around[0], slack, &smooth);
-    const vectors right = on_same_surface(point, around[1], slack, &smooth);
-    const vectors above = on_same_surface(point, around[2], slack, &smooth);
-    const vectors below = on_same_surface(point, around[3], slack, &smooth);
+    const ints same[4] = {
+        on_same_surface(point, around[0], slack), on_same_surface(point, around[1], slack),
+        on_same_surface(point, around[2], slack), on_same_surface(point, around[3], slack)};
+    const ints smooth = same[0] & same[1] & same[2] & same[3];
+    /* A reading that all its neighbours contradict is speckle. One that has none may be right. */
+    const ints credible = same[0] | same[1] | same[2] | same[3] |
+                          (around[0].z + around[1].z + around[2].z + around[3].z == 0);
+    const ints exists = credible & (point.z > 0) & (range >= frame->min_range);
+
+    /* The point stands in for a neighbour over an edge. With no normal left, the cosine is NaN. */
+    const vectors left = pick_vectors(same[0], around[0], point);
+    const vectors right = pick_vectors(same[1], around[1], point);
+    const vectors above = pick_vectors(same[2], around[2], point);
+    const vectors below = pick_vectors(same[3], around[3], point);
     const vectors normal = cross(minus(right, left), minus(below, above));
-    const floats cosine = dot(normal, point) / (root(dot(normal, normal)) * range);
-    const ints slant = truncated(at_most(at_least(cosine, LEAST_SLANT), 1) * 255 + 0.5f);
+    const floats cosine = magnitude(dot(normal, point)) / (root(dot(normal, normal)) * range);
+    const ints slant = truncated(at_least(at_most(cosine, 1), LEAST_SLANT) * 255 + 0.5f);
 
     const ints steps = truncated(at_most(range, frame->max_range) * RANGE_STEPS + 0.5f);
     const ints hit = slant | pick(smooth, all_ints(0), all_ints(AT_EDGE));
@@ -114,9 +122,11 @@ VXR_LANE_INLINE ints plainly_free(const vxr_surface_frame *frame, ints x, ints y
     return range_of(nearest) - range > TRUNCATION;
 }
 
-/* What a frame has to say about a voxel, before the voxel is read. */
+/* A voxel takes a frame in three steps, with a look-up after the first two: of its reading, and of
+ * its colour. Kernels take several voxels through each step, so that the look-ups overlap. */
+
 typedef struct sighting {
-    ints x, y, reading; /* the reading is 0 if it says nothing */
+    ints x, y, visible;
     floats range;
 } sighting;
 
@@ -124,51 +134,73 @@ VXR_LANE_INLINE sighting sight_voxel(const vxr_surface_frame *frame, vectors cen
 {
     const vectors point = transformed(frame->from_local, centre);
     const image_place place = project(&frame->lens, point);
-    sighting seen = {truncated(place.x), truncated(place.y), all_ints(0), root(dot(point, point))};
-    if (any(place.visible)) {
-        const ints reading = gather(frame->readings, seen.y * frame->lens.width + seen.x);
-        const ints reached = place.visible & (range_of(reading) - seen.range > -LONGEST_BEHIND);
-        seen.reading = pick(reached, reading, all_ints(0));
-    }
+    const sighting seen = {truncated(place.x), truncated(place.y), place.visible,
+                           root(dot(point, point))};
     return seen;
 }
 
-VXR_LANE_INLINE voxel_words fuse_sighting(const vxr_surface_frame *frame, vectors centre,
-                                          sighting seen, voxel_words voxel)
+/* The index of a reading, even for a voxel that is not visible. */
+VXR_LANE_INLINE ints pixel_of(const vxr_surface_frame *frame, sighting seen)
 {
-    const ints hit = is_hit(seen.reading), zero = all_ints(0);
-    const floats slant =
-        pick_floats(hit, to_floats(seen.reading & 255) * (1.0f / 255), all_floats(1));
-    const floats distance = (range_of(seen.reading) - seen.range) * slant;
+    return seen.y * frame->lens.width + seen.x;
+}
+
+VXR_LANE_INLINE ints is_reached(sighting seen, ints reading)
+{
+    return seen.visible & (range_of(reading) - seen.range > -LONGEST_BEHIND);
+}
+
+/* The colour that a voxel is to take. Both are 0 if it takes none. */
+typedef struct brush {
+    ints offset, weight;
+} brush;
+
+VXR_LANE_INLINE brush fuse_reading(const vxr_surface_frame *frame, vectors centre, sighting seen,
+                                   ints reading, voxel_words *voxel)
+{
+    reading = pick(is_reached(seen, reading), reading, all_ints(0));
+    brush paint = {all_ints(0), all_ints(0)};
+    const ints hit = is_hit(reading), zero = all_ints(0);
+    const floats slant = pick_floats(hit, to_floats(reading & 255) * (1.0f / 255), all_floats(1));
+    const floats along = range_of(reading) - seen.range, distance = along * slant;
     const ints near = hit & (distance > -THICKNESS) & (distance < TRUNCATION);
 
     /* A ray that passes by says only that the voxel is outside, not how far. It leaves a voxel that
      * already knows better alone, so outlines keep their shape. */
     const ints passed = distance >= TRUNCATION;
-    const ints contradicted = passed & is_inside(voxel.sample);
-    const ints updated = near | contradicted | (passed & (weight_of(voxel.sample) == 0));
+    const ints contradicted = passed & is_inside(voxel->sample);
+    const ints updated = near | contradicted | (passed & (weight_of(voxel->sample) == 0));
     if (!any(updated))
-        return voxel;
+        return paint;
     if (any(contradicted)) {
         const ints gone = contradicted & plainly_free(frame, seen.x, seen.y, seen.range);
-        voxel.sample = pick(gone, halve_weight(voxel.sample), voxel.sample);
-        voxel.colour = pick(gone, zero, voxel.colour);
+        voxel->sample = pick(gone, halve_weight(voxel->sample), voxel->sample);
+        voxel->colour = pick(gone, zero, voxel->colour);
     }
 
     const floats nearness = frame->voxels_per_metre / seen.range;
     const floats by_range =
         at_most(nearness * nearness * VXR_SURFACE_WEIGHT_ONE, HEAVIEST_READING - 1);
-    const floats by_angle = pick_floats((seen.reading & AT_EDGE) != 0, slant * 0.25f, slant);
+    const floats by_angle = pick_floats((reading & AT_EDGE) != 0, slant * 0.25f, slant);
     const floats kept = at_most(at_least(distance, -THICKNESS), TRUNCATION);
-    const ints weight = truncated(by_range * by_angle * share_at(kept)) + 1;
-    voxel.sample = pick(updated, blend_sample(voxel.sample, kept, weight), voxel.sample);
+    /* The distance is to the reading's tangent plane, from which a curved surface bends away. */
+    const floats aside = along * along - distance * distance;
+    const floats by_place =
+        share_at(kept) * at_least(1 - aside * (1 / (FLAT_RADIUS * FLAT_RADIUS)), LEAST_SHARE);
+    const ints weight = truncated(by_range * by_angle * by_place) + 1;
+    voxel->sample = pick(updated, blend_sample(voxel->sample, kept, weight), voxel->sample);
 
-    ints coloured = near & (distance > -COLOUR_REACH) & (distance < COLOUR_REACH);
+    ints coloured = near & (magnitude(distance) < COLOUR_REACH);
     if (frame->colour.pixels && any(coloured)) {
-        const ints colour = colour_at(&frame->colour, centre, slant, &coloured);
-        voxel.colour = pick(coloured, blend_colour(voxel.colour, colour, weight), voxel.colour);
+        paint.offset = colour_offset(&frame->colour, centre, slant, &coloured);
+        paint.weight = pick(coloured, weight, zero);
     }
-    return voxel;
+    return paint;
+}
+
+VXR_LANE_INLINE ints painted(ints colour, brush paint, ints seen)
+{
+    return pick(paint.weight != 0, blend_colour(colour, seen, paint.weight), colour);
 }
 
 #endif

@@ -82,10 +82,17 @@ static void read_strip(reader *self, const vxr_surface_frame *restrict frame, in
                        int end_row)
 {
     const int width = frame->lens.width, count = VXR_MIN(width - x, LANES);
+    const int pixel_bytes = (int)vxr_format_size(frame->image.depth.format);
     const ints in_image = lane_numbers() < count;
     const uint64_t shading = lane_bits(lane_numbers() % VXR_SHADOW_STRIDE == 0);
     spans above = {all_ints(NO_SPAN)};
     for (int y = first_row; y < end_row; y++) {
+        /* Processors foresee a walk along rows, but not one down a strip. */
+        const int ahead = VXR_MIN(x + 4 * LANES, width - 1),
+                  lowest = VXR_MIN(y + VXR_NORMAL_STEP, frame->lens.height - 1);
+        __builtin_prefetch((char *)vxr_pixels_row(&frame->image.depth, lowest) +
+                           ahead * pixel_bytes);
+        __builtin_prefetch(frame->readings + y * width + ahead, 1);
         const vectors point = load_points(frame, x, y);
         const vectors around[4] = {
             load_points(frame, x - VXR_NORMAL_STEP, y), load_points(frame, x + VXR_NORMAL_STEP, y),
@@ -120,32 +127,79 @@ static void read_rows(const vxr_surface_reading *reading, int first_row, int end
         read_strip(&self, &reading->frame, x, first_row, end_row);
 }
 
-/* Fusing. All the look-ups come first, so that they overlap. */
+/* Fusing. The look-ups are plain loops over a whole page, which many processors run several times
+ * as fast as they run gather instructions. */
+
+enum {
+    GROUPS = VXR_BLOCK_VOXELS / LANES
+};
+
+/* The groups of LANES voxels that are still of interest, and for each voxel a look-up: first its
+ * index, and then what was there. */
+typedef struct shortlist {
+    int count, cells[GROUPS];
+    union {
+        ints groups[GROUPS];
+        int32_t voxels[VXR_BLOCK_VOXELS];
+    } found;
+} shortlist;
+
+VXR_LANE_INLINE void keep_if(shortlist *list, bool wanted, int cell, ints index)
+{
+    list->cells[list->count] = cell;
+    list->found.groups[list->count] = index;
+    list->count += wanted;
+}
+
+static bool paint_page(const vxr_colour_view view, shortlist *restrict list, const brush *brushes,
+                       vxr_surface_voxels *restrict page)
+{
+#pragma GCC unroll 4
+    for (int i = 0; i < list->count * LANES; i++)
+        list->found.voxels[i] = colour_at(&view, list->found.voxels[i]);
+    ints changes = {0};
+    for (int i = 0; i < list->count; i++) {
+        voxel_words voxels = load_voxels(page, list->cells[i]);
+        const ints old = voxels.colour;
+        voxels.colour = painted(old, brushes[i], list->found.groups[i]);
+        store_voxels(page, list->cells[i], voxels);
+        changes |= old ^ voxels.colour;
+    }
+    return any(changes != 0);
+}
 
 static bool fuse(const vxr_surface_frame *restrict frame, vxr_place place,
                  vxr_surface_voxels *restrict page)
 {
-    sighting seen[VXR_BLOCK_VOXELS / LANES];
-    int cells[VXR_BLOCK_VOXELS / LANES], count = 0;
+    sighting seen[GROUPS];
+    shortlist in_view, to_paint;
+    in_view.count = to_paint.count = 0;
     for (int cell = 0; cell < VXR_BLOCK_VOXELS; cell += LANES) {
         __builtin_prefetch(&page->samples[cell]);
         __builtin_prefetch(&page->colours[cell]);
-        seen[cell / LANES] = sight_voxel(frame, voxel_centre(frame, place, lane_numbers() + cell));
+        const sighting own = seen[in_view.count] =
+            sight_voxel(frame, voxel_centre(frame, place, lane_numbers() + cell));
+        keep_if(&in_view, any(own.visible), cell, pixel_of(frame, own));
     }
-    for (int cell = 0; cell < VXR_BLOCK_VOXELS; cell += LANES) {
-        cells[count] = cell;
-        count += any(seen[cell / LANES].reading != 0);
-    }
+    const int32_t *readings = frame->readings;
+#pragma GCC unroll 8
+    for (int i = 0; i < in_view.count * LANES; i++)
+        in_view.found.voxels[i] = readings[in_view.found.voxels[i]];
+
+    brush brushes[GROUPS];
     ints changes = {0};
-    for (int i = 0; i < count; i++) {
-        const int cell = cells[i];
+    for (int i = 0; i < in_view.count; i++) {
+        const int cell = in_view.cells[i];
         const voxel_words old = load_voxels(page, cell);
-        const voxel_words voxels = fuse_sighting(
-            frame, voxel_centre(frame, place, lane_numbers() + cell), seen[cell / LANES], old);
+        voxel_words voxels = old;
+        const brush paint = brushes[to_paint.count] =
+            fuse_reading(frame, voxel_centre(frame, place, lane_numbers() + cell), seen[i],
+                         in_view.found.groups[i], &voxels);
         store_voxels(page, cell, voxels);
         changes |= differences(old, voxels);
+        keep_if(&to_paint, any(paint.weight != 0), cell, paint.offset);
     }
-    return any(changes != 0);
+    return paint_page(frame->colour, &to_paint, brushes, page) || any(changes != 0);
 }
 
 const vxr_depth_kernels VXR_SIMD(vxr_depth_kernels_cpu) = {read_rows, fuse};

@@ -29,7 +29,7 @@ typedef struct vxr_shadows {
 
 typedef struct vxr_colour_view {
     const uint8_t *pixels; /* NULL if the frame has no colour image */
-    int32_t pitch, size, channels;
+    int32_t pitch, channels;
     float from_local[3][4];
     vxr_projection lens;
     vxr_shadows shadows;

@@ -80,6 +80,11 @@ VXR_INLINE ints floor_of(floats value)
     return (int32_t)floorf(value);
 }
 
+VXR_INLINE floats magnitude(floats value)
+{
+    return fabsf(value);
+}
+
 VXR_INLINE floats root(floats value)
 {
     return sqrtf(value);
@@ -93,15 +98,6 @@ VXR_INLINE ints gather(const int32_t *from, ints index)
 VXR_INLINE floats gather_floats(const float *from, ints index)
 {
     return from[index];
-}
-
-/* The first `count` bytes at each offset, low byte first, with anything above them. Of `from`,
- * which is at least 4 bytes long, only `size` bytes may be read. */
-VXR_INLINE ints gather_bytes(const uint8_t *from, int32_t size, ints offset, int count)
-{
-    (void)size;
-    const uint8_t *at = from + offset;
-    return count == 1 ? at[0] : at[0] | at[1] << 8 | at[2] << 16;
 }
 
 #endif

@@ -86,6 +86,11 @@ VXR_LANE_INLINE ints truncated(floats value)
     return __builtin_convertvector(value, ints);
 }
 
+VXR_LANE_INLINE floats magnitude(floats value)
+{
+    return (floats)((ints)value & INT32_MAX);
+}
+
 VXR_LANE_INLINE floats root(floats value)
 {
 #ifdef X86
@@ -97,39 +102,25 @@ VXR_LANE_INLINE floats root(floats value)
 #endif
 }
 
-/* Four bytes at each offset, which need not be aligned. */
-VXR_LANE_INLINE ints gather_words(const void *from, ints offset)
-{
-#if VXR_SIMD_BYTES == 64
-    return (ints)_mm512_i32gather_epi32((__m512i)offset, from, 1);
-#elif VXR_SIMD_BYTES == 32
-    return (ints)_mm256_i32gather_epi32(from, (__m256i)offset, 1);
-#else
-    ints result = {0};
-    for (int lane = 0; lane < LANES; lane++) {
-        int32_t word;
-        memcpy(&word, (const char *)from + offset[lane], sizeof word);
-        result[lane] = word;
-    }
-    return result;
-#endif
-}
-
 VXR_LANE_INLINE ints gather(const int32_t *from, ints index)
 {
-    return gather_words(from, index << 2);
+    for (int lane = 0; lane < LANES; lane++)
+        index[lane] = from[index[lane]];
+    return index;
 }
 
 VXR_LANE_INLINE floats gather_floats(const float *from, ints index)
 {
-    return (floats)gather_words(from, index << 2);
-}
-
-VXR_LANE_INLINE ints gather_bytes(const uint8_t *from, int32_t size, ints offset, int count)
-{
-    (void)count;
-    const ints start = lesser(offset, all_ints(size - 4));
-    return gather_words(from, start) >> ((offset - start) << 3);
+#if VXR_SIMD_BYTES == 64
+    return _mm512_i32gather_ps((__m512i)index, from, 4);
+#elif VXR_SIMD_BYTES == 32
+    return _mm256_i32gather_ps(from, (__m256i)index, 4);
+#else
+    floats result = {0};
+    for (int lane = 0; lane < LANES; lane++)
+        result[lane] = from[index[lane]];
+    return result;
+#endif
 }
 
 #endif

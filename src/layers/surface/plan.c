@@ -40,7 +40,7 @@ static void plan_colour(vxr_surface_frame *plan, const vxr_map_frame *frame, dou
     const vxr_frame_colour *colour = &frame->colour;
     plan->colour = (vxr_colour_view){.pixels = colour->image.data,
                                      .pitch = (int32_t)colour->image.pitch,
-                                     .size = (int32_t)vxr_pixels_extent(&colour->image),
+
                                      .channels = vxr_format_channels(colour->image.format),
                                      .lens = colour->lens};
     const vxr_pose local = local_pose(&colour->pose, plan->home, voxel);

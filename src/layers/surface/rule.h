@@ -108,10 +108,8 @@ VXR_INLINE bool spanned_block(const vxr_surface_frame *frame, int32_t x, int32_t
  * such as the far side of a thin board. */
 VXR_LANE_INLINE floats share_at(floats distance)
 {
-    const float fade = 1 / (THICKNESS - 1);
-    return at_most(pick_floats(distance < 0, (THICKNESS + distance) * fade,
-                               at_least((THICKNESS - distance) * fade, LEAST_SHARE)),
-                   1);
+    const floats share = at_most((THICKNESS - magnitude(distance)) * (1 / (THICKNESS - 1)), 1);
+    return pick_floats(distance < 0, share, at_least(share, LEAST_SHARE));
 }
 
 VXR_LANE_INLINE ints moved_towards(ints old, ints target, floats fraction)
@@ -232,10 +230,11 @@ VXR_INLINE void darken(const vxr_shadows *shadows, int32_t first, float range)
     }
 }
 
-/* The colour camera's red, green and blue at a local point. Takes what that camera cannot see out
- * of *wanted. `slant` is the cosine between the surface's normal and the sensor's ray. */
-VXR_LANE_INLINE ints colour_at(const vxr_colour_view *view, vectors local, floats slant,
-                               ints *wanted)
+/* Where a local point's colour lies in the image, or else some other pixel's. Takes what the colour
+ * camera cannot see out of *wanted. `slant` is the cosine between the surface's normal and the
+ * sensor's ray. */
+VXR_LANE_INLINE ints colour_offset(const vxr_colour_view *view, vectors local, floats slant,
+                                   ints *wanted)
 {
     const vectors point = transformed(view->from_local, local);
     const image_place place = project(&view->lens, point);
@@ -247,9 +246,14 @@ VXR_LANE_INLINE ints colour_at(const vxr_colour_view *view, vectors local, float
             gather_floats(view->shadows.ranges, shadow_cell(&view->shadows, place, 1));
         *wanted &= (range - nearest) * slant < 2 + 2 * view->shadows.cell_angle * range;
     }
-    const ints offset = truncated(place.y) * view->pitch + truncated(place.x) * view->channels;
-    const ints bytes = gather_bytes(view->pixels, view->size, offset, view->channels);
-    return view->channels == 1 ? (bytes & 255) * 0x010101 : bytes & 0xFFFFFF;
+    return truncated(place.y) * view->pitch + truncated(place.x) * view->channels;
+}
+
+/* Red, green and blue, from the low byte up. */
+VXR_INLINE int32_t colour_at(const vxr_colour_view *view, int32_t offset)
+{
+    const uint8_t *pixel = view->pixels + offset;
+    return view->channels == 1 ? pixel[0] * 0x010101 : pixel[0] | pixel[1] << 8 | pixel[2] << 16;
 }
 
 #endif

@@ -191,8 +191,8 @@ VXR_INLINE vxr_disc disc_of(const vxr_surface_frame *frame, uint32_t index, vect
         disc.colour = 1 << 24 | own[2] << 16 | own[1] << 8 | own[0];
     } else if (frame->colour.pixels) {
         ints visible = 1;
-        const ints colour = colour_at(&frame->colour, centre, slant, &visible);
-        disc.colour = visible ? 1 << 24 | colour : 0;
+        const ints offset = colour_offset(&frame->colour, centre, slant, &visible);
+        disc.colour = visible ? 1 << 24 | colour_at(&frame->colour, offset) : 0;
     }
     return disc;
 }

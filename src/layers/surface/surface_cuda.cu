@@ -120,9 +120,17 @@ static __device__ void fuse_depth(const vxr_surface_frame &frame, const vectors 
                                   voxel_words voxels[2])
 {
     const sighting seen[2] = {sight_voxel(&frame, centres[0]), sight_voxel(&frame, centres[1])};
+    const ints readings[2] = {frame.readings[pixel_of(&frame, seen[0])],
+                              frame.readings[pixel_of(&frame, seen[1])]};
+    const brush brushes[2] = {fuse_reading(&frame, centres[0], seen[0], readings[0], &voxels[0]),
+                              fuse_reading(&frame, centres[1], seen[1], readings[1], &voxels[1])};
+    if (!(brushes[0].weight | brushes[1].weight))
+        return;
+    const ints colours[2] = {colour_at(&frame.colour, brushes[0].offset),
+                             colour_at(&frame.colour, brushes[1].offset)};
 #pragma unroll
     for (int i = 0; i < 2; i++)
-        voxels[i] = fuse_sighting(&frame, centres[i], seen[i], voxels[i]);
+        voxels[i].colour = painted(voxels[i].colour, brushes[i], colours[i]);
 }
 
 static __device__ vxr_disc disc_of_lane(const vxr_disc &own, int lane)
