@@ -6,8 +6,10 @@
 static const char *keyword_of(const char *field)
 {
     static const char *const renamed[][2] = {
-        {"calibration", "intrinsics"}, {"decimation", "decimate"}, {"is_static", "static"},
-        {"remove_flying", "flying"},   {"stereo_pairs", "stereo"}, {"topics", "topic"},
+        {"calibration", "intrinsics"}, {"colour_calibration", "colour_intrinsics"},
+        {"decimation", "decimate"},    {"is_static", "static"},
+        {"remove_flying", "flying"},   {"stereo_pairs", "stereo"},
+        {"topics", "topic"},
     };
     for (size_t i = 0; i < sizeof renamed / sizeof *renamed; i++)
         if (strcmp(field, renamed[i][0]) == 0)

@@ -147,6 +147,9 @@ static const option recording_options[] = {
     OPTION(FLAG, vxr_recording_options, skip_bad),
     OPTION(FLAG, vxr_recording_options, reconnect),
     OPTION(FLAG, vxr_recording_options, readings_only),
+    OPTION(FLAG, vxr_recording_options, colour),
+    OPTION_AS("colour_intrinsics", TEXT, vxr_recording_options, colour_calibration),
+    OPTION(TEXT, vxr_recording_options, colour_topic),
     {0},
 };
 OPTIONS_CONVERTER(recording)

@@ -27,10 +27,13 @@ int to_recording_choice(PyObject *given, void *target)
 
 static PyObject *tuple_of_sensor(const vxr_sensor *sensor)
 {
-    return Py_BuildValue("NikiNNdN", PyUnicode_DecodeFSDefault(sensor->name), sensor->kind,
+    return Py_BuildValue("NikiNNdNNN", PyUnicode_DecodeFSDefault(sensor->name), sensor->kind,
                          sensor->frames, sensor->format, tuple_of_intrinsics(&sensor->intrinsics),
                          sensor->stereo ? tuple_of_pair(sensor->stereo) : none(),
-                         sensor->depth_scale, bytes_of_pose(sensor->mounting));
+                         sensor->depth_scale, bytes_of_pose(sensor->mounting),
+                         sensor->colour_intrinsics ? tuple_of_intrinsics(sensor->colour_intrinsics)
+                                                   : none(),
+                         bytes_of_pose(sensor->colour_mounting));
 }
 
 FUNCTION(recording_open)
@@ -82,10 +85,11 @@ FUNCTION(recording_next)
         return none();
     const vxr_observation *seen = frame->observation;
     return Py_BuildValue(
-        "NidN{sNsNsNsNsN}{sNsNsNsNsN}", PyUnicode_DecodeFSDefault(frame->name), frame->sensor,
-        frame->time, bytes_of_pose(&frame->pose), "depth", copy_of_pixels(&seen->depth), "left",
-        copy_of_pixels(&seen->left), "right", copy_of_pixels(&seen->right), "colour",
-        copy_of_pixels(&seen->colour), "mask", copy_of_pixels(&seen->mask), "points",
+        "NidNN{sNsNsNsNsN}{sNsNsNsNsN}", PyUnicode_DecodeFSDefault(frame->name), frame->sensor,
+        frame->time, bytes_of_pose(&frame->pose), bytes_of_pose(seen->colour_pose), "depth",
+        copy_of_pixels(&seen->depth), "left", copy_of_pixels(&seen->left), "right",
+        copy_of_pixels(&seen->right), "colour", copy_of_pixels(&seen->colour), "mask",
+        copy_of_pixels(&seen->mask), "points",
         copy_of_rows(seen->points, seen->point_count, sizeof(float[3])), "mask",
         copy_of_rows(seen->point_mask, seen->point_count, 1), "colour",
         copy_of_rows(seen->point_colours, seen->point_count, 3), "times",

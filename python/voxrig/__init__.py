@@ -7,6 +7,7 @@ from . import _core
 from ._arrays import Array
 from ._cameras import Intrinsics, deproject
 from ._clean_up import DepthFilter, clean
+from ._clouds import Cloud, read_cloud
 from ._devices import devices, synchronize, trim
 from ._errors import (
     ArgumentError,
@@ -50,6 +51,7 @@ __all__ = [
     "CameraOptions",
     "Changes",
     "CleanUp",
+    "Cloud",
     "DepthFilter",
     "DeviceError",
     "Difference",
@@ -91,6 +93,7 @@ __all__ = [
     "deproject",
     "devices",
     "median",
+    "read_cloud",
     "stereo",
     "stereo_with_confidence",
     "synchronize",

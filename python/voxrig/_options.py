@@ -118,6 +118,9 @@ class RecordingOptions(TypedDict, total=False):
     sensor_frame: str | None
     skip_bad: bool  # frames that cannot be read are counted and passed over
     reconnect: bool
+    colour_intrinsics: Intrinsics | Path | ArrayLike | None  # a pinhole, or a file
+    colour_topic: str | None
+    no_colour: bool
     readings_only: bool  # needs no lens and no poses; for iterating
 
 

@@ -49,7 +49,7 @@ class Player:
                 _core.player_open,
                 os.fsencode(path),
                 with_paths_encoded(options),
-                recording_choice(reading),
+                recording_choice(reading, can_use_colour=bool(map_options.get("surface"))),
                 map_options,
                 rays,
                 {os.fsencode(name): dict(own) for name, own in sensor_rays.items()},

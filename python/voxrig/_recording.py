@@ -42,6 +42,8 @@ class Sensor:
     dtype: str
     depth_scale: float  # metres a unit
     mounting: NDArray[np.float64] | None = field(repr=False)  # sensor-to-body, if there is a body
+    colour_intrinsics: Intrinsics | None
+    colour_mounting: NDArray[np.float64] | None = field(repr=False)  # in this sensor's frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,7 @@ class Observation:
     right: Any = None
     points: Any = None
     colour: Any = None  # an image, or a row for each point
+    colour_pose: NDArray[np.float64] | None = None  # of the colour camera, when it took its image
     mask: Any = None
     times: Any = None  # of each point, in seconds after `time`
     motion: Any = None  # the lidar's (time, pose) pairs around its sweep
@@ -66,43 +69,63 @@ class Observation:
         return self.sensor.camera
 
     @property
+    def colour_intrinsics(self) -> Intrinsics | None:
+        return self.sensor.colour_intrinsics
+
+    @property
     def depth_scale(self) -> float:
         return self.sensor.depth_scale
 
 
-def recording_choice(given: RecordingOptions) -> _core.RecordingChoice:
+def recording_choice(given: RecordingOptions, can_use_colour: bool) -> _core.RecordingChoice:
     options: dict[str, Any] = dict(given)
-    lens, fields = options.pop("intrinsics", None), None
-    if isinstance(lens, Intrinsics):
-        fields = lens_fields(lens)
-    elif lens is None or isinstance(lens, str | os.PathLike):
-        options["intrinsics"] = lens
-    else:
-        options["intrinsics"] = ",".join(map(repr, _pinhole(lens)))
+    fields = None
+    if isinstance(options.get("intrinsics"), Intrinsics):
+        fields = lens_fields(options.pop("intrinsics"))
+    for name in "intrinsics", "colour_intrinsics":
+        options[name] = _calibration(name, options.get(name))
+    options["colour"] = not options.pop("no_colour", False) and can_use_colour
     topics = options.pop("topic", None) or ()
     return with_paths_encoded(options), fields, (topics,) if isinstance(topics, str) else (*topics,)
 
 
-def _pinhole(lens: Any) -> list[float]:
+def _calibration(name: str, lens: Any) -> Path | None:
+    """A file, or the text "fx,fy,cx,cy"."""
+    if lens is None or isinstance(lens, str | os.PathLike):
+        return lens
+    if isinstance(lens, Intrinsics):
+        if lens.lens != "pinhole":
+            raise ArgumentError(f"{name} has distortion, so it must be given as a calibration file")
+        lens = lens.fx, lens.fy, lens.cx, lens.cy
     values = numbers(lens)
-    if values.shape == (3, 3):
-        return list(pinhole_of(values))
-    if values.shape != (4,):
+    if values.shape not in ((4,), (3, 3)):
         raise ArgumentError(
-            f"intrinsics has the shape {values.shape}, but must be fx, fy, cx, cy, "
+            f"{name} has the shape {values.shape}, but must be fx, fy, cx, cy, "
             "a 3x3 matrix, a calibration file or a voxrig.Intrinsics"
         )
-    return [float(value) for value in values]
+    return ",".join(map(repr, pinhole_of(values) if values.ndim == 2 else values.tolist()))
+
+
+def _placed(pose: bytes | None) -> NDArray[np.float64] | None:
+    return pose_matrix(pose) if pose else None
+
+
+def _mounted(
+    pose: NDArray[np.float64], mounting: NDArray[np.float64] | None
+) -> NDArray[np.float64]:
+    return pose if mounting is None else pose @ mounting
 
 
 def _sensor_of(fields: _core.Sensor) -> Sensor:
-    name, number, frames, format, lens, pair, depth_scale, mounting = fields
+    name, number, frames, format, lens, pair, depth_scale, mounting, colour_lens, beside = fields
     kind = get_args(SensorKind)[number]
     has_lens = kind == "depth" and lens[2]
     camera = intrinsics_of(lens) if has_lens else pair and StereoCalibration._of(pair)
     dtype = "float32" if kind == "lidar" else layout_of(0, 0, format)[1]
-    placed = pose_matrix(mounting) if mounting else None
-    return Sensor(name, kind, frames, camera or None, dtype, depth_scale, placed)
+    colour = intrinsics_of(colour_lens) if colour_lens else None, _placed(beside)
+    return Sensor(
+        name, kind, frames, camera or None, dtype, depth_scale, _placed(mounting), *colour
+    )
 
 
 class Recording:
@@ -126,7 +149,7 @@ class Recording:
 
     def _open(self) -> _core.Handle:
         try:
-            choice = recording_choice(self.options)
+            choice = recording_choice(self.options, can_use_colour=True)
             return interruptibly(_core.recording_open, os.fsencode(self.path), choice)
         finally:
             pass_on_warnings()
@@ -175,7 +198,8 @@ class Observations:
             pass_on_warnings()
         if frame is None:
             raise StopIteration
-        name, index, time, pose, images, rows = frame
+        name, index, time, placed, colour_body, images, rows = frame
+        pose = pose_matrix(placed)
         sensor = self._sensors[index]
         parts: dict[str, Any] = {}
         if sensor.kind == "lidar":
@@ -186,9 +210,11 @@ class Observations:
                 parts[part] = np.frombuffer(image[0], dtype).reshape(shape)
         parts |= {part: np.frombuffer(data, _ROWS[part]) for part, data in rows.items() if data}
         if "motion" in parts:
-            mounting = np.eye(4) if sensor.mounting is None else sensor.mounting
             parts["motion"] = [
-                (float(when), pose_matrix(body.tobytes()) @ mounting)
+                (float(when), _mounted(pose_matrix(body.tobytes()), sensor.mounting))
                 for when, body in parts["motion"]
             ]
-        return Observation(name, sensor, time, pose_matrix(pose), **parts)
+        if images["colour"]:
+            then = _mounted(pose_matrix(colour_body), sensor.mounting) if colour_body else pose
+            parts["colour_pose"] = _mounted(then, sensor.colour_mounting)
+        return Observation(name, sensor, time, pose, **parts)

@@ -1,6 +1,7 @@
 """Meshes and pictures of the simulated sphere, whose truth is known."""
 
 import copy
+import pickle
 
 import numpy as np
 import pytest
@@ -85,9 +86,12 @@ def test_coloured_points(arrays):
 
 
 def test_copies_and_files_keep_the_surface(sphere, tmp_path):
+    sphere.save(tmp_path / "sphere.vxm")
     mesh = sphere.mesh()
-    for part, expected in zip(copy.copy(sphere).mesh(), mesh, strict=True):
-        assert_array_equal(part, expected)
+    others = copy.copy(sphere), pickle.loads(pickle.dumps(sphere))
+    for other in *others, voxrig.Map.load(tmp_path / "sphere.vxm"):
+        for part, expected in zip(other.mesh(), mesh, strict=True):
+            assert_array_equal(part, expected)
 
     sphere.save_mesh(tmp_path / "sphere.stl")
     facet = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
