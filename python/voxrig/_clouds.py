@@ -24,9 +24,7 @@ def read_cloud(path: Path) -> Cloud:
     read = interruptibly(_core.cloud_file_read, os.fsencode(path))
     rows, colours, times, origin, viewpoint, unused_time = read
     if unused_time:
-        warn(
-            f"{os.fspath(path)}: the field {unused_time!r} is no time within a sweep, and is not used"
-        )
+        warn(f"{os.fspath(path)}: {unused_time!r} is no time within a sweep, and is not used")
     points = np.frombuffer(rows or b"", "float32").reshape(-1, 3)
     return Cloud(
         points + np.array(origin) if any(origin) else points,
