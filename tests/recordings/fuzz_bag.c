@@ -17,7 +17,8 @@ static void check_frame(const vxr_recording *recording, const vxr_recorded_frame
                      frame->depth.width == sensor->intrinsics.width &&
                      frame->depth.height == sensor->intrinsics.height);
     else
-        fuzz_require(frame->points);
+        fuzz_require(sensor->kind == VXR_SENSOR_STEREO ? frame->observation->right.data
+                                                       : frame->points);
 }
 
 /* Frames come in order, and none is lost or made up. */
@@ -38,7 +39,8 @@ static void play(vxr_recording *recording)
         time = frame->time;
         given++;
     }
-    const uint64_t counted = given + vxr_recording_skipped(recording);
+    const uint64_t counted =
+        given + vxr_recording_skipped(recording) + vxr_recording_bad(recording);
     fuzz_require(counted <= vxr_recording_total(recording));
     fuzz_require(failed || counted == vxr_recording_total(recording));
 }
@@ -48,6 +50,8 @@ void fuzz_input(const uint8_t *data, size_t size)
     const char *path = fuzz_file("input.bag", data, size);
     vxr_recording_options options = VXR_SIZED(vxr_recording_options);
     options.threads = 1;
+    options.skip_bad = size / 8 % 2;
+    options.colour = size / 16 % 2;
     options.is_static = size % 8 == 0;
     options.world_frame = size % 8 == 1 ? "odom" : NULL;
     options.pose_topic = size % 8 == 2 ? "/pose" : NULL;
@@ -127,6 +131,35 @@ static void make_seed(bag_style style, int frames, int poses)
     fuzz_seed_file(path);
 }
 
+/* Two robots, a clock that starts again, colour, a stereo pair and a cloud in a world. */
+static void make_busy_seed(int sensors)
+{
+    const vxr_pixels picture = {samples, 4, 4, 2, VXR_U8};
+    const char *path = fuzz_path("seed.bag");
+    bag_writer bag =
+        bag_begin(path, (bag_style){BAG_MCAP, sensors % 2 ? "" : NULL, .has_summary = true});
+    bag_tf(&bag, (bag_stamp){"/tf_static", "base_link"}, "camera", (bag_pose){0.5});
+    bag_camera_info(&bag, (bag_stamp){"/a/left/camera_info", "camera", 1},
+                    (bag_camera){4, 2, 3, 3});
+    bag_camera_info(&bag, (bag_stamp){"/a/right/camera_info", "right", 1},
+                    (bag_camera){4, 2, 3, 3, .offset = 0.1});
+    for (int i = 0; i < 6; i++) {
+        const double time = 1 + 0.2 * (i % 3);
+        bag.latency = 0.2 * i + 1 - time;
+        bag_tf(&bag, (bag_stamp){"/a/tf", "odom", time}, "base_link", (bag_pose){i});
+        bag_tf(&bag, (bag_stamp){"/b/tf", "odom", time}, "base_link", (bag_pose){-i});
+        bag_image(&bag, (bag_stamp){"/a/left/image", "camera", time}, "mono8", &picture);
+        if (sensors == 0)
+            bag_image(&bag, (bag_stamp){"/a/right/image", "right", time}, "mono8", &picture);
+        else if (sensors == 1)
+            bag_image(&bag, (bag_stamp){"/a/depth", "camera", time}, "16UC1", &depth);
+        else
+            bag_cloud(&bag, (bag_stamp){"/a/points", "odom", time}, (float[]){1, 2, 3}, 1);
+    }
+    bag_end(&bag);
+    fuzz_seed_file(path);
+}
+
 void fuzz_make_seeds(void)
 {
     static const bag_style styles[] = {
@@ -141,6 +174,8 @@ void fuzz_make_seeds(void)
     };
     for (int i = 0; i < (int)VXR_COUNT_OF(styles); i++)
         make_seed(styles[i], i % FRAME_KINDS, i % 3);
+    for (int sensors = 0; sensors < 3; sensors++)
+        make_busy_seed(sensors);
     for (int i = 0; i < 3 * FRAME_KINDS; i++)
         make_seed((bag_style){BAG_MCAP}, i % FRAME_KINDS, i % 3);
 }

@@ -118,18 +118,18 @@ static inline uint32_t bits32(const char *at, bool big_endian)
 
 static double other_value(const char *at, vxr_value_type type, bool big_endian)
 {
-    const size_t size = vxr_value_size(type), spare = 64 - 8 * size;
-    uint64_t bits = 0;
-    for (size_t i = 0; i < size; i++)
-        bits = bits << 8 | (uint8_t)at[big_endian ? i : size - 1 - i];
-    if (type == VXR_VALUE_F64) {
-        double value;
-        memcpy(&value, &bits, sizeof value);
-        return value;
-    }
+    const size_t size = vxr_value_size(type);
     const bool is_signed = type == VXR_VALUE_S8 || type == VXR_VALUE_S16 || type == VXR_VALUE_S32 ||
                            type == VXR_VALUE_S64;
-    return is_signed ? (double)((int64_t)(bits << spare) >> spare) : (double)bits;
+    const bool is_negative = is_signed && at[big_endian ? 0 : size - 1] & 0x80;
+    uint64_t bits = is_negative ? UINT64_MAX : 0;
+    for (size_t i = 0; i < size; i++)
+        bits = bits << 8 | (uint8_t)at[big_endian ? i : size - 1 - i];
+    if (type != VXR_VALUE_F64)
+        return is_negative ? (double)(int64_t)bits : (double)bits;
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 static inline double value_of(const char *record, vxr_point_field field, bool big_endian)
