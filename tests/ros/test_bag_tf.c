@@ -185,14 +185,19 @@ static void a_complete_chain_beats_a_stray_pose_topic(void **state)
     }
 }
 
-static void a_goal_is_never_a_pose(void **state)
+static void a_goal_or_a_marker_is_not_taken_for_the_sensors_pose(void **state)
 {
     (void)state;
-    bag_writer bag = begin_drive();
-    mount_lidar(&bag, "/tf_static");
-    bag_pose_stamped(&bag, at_step("/move_base_simple/goal", "map", 0), (bag_pose){7});
-    scan(&bag, "/points", "lidar", 4);
-    assert_fails(play(ended(&bag), NULL)->status, VXR_ERROR_ARGUMENT, "there are no poses");
+    static const char *const strays[][2] = {
+        {"/move_base_simple/goal", "map"}, {"/aruco/pose", "lidar"}, {"/object", "base_link"}};
+    for (size_t i = 0; i < VXR_COUNT_OF(strays); i++) {
+        bag_writer bag = begin_drive();
+        mount_lidar(&bag, "/tf_static");
+        bag_pose_stamped(&bag, at_step(strays[i][0], strays[i][1], 0), (bag_pose){7});
+        scan(&bag, "/points", "lidar", 4);
+        assert_fails(play(ended(&bag), NULL)->status, VXR_ERROR_ARGUMENT, "there are no poses",
+                     strays[i][0], "pose_topic");
+    }
 }
 
 static void a_missing_link_is_named(void **state)
@@ -294,7 +299,7 @@ int main(void)
         cmocka_unit_test(a_tree_that_no_other_contradicts_is_borrowed),
         cmocka_unit_test(two_robots_share_a_map_but_not_an_odom),
         cmocka_unit_test(a_complete_chain_beats_a_stray_pose_topic),
-        cmocka_unit_test(a_goal_is_never_a_pose),
+        cmocka_unit_test(a_goal_or_a_marker_is_not_taken_for_the_sensors_pose),
         cmocka_unit_test(a_missing_link_is_named),
         cmocka_unit_test(a_mounting_joins_a_sensor_to_markers),
         cmocka_unit_test(a_frame_in_another_tf_frame_is_skipped),

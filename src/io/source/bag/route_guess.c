@@ -74,6 +74,7 @@ typedef struct pose_topics {
 typedef struct pose_choices {
     pose_topics of_root, of_mount, of_relative; /* the top of its tree; above it; joined to it */
     pose_topics unnamed, of_stranger;
+    pose_topics unlikely; /* never taken unasked */
 } pose_choices;
 
 /* Goals and commands have the types of poses, and say nothing of where anything is. */
@@ -85,9 +86,21 @@ static bool is_a_wish(const char *topic)
     return vxr_name_holds(vxr_path_name(topic), words) || strstr(topic, "/setpoint_");
 }
 
-static pose_topics *choice_for(const vxr_route_finder *finder, const vxr_ancestry *above,
-                               const vxr_frame_id *child, pose_choices *choices)
+/* A pose that does not say what it moves, in a frame of the sensor's own chain, is that of a marker
+ * or an object. A world's frame is left to be weighed. */
+static bool is_of_something_seen(const vxr_ancestry *above, const vxr_tf_edge *edge)
 {
+    const vxr_frame_id *parent = edge->parent;
+    return edge->link->child->name.key.length == 0 && parent->name.key.length > 0 &&
+           !vxr_role_is_world(parent->role) && vxr_ancestry_find(above, parent) >= 0;
+}
+
+static pose_topics *choice_for(const vxr_route_finder *finder, const vxr_ancestry *above,
+                               const vxr_tf_edge *edge, pose_choices *choices)
+{
+    const vxr_frame_id *child = edge->link->child;
+    if (is_a_wish(edge->link->space->topic) || is_of_something_seen(above, edge))
+        return &choices->unlikely;
     const int position = vxr_ancestry_find(above, child);
     if (child->name.key.length == 0)
         return &choices->unnamed;
@@ -106,10 +119,10 @@ static void sort_pose_topics(const vxr_route_finder *finder, const vxr_frame_id 
     vxr_ancestry above;
     vxr_tf_tree_climb(tree, start, VXR_ANY_LINKS, &above);
     for (const vxr_tf_space *space = tf->pose_spaces; space; space = space->next_of_poses) {
-        if (!vxr_tf_tree_covers(tree, space->home) || is_a_wish(space->topic))
+        if (!vxr_tf_tree_covers(tree, space->home))
             continue;
         const vxr_tf_edge *edge = vxr_tf_space_main_edge(space);
-        pose_topics *topics = edge ? choice_for(finder, &above, edge->link->child, choices) : NULL;
+        pose_topics *topics = edge ? choice_for(finder, &above, edge, choices) : NULL;
         if (topics) {
             vxr_names_add(&topics->names, space->topic);
             topics->edge = edge;
@@ -179,17 +192,22 @@ static const vxr_frame_id *find_lost_body(const vxr_route_finder *finder, int *c
     return best ? best->link->child : NULL;
 }
 
-static vxr_status refuse_standstill(const vxr_route_finder *finder)
+static vxr_status refuse_standstill(const vxr_route_finder *finder, const pose_choices *choices)
 {
     int count;
     const vxr_frame_id *body = find_lost_body(finder, &count);
     if (body)
         return vxr_refuse_missing_link(finder, body);
-    return vxr_fail(VXR_ERROR_ARGUMENT,
-                    "there are no poses: nothing in /tf moves the frame \"%s\", and there is no "
-                    "Odometry or PoseStamped; give %s, or %s for a camera that never moves",
-                    VXR_FRAME_NAME(finder->sensor), VXR_OPTION_SET(finder->namer, "poses", "FILE"),
-                    VXR_OPTION_SET(finder->namer, "is_static", "true"));
+    char topics[1000] = "there is no Odometry or PoseStamped";
+    if (choices->unlikely.edge)
+        snprintf(topics, sizeof topics, "%s seems not to be about it (if it is, name it with %s)",
+                 choices->unlikely.names.text, VXR_OPTION(finder->namer, "pose_topic"));
+    return vxr_fail(
+        VXR_ERROR_ARGUMENT,
+        "there are no poses: nothing in /tf moves the frame \"%s\", and %s; give %s, or "
+        "%s for a camera that never moves",
+        VXR_FRAME_NAME(finder->sensor), topics, VXR_OPTION_SET(finder->namer, "poses", "FILE"),
+        VXR_OPTION_SET(finder->namer, "is_static", "true"));
 }
 
 /* Where tf starts: at the sensor, or with a mounting at the body that carries it. */
@@ -265,7 +283,7 @@ vxr_status vxr_route_by_itself(vxr_route_finder *finder)
 
     VXR_TRY(vxr_reach_world(finder->route, start, world));
     if (verdict == TF_LEAVES_IT)
-        return refuse_standstill(finder);
+        return refuse_standstill(finder, &choices);
     warn_of_other_motion(finder, &choices, verdict);
     return VXR_OK;
 }
