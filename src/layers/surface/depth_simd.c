@@ -78,36 +78,44 @@ static __attribute__((noinline)) void cast_shadows(const vxr_colour_view *view,
     }
 }
 
-static void read_strip(reader *self, const vxr_surface_frame *restrict frame, int x, int first_row,
-                       int end_row)
+/* `readings` gets a vector for each row. */
+static void read_strip(const vxr_surface_frame *restrict frame, int x, int first_row, int end_row,
+                       ints *restrict readings)
 {
-    const int width = frame->lens.width, count = VXR_MIN(width - x, LANES);
-    const int pixel_bytes = (int)vxr_format_size(frame->image.depth.format);
-    const ints in_image = lane_numbers() < count;
-    const uint64_t shading = lane_bits(lane_numbers() % VXR_SHADOW_STRIDE == 0);
-    spans above = {all_ints(NO_SPAN)};
+    const int width = frame->lens.width, count = VXR_MIN(width - x, LANES), step = VXR_NORMAL_STEP;
+    const int ahead = VXR_MIN(x + 4 * LANES, width - 1);
+    const char *depth_ahead =
+        (char *)frame->image.depth.data + ahead * vxr_format_size(frame->image.depth.format);
     for (int y = first_row; y < end_row; y++) {
         /* Processors foresee a walk along rows, but not one down a strip. */
-        const int ahead = VXR_MIN(x + 4 * LANES, width - 1),
-                  lowest = VXR_MIN(y + VXR_NORMAL_STEP, frame->lens.height - 1);
-        __builtin_prefetch((char *)vxr_pixels_row(&frame->image.depth, lowest) +
-                           ahead * pixel_bytes);
+        __builtin_prefetch(depth_ahead +
+                           VXR_MIN(y + step, frame->lens.height - 1) * frame->image.depth.pitch);
         __builtin_prefetch(frame->readings + y * width + ahead, 1);
-        const vectors point = load_points(frame, x, y);
-        const vectors around[4] = {
-            load_points(frame, x - VXR_NORMAL_STEP, y), load_points(frame, x + VXR_NORMAL_STEP, y),
-            load_points(frame, x, y - VXR_NORMAL_STEP), load_points(frame, x, y + VXR_NORMAL_STEP)};
-        const ints reading = reading_of(frame, point, around);
+        const vectors around[4] = {load_points(frame, x - step, y), load_points(frame, x + step, y),
+                                   load_points(frame, x, y - step),
+                                   load_points(frame, x, y + step)};
+        const ints reading =
+            reading_of(frame, load_points(frame, x, y), around) & (lane_numbers() < count);
         int32_t *target = frame->readings + y * width + x;
         if (count == LANES)
             memcpy(target, &reading, sizeof reading);
         else
             for (int lane = 0; lane < count; lane++)
                 target[lane] = reading[lane];
+        readings[y - first_row] = reading;
+    }
+}
 
+/* A loop of its own, so that its branches do not wait for the divisions above. */
+static void wish_for_strip(reader *self, const vxr_surface_frame *restrict frame, int x,
+                           int first_row, int end_row, const ints *readings)
+{
+    const uint64_t shading = lane_bits(lane_numbers() % VXR_SHADOW_STRIDE == 0);
+    spans above = {all_ints(NO_SPAN)};
+    for (int y = first_row; y < end_row; y++) {
         /* Most pixels need the same pages as the one above. */
-        const ints hit = is_hit(reading) & in_image;
-        const vectors local = transformed(frame->to_local, point);
+        const ints hit = is_hit(readings[y - first_row]);
+        const vectors local = transformed(frame->to_local, load_points(frame, x, y));
         const spans near = spans_near(local);
         const uint64_t news =
             lane_bits(hit & (((near.x ^ above.x) | (near.y ^ above.y) | (near.z ^ above.z)) != 0));
@@ -120,11 +128,17 @@ static void read_strip(reader *self, const vxr_surface_frame *restrict frame, in
     }
 }
 
-static void read_rows(const vxr_surface_reading *reading, int first_row, int end_row)
+static void read_band(const vxr_surface_reading *reading, int band)
 {
+    const vxr_surface_frame *frame = &reading->frame;
+    const int first_row = band * VXR_BAND_ROWS,
+              end_row = VXR_MIN(first_row + VXR_BAND_ROWS, frame->lens.height);
     reader self = {reading};
-    for (int x = 0; x < reading->frame.lens.width; x += LANES)
-        read_strip(&self, &reading->frame, x, first_row, end_row);
+    for (int x = 0; x < frame->lens.width; x += LANES) {
+        ints readings[VXR_BAND_ROWS];
+        read_strip(frame, x, first_row, end_row, readings);
+        wish_for_strip(&self, frame, x, first_row, end_row, readings);
+    }
 }
 
 /* Fusing. The look-ups are plain loops over a whole page, which many processors run several times
@@ -202,4 +216,4 @@ static bool fuse(const vxr_surface_frame *restrict frame, vxr_place place,
     return paint_page(frame->colour, &to_paint, brushes, page) || any(changes != 0);
 }
 
-const vxr_depth_kernels VXR_SIMD(vxr_depth_kernels_cpu) = {read_rows, fuse};
+const vxr_depth_kernels VXR_SIMD(vxr_depth_kernels_cpu) = {read_band, fuse};

@@ -13,6 +13,7 @@
 VXR_BEGIN_C
 
 enum {
+    VXR_BAND_ROWS = 32,    /* that a CPU thread reads at a time */
     VXR_NORMAL_STEP = 3,   /* pixels to the neighbours that give a normal */
     VXR_SHADOW_STRIDE = 4, /* every fourth depth pixel each way casts a shadow */
     VXR_SKY_SIDE = 128,    /* cells along an edge of the cube of directions */
@@ -87,7 +88,7 @@ void vxr_read_scan(const vxr_job *job, const vxr_surface_reading *reading);
 /* The CPU's kernels. A depth image is read in bands of rows. Fusing returns whether the page
  * changed. */
 typedef struct vxr_depth_kernels {
-    void (*read)(const vxr_surface_reading *reading, int first_row, int end_row);
+    void (*read)(const vxr_surface_reading *reading, int band);
     bool (*fuse)(const vxr_surface_frame *frame, vxr_place place, vxr_surface_voxels *page);
 } vxr_depth_kernels;
 

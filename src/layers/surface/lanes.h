@@ -77,7 +77,12 @@ VXR_INLINE ints truncated(floats value)
 
 VXR_INLINE ints floor_of(floats value)
 {
-    return (int32_t)floorf(value);
+#ifdef __CUDA_ARCH__
+    return __float2int_rd(value);
+#else
+    const int32_t whole = (int32_t)value; /* floorf is a call on plain x86-64 */
+    return whole - (value < (float)whole);
+#endif
 }
 
 VXR_INLINE floats magnitude(floats value)

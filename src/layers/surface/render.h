@@ -11,6 +11,14 @@ VXR_BEGIN_C
 
 #define VXR_RENDER_STEP 0.75f
 
+#ifdef __CUDA_ARCH__
+#define VXR_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define VXR_UNROLL
+#else
+#define VXR_UNROLL _Pragma("GCC unroll 8")
+#endif
+
 typedef struct vxr_surface_render {
     vxr_layer_view view;
     vxr_depth_frame camera; /* its rays; and the depth to fill, whose data may be NULL */
@@ -31,10 +39,10 @@ VXR_INLINE vectors vxr_along(const vxr_surface_ray *ray, float length)
     return minus(ray->origin, scaled(ray->direction, -length));
 }
 
-/* The eight voxels around a point. */
+/* The eight voxels around a point. Corner i + 2 j + 4 k lies i, j and k above the lowest. */
 typedef struct vxr_surface_cube {
-    float distances[8], fraction[3];
-    vxr_surface_colour colours[8];
+    float fraction[3];
+    const vxr_surface_sample *samples[8];
 } vxr_surface_cube;
 
 /* False unless all are known. */
@@ -44,40 +52,49 @@ VXR_INLINE bool vxr_cube_at(const vxr_surface_render *work, vxr_surface_ray *ray
     const vectors at = vxr_along(ray, length);
     const float corner[3] = {at.x - 0.5f, at.y - 0.5f, at.z - 0.5f};
     int32_t low[3];
+    int straddled = 0; /* a bit for each axis on which the cube lies in two blocks */
+    VXR_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        cube->fraction[axis] = corner[axis] - floorf(corner[axis]);
+        cube->fraction[axis] = corner[axis] - to_floats(floor_of(corner[axis]));
         low[axis] = work->home[axis] + floor_of(corner[axis]);
+        straddled |= ((low[axis] & 7) == 7) << axis;
     }
+    const vxr_surface_voxels *pages[8];
+    bool known = true;
+    VXR_UNROLL
     for (int i = 0; i < 8; i++) {
         const int32_t x = low[0] + (i & 1), y = low[1] + (i >> 1 & 1), z = low[2] + (i >> 2);
-        const vxr_surface_voxels *page =
-            (const vxr_surface_voxels *)vxr_cursor_page(&ray->cursor, &work->view, x, y, z);
-        const int cell = vxr_cell_of(x, y, z);
-        if (!page || !page->samples[cell].weight)
+        const int shared = i & ~straddled;
+        pages[i] = shared & 1   ? pages[i & 6]
+                   : shared & 2 ? pages[i & 5]
+                   : shared & 4 ? pages[i & 3]
+                                : (const vxr_surface_voxels *)vxr_cursor_page(&ray->cursor,
+                                                                              &work->view, x, y, z);
+        if (!pages[i])
             return false;
-        cube->distances[i] = page->samples[cell].distance;
-        cube->colours[i] = page->colours[cell];
+        cube->samples[i] = &pages[i]->samples[vxr_cell_of(x, y, z)];
+        known &= cube->samples[i]->weight != 0;
     }
-    return true;
+    return known;
 }
 
-/* A corner's share in the interpolation, or with `slope` from 0 to 2, in its slope on that axis. */
-VXR_INLINE float vxr_corner_share(const vxr_surface_cube *cube, int corner, int slope)
+/* Between two values; or with `slope`, how steeply they rise. */
+VXR_INLINE float vxr_between(float low, float high, float fraction, bool slope)
 {
-    float share = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        const float upper = axis == slope ? 1 : cube->fraction[axis];
-        share *= corner >> axis & 1 ? upper : axis == slope ? -1 : 1 - upper;
-    }
-    return share;
+    return slope ? high - low : low + (high - low) * fraction;
 }
 
+/* The distance, or with `slope` from 0 to 2, its slope along that axis. */
 VXR_INLINE float vxr_interpolate(const vxr_surface_cube *cube, int slope)
 {
-    float sum = 0;
-    for (int corner = 0; corner < 8; corner++)
-        sum += cube->distances[corner] * vxr_corner_share(cube, corner, slope);
-    return sum;
+    float rows[4];
+    VXR_UNROLL
+    for (int i = 0; i < 4; i++)
+        rows[i] = vxr_between(cube->samples[2 * i]->distance, cube->samples[2 * i + 1]->distance,
+                              cube->fraction[0], slope == 0);
+    return vxr_between(vxr_between(rows[0], rows[1], cube->fraction[1], slope == 1),
+                       vxr_between(rows[2], rows[3], cube->fraction[1], slope == 1),
+                       cube->fraction[2], slope == 2);
 }
 
 /* NaN where it is not known. */
@@ -169,12 +186,24 @@ VXR_INLINE void vxr_put_normal(const vxr_pixels *image, int x, int y, const vxr_
     normal[2] = length > 0 ? slope.z / length : none;
 }
 
+VXR_INLINE vxr_surface_colour vxr_colour_beside(const vxr_surface_sample *sample)
+{
+    return *(const vxr_surface_colour *)((const char *)sample +
+                                         offsetof(vxr_surface_voxels, colours));
+}
+
 VXR_INLINE void vxr_put_colour(const vxr_pixels *image, int x, int y, const vxr_surface_cube *cube)
 {
     float sums[3] = {0, 0, 0}, total = 0;
-    for (int corner = 0; cube && corner < 8; corner++) {
-        const vxr_surface_colour colour = cube->colours[corner];
-        const float share = colour.weight ? vxr_corner_share(cube, corner, -1) : 0;
+    VXR_UNROLL
+    for (int corner = 0; corner < 8; corner++) {
+        if (!cube)
+            break;
+        const vxr_surface_colour colour = vxr_colour_beside(cube->samples[corner]);
+        float share = colour.weight ? 1 : 0;
+        VXR_UNROLL
+        for (int axis = 0; axis < 3; axis++)
+            share *= corner >> axis & 1 ? cube->fraction[axis] : 1 - cube->fraction[axis];
         sums[0] += share * (float)colour.red;
         sums[1] += share * (float)colour.green;
         sums[2] += share * (float)colour.blue;

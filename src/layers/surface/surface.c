@@ -6,7 +6,6 @@
 VXR_SURFACE_EDIT_PASSES(VXR_DEFINE_PASS)
 
 enum {
-    BAND_ROWS = 32,
     MOST_READINGS = 1 << 28, /* so that offsets and counts of entries fit 32 bits */
 };
 
@@ -91,8 +90,7 @@ static void read_band(void *data, int band, int worker)
 {
     (void)worker;
     const cpu_work *work = data;
-    const int height = work->reading->frame.lens.height;
-    work->kernels->read(work->reading, band * BAND_ROWS, VXR_MIN((band + 1) * BAND_ROWS, height));
+    work->kernels->read(work->reading, band);
 }
 
 static void wish(const vxr_job *job, const vxr_layer *layer, const vxr_frame_batch *batch)
@@ -107,8 +105,8 @@ static void wish(const vxr_job *job, const vxr_layer *layer, const vxr_frame_bat
         else if (VXR_ON_GPU(job))
             vxr_read_depth_cuda(job, &reading);
         else
-            vxr_job_parallel(job, VXR_DIVIDE_UP(reading.frame.lens.height, BAND_ROWS), read_band,
-                             &work);
+            vxr_job_parallel(job, VXR_DIVIDE_UP(reading.frame.lens.height, VXR_BAND_ROWS),
+                             read_band, &work);
     }
 }
 
