@@ -41,7 +41,7 @@ static void time_changes(shoot *self)
         BENCH_OK(vxr_mesh_watch_update(self->stream, watch, &(vxr_mesh_changes){0}));
         times[i] = bench_now() - start;
     }
-    bench_row("the same when nothing changed", bench_median(times, WHOLE_RUNS), NULL, 0, 0);
+    bench_row("the same with no frame between", bench_median(times, WHOLE_RUNS), NULL, 0, 0);
     vxr_mesh_watch_destroy(&watch);
 }
 

@@ -241,6 +241,10 @@ static void only_pieces_that_changed_come(void **unused)
     assert_ok(vxr_map_clear_box(stream, map, &(vxr_box){{-9, -9, -9}, {9, 9, 9}}));
     assert_int_equal(catch_up(stream, map, user), one_ball);
     assert_int_equal(user->count, one_ball);
+    /* Pieces that lie far apart still come in order. */
+    for (int i = 0; i < 4; i++)
+        merge_ball(stream, map, (vxr_voxel){1000 - 700 * i, 255 * (i % 2), 500 * (i % 3)}, 7);
+    assert_int_equal(catch_up(stream, map, user), 4 * one_ball);
     consumer_destroy(user);
     vxr_map_destroy(&map);
 }

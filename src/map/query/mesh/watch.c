@@ -1,10 +1,9 @@
 /* Keeps a consumer's mesh up to date. The device meshes every block that could have changed, and
  * the host passes on those whose digest did. The watch changes only once nothing more can fail. */
-#include <stdlib.h>
-
 #include "map/map.h"
 #include "map/query/mesh/digests.h"
 #include "map/query/mesh/kernels.h"
+#include "map/query/mesh/record_sort.h"
 
 enum {
     FIRST_ROOM = 1 << 16, /* chunks */
@@ -21,7 +20,7 @@ struct vxr_mesh_watch {
 
     uint64_t moment, updates;
     vxr_digests digests;
-    vxr_piece_record *news; /* of this update */
+    vxr_piece_record *news; /* of this update, and as much room again for sorting */
     vxr_mesh_piece *pieces;
     size_t news_count, news_capacity, piece_capacity;
 };
@@ -141,7 +140,7 @@ static vxr_status gather_news(vxr_mesh_watch *watch, const vxr_piece_work *work)
     const size_t meshed = work->log->count;
     const size_t most = meshed + (work->changes.whole ? digests->used : removal_count);
     VXR_TRY(vxr_digests_reserve(digests, meshed));
-    VXR_TRY(vxr_reserve(&watch->news, &watch->news_capacity, most + 1, sizeof *watch->news,
+    VXR_TRY(vxr_reserve(&watch->news, &watch->news_capacity, 2 * most + 1, sizeof *watch->news,
                         "a mesh's changes"));
     VXR_TRY(vxr_reserve(&watch->pieces, &watch->piece_capacity, most + 1, sizeof *watch->pieces,
                         "a mesh's changes"));
@@ -164,9 +163,10 @@ static vxr_status gather_news(vxr_mesh_watch *watch, const vxr_piece_work *work)
 
 static void describe_news(vxr_mesh_watch *watch, const vxr_piece_work *work)
 {
-    qsort(watch->news, watch->news_count, sizeof *watch->news, vxr_compare_places);
+    const vxr_piece_record *sorted =
+        vxr_sort_records(watch->news, watch->news + watch->news_count, watch->news_count);
     for (size_t i = 0; i < watch->news_count; i++) {
-        const vxr_piece_record *record = &watch->news[i];
+        const vxr_piece_record *record = &sorted[i];
         vxr_voxel corner;
         watch->pieces[i] =
             (vxr_mesh_piece){record->place, vxr_piece_shape(record, work->rule.voxel, &corner)};
@@ -179,6 +179,11 @@ static vxr_status try_update(vxr_job *job, vxr_mesh_watch *watch, bool *had_room
 {
     vxr_piece_work work;
     VXR_TRY(job->status);
+    if (watch->moment == watch->map->grid.revision + 1) { /* nothing has been done to the map */
+        watch->news_count = 0;
+        *had_room = true;
+        return VXR_OK;
+    }
     VXR_TRY(make_pieces(job, watch, &work));
     const size_t needed = chunks_needed(&work), ample = VXR_MAX(needed + needed / 2, FIRST_ROOM);
     *had_room = needed <= watch->chunk_room;
