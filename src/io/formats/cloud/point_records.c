@@ -134,6 +134,11 @@ static double other_value(const char *at, vxr_value_type type, bool big_endian)
 
 static inline double value_of(const char *record, vxr_point_field field, bool big_endian)
 {
+    if (field.type == VXR_VALUE_F64 && !big_endian) {
+        double value;
+        memcpy(&value, record + field.offset, sizeof value);
+        return value;
+    }
     if (field.type != VXR_VALUE_F32 && field.type != VXR_VALUE_U32)
         return other_value(record + field.offset, field.type, big_endian);
     const uint32_t bits = bits32(record + field.offset, big_endian);
@@ -149,6 +154,32 @@ static bool fits(const vxr_point_records *records, vxr_point_field field)
 }
 
 /* Positions and colours */
+
+/* Nearly every driver writes x, y and z as three floats in a row, which need only be copied. */
+static bool has_plain_positions(const vxr_point_records *records)
+{
+    const vxr_point_field *fields = records->layout.position;
+    for (size_t axis = 0; axis < 3; axis++)
+        if (fields[axis].type != VXR_VALUE_F32 || fields[axis].offset != fields->offset + 4 * axis)
+            return false;
+    return !records->big_endian && !records->transform;
+}
+
+static void copy_positions(const vxr_point_records *given, vxr_point_arrays *arrays)
+{
+    static const float missing[3] = {NAN, NAN, NAN};
+    /* A copy, which the stores below cannot change. */
+    const vxr_point_records records = *given;
+    record_walk walk = {&records};
+    for (float *out = arrays->points, *end = out + 3 * arrays->count; out < end; out += 3) {
+        const char *position = next_record(&walk) + records.layout.position->offset;
+        const uint32_t bits =
+            bits32(position, false) | bits32(position + 4, false) | bits32(position + 8, false);
+        const bool is_zero = bits << 1 == 0; /* of either sign */
+        memcpy(out, is_zero && records.zero_is_missing ? (const char *)missing : position,
+               sizeof missing);
+    }
+}
 
 static void read_positions(const vxr_point_records *records, vxr_point_arrays *arrays)
 {
@@ -336,7 +367,7 @@ vxr_status vxr_point_records_read(const vxr_point_records *records, vxr_point_ar
     arrays->unused_time = NULL;
     arrays->has_colours = has_colours(records);
     VXR_TRY(vxr_point_arrays_resize(arrays, records->width * records->height));
-    read_positions(records, arrays);
+    (has_plain_positions(records) ? copy_positions : read_positions)(records, arrays);
     if (arrays->has_colours)
         read_colours(records, arrays);
     return find_times(records, arrays);
