@@ -99,6 +99,9 @@ static void guesses_and_omissions_are_announced(void **state)
 
     static const char *const left_out[][2] = {
         {"K: " MATRIX "\nlens_distortion_k: " FIVE "\n", "line 2: lens_distortion_k"},
+        {"K: " MATRIX "\ndistortion_coefficients: 0.1 0.2 0 0\n", "distortion_coefficients looks"},
+        {"K: " MATRIX "\nD1: " FIVE "\n", "D1"},
+        {"K: " MATRIX "\nD: " FIVE "\nk1: -0.25\nk4: 0.7\n", "k4"},
         {"K: " MATRIX "\nradial: [0.1, 0.2]\n", "radial"},
         {"K: " MATRIX "\nextra:\n  k1: 0.1\n", "k1"},
         {ORB("Camera") "Camera.d0: 0.3\n", "Camera.d0"},

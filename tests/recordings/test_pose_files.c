@@ -91,6 +91,9 @@ static void every_format_and_spelling_gives_the_same_pose(void **state)
          "orientation.y,"
          "field.pose.orientation.z,field.pose.orientation.w\n" W_LAST("7,0,1000000000,,",
                                                                       "8,1,2500000000,,")},
+        {2.5, "1;0;map;0;0;0;0;0;0;1\n2;500000000;map;1,5;2;-3;0;0;0,6;0,8\n"},
+        {2.5, "time,sec,nanosec,x,y,z,qx,qy,qz,qw\n" W_LAST("7.1,1,0,", "8.6,2,500000000,")},
+        {2.5, "time,x,y,z,qx,qy,qz,qw,\n1,0,0,0,0,0,0,1,0\n2.5,1.5,2,-3,0,0,.6,.8,1\n"},
         {2.5, W_LAST("1,0,map,", "2,500000000,map,")},
         {2.5, W_LAST("1,0,odom,base,", "2,500000000,odom,base,")},
         {1403715273.25, "1403715272000000000,0,0,0,1,0,0,0,0,0,0,\n1403715273250000000,1.5,2,-3,0."

@@ -164,16 +164,21 @@ static bool looks_like_distortion(const vxr_yaml *node)
            (is_list(node) &&
             (strstr(name, "dist") || strstr(name, "coef") || !strcmp(name, "kc"))) ||
            (is_numbered && vxr_name_among(name, letters, "k p d s kc dist *coeff kappa")) ||
-           vxr_name_among(name, strlen(name), "xi taux tauy skew depthshift");
+           vxr_name_among(name, strlen(name), "d dist *coeffs xi taux tauy skew depthshift");
 }
 
 bool vxr_holds_nonzero(const vxr_yaml *node)
 {
-    double values[32];
-    int count = 1;
-    if (node->text ? !vxr_span_number(vxr_span_of(node->text), values)
-                   : vxr_yaml_numbers(node, values, VXR_COUNT_OF(values), &count) != VXR_OK)
+    double values[VXR_MAX_FIELDS] = {0};
+    int count = 0;
+    if (node->text) { /* which may be several numbers with no brackets round them */
+        vxr_row row;
+        vxr_row_split(&row, vxr_span_of(node->text));
+        for (; count < VXR_MIN(row.count, VXR_MAX_FIELDS); count++)
+            vxr_span_number(row.fields[count], &values[count]);
+    } else if (vxr_yaml_numbers(node, values, VXR_MAX_FIELDS, &count) != VXR_OK) {
         return false;
+    }
     while (count && values[count - 1] == 0)
         count--;
     return count > 0;

@@ -1,4 +1,5 @@
 /* One camera's lens, from the keys that belong to it. */
+#include <math.h>
 #include <string.h>
 
 #include "keys.h"
@@ -56,7 +57,9 @@ static vxr_status read_pinhole(const vxr_draft *draft, const vxr_section *camera
 static vxr_status read_camera_model(const vxr_draft *draft, const vxr_yaml *node,
                                     const char **model)
 {
-    const vxr_simple_name name = vxr_span_simplify(vxr_span_of(node ? node->text : ""));
+    if (!node)
+        return VXR_OK;
+    const vxr_simple_name name = vxr_span_simplify(vxr_span_of(node->text));
     const size_t length = strlen(name.text);
     if (vxr_name_among(name.text, length, "kannalabrandt kannalabrandt8 kb4 *fisheye *equidistant"))
         *model = "equidistant";
@@ -117,6 +120,21 @@ static vxr_status read_named_coefficients(const vxr_draft *draft, vxr_section *c
     return VXR_OK;
 }
 
+/* Beside a list, single coefficients usually repeat it. */
+static void warn_of_more_coefficients(const vxr_draft *draft, const vxr_section *camera,
+                                      const double *list, int count)
+{
+    for (vxr_part part = VXR_PART_K1; part <= VXR_PART_K6; part++) {
+        const vxr_yaml *node = camera->parts[part];
+        double value;
+        bool is_listed = !node || !vxr_span_number(vxr_span_of(node->text), &value);
+        for (int i = 0; !is_listed && i < count; i++)
+            is_listed = fabs(list[i] - value) < 1e-4;
+        if (!is_listed)
+            vxr_warn_left_out(draft, node);
+    }
+}
+
 static vxr_status read_distortion(const vxr_draft *draft, vxr_section *camera, const char *model,
                                   const vxr_yaml *place, vxr_intrinsics *lens)
 {
@@ -126,9 +144,11 @@ static vxr_status read_distortion(const vxr_draft *draft, vxr_section *camera, c
     double values[14] = {0};
     int count = 0;
     VXR_TRY(vxr_yaml_numbers(list, values, 14, &count));
-    if (!list || !vxr_holds_nonzero(list))
+    if (list && vxr_holds_nonzero(list))
+        warn_of_more_coefficients(draft, camera, values, count);
+    else
         VXR_TRY(read_named_coefficients(draft, camera, fisheye, values, &count));
-    else if (!model && count == 4 && (values[0] != 0 || values[1] != 0)) {
+    if (list && !model && count == 4 && (values[0] != 0 || values[1] != 0)) {
         model = "equidistant";
         vxr_warn(draft->options.listener,
                  "%s: %s has four coefficients and no model, so it is taken for OpenCV's fisheye; "

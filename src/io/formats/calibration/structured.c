@@ -140,6 +140,15 @@ static const char *likely_tool(const vxr_section *own, const vxr_section *sectio
     return vxr_span_is(vxr_span_of(lens->key), "intrinsic_matrix") ? "Open3D" : "OpenCV";
 }
 
+/* Such as a D1 with no K1. */
+static void warn_of_stray_distortion(const vxr_draft *draft, const vxr_section *sections)
+{
+    for (const vxr_section *section = sections + 1; section < sections + VXR_SECTIONS; section++)
+        for (vxr_part part = VXR_PART_DISTORTION; part <= VXR_PART_K6 && !vxr_section_lens(section);
+             part++)
+            vxr_warn_left_out(draft, section->parts[part]);
+}
+
 static vxr_status read_sections(vxr_draft *draft, const vxr_section *sections, const char *name)
 {
     static const vxr_section_kind singles[] = {
@@ -167,6 +176,7 @@ static vxr_status read_sections(vxr_draft *draft, const vxr_section *sections, c
     const vxr_section *first = is_pair ? pair[0] : single;
     draft->format = likely_tool(first, sections);
     VXR_TRY(read_depth_scale(draft, file->parts[VXR_PART_DEPTH_SCALE]));
+    warn_of_stray_distortion(draft, sections);
     if (first != file)
         vxr_warn_left_out(draft, file->parts[VXR_PART_UNKNOWN_DISTORTION]);
     if (first == &sections[VXR_SECTION_DEPTH] && vxr_section_lens(&sections[VXR_SECTION_COLOUR]))

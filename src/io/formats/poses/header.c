@@ -201,6 +201,7 @@ static void name_columns(vxr_pose_columns *columns, const vxr_row *names)
 {
     int at[NAMED_KINDS], entries[NAMED_KINDS];
     const column_unit *units[VXR_MAX_FIELDS];
+    bool is_time[VXR_MAX_FIELDS] = {0};
     for (int kind = 0; kind < NAMED_KINDS; kind++)
         at[kind] = entries[kind] = -1;
     for (int i = 0; i < VXR_MIN(names->count, VXR_MAX_FIELDS); i++) {
@@ -211,7 +212,12 @@ static void name_columns(vxr_pose_columns *columns, const vxr_row *names)
             at[kind] = i;
             entries[kind] = entry;
         }
+        is_time[i] = kind == VXR_COLUMN_TIME;
     }
+    /* Nanoseconds belong to the seconds beside them, and not to some other time in the row. */
+    const int beside = at[VXR_COLUMN_NANOSECONDS] - 1;
+    if (beside >= 0 && is_time[beside])
+        at[VXR_COLUMN_TIME] = beside;
     settle_kinds(at);
     vxr_columns_clear(columns);
     columns->count = names->count;
@@ -275,6 +281,14 @@ static char shared_separator(vxr_span header, vxr_span first)
     return 0;
 }
 
+/* pandas' index has no name, wherever it has been moved. */
+static bool ends_with_unnamed_column(vxr_span header, vxr_span first, char separator, int names)
+{
+    vxr_row cells;
+    vxr_row_split_cells(&cells, first, separator);
+    return separator && header.start[header.length - 1] == separator && cells.count == names + 1;
+}
+
 /* The lines above the data */
 
 static void read_units_row(vxr_pose_columns *columns, vxr_text below)
@@ -315,6 +329,7 @@ bool vxr_columns_by_header(vxr_pose_columns *columns, vxr_text above, const vxr_
         split(&names, line, separator);
         name_columns(&found, &names);
         found.separator = separator;
+        found.count += ends_with_unnamed_column(line, first->line, separator, names.count);
         if (!vxr_row_holds_data(&names) && likelihood(&found, first) >= best) {
             best = likelihood(&found, first);
             *columns = found;

@@ -46,10 +46,10 @@ static void lay_out_split_stamp(vxr_pose_columns *columns, int position)
 
 /* `ros2 topic echo --csv` of PoseStamped, PoseWithCovarianceStamped, TransformStamped or Odometry.
  */
-static bool lay_out_ros2(vxr_pose_columns *columns, vxr_span line)
+static bool lay_out_ros2(vxr_pose_columns *columns, vxr_span line, char separator)
 {
     vxr_row cells;
-    vxr_row_split_cells(&cells, line, ',');
+    vxr_row_split_cells(&cells, line, separator);
     if (cells.count < 10 || !is_whole(&cells, 0, 0) || !is_whole(&cells, 1, 0) ||
         is_number(&cells, 2))
         return false;
@@ -57,7 +57,7 @@ static bool lay_out_ros2(vxr_pose_columns *columns, vxr_span line)
     lay_out_split_stamp(columns, 3 + has_child);
     columns->at[VXR_COLUMN_PARENT] = 2;
     columns->at[VXR_COLUMN_CHILD] = has_child ? 3 : -1;
-    columns->separator = ',';
+    columns->separator = separator;
     columns->count = VXR_MAX(cells.count, 10 + has_child);
     return true;
 }
@@ -86,8 +86,9 @@ static const char *lay_out_nine(vxr_pose_columns *columns, const vxr_row *first)
 const char *vxr_columns_by_layout(vxr_pose_columns *columns, const vxr_row *first)
 {
     vxr_columns_clear(columns);
-    if (lay_out_ros2(columns, first->line))
-        return "sec nanosec frames x y z qx qy qz qw";
+    for (const char *separator = ",;\t"; *separator; separator++)
+        if (lay_out_ros2(columns, first->line, *separator))
+            return "sec nanosec frames x y z qx qy qz qw";
     const int count = columns->count = first->count;
     if (count == 9)
         return lay_out_nine(columns, first);
