@@ -56,6 +56,7 @@ static void clouds_hold_the_centres_however_far_away(void **state)
         assert_centres(test_save("map.ply", map, options), "end_header\n", map, i >= 2);
         assert_centres(test_save("map.pcd", map, options), "DATA binary\n", map, i >= 2);
         assert_true(!!strstr(test_warnings(), "64-bit") == (i >= 2));
+        assert_true(!!strstr(test_warnings(), "as zeros, so write .ply") == (i >= 2));
         vxr_snapshot_destroy(&map);
     }
 }

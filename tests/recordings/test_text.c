@@ -6,7 +6,7 @@
 
 #include <voxrig/io/names.h>
 
-#include "io/formats/text/text.h"
+#include "io/formats/yaml/tree.h"
 #include "support/test.h"
 
 static void assert_decodes(const void *bytes, size_t size, const char *expected)
@@ -63,6 +63,22 @@ static void binary_and_oversized_files_are_refused(void **state)
     test_write_text(path, "");
     assert_int_equal(truncate(path, VXR_MAX_TEXT_BYTES + 1), 0);
     assert_fails(vxr_text_read(&text, path), VXR_ERROR_LIMIT, "huge.txt", "1.0 GiB");
+}
+
+static void a_rig_file_from_an_old_windows_editor_opens(void **state)
+{
+    (void)state;
+    const char *path = test_path("rig.yaml");
+    test_write_text(path, "# Roboter im B\xFC"
+                          "ro, Kamera um 15\xB0 geneigt\r\nmap:\r\n  voxel: 0.05\r\ncameras:\r\n"
+                          "  - name: K\xFC"
+                          "che\r\n    recording: depth\r\n    filters:\r\n      - median: 5\r\n");
+    vxr_yaml *root = NULL;
+    assert_ok(vxr_yaml_read(&root, path));
+    assert_string_equal(vxr_yaml_get(vxr_yaml_get(root, "cameras")->items, "name")->text,
+                        "K\xC3\xBC"
+                        "che");
+    vxr_yaml_destroy(&root);
 }
 
 static void names_stay_text(void **state)
@@ -178,6 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(encodings_and_line_ends_become_utf8),
         cmocka_unit_test(binary_and_oversized_files_are_refused),
+        cmocka_unit_test(a_rig_file_from_an_old_windows_editor_opens),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(rows_split_at_every_usual_separator),
         cmocka_unit_test(titles_and_comments_are_passed_over_but_mistakes_are_not),
