@@ -22,6 +22,7 @@ static vxr_status open_simulator(cli_playing *self, int frames)
     options.sensor_rays = ranges;
     options.sensor_ray_count++;
 
+    VXR_TRY(cli_read_resumed(self));
     VXR_TRY(cli_open_device(cli));
     cli_note(cli, "%d noisy depth cameras and a stereo pair look round a simulated room",
              DEPTH_CAMERAS);
@@ -42,6 +43,8 @@ static int run(cli *cli)
         {"--frames", "N", "frames of each camera (40)", cli_natural, &frames},
         {.group = cli_map_options_group(&self.mapping)},
         {.group = cli_recording_frames_group(&self.recording)},
+        {"--no-colour", NULL, "leave the surface uncoloured", cli_flag,
+         &self.recording.options.no_colour},
         {0},
     };
     if (!cli_parse(cli, options) || !cli_map_options_check(cli, &self.mapping))

@@ -7,9 +7,8 @@
 void cli_name_option(char *text, size_t size, const char *field, const char *value)
 {
     static const char *const renamed[][2] = {
-        {"calibration", "intrinsics"},
-        {"is_static", "static"},
-        {"stereo_pairs", "stereo"},
+        {"calibration", "intrinsics"}, {"colour_calibration", "colour_intrinsics"},
+        {"is_static", "static"},       {"stereo_pairs", "stereo"},
         {"topics", "topic"},
     };
     for (size_t i = 0; i < sizeof renamed / sizeof *renamed; i++)

@@ -10,6 +10,19 @@
 
 static const double look_every = 0.05;
 
+vxr_status cli_read_resumed(cli_playing *playing)
+{
+    const cli_map_options *mapping = &playing->mapping;
+    if (!mapping->resume)
+        return VXR_OK;
+    VXR_TRY(vxr_map_file_read(
+        mapping->resume, &playing->resumed,
+        VXR_OPTIONS(vxr_map_read_options, .max_memory = mapping->map.max_memory,
+                    .listener = cli_listener(playing->cli), .namer = cli_name_option)));
+    playing->recording.options.colour = vxr_snapshot_surface(playing->resumed, NULL);
+    return VXR_OK;
+}
+
 static vxr_status open_map(cli_playing *self)
 {
     cli *cli = self->cli;
@@ -17,16 +30,11 @@ static vxr_status open_map(cli_playing *self)
     const char *resume = self->mapping.resume;
     if (!resume)
         return vxr_map_create(&self->map, cli->device, options);
-    vxr_snapshot *saved = NULL;
-    VXR_TRY(
-        vxr_map_file_read(resume, &saved,
-                          VXR_OPTIONS(vxr_map_read_options, .max_memory = options->max_memory,
-                                      .listener = cli_listener(cli), .namer = cli_name_option)));
-    if (options->surface && !vxr_snapshot_surface(saved, NULL))
+    if (options->surface && !vxr_snapshot_surface(self->resumed, NULL))
         cli_warn(cli, "%s has no surface, so there will be one only where the new frames look",
                  resume);
-    const vxr_status status = vxr_map_restore(&self->map, cli->device, saved, options);
-    vxr_snapshot_destroy(&saved);
+    const vxr_status status = vxr_map_restore(&self->map, cli->device, self->resumed, options);
+    vxr_snapshot_destroy(&self->resumed);
     return status ? vxr_fail(status, "cannot resume %s: %s", resume, vxr_message()) : VXR_OK;
 }
 
@@ -149,6 +157,7 @@ int cli_play(cli_playing *playing, vxr_status status)
     const int exit_status = cli_finish(playing->cli, status ? status : play(playing));
     vxr_rig_player_close(&playing->player);
     vxr_map_destroy(&playing->map);
+    vxr_snapshot_destroy(&playing->resumed);
     return exit_status;
 }
 
@@ -171,6 +180,7 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
          &self.recording.options.reconnect},
         {.group = cli_map_options_group(&self.mapping)},
         {.group = cli_recording_group(&self.recording)},
+        {.group = cli_recording_colour_group(&self.recording)},
         {.group = cli_recording_frames_group(&self.recording)},
         {0},
     };
@@ -188,13 +198,16 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
     playing->stops_at_failure = playing->is_timed = is_one_job;
     playing->has_voxel = self.mapping.resume;
     playing->notes = cli_note_listener(cli);
-    const vxr_status status = vxr_rig_player_open(&self.player, self.input, playing);
+    vxr_status status = cli_read_resumed(&self);
+    if (status == VXR_OK)
+        status = vxr_rig_player_open(&self.player, self.input, playing);
     const cli_list *meshes = &self.outputs.meshes;
     for (int i = 0; status == VXR_OK && i < outputs->count + meshes->count; i++) {
         const char *path =
             i < outputs->count ? outputs->items[i] : meshes->items[i - outputs->count];
         if (vxr_rig_player_check_output(self.player, path)) {
             vxr_rig_player_close(&self.player);
+            vxr_snapshot_destroy(&self.resumed);
             return cli_wrong_usage(cli, "%s", vxr_message());
         }
     }

@@ -20,12 +20,16 @@ typedef struct cli_playing {
     cli_recording recording;
     double save_every, status_every, duration;
 
+    vxr_snapshot *resumed; /* until the map is made of it */
     vxr_rig_player *player;
     vxr_map *map;
 } cli_playing;
 
 /* All of `map` or `rig`, from the arguments to the exit status. `operand` names the input. */
 int cli_play_input(cli *cli, const char *operand, bool is_one_job);
+
+/* Reads the map of --resume, if any, before the player opens: a surface in it wants colour. */
+vxr_status cli_read_resumed(cli_playing *playing);
 
 /* Runs playing->player if `status`, that of opening it, allows. Saves the map, frees both, and
  * returns the exit status. */

@@ -74,6 +74,24 @@ const cli_option *cli_recording_frames_group(cli_recording *recording)
     return recording->frames_group;
 }
 
+const cli_option *cli_recording_colour_group(cli_recording *recording)
+{
+    vxr_recording_options *options = &recording->options;
+    const cli_option group[] = {
+        {"--colour-intrinsics", "FILE|fx,fy,cx,cy",
+         "the colour camera's calibration (the recording's, or the depth's)", cli_text,
+         &options->colour_calibration},
+        {"--colour-mounting", "FILE", "its pose in the depth camera's frame", cli_text,
+         &options->colour_mounting},
+        {"--colour-topic", "TOPIC", "a bag's colour images", cli_text, &options->colour_topic},
+        {"--no-colour", NULL, "leave the surface uncoloured", cli_flag, &options->no_colour},
+        {0},
+    };
+    _Static_assert(sizeof group == sizeof recording->colour_group, "one entry for each option");
+    memcpy(recording->colour_group, group, sizeof group);
+    return recording->colour_group;
+}
+
 const vxr_recording_options *cli_recording_options(cli *cli, cli_recording *recording)
 {
     recording->options.topics = recording->topics.items;

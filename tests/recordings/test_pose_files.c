@@ -268,7 +268,7 @@ static void a_mounting_is_read_from_what_calibration_tools_write(void **state)
         const char *path = test_path(i < 2 ? "mounting.txt" : "mounting.yaml");
         test_write_text(path, files[i]);
         vxr_pose pose;
-        assert_ok(vxr_mounting_read(OPTIONS(.mounting = path), &pose));
+        assert_ok(vxr_mounting_read(path, &pose, OPTIONS(.mounting = path)));
         assert_pose(&pose, 1.5, 2, -3, atan2(0.96, 0.28));
     }
 }

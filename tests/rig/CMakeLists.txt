@@ -6,6 +6,7 @@ foreach(name rig_calls rig_clocks rig_colour rig_live rig_observations rig_poses
 endforeach()
 vxr_test(rig_file LIBRARIES test_rigging voxrig-io)
 vxr_test(rig_command LIBRARIES test_rigging bag_writer)
+vxr_test(folder_colour LIBRARIES test_rigging voxrig-io)
 vxr_test(inputs LIBRARIES test_rigging bag_writer voxrig-io)
 vxr_test(never_lost LIBRARIES test_rigging bag_writer voxrig-io)
 vxr_test(player LIBRARIES test_rigging bag_writer voxrig-io)

@@ -59,6 +59,9 @@ typedef struct vxr_recording_options {
     bool colour;
     const char *colour_calibration; /* a calibration file, or "fx,fy,cx,cy" */
     const char *colour_topic;       /* bags only */
+    const char
+        *colour_mounting; /* a file as for `mounting`: the colour camera in the depth's frame */
+    bool no_colour;       /* overrides `colour`; nor does a player take any from pairs or clouds */
 } vxr_recording_options;
 
 typedef enum vxr_sensor_kind {

@@ -24,9 +24,9 @@ typedef struct vxr_rig_player_options {
     const vxr_ray_options *rays; /* for every sensor */
     int median; /* the width of a median for the cameras that the file gives no filters */
 
-    /* Its listener, namer, progress, threads, choice of frames, skip_bad and reconnect serve every
-     * recording. The rest is for a `path` that is itself a recording, and is refused beside a
-     * rig.yaml. */
+    /* Its listener, namer, progress, threads, choice of frames, skip_bad, reconnect, colour and
+     * no_colour serve every recording. The rest is for a `path` that is itself a recording, and is
+     * refused beside a rig.yaml. */
     const vxr_recording_options *recording;
 
     int median_height;                        /* default its width */
@@ -36,7 +36,7 @@ typedef struct vxr_rig_player_options {
     const vxr_sensor_rays *sensor_rays; /* these override `rays` in turn */
     int sensor_ray_count;
 
-    const vxr_map_options *map; /* only passed on, to vxr_rig_player_info */
+    const vxr_map_options *map; /* passed on to vxr_rig_player_info; a surface asks for colour */
     double window, half_life;   /* forgetting, as in vxr_rig_options */
 
     bool stops_at_failure; /* in a replay, a sensor that fails ends all the others too */

@@ -64,6 +64,16 @@ static vxr_status find_earliest(vxr_recording *recording, vxr_input **earliest)
     return VXR_OK;
 }
 
+static void place_colour(const vxr_recording *recording, vxr_pending *pending)
+{
+    vxr_observation *observation = &pending->observation;
+    const bool is_found =
+        observation->colour_delay != 0 &&
+        vxr_trajectory_find(recording->body, observation->time + observation->colour_delay,
+                            &pending->colour_pose) == VXR_LOOKUP_FOUND;
+    observation->colour_pose = is_found ? &pending->colour_pose : NULL;
+}
+
 /* Makes an input's frame the recording's, and says whether it has a pose. */
 static bool take_frame(vxr_recording *recording, vxr_input *input)
 {
@@ -73,6 +83,8 @@ static bool take_frame(vxr_recording *recording, vxr_input *input)
     *frame = input->next->frame;
     *body = frame->pose;
     input->next->observation.pose = body;
+    if (entry->follows_rig)
+        place_colour(recording, input->next);
     input->next = NULL;
     if (entry->follows_rig &&
         vxr_trajectory_find(recording->body, frame->time, body) != VXR_LOOKUP_FOUND) {

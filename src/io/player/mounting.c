@@ -46,22 +46,6 @@ vxr_status vxr_mounting_parse(const vxr_yaml *node, vxr_pose *mounting)
     return VXR_OK;
 }
 
-static vxr_status read_one_pose(const char *path, vxr_pose *mounting,
-                                const vxr_recording_options *options)
-{
-    vxr_poses poses = {0};
-    vxr_status status = vxr_poses_read(
-        &poses, path,
-        VXR_OPTIONS(vxr_recording_options, .listener = options->listener, .namer = options->namer));
-    if (status == VXR_OK && poses.count != 1)
-        status = vxr_fail(VXR_ERROR_FORMAT, "%s holds %zu poses, and a mounting is one", path,
-                          poses.count);
-    if (status == VXR_OK)
-        *mounting = poses.items->pose;
-    vxr_poses_destroy(&poses);
-    return status;
-}
-
 /* Such as Kalibr's T_cam_imu or a printed tf transform, which the pose files' reader knows. */
 static bool is_another_tool_s(const vxr_yaml *tree)
 {
@@ -71,17 +55,17 @@ static bool is_another_tool_s(const vxr_yaml *tree)
            (!vxr_yaml_get(tree, "position") || vxr_yaml_get(tree, "orientation"));
 }
 
-vxr_status vxr_mounting_read(const vxr_recording_options *options, vxr_pose *mounting)
+vxr_status vxr_mounting_read(const char *path, vxr_pose *mounting,
+                             const vxr_recording_options *options)
 {
-    const char *path = options->mounting;
     if (!vxr_path_has_extension(path, ".yaml") && !vxr_path_has_extension(path, ".yml") &&
         !vxr_path_has_extension(path, ".json"))
-        return read_one_pose(path, mounting, options);
+        return vxr_read_one_pose(path, mounting, options);
     vxr_yaml *tree = NULL;
     VXR_TRY(vxr_yaml_read(&tree, path));
     const vxr_yaml *inner = vxr_yaml_get(tree, "mounting"), *node = inner ? inner : tree;
     const vxr_status status =
-        is_another_tool_s(tree) ? read_one_pose(path, mounting, options)
+        is_another_tool_s(tree) ? vxr_read_one_pose(path, mounting, options)
         : node->kind == VXR_YAML_SCALAR
             ? vxr_yaml_fail(node,
                             "a mounting is a matrix, or the keys position and quaternion or rpy")

@@ -86,6 +86,15 @@ static vxr_status read_source(vxr_rig_plan *plan, vxr_rig_entry *entry)
                          &entry->setup.is_stereo);
 }
 
+/* [fx, fy, cx, cy] as the text that stands in for a calibration file. */
+static vxr_status spell_lens(const vxr_yaml *numbers, char *text, size_t size)
+{
+    double k[4];
+    VXR_TRY(vxr_yaml_numbers(numbers, k, 4, NULL));
+    vxr_format_c(text, size, "%.17g,%.17g,%.17g,%.17g", k[0], k[1], k[2], k[3]);
+    return VXR_OK;
+}
+
 static vxr_status read_calibration(vxr_rig_plan *plan, vxr_rig_entry *entry)
 {
     const vxr_yaml *files = vxr_yaml_get(entry->node, "calibration");
@@ -93,10 +102,7 @@ static vxr_status read_calibration(vxr_rig_plan *plan, vxr_rig_entry *entry)
     if (files && numbers)
         return vxr_yaml_fail(numbers, "intrinsics and calibration both give the lens; keep one");
     if (numbers) {
-        double k[4];
-        VXR_TRY(vxr_yaml_numbers(numbers, k, 4, NULL));
-        vxr_format_c(entry->intrinsics, sizeof entry->intrinsics, "%.17g,%.17g,%.17g,%.17g", k[0],
-                     k[1], k[2], k[3]);
+        VXR_TRY(spell_lens(numbers, entry->intrinsics, sizeof entry->intrinsics));
         entry->setup.calibrations[entry->setup.calibration_count++] = entry->intrinsics;
     } else if (files && files->kind == VXR_YAML_LIST && entry->setup.is_stereo) {
         if (files->count < 1 || files->count > VXR_MAX_CALIBRATION_FILES)
@@ -157,6 +163,9 @@ static vxr_status read_keys(vxr_rig_entry *entry)
         {"pose_topic", vxr_field_text, &recording->pose_topic},
         {"world_frame", vxr_field_text, &recording->world_frame},
         {"body_frame", vxr_field_text, &recording->body_frame},
+        {"colour_topic", vxr_field_text, &recording->colour_topic},
+        {"colour_intrinsics"},
+        {"colour_mounting"},
         {"sensor_frame", vxr_field_text, &recording->sensor_frame},
         {0},
     };
@@ -205,6 +214,7 @@ static vxr_status read_keys(vxr_rig_entry *entry)
         {"poses"},
         {"invert_poses", vxr_field_flag, &recording->invert_poses},
         {"axes", vxr_field_word, &axes, .words = vxr_axes_words},
+        {"no_colour", vxr_field_flag, &recording->no_colour},
         {"static", vxr_field_flag, &recording->is_static},
         {"time_offset", vxr_field_number, &entry->time_offset},
         {.group = RAY_FIELDS(&entry->rays)},
@@ -241,13 +251,27 @@ static vxr_status read_own_poses(vxr_rig_plan *plan, vxr_rig_entry *entry)
     return VXR_OK;
 }
 
-static vxr_status read_mounting(vxr_rig_plan *plan, vxr_rig_entry *entry)
+/* A file's name goes to *path; anything else is parsed into *mounting. */
+static vxr_status read_mounting(vxr_rig_plan *plan, const vxr_yaml *node, const char **path,
+                                bool *is_parsed, vxr_pose *mounting)
 {
-    const vxr_yaml *node = vxr_yaml_get(entry->node, "mounting");
     if (node && node->text && *node->text)
-        return read_path(plan, node, &entry->recording.mounting);
-    entry->is_mounted = node;
-    return node ? vxr_mounting_parse(node, &entry->mounting) : VXR_OK;
+        return read_path(plan, node, path);
+    *is_parsed = node;
+    return node ? vxr_mounting_parse(node, mounting) : VXR_OK;
+}
+
+static vxr_status read_colour(vxr_rig_plan *plan, vxr_rig_entry *entry)
+{
+    vxr_recording_options *recording = &entry->recording;
+    VXR_TRY(read_mounting(plan, vxr_yaml_get(entry->node, "colour_mounting"),
+                          &recording->colour_mounting, &entry->has_colour_mounting,
+                          &entry->colour_mounting));
+    const vxr_yaml *lens = vxr_yaml_get(entry->node, "colour_intrinsics");
+    if (!lens || lens->kind != VXR_YAML_LIST)
+        return read_path(plan, lens, &recording->colour_calibration);
+    recording->colour_calibration = entry->colour_intrinsics;
+    return spell_lens(lens, entry->colour_intrinsics, sizeof entry->colour_intrinsics);
 }
 
 static vxr_status read_entry(vxr_rig_plan *plan, const vxr_yaml *node, vxr_rig_entry *entry)
@@ -263,7 +287,9 @@ static vxr_status read_entry(vxr_rig_plan *plan, const vxr_yaml *node, vxr_rig_e
     VXR_TRY(read_source(plan, entry));
     VXR_TRY(read_keys(entry));
     VXR_TRY(read_calibration(plan, entry));
-    VXR_TRY(read_mounting(plan, entry));
+    VXR_TRY(read_mounting(plan, vxr_yaml_get(node, "mounting"), &entry->recording.mounting,
+                          &entry->is_mounted, &entry->mounting));
+    VXR_TRY(read_colour(plan, entry));
     VXR_TRY(read_own_poses(plan, entry));
     for (const vxr_rig_entry *other = plan->entries; other < entry; other++)
         if (entry->name && other->name && strcmp(entry->name, other->name) == 0)
@@ -326,6 +352,7 @@ vxr_status vxr_rig_plan_read(vxr_rig_plan *plan, const char *path)
         {"pose_wait", vxr_field_positive, &plan->rig.pose_wait},
         {.group = FRAME_FIELDS(&plan->recording)},
         {"reconnect", vxr_field_flag, &plan->recording.reconnect},
+        {"no_colour", vxr_field_flag, &plan->recording.no_colour},
         {"keep_awake", vxr_field_flag, &plan->rig.keep_awake},
         {"cameras"},
         {0},

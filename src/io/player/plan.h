@@ -36,8 +36,9 @@ extern const char *const vxr_axes_words[];
 /* A matrix, or a map with `position` and so on. */
 vxr_status vxr_mounting_parse(const vxr_yaml *node, vxr_pose *mounting);
 
-/* The file that options->mounting names. */
-vxr_status vxr_mounting_read(const vxr_recording_options *options, vxr_pose *mounting);
+/* A file of either, or any pose file with one pose. */
+vxr_status vxr_mounting_read(const char *path, vxr_pose *mounting,
+                             const vxr_recording_options *options);
 
 typedef enum vxr_rig_source {
     VXR_SOURCE_RECORDING,
@@ -61,6 +62,10 @@ typedef struct vxr_rig_entry {
     vxr_recording_options recording; /* its part about poses serves every source */
     const char *topics[VXR_MAX_RIG_TOPICS];
     double time_offset;
+
+    char colour_intrinsics[112];
+    bool has_colour_mounting;
+    vxr_pose colour_mounting;
 
     bool is_mounted;
     vxr_pose mounting;

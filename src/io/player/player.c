@@ -83,7 +83,7 @@ static vxr_status push(vxr_runner *self, vxr_pending *pending)
         VXR_TRY(advance_others(self, sensor, observation->time));
     played->last_round = self->round;
     if (input->entry->follows_rig)
-        observation->pose = NULL;
+        observation->pose = observation->colour_pose = NULL;
     return vxr_rig_observe(cameras_of(self->player, input)[sensor], observation,
                            pending->buffer ? &pending->buffer : NULL);
 }
@@ -169,6 +169,9 @@ static vxr_status join_sensor(vxr_rig_player *player, const vxr_input *input, in
         .is_lidar = sensor->kind == VXR_SENSOR_POINTS,
         .stages = played->stages,
         .stage_count = played->stage_count,
+        .colour_intrinsics = sensor->colour_intrinsics,
+        .colour_mounting = sensor->colour_mounting,
+        .no_colour = entry->recording.no_colour,
     };
     VXR_TRY(vxr_reader_check_range(input->reader, own, played->rays.max_range));
     if (!options.is_lidar) {

@@ -48,6 +48,22 @@ static vxr_status give_filters(vxr_rig_entry *entry, const vxr_rig_player_option
     return VXR_OK;
 }
 
+static void tell_of_colour(const vxr_sensor *sensor, const vxr_rig_entry *entry, vxr_listener notes)
+{
+    const vxr_recording_options *given = &entry->recording;
+    const vxr_intrinsics *colour = sensor->colour_intrinsics, *depth = &sensor->intrinsics;
+    if (colour && !given->colour_calibration &&
+        fabs(colour->fx / colour->width - depth->fx / depth->width) < 1e-12)
+        vxr_warn(notes,
+                 "the colour of %s is taken as aligned with its depth; if it is not, give %s",
+                 sensor->name, VXR_OPTION(given->namer, "colour_calibration"));
+    /* A rig.yaml may well describe its colour for the runs that want it. */
+    if (given->colour_calibration && !given->colour && !entry->node)
+        vxr_warn(given->listener, "%s has no effect, since only a surface has colour; give %s",
+                 VXR_OPTION(given->namer, "colour_calibration"),
+                 VXR_OPTION_SET(given->namer, "surface", "true"));
+}
+
 static vxr_status set_up_sensor(vxr_played_sensor *played, const vxr_sensor *sensor,
                                 const vxr_rig_entry *entry, const vxr_rig_player_options *options)
 {
@@ -59,6 +75,7 @@ static vxr_status set_up_sensor(vxr_played_sensor *played, const vxr_sensor *sen
     played->matching.struct_size = sizeof played->matching;
     if (!played->matching.disparities && !played->matching.min_disparity)
         played->matching.disparities = sensor->disparities;
+    tell_of_colour(sensor, entry, options->notes);
     if (sensor->kind == VXR_SENSOR_POINTS && entry->chain.count)
         vxr_warn(entry->recording.listener,
                  "the filters leave %s alone, since it is no depth image", sensor->name);
@@ -196,6 +213,14 @@ static vxr_status open_player(vxr_rig_player **player, const char *path, vxr_dev
 {
     vxr_rig_player_options options;
     VXR_TRY(VXR_READ_OPTIONS(&options, given));
+    vxr_recording_options recording;
+    vxr_map_options map;
+    VXR_TRY(VXR_READ_OPTIONS(&recording, options.recording));
+    VXR_TRY(VXR_READ_OPTIONS(&map, options.map));
+    recording.struct_size = sizeof recording;
+    recording.colour |= map.surface;
+    options.recording = &recording;
+
     vxr_rig_player *made = vxr_alloc(1, sizeof *made, "a rig's player");
     if (!made)
         return VXR_ERROR_MEMORY;

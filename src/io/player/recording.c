@@ -13,7 +13,8 @@ static bool describes_a_sensor(const vxr_recording_options *given)
     return given->calibration || given->intrinsics || given->depth_scale != 0 || given->poses ||
            given->invert_poses || given->axes || given->is_static || given->max_gap != 0 ||
            given->topic_count || given->info_topic || given->pose_topic || given->world_frame ||
-           given->body_frame || given->sensor_frame || given->mounting;
+           given->body_frame || given->sensor_frame || given->mounting ||
+           given->colour_calibration || given->colour_topic || given->colour_mounting;
 }
 
 /* Any other file is taken for a bag, whose reader says what is wrong with it. */
@@ -91,6 +92,8 @@ static void name_as_key(char *text, size_t size, const char *field, const char *
 {
     if (strcmp(field, "is_static") == 0)
         field = "static";
+    if (strcmp(field, "colour_calibration") == 0)
+        field = "colour_intrinsics";
     if (strcmp(field, "calibration") == 0 && value && strchr(value, ','))
         snprintf(text, size, "intrinsics: [%s]", value);
     else
@@ -110,6 +113,8 @@ static void share_options(const vxr_rig_plan *plan, vxr_recording_options *own,
     VXR_OVERRIDE(own->every, shared->every);
     own->skip_bad |= shared->skip_bad;
     own->reconnect |= shared->reconnect;
+    own->colour = shared->colour || plan->map.surface;
+    own->no_colour |= shared->no_colour;
     own->readings_only = shared->readings_only;
 }
 
@@ -122,11 +127,16 @@ static vxr_status open_source(vxr_input *input, vxr_trajectory *body)
         entry->recording.calibration = entry->setup.calibrations[0];
     VXR_TRY(vxr_read_recording_options(&base.options, &entry->recording));
     if (base.options.mounting) {
-        VXR_TRY(vxr_mounting_read(&base.options, &entry->mounting));
+        VXR_TRY(vxr_mounting_read(base.options.mounting, &entry->mounting, &base.options));
         entry->is_mounted = true;
         base.in_rig.file_mounting = entry->mounting;
         base.in_rig.file_axes = base.options.axes;
         base.options.axes = VXR_AXES_OPTICAL;
+    }
+    if (base.options.colour_mounting) {
+        VXR_TRY(vxr_mounting_read(base.options.colour_mounting, &entry->colour_mounting,
+                                  &base.options));
+        entry->has_colour_mounting = true;
     }
     base.in_rig.mounting = entry->is_mounted ? &entry->mounting : NULL;
     base.in_rig.follows_body = entry->follows_rig;
@@ -187,6 +197,8 @@ static vxr_status list_sensors(vxr_recording *recording)
             vxr_sensor *sensor = &recording->sensors[recording->sensor_count++];
             *sensor = input->source->sensors[i];
             sensor->mounting = input->entry->is_mounted ? &input->entry->mounting : NULL;
+            if (sensor->colour_intrinsics && input->entry->has_colour_mounting)
+                sensor->colour_mounting = &input->entry->colour_mounting;
             if (!(sensor->name = name_sensor(input, sensor)))
                 return VXR_ERROR_MEMORY;
         }

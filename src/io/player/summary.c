@@ -125,7 +125,7 @@ static vxr_status summarise(owned_summary *owned, const char *path,
     if (is_rig)
         return summarise_rig(owned, path, options);
     if (base.options.mounting) {
-        VXR_TRY(vxr_mounting_read(&base.options, &owned->mounting));
+        VXR_TRY(vxr_mounting_read(base.options.mounting, &owned->mounting, &base.options));
         base.in_rig.mounting = &owned->mounting;
     }
     VXR_TRY(vxr_source_open(&owned->source, &base));

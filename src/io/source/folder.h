@@ -22,6 +22,7 @@ typedef struct vxr_folder {
     bool timed;
     bool has_poses;
     double first_pose, last_pose; /* their times, if poses were matched by time */
+    vxr_trajectory *trajectory;   /* of those poses, if colour may need it; else NULL */
     vxr_paths companions;         /* the files of times and poses that were read */
 
     /* Where the listed times go back, if they do, and by how many seconds. */
@@ -39,7 +40,7 @@ void vxr_folder_destroy(vxr_folder *folder);
 vxr_status vxr_folder_add(vxr_folder *folder, char *path, double time);
 
 /* For files that were added one by one: takes their times from their names, or from a times.txt in
- * `where`; and puts them in the order of their times. */
+ * `where` unless that is NULL; and puts them in the order of their times. */
 vxr_status vxr_folder_find_times(vxr_folder *folder, const char *where);
 void vxr_folder_sort(vxr_folder *folder);
 
@@ -49,6 +50,15 @@ vxr_status vxr_folder_find(const char *folder, const char *const *names, char **
 
 /* A file's name without its folder and its extension. */
 vxr_span vxr_path_stem(const char *path);
+
+/* The last run of digits in a file's name. */
+bool vxr_path_frame_number(const char *path, double *number);
+bool vxr_path_is_jpeg(const char *path);
+
+/* Parses the text file of this name in `where`, if there is one. `base` is for an index's paths;
+ * without it the file holds times alone. */
+vxr_status vxr_folder_parse_file(vxr_folder *folder, const char *where, const char *name,
+                                 const char *base);
 
 /* Indexes (image_index.c) */
 

@@ -52,15 +52,14 @@ void vxr_folder_destroy(vxr_folder *folder)
     for (size_t i = 0; i < folder->count; i++)
         vxr_free((char *)folder->images[i].path);
     vxr_paths_destroy(&folder->companions);
+    vxr_trajectory_destroy(&folder->trajectory);
     vxr_free(folder->images);
     vxr_free(folder->inner);
     vxr_free(folder->root);
     *folder = (vxr_folder){0};
 }
 
-/* Parses the text file of this name in `where`, if there is one. `base` is for an index's paths;
- * without it the file holds times alone. */
-static vxr_status parse_if_there(vxr_folder *folder, const char *where, const char *name,
+vxr_status vxr_folder_parse_file(vxr_folder *folder, const char *where, const char *name,
                                  const char *base)
 {
     char *path = NULL;
@@ -123,12 +122,15 @@ static vxr_status find_inner(vxr_folder *folder)
     return find_sequence(folder->root, &folder->inner);
 }
 
+bool vxr_path_is_jpeg(const char *path)
+{
+    return vxr_path_has_extension(path, ".jpg") || vxr_path_has_extension(path, ".jpeg");
+}
+
 /* Where colour lies beside depth, depth is named so, or at least is no JPEG. */
 static int likeness_to_depth(const char *path)
 {
-    const bool is_jpeg =
-        vxr_path_has_extension(path, ".jpg") || vxr_path_has_extension(path, ".jpeg");
-    return is_jpeg ? 0 : strcasestr(vxr_path_name(path), "depth") ? 2 : 1;
+    return vxr_path_is_jpeg(path) ? 0 : strcasestr(vxr_path_name(path), "depth") ? 2 : 1;
 }
 
 static vxr_status add_likeliest(vxr_folder *folder, const vxr_paths *paths)
@@ -163,7 +165,8 @@ static void take_times_from_names(vxr_folder *folder)
 vxr_status vxr_folder_find_times(vxr_folder *folder, const char *where)
 {
     take_times_from_names(folder);
-    return folder->timed ? VXR_OK : parse_if_there(folder, where, "times.txt", NULL);
+    return folder->timed || !where ? VXR_OK
+                                   : vxr_folder_parse_file(folder, where, "times.txt", NULL);
 }
 
 /* KITTI keeps times.txt beside image_0 and image_1. */
@@ -174,7 +177,7 @@ static vxr_status find_times(vxr_folder *folder)
         return VXR_OK;
     char *above = vxr_path_join(folder->root, "..");
     const vxr_status status =
-        above ? parse_if_there(folder, above, "times.txt", NULL) : VXR_ERROR_MEMORY;
+        above ? vxr_folder_parse_file(folder, above, "times.txt", NULL) : VXR_ERROR_MEMORY;
     vxr_free(above);
     return status;
 }
@@ -201,8 +204,9 @@ static vxr_status read_euroc(vxr_folder *folder)
     char *data = vxr_path_join(folder->root, "data");
     if (!data)
         return VXR_ERROR_MEMORY;
-    const vxr_status status =
-        vxr_is_folder(data) ? parse_if_there(folder, folder->root, "data.csv", data) : VXR_OK;
+    const vxr_status status = vxr_is_folder(data)
+                                  ? vxr_folder_parse_file(folder, folder->root, "data.csv", data)
+                                  : VXR_OK;
     vxr_free(data);
     return status;
 }
@@ -211,7 +215,7 @@ static vxr_status find_images(vxr_folder *folder)
 {
     VXR_TRY(find_inner(folder));
     folder->layout = VXR_LAYOUT_TUM;
-    VXR_TRY(parse_if_there(folder, folder->root, "depth.txt", folder->root));
+    VXR_TRY(vxr_folder_parse_file(folder, folder->root, "depth.txt", folder->root));
     if (folder->count)
         return VXR_OK;
     folder->layout = VXR_LAYOUT_EUROC;

@@ -1,12 +1,13 @@
 /* A folder of depth images as a source of frames. */
 #include <voxrig/io/image_file.h>
 
-#include "folder.h"
+#include "folder_colour.h"
 #include "kinds.h"
 
 typedef struct folder_source {
     vxr_source base;
     vxr_folder folder;
+    vxr_folder_colour colour;
     size_t next;
 } folder_source;
 
@@ -42,7 +43,7 @@ static vxr_status find_sensor(folder_source *source)
 
 /* Only 3DMatch's and Replica's own names are trusted in the folder above, which may be anybody's,
  * and so huge that it is not listed. */
-static vxr_status find_calibration(const vxr_folder *folder, char **path)
+static vxr_status find_calibration(folder_source *source, const char **path)
 {
     static const char *const names[] = {"camera-intrinsics.txt",
                                         "intrinsics.txt",
@@ -51,26 +52,22 @@ static vxr_status find_calibration(const vxr_folder *folder, char **path)
                                         "camera_info.yaml",
                                         "cam_params.json",
                                         NULL};
-    VXR_TRY(vxr_folder_find(folder->inner, names, path));
-    if (!*path)
-        VXR_TRY(vxr_folder_find(folder->root, names, path));
-    static const char *const above[] = {"../camera-intrinsics.txt", "../cam_params.json"};
-    for (size_t i = 0; i < VXR_COUNT_OF(above) && !*path; i++) {
-        if (!(*path = vxr_path_join(folder->root, above[i])))
-            return VXR_ERROR_MEMORY;
-        if (!vxr_is_file(*path)) {
-            vxr_free(*path);
-            *path = NULL;
-        }
-    }
-    return VXR_OK;
+    static const char *const elsewhere[] = {"intrinsic/intrinsic_depth.txt", /* ScanNet */
+                                            "../camera-intrinsics.txt", "../cam_params.json", NULL};
+    char *found = NULL;
+    VXR_TRY(vxr_folder_find(source->folder.inner, names, &found));
+    if (!found)
+        VXR_TRY(vxr_folder_find(source->folder.root, names, &found));
+    *path = found;
+    return found ? vxr_paths_add(&source->base.files, found)
+                 : vxr_source_find_file(&source->base, source->folder.root, elsewhere, path);
 }
 
 static vxr_status find_intrinsics(vxr_source *base, const vxr_sensor *sensor,
                                   vxr_calibration *calibration)
 {
-    char *path = NULL;
-    VXR_TRY(find_calibration(&((folder_source *)base)->folder, &path));
+    const char *path;
+    VXR_TRY(find_calibration((folder_source *)base, &path));
     if (!path)
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "the camera's intrinsics are missing from %s: give %s or %s, "
@@ -79,7 +76,6 @@ static vxr_status find_intrinsics(vxr_source *base, const vxr_sensor *sensor,
                         sensor->name,
                         VXR_OPTION_SET(base->options.namer, "calibration", "fx,fy,cx,cy"),
                         VXR_OPTION_SET(base->options.namer, "calibration", "FILE"));
-    VXR_TRY(vxr_paths_add(&base->files, path));
     return vxr_calibration_read(
         path, calibration,
         VXR_OPTIONS(vxr_calibration_options, .width = sensor->intrinsics.width,
@@ -96,9 +92,13 @@ static vxr_status choose(vxr_source *base)
 
 static vxr_status place(vxr_source *base)
 {
-    vxr_folder *folder = &((folder_source *)base)->folder;
+    folder_source *source = (folder_source *)base;
+    vxr_folder *folder = &source->folder;
     VXR_TRY(vxr_folder_place(folder, &base->options));
-    return folder->has_poses ? vxr_folder_settle(folder, base) : vxr_source_ask_for_poses(base);
+    if (!folder->has_poses)
+        return vxr_source_ask_for_poses(base);
+    VXR_TRY(vxr_folder_settle(folder, base));
+    return vxr_folder_colour_find(&source->colour, folder, base);
 }
 
 vxr_status vxr_folder_settle(const vxr_folder *folder, vxr_source *source)
@@ -125,13 +125,17 @@ void vxr_folder_plan(const vxr_folder *folder, size_t index, vxr_pending *pendin
 static vxr_status plan(vxr_source *base, vxr_pending *pending)
 {
     folder_source *source = (folder_source *)base;
-    if (source->next < source->folder.count)
-        vxr_folder_plan(&source->folder, source->next++, pending);
+    if (source->next == source->folder.count)
+        return VXR_OK;
+    pending->index = source->next++;
+    vxr_folder_plan(&source->folder, pending->index, pending);
+    vxr_folder_colour_plan(&source->colour, &source->folder, pending);
     return VXR_OK;
 }
 
 static vxr_status decode(const vxr_source *base, vxr_pending *pending)
 {
+    VXR_TRY(vxr_folder_colour_decode(&((const folder_source *)base)->colour, pending));
     vxr_pixels *depth = &pending->observation.depth;
     const vxr_status status = vxr_image_file_read_into(pending->frame.name, depth);
     if (status != VXR_ERROR_ARGUMENT)
@@ -142,6 +146,7 @@ static vxr_status decode(const vxr_source *base, vxr_pending *pending)
 
 static void destroy(vxr_source *base)
 {
+    vxr_folder_colour_destroy(&((folder_source *)base)->colour);
     vxr_folder_destroy(&((folder_source *)base)->folder);
 }
 

@@ -12,8 +12,7 @@ static void set_pose(vxr_listed_image *image, const vxr_pose *pose)
     image->pose = *pose;
 }
 
-/* The last run of digits in an image's name. */
-static bool frame_number(const char *path, double *number)
+bool vxr_path_frame_number(const char *path, double *number)
 {
     const vxr_span stem = vxr_path_stem(path);
     const char *end = stem.start + stem.length;
@@ -33,7 +32,7 @@ static bool both_are_numbered(const vxr_folder *folder, const vxr_poses *poses)
         if (poses->items[i].time != floor(poses->items[i].time))
             return false;
     for (size_t i = 0; i < folder->count; i++)
-        if (!frame_number(folder->images[i].path, &number))
+        if (!vxr_path_frame_number(folder->images[i].path, &number))
             return false;
     return poses->timed;
 }
@@ -45,7 +44,7 @@ static size_t look_up_each(vxr_folder *folder, vxr_trajectory *trajectory)
         vxr_listed_image *image = &folder->images[i];
         double key = image->time;
         if (!folder->timed)
-            frame_number(image->path, &key);
+            vxr_path_frame_number(image->path, &key);
         image->posed = vxr_trajectory_find(trajectory, key, &image->pose) == VXR_LOOKUP_FOUND;
         found += image->posed;
     }
@@ -71,7 +70,10 @@ static vxr_status match_by_time(vxr_folder *folder, const vxr_poses *poses, cons
                           "frames' from %.3f to %.3f s; %s",
                           path, first, last, start, end, remedy);
     }
-    vxr_trajectory_destroy(&trajectory);
+    if (options->colour && folder->timed && !folder->trajectory)
+        folder->trajectory = trajectory;
+    else
+        vxr_trajectory_destroy(&trajectory);
     return status;
 }
 
@@ -109,7 +111,7 @@ static vxr_status match_by_id(vxr_folder *folder, const vxr_poses *poses, bool *
     for (size_t i = 0; i < folder->count; i++) {
         numbered_pose key;
         const numbered_pose *own =
-            frame_number(folder->images[i].path, &key.id)
+            vxr_path_frame_number(folder->images[i].path, &key.id)
                 ? bsearch(&key, sorted, poses->count, sizeof key, compare_ids)
                 : NULL;
         if (own)

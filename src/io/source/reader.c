@@ -26,7 +26,9 @@ struct vxr_reader {
     uint64_t taken;
     _Atomic uint64_t skipped, bad, position;
     char first_skipped[1024], first_bad[1024]; /* their names, and why */
-    bool some_lack_more;                       /* than a pose */
+    uint64_t colourless;
+    char first_colourless[1024];
+    bool some_lack_more; /* than a pose */
 
     /* What a peek has found. */
     bool has_peeked;
@@ -48,7 +50,9 @@ static int view_count(const vxr_sensor *sensor)
 static size_t image_bytes(const vxr_sensor *sensor)
 {
     const size_t pixels = (size_t)sensor->intrinsics.width * (size_t)sensor->intrinsics.height;
-    return (size_t)view_count(sensor) * pixels * vxr_format_size(sensor->format);
+    const vxr_intrinsics *colour = sensor->colour_intrinsics;
+    return (size_t)view_count(sensor) * pixels * vxr_format_size(sensor->format) +
+           (colour ? 3 * (size_t)colour->width * (size_t)colour->height : 0);
 }
 
 static int thread_count(const vxr_source *source)
@@ -145,6 +149,7 @@ static vxr_status plan_any(vxr_reader *reader, vxr_pending *pending)
     pending->frame = (vxr_recorded_frame){0};
     pending->observation = VXR_SIZED(vxr_observation);
     pending->lacks = NULL;
+    *pending->colour_trouble = '\0';
     pending->is_planned = false;
     if (reader->is_interrupted)
         return VXR_OK;
@@ -340,12 +345,35 @@ static vxr_status conclude(vxr_reader *reader)
         vxr_warn(source->options.listener,
                  "skipped %" PRIu64 " of %" PRIu64 " frames%s; the first is %s", skipped, all,
                  reader->some_lack_more ? "" : " for lack of a pose", reader->first_skipped);
+    if (reader->colourless)
+        vxr_warn(source->options.listener,
+                 "%" PRIu64 " of %" PRIu64 " frames are mapped without colour; the first is %s",
+                 reader->colourless, reader->taken, reader->first_colourless);
     if (bad)
         vxr_warn(source->options.listener,
                  "passed over %" PRIu64 " of %" PRIu64
                  " frames that cannot be read; the first is %s",
                  bad, all, reader->first_bad);
     return VXR_OK;
+}
+
+static void complete_colour(vxr_reader *reader, vxr_pending *pending)
+{
+    vxr_observation *observation = &pending->observation;
+    if (observation->colour_pose) {
+        pending->colour_pose =
+            vxr_pose_to_optical(observation->colour_pose, reader->source->options.axes);
+        observation->colour_pose = &pending->colour_pose;
+    }
+    if (observation->colour.data)
+        return;
+    observation->colour_pose = NULL;
+    observation->colour_delay = 0;
+    if (reader->colourless++ == 0)
+        snprintf(reader->first_colourless, sizeof reader->first_colourless, "%s: %s",
+                 pending->frame.name,
+                 *pending->colour_trouble ? pending->colour_trouble
+                                          : "no colour image goes with it");
 }
 
 static void complete(vxr_reader *reader, vxr_pending *pending)
@@ -358,6 +386,8 @@ static void complete(vxr_reader *reader, vxr_pending *pending)
     frame->observation = observation;
     if (view_count(&reader->source->sensors[frame->sensor]))
         frame->pose = vxr_pose_to_optical(&frame->pose, reader->source->options.axes);
+    if (reader->source->sensors[frame->sensor].colour_intrinsics)
+        complete_colour(reader, pending);
     observation->time = frame->time;
     observation->pose = &frame->pose;
     vxr_sensor_check_see(reader->sensors[frame->sensor].check, reader->source, observation);

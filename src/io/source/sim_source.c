@@ -9,7 +9,7 @@ typedef struct sim_source {
     vxr_source base;
     vxr_sim *sim;
     vxr_stream *stream;
-    vxr_image depth, views[2];
+    vxr_image depth, colour, views[2];
     vxr_stereo_calibration pair;
     sensor_name *names;
     int frames; /* of each camera */
@@ -30,6 +30,16 @@ static vxr_status plan(vxr_source *base, vxr_pending *pending)
     return vxr_sim_pose(source->sim, frame->sensor, frame->time, &frame->pose);
 }
 
+static vxr_status draw_colour(const sim_source *source, vxr_pending *pending)
+{
+    const vxr_recorded_frame *frame = &pending->frame;
+    VXR_TRY(vxr_colour_prepare(pending, vxr_sim_colour_intrinsics(source->sim)));
+    VXR_TRY(vxr_sim_colour(source->stream, source->sim, frame->sensor, frame->time, source->colour,
+                           NULL));
+    pending->observation.colour = pending->colour;
+    return vxr_image_download(source->stream, source->colour, &pending->colour);
+}
+
 static vxr_status decode(const vxr_source *base, vxr_pending *pending)
 {
     const sim_source *source = (const sim_source *)base;
@@ -37,6 +47,8 @@ static vxr_status decode(const vxr_source *base, vxr_pending *pending)
     const vxr_observation *observation = &pending->observation;
     vxr_stream *stream = source->stream;
     if (observation->depth.data) {
+        if (base->options.colour)
+            VXR_TRY(draw_colour(source, pending));
         VXR_TRY(
             vxr_sim_depth(stream, source->sim, frame->sensor, frame->time, source->depth, NULL));
         return vxr_image_download(stream, source->depth, &observation->depth);
@@ -51,6 +63,7 @@ static void destroy(vxr_source *base)
 {
     sim_source *source = (sim_source *)base;
     vxr_image_release(&source->depth);
+    vxr_image_release(&source->colour);
     vxr_image_release(&source->views[0]);
     vxr_image_release(&source->views[1]);
     vxr_stream_destroy(&source->stream);
@@ -64,7 +77,11 @@ static vxr_status list_sensors(sim_source *source, int cameras, int pairs)
     const vxr_intrinsics *lens = vxr_sim_intrinsics(source->sim);
     source->pair = (vxr_stereo_calibration){*lens, *lens, vxr_pose_identity()};
     source->pair.right_to_left.matrix[0][3] = vxr_sim_baseline(source->sim);
-    const vxr_sensor depth = {.format = VXR_U16, .depth_scale = 0.001};
+    vxr_sensor depth = {.format = VXR_U16, .depth_scale = 0.001};
+    if (base->options.colour) {
+        depth.colour_intrinsics = vxr_sim_colour_intrinsics(source->sim);
+        depth.colour_mounting = vxr_sim_colour_mounting(source->sim);
+    }
     const vxr_sensor stereo = {.kind = VXR_SENSOR_STEREO,
                                .format = VXR_U8,
                                .depth_scale = 1,
@@ -111,6 +128,10 @@ vxr_status vxr_sim_source_open(vxr_source **opened, const vxr_source *base, vxr_
     VXR_TRY(vxr_image_create(&source->depth, device, lens->width, lens->height, VXR_U16, NULL));
     for (int view = 0; view < 2; view++)
         VXR_TRY(vxr_image_create(&source->views[view], device, lens->width, lens->height, VXR_U8,
+                                 NULL));
+    const vxr_intrinsics *colour = vxr_sim_colour_intrinsics(source->sim);
+    if (base->options.colour)
+        VXR_TRY(vxr_image_create(&source->colour, device, colour->width, colour->height, VXR_U8C3,
                                  NULL));
     return list_sensors(source, cameras, rig->stereo_pairs);
 }

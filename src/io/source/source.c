@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/processor.h"
+#include "io/formats/poses/poses.h"
 #include "io/ros/message.h"
 
 static vxr_status check_topics(const vxr_recording_options *options)
@@ -59,6 +60,7 @@ vxr_status vxr_read_recording_options(vxr_recording_options *local,
                         VXR_OPTION(local->namer, "is_static"), VXR_OPTION(local->namer, "poses"),
                         VXR_OPTION(local->namer, "pose_topic"));
     local->struct_size = sizeof *local;
+    local->colour &= !local->no_colour;
     if (local->readings_only && !local->poses && !local->pose_topic)
         local->is_static = true;
     if (local->every == 0)
@@ -109,6 +111,36 @@ vxr_status vxr_source_note_file(vxr_source *source, const char *path)
     return path ? vxr_paths_add(&source->files, vxr_strdup(path)) : VXR_OK;
 }
 
+vxr_status vxr_source_find_file(vxr_source *source, const char *folder, const char *const *names,
+                                const char **path)
+{
+    for (*path = NULL; *names; names++) {
+        char *joined = vxr_path_join(folder, *names);
+        if (!joined || vxr_is_file(joined)) {
+            VXR_TRY(vxr_paths_add(&source->files, joined));
+            *path = joined;
+            break;
+        }
+        vxr_free(joined);
+    }
+    return VXR_OK;
+}
+
+vxr_status vxr_read_one_pose(const char *path, vxr_pose *pose, const vxr_recording_options *options)
+{
+    vxr_poses poses = {0};
+    vxr_status status = vxr_poses_read(
+        &poses, path,
+        VXR_OPTIONS(vxr_recording_options, .listener = options->listener, .namer = options->namer));
+    if (status == VXR_OK && poses.count != 1)
+        status = vxr_fail(VXR_ERROR_FORMAT, "%s holds %zu poses, and a mounting is one", path,
+                          poses.count);
+    if (status == VXR_OK)
+        *pose = poses.items->pose;
+    vxr_poses_destroy(&poses);
+    return status;
+}
+
 vxr_status vxr_source_blame(vxr_source *source, const char *key, vxr_status status)
 {
     if (status)
@@ -125,6 +157,7 @@ vxr_status vxr_source_refuse_topics(const vxr_source *source, const char *what)
                         : options->world_frame  ? "world_frame"
                         : options->body_frame   ? "body_frame"
                         : options->sensor_frame ? "sensor_frame"
+                        : options->colour_topic ? "colour_topic"
                                                 : NULL;
     if (!field)
         return VXR_OK;
@@ -210,6 +243,7 @@ vxr_status vxr_source_prepare(vxr_source *source, bool *placed)
     VXR_TRY(vxr_source_note_file(source, source->options.calibration));
     VXR_TRY(vxr_source_note_file(source, source->options.poses));
     VXR_TRY(vxr_source_note_file(source, source->options.mounting));
+    VXR_TRY(vxr_source_note_file(source, source->options.colour_mounting));
     if (source->calls->choose)
         VXR_TRY(source->calls->choose(source));
 
@@ -242,12 +276,12 @@ uint64_t vxr_source_frames(const vxr_source *source)
 void vxr_pending_release(void *pending)
 {
     vxr_pending *old = pending;
+    vxr_pixels_destroy(&old->colour);
     vxr_pixels_destroy(&old->own[0]);
     vxr_pixels_destroy(&old->own[1]);
     vxr_image_release(&old->pinned);
     vxr_free(old->message);
     vxr_free(old->details);
-    vxr_pixels_destroy(&old->colour);
     vxr_point_arrays_destroy(&old->cloud);
     *old = (vxr_pending){0};
 }

@@ -36,6 +36,8 @@ typedef struct vxr_pending {
     vxr_observation observation;
     vxr_point_arrays cloud;
     vxr_pixels colour;
+    vxr_pose colour_pose;
+    char colour_trouble[512]; /* why a frame lacks its colour; may be empty */
 
     /* The reader keeps the images in one of these. */
     vxr_pixels own[2];
@@ -125,6 +127,15 @@ vxr_status vxr_source_set_sensor(vxr_source *source, const vxr_sensor *sensor);
 /* Adds to source->files. `path` may be NULL. */
 vxr_status vxr_source_note_file(vxr_source *source, const char *path);
 
+/* The first of `names` (ended by NULL) that is a file in `folder`, now among source->files; or
+ * NULL. */
+vxr_status vxr_source_find_file(vxr_source *source, const char *folder, const char *const *names,
+                                const char **path);
+
+/* A pose file that holds just one. */
+vxr_status vxr_read_one_pose(const char *path, vxr_pose *pose,
+                             const vxr_recording_options *options);
+
 /* Returns `status`, and if that is a failure makes `key` the culprit. */
 vxr_status vxr_source_blame(vxr_source *source, const char *key, vxr_status status);
 
@@ -148,6 +159,21 @@ vxr_status vxr_source_prepare(vxr_source *source, bool *placed);
 
 uint64_t vxr_source_frames(const vxr_source *source);
 void vxr_pending_release(void *pending);
+
+/* Colour (colour.c) */
+
+/* The lens of a depth sensor's colour images: the options', or else the recording's `own`, or if
+ * that is NULL the depth's. */
+vxr_status vxr_source_colour_lens(vxr_source *source, const vxr_sensor *sensor,
+                                  const vxr_intrinsics *own, int width, int height,
+                                  vxr_intrinsics *lens);
+
+/* Gives pending->colour the lens's size. */
+vxr_status vxr_colour_prepare(vxr_pending *pending, const vxr_intrinsics *lens);
+
+/* Makes an 8-bit image of that size, gray or with alpha too, the observation's colour. */
+vxr_status vxr_colour_adopt(vxr_pending *pending, const vxr_intrinsics *lens,
+                            const vxr_pixels *image, const char *name);
 
 /* Depth images (depth.c) */
 
