@@ -150,6 +150,8 @@ static const option recording_options[] = {
     OPTION(FLAG, vxr_recording_options, colour),
     OPTION_AS("colour_intrinsics", TEXT, vxr_recording_options, colour_calibration),
     OPTION(TEXT, vxr_recording_options, colour_topic),
+    OPTION(TEXT, vxr_recording_options, colour_mounting),
+    OPTION(FLAG, vxr_recording_options, no_colour),
     {0},
 };
 OPTIONS_CONVERTER(recording)

@@ -250,8 +250,9 @@ class Map(Surface):
         player = Player(recording, self._options, self._is_settled, options)
         wanted = player.map_options()
         handle = self._settled(wanted)
-        if wanted.get("voxel", self._voxel) != self._voxel:
-            warn(f"voxel={wanted['voxel']} suits this recording, but the map's is {self._voxel}")
+        for name, own in ("voxel", self._voxel), ("surface", self.surface):
+            if wanted.get(name, own) != own:
+                warn(f"this recording asks for {name}={wanted[name]}, but the map has {name}={own}")
         try:
             return player.play(self._device, handle)
         finally:

@@ -119,6 +119,7 @@ class RecordingOptions(TypedDict, total=False):
     skip_bad: bool  # frames that cannot be read are counted and passed over
     reconnect: bool
     colour_intrinsics: Intrinsics | Path | ArrayLike | None  # a pinhole, or a file
+    colour_mounting: Path | None
     colour_topic: str | None
     no_colour: bool
     readings_only: bool  # needs no lens and no poses; for iterating

@@ -4,7 +4,7 @@ import math
 import os
 import time
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any
 
 from . import _core
 from ._arguments import Path, window
@@ -38,7 +38,7 @@ class Player:
         self._stages = Stages()
         self._kept: list[object] = [self._stages]
         stages = self._stages.take(options)
-        reading = cast(RecordingOptions, take(RecordingOptions, options))
+        reading = take(RecordingOptions, options)
         rays, clean_up = take(Rays, options), take(CleanUp, options)
         median, matching = options.pop("median", None), options.pop("matching", None)
         if (disparities := options.pop("disparities", None)) is not None:
@@ -49,7 +49,7 @@ class Player:
                 _core.player_open,
                 os.fsencode(path),
                 with_paths_encoded(options),
-                recording_choice(reading, can_use_colour=bool(map_options.get("surface"))),
+                recording_choice(reading),
                 map_options,
                 rays,
                 {os.fsencode(name): dict(own) for name, own in sensor_rays.items()},

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -77,14 +78,13 @@ class Observation:
         return self.sensor.depth_scale
 
 
-def recording_choice(given: RecordingOptions, can_use_colour: bool) -> _core.RecordingChoice:
+def recording_choice(given: Mapping[str, Any]) -> _core.RecordingChoice:
     options: dict[str, Any] = dict(given)
     fields = None
     if isinstance(options.get("intrinsics"), Intrinsics):
         fields = lens_fields(options.pop("intrinsics"))
     for name in "intrinsics", "colour_intrinsics":
         options[name] = _calibration(name, options.get(name))
-    options["colour"] = not options.pop("no_colour", False) and can_use_colour
     topics = options.pop("topic", None) or ()
     return with_paths_encoded(options), fields, (topics,) if isinstance(topics, str) else (*topics,)
 
@@ -149,7 +149,7 @@ class Recording:
 
     def _open(self) -> _core.Handle:
         try:
-            choice = recording_choice(self.options, can_use_colour=True)
+            choice = recording_choice({**self.options, "colour": True})
             return interruptibly(_core.recording_open, os.fsencode(self.path), choice)
         finally:
             pass_on_warnings()

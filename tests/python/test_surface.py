@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from support import command, saved
 
 import voxrig
 
@@ -123,3 +124,26 @@ def test_a_rig_takes_colour_from_its_own_camera(arrays):
             camera.push(arrays.put(depth), time, SIM.pose(time), colour=colour)
     assert by_hand.mesh().is_coloured.mean() > 0.8
     assert_allclose(rig.map.mesh().colours, by_hand.mesh().colours, atol=1)
+
+
+def test_a_coloured_recording_gives_the_commands_mesh(tmp_path):
+    SIM.record(tmp_path / "ball", frames=4)
+    folder = tmp_path / "ball/depth0"
+    outputs = "-o", tmp_path / "command.vxm", "--mesh", tmp_path / "command.ply"
+    command("map", folder, "--voxel", VOXEL, *outputs)
+    played, by_hand, plain = (voxrig.Map(VOXEL, surface=True) for _ in range(3))
+    played.add_recording(folder)
+    played.save_mesh(tmp_path / "python.ply")
+    assert (tmp_path / "python.ply").read_bytes() == (tmp_path / "command.ply").read_bytes()
+    assert saved(played, tmp_path) == (tmp_path / "command.vxm").read_bytes()
+
+    for seen in voxrig.Recording(folder):
+        assert_array_equal(seen.colour, SIM.colour(seen.time))
+        colour = {"colour_intrinsics": seen.colour_intrinsics, "colour_pose": seen.colour_pose}
+        frame = seen.depth, seen.camera, seen.pose
+        by_hand.add_depth(*frame, depth_scale=seen.depth_scale, colour=seen.colour, **colour)
+    assert saved(by_hand, tmp_path) == saved(played, tmp_path)
+
+    plain.add_recording(folder, no_colour=True)
+    assert played.mesh().is_coloured.mean() > 0.8 and not plain.mesh().is_coloured.any()
+    assert next(iter(voxrig.Recording(folder, no_colour=True))).colour is None
