@@ -153,6 +153,9 @@ static void a_frame_takes_the_nearest_colour_and_its_pose(void **state)
         assert_near(seen->colour_delay, 0.01 * expected[i] - 0.1 * depth_steps[i]);
         assert_pose(seen->colour_pose, 0.1 * expected[i], 0, 0, 0);
     }
+    assert_ok(open_bag(bag.path, COLOUR(.axes = VXR_AXES_ROS)));
+    const vxr_observation *turned = next();
+    assert_near(turned->colour_pose->matrix[0][2], turned->pose->matrix[0][2]);
     assert_ok(open_bag(bag.path, OPTIONS()));
     assert_true(!sensor()->colour_intrinsics && !next()->colour.data);
     vxr_recording_close(&recording);
@@ -198,6 +201,25 @@ static void colour_that_cannot_be_placed_is_named_and_left_out(void **state)
         assert_null(next()->colour.data);
         assert_contains(warnings, is_mounted ? "colour_calibration" : "colour_topic");
     }
+}
+
+static void a_file_places_colour_and_a_bad_picture_costs_no_frame(void **state)
+{
+    (void)state;
+    const char *file = test_path("colour.txt");
+    test_write_text(file, "1 0 0 0.05\n0 1 0 0\n0 0 1 0\n0 0 0 1\n");
+    bag_writer bag = begin_depth();
+    bag_camera_info(&bag, at_step("/webcam/camera_info", "webcam", 0), small_camera);
+    add_colour(&bag, "/webcam/image", "webcam", 0, 3);
+    bag_image(&bag, at_step("/webcam/image", "webcam", 1), "rgb8", &(vxr_pixels){0});
+    add_depth(&bag, 0);
+    add_depth(&bag, 1);
+    assert_ok(open_bag(ended(&bag), COLOUR(.is_static = true, .colour_mounting = file)));
+    assert_pose(sensor()->colour_mounting, 0.05, 0, 0, 0);
+    assert_true(next()->colour.data && !*warnings);
+    assert_null(next()->colour.data);
+    assert_null(next());
+    assert_contains(warnings, "in its colour, the image is empty");
 }
 
 static void a_realsense_places_its_colour_by_its_extrinsics(void **state)
@@ -322,6 +344,7 @@ int main(void)
         BAG_TEST(a_frame_takes_the_nearest_colour_and_its_pose),
         BAG_TEST(colour_comes_from_the_camera_beside_the_depth),
         BAG_TEST(colour_that_cannot_be_placed_is_named_and_left_out),
+        BAG_TEST(a_file_places_colour_and_a_bad_picture_costs_no_frame),
         BAG_TEST(a_realsense_places_its_colour_by_its_extrinsics),
         BAG_TEST(a_stereo_pair_maps_its_wall),
         BAG_TEST(raw_views_are_placed_by_their_rectification),

@@ -4,7 +4,7 @@
 #include "source.h"
 
 static vxr_status read_lens(vxr_source *source, const char *text, int width, int height,
-                            vxr_intrinsics *lens)
+                            bool is_rectified, vxr_intrinsics *lens)
 {
     const vxr_recording_options *options = &source->options;
     vxr_calibration calibration = VXR_SIZED(vxr_calibration);
@@ -12,7 +12,8 @@ static vxr_status read_lens(vxr_source *source, const char *text, int width, int
     VXR_TRY(
         vxr_calibration_read(text, &calibration,
                              VXR_OPTIONS(vxr_calibration_options, .width = width, .height = height,
-                                         .listener = options->listener, .namer = options->namer)));
+                                         .rectified = is_rectified, .listener = options->listener,
+                                         .namer = options->namer)));
     *lens = calibration.intrinsics;
     return VXR_OK;
 }
@@ -41,13 +42,13 @@ static vxr_status borrow_lens(const vxr_source *source, const vxr_sensor *sensor
 
 vxr_status vxr_source_colour_lens(vxr_source *source, const vxr_sensor *sensor,
                                   const vxr_intrinsics *own, int width, int height,
-                                  vxr_intrinsics *lens)
+                                  bool is_rectified, vxr_intrinsics *lens)
 {
     const char *given = source->options.colour_calibration;
     if (!given && !own)
         return borrow_lens(source, sensor, width, height, lens);
     if (given)
-        VXR_TRY(read_lens(source, given, width, height, lens));
+        VXR_TRY(read_lens(source, given, width, height, is_rectified, lens));
     else
         *lens = *own;
     return vxr_blame("the colour",

@@ -150,7 +150,7 @@ static vxr_status find_lens(vxr_folder_colour *colour, const char *root, vxr_sou
             path, &own,
             VXR_OPTIONS(vxr_calibration_options, .listener = source->options.listener)));
     return vxr_source_colour_lens(source, source->sensors, path ? &own.intrinsics : NULL, width,
-                                  height, &colour->lens);
+                                  height, false, &colour->lens);
 }
 
 static vxr_status find_mounting(vxr_folder_colour *colour, const char *root, vxr_source *source)

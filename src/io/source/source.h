@@ -166,7 +166,7 @@ void vxr_pending_release(void *pending);
  * that is NULL the depth's. */
 vxr_status vxr_source_colour_lens(vxr_source *source, const vxr_sensor *sensor,
                                   const vxr_intrinsics *own, int width, int height,
-                                  vxr_intrinsics *lens);
+                                  bool is_rectified, vxr_intrinsics *lens);
 
 /* Gives pending->colour the lens's size. */
 vxr_status vxr_colour_prepare(vxr_pending *pending, const vxr_intrinsics *lens);

@@ -34,7 +34,7 @@ static int merit_of(const colour_search *search, const vxr_surveyed *pictures)
     if (!vxr_find_extrinsics(search->survey, search->tree, search->options->axes, search->depth,
                              pictures, &pose) ||
         vxr_pose_distance(&pose, &here) > furthest || pose.matrix[2][2] < least_cosine)
-        return -1;
+        return search->options->colour_mounting ? 0 : -1;
     return IS_COLOUR * (pictures->shape.format != VXR_U8) +
            SAME_VIEW * (vxr_pose_distance(&pose, &here) < 1e-4) +
            2 * vxr_shared_parts(pictures->name, search->depth->name) +
@@ -79,35 +79,23 @@ static vxr_status find_named(const colour_search *search, vxr_surveyed **named)
                     choices.count ? choices.text : "nothing, since no topic has any");
 }
 
-/* Pictures in the depth's own frame and size, with no CameraInfo, are taken to be registered. */
+/* Pictures in the depth's own frame, with no CameraInfo, are taken to be aligned with it. */
 static vxr_status find_lens(const colour_search *search, const vxr_surveyed *pictures,
-                            const vxr_sensor *sensor, vxr_intrinsics *lens)
+                            vxr_source *source, const vxr_sensor *sensor, vxr_intrinsics *lens)
 {
-    const vxr_recording_options *options = search->options;
     const vxr_surveyed *info = vxr_survey_related_info(search->survey, pictures);
-    const vxr_pixels *shape = &pictures->shape;
     const bool is_rectified = vxr_topic_is_rectified(pictures->name);
-    if (options->colour_calibration) {
-        vxr_calibration calibration = VXR_SIZED(vxr_calibration);
-        VXR_TRY(
-            vxr_calibration_read(options->colour_calibration, &calibration,
-                                 VXR_OPTIONS(vxr_calibration_options, .listener = options->listener,
-                                             .namer = options->namer, .rectified = is_rectified)));
-        *lens = calibration.intrinsics;
-    } else if (info && info->usable) {
-        *lens = is_rectified ? info->camera.rectified : info->camera.raw;
-    } else if (pictures->frame == search->depth->frame &&
-               shape->width == sensor->intrinsics.width &&
-               shape->height == sensor->intrinsics.height) {
-        *lens = sensor->intrinsics;
-    } else {
+    const vxr_intrinsics *own = !info || !info->usable ? NULL
+                                : is_rectified         ? &info->camera.rectified
+                                                       : &info->camera.raw;
+    if (!own && !source->options.colour_calibration && pictures->frame != search->depth->frame)
         return vxr_fail(VXR_ERROR_ARGUMENT, "no CameraInfo calibrates it; give %s",
-                        VXR_OPTION(options->namer, "colour_calibration"));
-    }
-    return vxr_intrinsics_fit(lens, shape->width, shape->height, options->listener);
+                        VXR_OPTION(source->options.namer, "colour_calibration"));
+    return vxr_source_colour_lens(source, sensor, own, pictures->shape.width,
+                                  pictures->shape.height, is_rectified, lens);
 }
 
-vxr_status vxr_find_colour(const vxr_survey *survey, vxr_tf_tree *tree, const vxr_source *source,
+vxr_status vxr_find_colour(const vxr_survey *survey, vxr_tf_tree *tree, vxr_source *source,
                            vxr_sensor *sensor, vxr_partner_geometry *geometry)
 {
     const vxr_recording_options *options = &source->options;
@@ -128,7 +116,8 @@ vxr_status vxr_find_colour(const vxr_survey *survey, vxr_tf_tree *tree, const vx
     }
 
     /* Colour that nobody asked for by name is not worth the map. */
-    const vxr_status status = find_lens(&search, pictures, sensor, &geometry->colour_intrinsics);
+    const vxr_status status =
+        find_lens(&search, pictures, source, sensor, &geometry->colour_intrinsics);
     if (status == VXR_ERROR_MEMORY || options->colour_topic || options->colour_calibration)
         VXR_TRY(vxr_blame(pictures->name, status));
     if (status != VXR_OK) {
@@ -136,12 +125,13 @@ vxr_status vxr_find_colour(const vxr_survey *survey, vxr_tf_tree *tree, const vx
                  vxr_message());
         return VXR_OK;
     }
-    if (!vxr_find_extrinsics(survey, tree, options->axes, depth, pictures,
-                             &geometry->colour_mounting)) {
+    if (!options->colour_mounting && !vxr_find_extrinsics(survey, tree, options->axes, depth,
+                                                          pictures, &geometry->colour_mounting)) {
         geometry->colour_mounting = vxr_pose_identity();
         vxr_warn(options->listener,
-                 "no fixed transforms join %s to %s; they are taken to be in one place",
-                 pictures->name, depth->name);
+                 "no fixed transforms join %s to %s; they are taken to be in one place, unless %s "
+                 "says otherwise",
+                 pictures->name, depth->name, VXR_OPTION(options->namer, "colour_mounting"));
     }
     depth->partner = pictures;
     sensor->colour_intrinsics = &geometry->colour_intrinsics;

@@ -6,7 +6,7 @@
 static const double least_reach = 0.15, reach_margin = 1.25;
 
 /* Seconds between a frame and its partner's picture, at most. */
-static const double same_exposure = 0.002, moving_colour = 0.05, still_colour = 0.25;
+static const double same_exposure = 0.002, moving_colour = 0.05, still_colour = 0.5;
 
 void vxr_sensor_stream_start(vxr_sensor_stream *stream, const vxr_survey *survey,
                              const vxr_source *source, const vxr_pose_feed *poses, int sensor)
@@ -24,7 +24,6 @@ void vxr_sensor_stream_start(vxr_sensor_stream *stream, const vxr_survey *survey
         return;
     stream->time_offset = source->time_offset;
     stream->has_sweeps = topic->sweep > 0;
-    stream->axes = source->options.axes;
     if (topic->partner && !topic->is_picture)
         stream->reach = stream->partner_reach;
     else if (stream->has_sweeps)
@@ -64,14 +63,12 @@ static void find_motion(const vxr_sensor_stream *stream, const vxr_pose_feed *po
 static void place_colour(const vxr_sensor_stream *stream, const vxr_pose_feed *poses,
                          const vxr_queued_frame *frame, double time, vxr_pending *pending)
 {
-    vxr_pose *pose = &((vxr_reading_plan *)pending->details)->colour_pose;
+    vxr_pose *pose = &pending->colour_pose;
     const vxr_tf_moment moment = {time, frame->message.ros.received};
     pending->observation.colour_delay = time - frame->turn.time;
     if (stream->reach > 0 && time != frame->turn.time &&
-        vxr_pose_feed_find(poses, frame->turn.sensor, moment, 0, pose) == VXR_TF_FOUND) {
-        *pose = vxr_pose_to_optical(pose, stream->axes);
+        vxr_pose_feed_find(poses, frame->turn.sensor, moment, 0, pose) == VXR_TF_FOUND)
         pending->observation.colour_pose = pose;
-    }
 }
 
 static const char *find_lack(const vxr_pose_feed *poses, const vxr_queued_frame *frame,

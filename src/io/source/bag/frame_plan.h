@@ -11,10 +11,9 @@ typedef struct vxr_sensor_stream {
     const vxr_surveyed *topic;
     const vxr_depth_units *units; /* NULL if its frames all have the sensor's */
     double largest_unit;
-    double reach;       /* seconds before and after a frame's stamp for which it needs poses */
-    bool has_sweeps;    /* whose motion can be corrected */
-    double time_offset; /* that the reader adds to the frames' own times */
-    vxr_axes axes;
+    double reach;         /* seconds before and after a frame's stamp for which it needs poses */
+    bool has_sweeps;      /* whose motion can be corrected */
+    double time_offset;   /* that the reader adds to the frames' own times */
     double partner_reach; /* and within which its partner's picture must lie */
     vxr_stamps seen;
     uint64_t given;

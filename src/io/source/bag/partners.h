@@ -32,7 +32,7 @@ vxr_status vxr_calibrate_pair(const vxr_survey *survey, vxr_tf_tree *tree, vxr_s
 /* Colour (colour_topics.c) */
 
 /* Gives a depth sensor its colour camera, and its topic a partner, if the bag has one. */
-vxr_status vxr_find_colour(const vxr_survey *survey, vxr_tf_tree *tree, const vxr_source *source,
+vxr_status vxr_find_colour(const vxr_survey *survey, vxr_tf_tree *tree, vxr_source *source,
                            vxr_sensor *sensor, vxr_partner_geometry *geometry);
 
 #endif

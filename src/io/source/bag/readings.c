@@ -23,16 +23,19 @@ static vxr_status decode_points(const vxr_reading_plan *plan, vxr_pending *pendi
     return VXR_OK;
 }
 
+/* A picture that cannot be read costs the frame only its colour. */
 static vxr_status decode_colour(const vxr_reading_plan *plan, const vxr_intrinsics *camera,
                                 vxr_pending *pending)
 {
-    vxr_pixels *colour = &pending->colour;
-    if (colour->width != camera->width || colour->height != camera->height) {
-        vxr_pixels_destroy(colour);
-        VXR_TRY(vxr_pixels_create(colour, camera->width, camera->height, VXR_U8C3));
-    }
-    pending->observation.colour = *colour;
-    return vxr_blame("its colour", vxr_message_picture(&plan->picture, colour));
+    VXR_TRY(vxr_colour_prepare(pending, camera));
+    const vxr_status status = vxr_message_picture(&plan->picture, &pending->colour);
+    if (status == VXR_OK)
+        pending->observation.colour = pending->colour;
+    if (!vxr_is_damage(status))
+        return status;
+    snprintf(pending->colour_trouble, sizeof pending->colour_trouble, "in its colour, %s",
+             vxr_message());
+    return VXR_OK;
 }
 
 static vxr_status decode(const vxr_sensor *sensor, vxr_pending *pending)

@@ -16,7 +16,6 @@ typedef struct vxr_reading_plan {
     bool is_carried;         /* into its sensor's frame, by this: */
     vxr_pose to_sensor;
     bool drops_times;
-    vxr_pose colour_pose;
     size_t motion_count;
     vxr_timed_pose motion[VXR_SWEEP_POSES];
 } vxr_reading_plan;
