@@ -16,28 +16,28 @@ typedef struct vxr_surveyed vxr_surveyed;
 struct vxr_surveyed {
     const char *name;
     vxr_message_kind kind;
+    bool usable;     /* a message gave depth, points, a camera or extrinsics */
+    bool is_picture; /* and not depth; looked into only where pictures are wanted */
+    bool has_had_points;
     uint64_t messages;
-    bool usable;         /* a message gave depth, points, a camera or a scale */
-    char *problem;       /* or why the first did not */
-    vxr_frame_id *frame; /* if it is usable, and has a header */
+    char *problem;       /* why it is not usable */
+    vxr_frame_id *frame; /* if it is usable or a picture, and has a header */
 
     /* Readings. */
     vxr_stamps stamps;
     vxr_clock_record clock;
     double first_received, last_received;
     vxr_pixels shape;
-    bool is_picture; /* and not depth; looked into only where pictures are wanted */
-    int refusals;    /* of whole images, as not depth */
-    bool has_had_points;
     double sweep; /* the most seconds from a stamp to its points; 0 if they have no times */
     const char *unused_time; /* a field of the points */
-    int sensor;              /* which of the source's it is, once they are chosen; else -1 */
     vxr_surveyed *partner;   /* a sensor's; see partners.h */
     int partner_number;      /* if it is one; else -1 */
+    int sensor;              /* which of the source's it is, once they are chosen; else -1 */
+    int refusals;            /* of whole images, as not depth */
 
     /* Cameras. */
-    vxr_camera_info camera;
     bool camera_varies;
+    vxr_camera_info camera;
     vxr_pose extrinsics;
     vxr_depth_units units; /* images may state them too */
 
