@@ -105,8 +105,8 @@
     byId('slice').click();
     slide('bottom', byId('top').value - 1);
     await look();
-    seen.free = near([165, 222, 190]);
-    seen.unknown = near([180, 181, 193]);
+    seen.free = near([154, 211, 178]);
+    seen.unknown = near([165, 167, 179]);
     seen.occupied = near([30, 32, 40]);
     seen.slice_height = parseFloat(byId('top-height').textContent);
     measure('slice');

@@ -3,8 +3,13 @@
 #include <string.h>
 
 enum {
-    SPECK = 12 /* the area of an island that only clutters a picture, in faces of a voxel */
+    SPECK = 12, /* the area of an island that only clutters a picture, in faces of a voxel */
+    BEARINGS = 32,
 };
+
+/* Furniture is lower than the first, and further than the second inside the map's outline. */
+#define FURNITURE_HEIGHT 1.2
+#define WALL_DEPTH 0.12
 
 static vxr_status make_mesh(const vxr_saved_map *map, const vxr_mesh_setting *setting,
                             vxr_mesh **mesh)
@@ -40,6 +45,27 @@ static vxr_drawn_vertex drawn_vertex(const vxr_drawn_mesh *drawn, size_t index,
     return vertex;
 }
 
+static void find_furniture(vxr_drawn_mesh *drawn, const vxr_mesh_setting *setting)
+{
+    const vxr_view *view = setting->view;
+    const float voxel = (float)setting->shell->voxel;
+    vxr_drawn_vertex *const first = drawn->vertices, *const end = first + drawn->vertex_count;
+    for (vxr_drawn_vertex *vertex = first; vertex < end; vertex++)
+        vertex->is_furniture =
+            vxr_dot(vertex->place, view->up) < view->low + FURNITURE_HEIGHT / voxel;
+    for (int i = 0; i < BEARINGS; i++) {
+        const vxr_vector outward =
+            vxr_turned(view->along_walls, vxr_cross(view->up, view->along_walls),
+                       i * 360 * VXR_DEGREE / BEARINGS);
+        float outermost = -INFINITY;
+        for (const vxr_drawn_vertex *vertex = first; vertex < end; vertex++)
+            outermost = VXR_MAX(outermost, vxr_dot(vertex->place, outward));
+        const float wall = outermost - fmaxf(WALL_DEPTH / voxel, 3);
+        for (vxr_drawn_vertex *vertex = first; vertex < end; vertex++)
+            vertex->is_furniture &= vxr_dot(vertex->place, outward) < wall;
+    }
+}
+
 vxr_status vxr_drawn_mesh_create(vxr_drawn_mesh *drawn, const vxr_saved_map *map,
                                  const vxr_mesh_setting *setting)
 {
@@ -63,6 +89,7 @@ vxr_status vxr_drawn_mesh_create(vxr_drawn_mesh *drawn, const vxr_saved_map *map
         drawn->is_coloured |= mesh->colours[i][3] != 0;
     for (size_t i = 0; i < mesh->vertex_count; i++)
         drawn->vertices[i] = drawn_vertex(drawn, i, setting);
+    find_furniture(drawn, setting);
     return VXR_OK;
 }
 

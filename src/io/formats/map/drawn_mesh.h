@@ -10,7 +10,8 @@
 /* The page gets these as they are. */
 typedef struct vxr_drawn_vertex {
     vxr_vector place;
-    int8_t normal[4];  /* 127 long */
+    int8_t normal[3];  /* 127 long */
+    bool is_furniture; /* and so is not taken off when it is seen from behind, as a wall is */
     uint8_t colour[4]; /* the last is 255 if a camera saw it, and so has lit it already */
 } vxr_drawn_vertex;
 

@@ -11,6 +11,7 @@ enum {
     CAMERAS_ON_A_PATH = 6,
     LONGEST_BAR = 240,
     BACKGROUND = 250,
+    BACKGROUND_OF_COLOURS = 224, /* so that white things stand out */
 };
 
 #define LETTER_UNIT 1.7F /* pixels; a letter is 5 by 9 of these */
@@ -60,6 +61,11 @@ static double round_metres(const vxr_picture *picture)
 
 /* The ground */
 
+static int ground_level(const vxr_picture *picture)
+{
+    return picture->mesh.is_coloured || picture->voxel_colours ? BACKGROUND_OF_COLOURS : BACKGROUND;
+}
+
 /* Lines along one of the ground's axes; `across` is the other. */
 static void draw_grid_lines(const vxr_picture *picture, vxr_vector along, vxr_vector across)
 {
@@ -72,10 +78,12 @@ static void draw_grid_lines(const vxr_picture *picture, vxr_vector along, vxr_ve
     middle =
         vxr_moved(middle, view->toward_eye,
                   (view->low - vxr_dot(middle, view->up)) / vxr_dot(view->toward_eye, view->up));
+    const float level = (float)ground_level(picture);
+    const pen ink = {{level - 28, level - 25, level - 19}, 1.2F};
     const int reach = (int)((width + height) / spacing);
     for (int i = -reach; i <= reach; i++) {
         const vxr_vector through = vxr_moved(middle, across, i * spacing);
-        draw_line(&picture->pixels, (pen){{222, 225, 231}, 1.2F},
+        draw_line(&picture->pixels, ink,
                   vxr_picture_project(picture, vxr_moved(through, along, -width - height)),
                   vxr_picture_project(picture, vxr_moved(through, along, width + height)));
     }
@@ -83,7 +91,7 @@ static void draw_grid_lines(const vxr_picture *picture, vxr_vector along, vxr_ve
 
 void vxr_picture_draw_ground(vxr_picture *picture)
 {
-    memset(picture->pixels.data, BACKGROUND,
+    memset(picture->pixels.data, ground_level(picture),
            picture->pixels.pitch * (size_t)picture->pixels.height);
     const vxr_vector east = picture->view.along_walls, north = vxr_cross(picture->view.up, east);
     draw_grid_lines(picture, east, north);

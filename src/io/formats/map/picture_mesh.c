@@ -1,4 +1,5 @@
-/* Draws the triangles that face the eye, which takes off the ceiling and the near walls. */
+/* Draws the triangles that face the eye, which takes off the ceiling and the near walls, and also
+ * the backs of furniture. */
 #include "picture.h"
 
 typedef struct corner {
@@ -7,12 +8,13 @@ typedef struct corner {
     float facing; /* how much its normal points at the eye */
 } corner;
 
-static corner corner_of(const vxr_canvas *canvas, const vxr_drawn_vertex *vertex)
+/* `side` is 1 for its front and -1 for its back. */
+static corner corner_of(const vxr_canvas *canvas, const vxr_drawn_vertex *vertex, float side)
 {
     const vxr_vector at = vxr_picture_project(canvas->picture, vertex->place);
-    const vxr_vector normal = vxr_vertex_normal(vertex);
+    const vxr_vector normal = vxr_scaled(vxr_vertex_normal(vertex), side);
     const float sun = vxr_dot(normal, canvas->light);
-    const float light = vertex->colour[3] ? 1 + 0.2F * sun : 0.7F + 0.4F * sun;
+    const float light = vertex->colour[3] ? 0.95F + 0.15F * sun : 0.7F + 0.4F * sun;
     return (corner){
         {at.x * VXR_SAMPLES, at.y * VXR_SAMPLES, at.z},
         vxr_scaled((vxr_vector){vertex->colour[0], vertex->colour[1], vertex->colour[2]}, light),
@@ -48,13 +50,10 @@ static void span_of(float a, float b, float c, int count, int *first, int *end)
     *end = (int)floorf(VXR_CLAMP(fmaxf(fmaxf(a, b), c) + 0.5F, 0, count));
 }
 
+/* Its corners go anticlockwise. */
 static void draw_triangle(const vxr_canvas *canvas, const corner corners[3])
 {
     const vxr_vector a = corners[0].at, b = corners[1].at, c = corners[2].at;
-    /* A bump in a near wall may face the eye, but its normals, which are smoother, do not. */
-    if (signed_area(a, b, c.x, c.y) <= 0 ||
-        corners[0].facing + corners[1].facing + corners[2].facing < -0.6F)
-        return;
     int left, right, top, bottom;
     span_of(a.x, b.x, c.x, canvas->width, &left, &right);
     span_of(a.y, b.y, c.y, canvas->height, &top, &bottom);
@@ -75,9 +74,20 @@ void vxr_canvas_draw_mesh(const vxr_canvas *canvas)
 {
     const vxr_drawn_mesh *mesh = &canvas->picture->mesh;
     for (size_t i = 0; i < mesh->triangle_count; i++) {
-        corner corners[3];
-        for (int k = 0; k < 3; k++)
-            corners[k] = corner_of(canvas, &mesh->vertices[mesh->triangles[i][k]]);
-        draw_triangle(canvas, corners);
+        const vxr_drawn_vertex *a = &mesh->vertices[mesh->triangles[i][0]],
+                               *b = &mesh->vertices[mesh->triangles[i][1]],
+                               *c = &mesh->vertices[mesh->triangles[i][2]];
+        const bool is_furniture = a->is_furniture && b->is_furniture && c->is_furniture;
+        const corner front[3] = {corner_of(canvas, a, 1), corner_of(canvas, b, 1),
+                                 corner_of(canvas, c, 1)};
+        const bool faces_eye =
+            signed_area(front[0].at, front[1].at, front[2].at.x, front[2].at.y) > 0;
+        /* A bump in a near wall may face the eye, but its normals, which are smoother, do not. */
+        const bool is_bump = front[0].facing + front[1].facing + front[2].facing < -0.6F;
+        if (faces_eye && (is_furniture || !is_bump))
+            draw_triangle(canvas, front);
+        else if (is_furniture)
+            draw_triangle(canvas, (corner[]){corner_of(canvas, c, -1), corner_of(canvas, b, -1),
+                                             corner_of(canvas, a, -1)});
     }
 }

@@ -2,6 +2,7 @@
 // shaded. The depth of a pixel is its range from the eye, as a share of the farthest.
 
 const BACKGROUND = 250 / 255;
+const BACKGROUND_OF_COLOURS = 224 / 255; // so that white things stand out
 
 class Renderer {
   constructor(gl, scene) {
@@ -12,7 +13,8 @@ class Renderer {
     this.mesh = this.uploadMesh();
     gl.enable(gl.DEPTH_TEST);
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
-    gl.clearColor(BACKGROUND, BACKGROUND, BACKGROUND, 1);
+    const ground = scene.hasColour || scene.paints.length ? BACKGROUND_OF_COLOURS : BACKGROUND;
+    gl.clearColor(ground, ground, ground, 1);
   }
 
   newArray() {
@@ -113,7 +115,6 @@ class Renderer {
       farthest: Math.hypot(...moved(view.eye, scene.centre, -1)) + scene.radius,
     };
     Object.assign(this, {view, asSurface});
-    gl[cutaway && asSurface ? 'enable' : 'disable'](gl.CULL_FACE);
     this.look(asSurface ? 'mesh' : 'voxel', {
       '1f': {halfSide: side / 2, cutaway: Number(cutaway), painted: scene.paints.length},
       '2fv': {heights, colourRange: scene.colourRange},
@@ -157,7 +158,6 @@ class Renderer {
     }
     this.look('slice', {'1i': {states: 2}, '3fv': {corner: slice.corner, sides: slice.sides.flat()}});
     gl.bindVertexArray(null);
-    gl.disable(gl.CULL_FACE);
     gl.enable(gl.BLEND);
     gl.depthMask(false);
     gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);

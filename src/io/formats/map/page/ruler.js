@@ -13,12 +13,14 @@ function rangeToMesh({vertices, corners, up}, {heights, cutaway}, eye, ray) {
       along[i] = vertices[at] * x + vertices[at + 1] * y + vertices[at + 2] * z - start;
     return along;
   });
+  const bytes = new Uint8Array(vertices.buffer);
+  const showsBack = vertex => !cutaway || bytes[4 * VERTEX_FLOATS * vertex + FURNITURE_AT];
   let nearest = Infinity;
   for (let i = 0; i < corners.length; i += 3) {
     const a = corners[i], b = corners[i + 1], c = corners[i + 2];
     const u = xs[b] * ys[c] - ys[b] * xs[c], v = xs[c] * ys[a] - ys[c] * xs[a];
     const w = xs[a] * ys[b] - ys[a] * xs[b];
-    if (!(Math.min(u, v, w) >= 0 || (!cutaway && Math.max(u, v, w) <= 0))) continue;
+    if (!(Math.min(u, v, w) >= 0 || (Math.max(u, v, w) <= 0 && showsBack(a)))) continue;
     const range = (u * ranges[a] + v * ranges[b] + w * ranges[c]) / (u + v + w);
     const height = dot(moved(eye, ray, range), up);
     if (range > 1 && range < nearest && height >= heights[0] && height <= heights[1])

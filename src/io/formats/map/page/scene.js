@@ -14,8 +14,8 @@ const turned = (from, to, angle) => moved(scaled(from, Math.cos(angle)), to, Mat
 // A voxel is three 16-bit indices, then its normal in three bytes, and one that the page ignores.
 const VOXEL_WORDS = 5;
 
-// A vertex is three floats, then its normal and its colour in four bytes each.
-const VERTEX_FLOATS = 5;
+// A vertex is three floats, its normal in three bytes, one for furniture, and four of colour.
+const VERTEX_FLOATS = 5, FURNITURE_AT = 15;
 
 function takeBytes(id) {
   const text = atob(element(id).textContent);

@@ -7,7 +7,7 @@ const SLICE_PIXELS = 1024; // at most, to a side
 // Red, green, blue and opacity.
 const STATE_PAINTS = {
   free: [96, 200, 140, 0.55],
-  unknown: [150, 152, 168, 0.7],
+  unknown: [140, 142, 160, 0.7],
   occupied: [30, 32, 40, 1],
 };
 
