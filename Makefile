@@ -19,7 +19,7 @@ configure:
 	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 
 demo: all
-	@$(BUILD)/voxrig demo -o $(BUILD)/demo.html -o $(BUILD)/demo.png
+	@$(BUILD)/voxrig demo --surface --voxel 0.02 -o $(BUILD)/demo.html -o $(BUILD)/demo.png
 
 test: configure
 	@$(build)

@@ -10,7 +10,7 @@ static vxr_status open_simulator(cli_playing *self, int frames)
     cli *cli = self->cli;
     vxr_rig_player_options options = self->mapping.player;
     if (!options.median && !options.clean_up)
-        options.median = 5;
+        options.median = self->mapping.map.surface ? 3 : 5; /* 5 would wear thin legs away */
     options.stops_at_failure = options.is_timed = true;
     options.recording = cli_recording_options(cli, &self->recording);
 
@@ -26,7 +26,9 @@ static vxr_status open_simulator(cli_playing *self, int frames)
     VXR_TRY(cli_open_device(cli));
     cli_note(cli, "%d noisy depth cameras and a stereo pair look round a simulated room",
              DEPTH_CAMERAS);
-    const vxr_sim_options *sim = VXR_OPTIONS(vxr_sim_options, .cameras = DEPTH_CAMERAS + 1);
+    /* A rolling ball would leave a trail in the surface. */
+    const vxr_sim_options *sim = VXR_OPTIONS(vxr_sim_options, .cameras = DEPTH_CAMERAS + 1,
+                                             .still = self->mapping.map.surface);
     return vxr_rig_player_open_sim(
         &self->player, cli->device,
         VXR_OPTIONS(vxr_sim_rig, .sim = sim, .stereo_pairs = 1, .frames = frames), &options);
@@ -37,10 +39,10 @@ static int run(cli *cli)
     cli_playing self = {cli, .is_one_job = true,
                         .recording.options = VXR_SIZED(vxr_recording_options)};
     cli_map_outputs *outputs = &self.outputs;
-    int frames = 40;
+    int frames = 0;
     const cli_option options[] = {
         {.group = cli_map_outputs_options(outputs)},
-        {"--frames", "N", "frames of each camera (40)", cli_natural, &frames},
+        {"--frames", "N", "frames of each camera (40; for a surface 60)", cli_natural, &frames},
         {.group = cli_map_options_group(&self.mapping)},
         {.group = cli_recording_frames_group(&self.recording)},
         {"--no-colour", NULL, "leave the surface uncoloured", cli_flag,
@@ -51,19 +53,26 @@ static int run(cli *cli)
         return cli->exit_status;
     if (frames > MAX_FRAMES)
         return cli_wrong_usage(cli, "--frames is %d, but may be at most %d", frames, MAX_FRAMES);
-    if (!outputs->files.count && !outputs->meshes.count)
+    if (!outputs->files.count && !outputs->meshes.count) {
         outputs->files = (cli_list){2, {"demo.html", "demo.png"}};
+        self.mapping.map.surface = true;
+        if (self.mapping.map.voxel == 0 && !self.mapping.resume)
+            self.mapping.map.voxel = 0.02;
+    }
     if (!cli_map_outputs_check(cli, outputs))
         return cli->exit_status;
     if (outputs->options.up == VXR_UP_AUTO)
         outputs->options.up = VXR_UP_Z;
     self.mapping.map.surface |= outputs->meshes.count > 0;
+    if (!frames)
+        frames = self.mapping.map.surface ? 60 : 40;
     return cli_play(&self, open_simulator(&self, frames));
 }
 
 const cli_command cli_command_demo = {
     .name = "demo",
     .summary = "map a built-in scene with several cameras, and draw it",
-    .details = "Without -o it writes demo.png, and demo.html to turn the map about in a browser.",
+    .details = "Without an output it makes a coloured surface with voxels of 2 cm. It writes\n"
+               "demo.png, and demo.html to turn the map about in a browser.",
     .run = run,
 };
