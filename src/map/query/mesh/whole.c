@@ -250,8 +250,11 @@ vxr_status vxr_map_mesh_buffers(vxr_stream *stream, vxr_map *map, vxr_mesh_buffe
     vxr_status status = make_buffers(__func__, stream, map, &made, options);
     if (status == VXR_OK)
         status = VXR_WRITE_RESULT(mesh, &made);
-    vxr_buffer *const buffers[] = {&made.positions, &made.normals, &made.colours, &made.triangles};
-    for (size_t i = 0; status != VXR_OK && i < VXR_COUNT_OF(buffers); i++)
-        (void)vxr_buffer_release(buffers[i]);
+    if (status != VXR_OK) {
+        (void)vxr_buffer_release(&made.positions);
+        (void)vxr_buffer_release(&made.normals);
+        (void)vxr_buffer_release(&made.colours);
+        (void)vxr_buffer_release(&made.triangles);
+    }
     return status;
 }
