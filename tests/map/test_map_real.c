@@ -1,6 +1,6 @@
 /* Real recordings through the command, against OctoMap itself. */
+#include "against_octomap.h"
 #include "base/processor.h"
-#include "octomap_peer.h"
 #include "support/test.h"
 
 typedef struct data_set {
@@ -27,29 +27,8 @@ static test_outcome map(const data_set *set, const char *environment, const char
 static void overlaps_octomap(void **state)
 {
     const data_set *set = *state;
-    assert_int_equal(test_json_number(map(set, "", "-o ours.bt").out, "frames"), set->frames);
-    octomap_peer *ours = octomap_peer_read(test_path("ours.bt")),
-                 *theirs = octomap_peer_create(0.05);
-    assert_non_null(ours);
-
-    vxr_recording *recording = NULL;
-    assert_ok(
-        vxr_recording_open(&recording, test_data_path(set->folder),
-                           VXR_OPTIONS(vxr_recording_options, .calibration = set->intrinsics)));
-    for (;;) {
-        const vxr_recorded_frame *frame;
-        assert_ok(vxr_recording_next(recording, &frame));
-        if (!frame)
-            break;
-        octomap_peer_add(theirs, vxr_recording_sensor(recording, 0), frame, 5);
-    }
-    const double occupied = octomap_peer_overlap(ours, theirs, true);
-    const double free_space = octomap_peer_overlap(ours, theirs, false);
-    print_message("%s: IoU %.6f occupied, %.6f free\n", set->folder, occupied, free_space);
-    assert_true(occupied >= 0.999 && free_space >= 0.999);
-    vxr_recording_close(&recording);
-    octomap_peer_destroy(ours);
-    octomap_peer_destroy(theirs);
+    assert_int_equal(test_json_number(map(set, "", "-o ours.vxm").out, "frames"), set->frames);
+    assert_overlaps_octomap(test_path("ours.vxm"), test_data_path(set->folder), set->intrinsics);
 }
 
 static void every_device_writes_the_same_bytes(void **unused)
