@@ -1,130 +1,105 @@
-/* The main job on 7scenes_kitchen, per frame, with the depth already on the device. */
+/* The main job on real depth images and lidar scans, for one frame that is already on the device.
+ * "Waited" is the median from a call until the device is idle. "Queued" is the mean of frames that
+ * are sent back to back. The argument "fine" also runs OctoMap where it needs most of a minute. */
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include <voxrig/map.h>
-
 #include "bench.h"
-#include "octomap_peer.h"
+#include "clip.h"
 
 enum {
-    MAX_FRAMES = 64,
-    RUNS = 5
+    RUNS = 5,
+    BATCH = 8
 };
 
-typedef struct kitchen {
-    vxr_stream *stream;
-    vxr_camera *camera;
-    vxr_map *map;
-    int count;
-    vxr_image depths[MAX_FRAMES];
-    vxr_pose poses[MAX_FRAMES];
-} kitchen;
+typedef struct setting {
+    clip_kind kind;
+    const char *name;
+    double voxel;
+    double nvblox, gpu_target; /* waited seconds on an H100; no package supplies nvblox */
+    double octomap_target;     /* a ratio; 0 leaves OctoMap to "fine", and -1 out */
+} setting;
 
-static vxr_recording *open_kitchen(void)
-{
-    vxr_recording *recording = NULL;
-    BENCH_OK(vxr_recording_open(&recording, bench_data_path("7scenes_kitchen"),
-                                VXR_OPTIONS(vxr_recording_options, .threads = 1)));
-    return recording;
-}
+static const setting settings[] = {
+    {CLIP_KITCHEN, "kitchen, 5 cm", 0.05, 85e-6, 20e-6, 40},
+    {CLIP_KITCHEN, "kitchen, 2 cm", 0.02, 212e-6, 60e-6, 0},
+    {CLIP_KITCHEN, "kitchen, 1 cm", 0.01, 1200e-6, 280e-6, -1},
+    {CLIP_KITTI, "KITTI, 20 cm", 0.2, 640e-6, 100e-6, 100},
+    {CLIP_KITTI, "KITTI, 10 cm", 0.1, 3640e-6, 300e-6, 0},
+};
 
-static const vxr_recorded_frame *next_frame(vxr_recording *recording)
-{
-    const vxr_recorded_frame *frame;
-    BENCH_OK(vxr_recording_next(recording, &frame));
-    return frame;
-}
+enum {
+    SETTINGS = sizeof settings / sizeof *settings
+};
 
-static kitchen load(vxr_device *device)
+static const char *label(const setting *how, const char *what)
 {
-    kitchen scene = {vxr_device_stream(device)};
-    vxr_recording *recording = open_kitchen();
-    BENCH_OK(vxr_camera_create(&scene.camera, device,
-                               &vxr_recording_sensor(recording, 0)->intrinsics, NULL));
-    for (const vxr_recorded_frame *frame;
-         scene.count < MAX_FRAMES && (frame = next_frame(recording));) {
-        vxr_image *depth = &scene.depths[scene.count];
-        BENCH_OK(vxr_image_create(depth, device, frame->depth.width, frame->depth.height, VXR_U16,
-                                  NULL));
-        BENCH_OK(vxr_image_upload(scene.stream, &frame->depth, *depth));
-        scene.poses[scene.count++] = frame->pose;
-    }
-    vxr_recording_close(&recording);
-    return scene;
-}
-
-static void unload(kitchen *scene)
-{
-    vxr_device *device = vxr_stream_device(scene->stream);
-    vxr_map_destroy(&scene->map);
-    vxr_camera_destroy(&scene->camera);
-    for (int i = 0; i < scene->count; i++)
-        BENCH_OK(vxr_image_release(&scene->depths[i]));
-    BENCH_OK(vxr_device_destroy(&device));
+    static char text[80];
+    snprintf(text, sizeof text, "%s, %s", how->name, what);
+    return text;
 }
 
 static void add_all(void *data, int round)
 {
     (void)round;
-    const kitchen *scene = data;
-    for (int i = 0; i < scene->count; i++)
-        BENCH_OK(vxr_map_add_depth(scene->stream, scene->map, scene->camera, scene->depths[i],
-                                   &scene->poses[i], NULL));
+    const clip *frames = data;
+    for (int i = 0; i < frames->count; i++)
+        clip_add(frames, i);
 }
 
 /* As if eight cameras, far enough apart to see different things, had each sent a frame. */
 static void add_all_by_eights(void *data, int round)
 {
     (void)round;
-    const kitchen *scene = data;
-    const int batches = scene->count / 8;
+    const clip *frames = data;
+    const int batches = frames->count / BATCH;
     for (int batch = 0; batch < batches; batch++) {
-        vxr_posed_depth frames[8];
-        for (int camera = 0; camera < 8; camera++) {
+        vxr_posed_depth posed[BATCH];
+        for (int camera = 0; camera < BATCH; camera++) {
             const int i = camera * batches + batch;
-            frames[camera] = (vxr_posed_depth){scene->camera, scene->depths[i], scene->poses[i]};
+            posed[camera] = (vxr_posed_depth){frames->camera, frames->depths[i], frames->poses[i]};
         }
-        BENCH_OK(vxr_map_add_depths(scene->stream, scene->map, frames, 8, NULL));
+        BENCH_OK(vxr_map_add_depths(frames->stream, frames->map, posed, BATCH, NULL));
     }
 }
 
 /* Each run starts from an empty map, so growing it is counted. By the host's clock. */
-static double time_fresh_maps(kitchen *scene, double voxel)
+static double time_fresh_maps(clip *frames, double voxel, bench_work *add)
 {
     double runs[RUNS];
     for (int run = 0; run < RUNS; run++) {
-        vxr_map_destroy(&scene->map);
-        BENCH_OK(vxr_map_create(&scene->map, vxr_stream_device(scene->stream),
-                                VXR_OPTIONS(vxr_map_options, .voxel = voxel)));
-        BENCH_OK(vxr_stream_wait(scene->stream));
+        clip_new_map(frames, voxel);
         const double start = bench_now();
-        add_all(scene, 0);
-        BENCH_OK(vxr_stream_wait(scene->stream));
-        runs[run] = (bench_now() - start) / scene->count;
+        add(frames, 0);
+        BENCH_OK(vxr_stream_wait(frames->stream));
+        runs[run] = (bench_now() - start) / frames->count;
     }
     return bench_median(runs, RUNS);
 }
 
-static double time_octomap(double voxel)
+static double time_waited(const clip *frames)
 {
-    vxr_recording *recording = open_kitchen();
-    octomap_peer *peer = octomap_peer_create(voxel);
-    double seconds = 0;
-    int count = 0;
-    for (const vxr_recorded_frame *frame; (frame = next_frame(recording)); count++)
-        seconds += octomap_peer_add(peer, vxr_recording_sensor(recording, 0), frame, 5);
-    octomap_peer_destroy(peer);
-    vxr_recording_close(&recording);
-    return seconds / count;
+    double times[RUNS * CLIP_MOST_FRAMES];
+    const int count = RUNS * frames->count;
+    for (int i = 0; i < count; i++) {
+        const double start = bench_now();
+        clip_add(frames, i % frames->count);
+        BENCH_OK(vxr_stream_wait(frames->stream));
+        times[i] = bench_now() - start;
+    }
+    return bench_median(times, (size_t)count);
 }
 
-static void print_memory(const kitchen *scene)
+static double time_queued(clip *frames, bench_work *add)
+{
+    return bench_time(frames->stream, add, frames, 0.1) / frames->count;
+}
+
+static void print_memory(const clip *frames)
 {
     vxr_map_stats map = VXR_SIZED(vxr_map_stats);
-    BENCH_OK(vxr_map_measure(scene->stream, scene->map, &map));
+    BENCH_OK(vxr_map_measure(frames->stream, frames->map, &map));
     printf(
         "    %.2f bytes a voxel of %llu blocks, plus %.1f MiB of marks and %.1f MiB kept ready\n",
         (double)(map.memory - map.spare_memory) / VXR_BLOCK_VOXELS / (double)map.blocks,
@@ -135,9 +110,9 @@ static void print_memory(const kitchen *scene)
 static void list_occupied(void *data, int round)
 {
     (void)round;
-    const kitchen *scene = data;
+    const clip *frames = data;
     vxr_voxels *occupied = NULL;
-    BENCH_OK(vxr_map_occupied(scene->stream, scene->map, &occupied));
+    BENCH_OK(vxr_map_occupied(frames->stream, frames->map, &occupied));
     vxr_voxels_destroy(&occupied);
 }
 
@@ -147,75 +122,99 @@ static void compare_checked(const char *which, int threads, double unchecked)
     BENCH_OK(vxr_device_create(
         &device, which,
         VXR_OPTIONS(vxr_device_options, .threads = threads, .check = VXR_CHECK_AFTER)));
-    kitchen scene = load(device);
-    BENCH_OK(vxr_map_create(&scene.map, device, NULL));
-    const double checked = bench_time(scene.stream, add_all, &scene, 0.1) / scene.count;
-    bench_row("5 cm, checked mode", checked, NULL, 0, 0);
+    clip frames = clip_load(device, settings->kind);
+    clip_new_map(&frames, settings->voxel);
+    const double checked = time_queued(&frames, add_all);
+    bench_row(label(settings, "checked mode"), checked, NULL, 0, 0);
     printf("    %.2f times as slow; the target is at most 3\n", checked / unchecked);
-    unload(&scene);
+    clip_unload(&frames);
+    BENCH_OK(vxr_device_destroy(&device));
 }
 
-static void run_on_gpu(vxr_device *device)
+static void run_on_gpu(clip *frames, const setting *how)
 {
-    /* nvblox 0.0.5 on an H200, with its blocks already allocated; no package supplies it. */
-    static const struct {
-        const char *fresh, *grown, *batched;
-        double voxel, nvblox, target, batched_target;
-    } cases[] = {{"5 cm, from an empty map", "5 cm, blocks allocated", "5 cm, eight at once", 0.05,
-                  101e-6, 4, 10.1},
-                 {"2 cm, from an empty map", "2 cm, blocks allocated", "2 cm, eight at once", 0.02,
-                  230e-6, 230.0 / 60, 0}};
-    kitchen scene = load(device);
-    double grown[2];
-    for (int i = 0; i < 2; i++) {
-        bench_row(cases[i].fresh, time_fresh_maps(&scene, cases[i].voxel), NULL, 0, 0);
-        grown[i] = bench_time(scene.stream, add_all, &scene, 0.1) / scene.count;
-        bench_row(cases[i].grown, grown[i], "nvblox (quoted)", cases[i].nvblox, cases[i].target);
-        print_memory(&scene);
-        const double batches = bench_time(scene.stream, add_all_by_eights, &scene, 0.1);
-        bench_row(cases[i].batched, batches / (scene.count - scene.count % 8), "nvblox (quoted)",
-                  cases[i].nvblox, cases[i].batched_target);
-        bench_row("  the sorted occupied voxels",
-                  bench_time(scene.stream, list_occupied, &scene, 0.02), NULL, 0, 0);
-    }
-    compare_checked("cuda", 0, grown[0]);
-    unload(&scene);
+    const double fresh = time_fresh_maps(frames, how->voxel, add_all);
+    bench_row(label(how, "waited"), time_waited(frames), "nvblox (quoted)", how->nvblox,
+              how->nvblox / how->gpu_target);
+    const double queued = time_queued(frames, add_all);
+    bench_row("  queued", queued, NULL, 0, 0);
+    bench_row("  queued, from an empty map", fresh, NULL, 0, 0);
+    print_memory(frames);
+    if (how->kind == CLIP_KITCHEN)
+        bench_row("  queued, eight at once", time_queued(frames, add_all_by_eights), NULL, 0, 0);
+    bench_row("  the sorted occupied voxels",
+              bench_time(frames->stream, list_occupied, frames, 0.02), NULL, 0, 0);
+    if (how == settings)
+        compare_checked("cuda", 0, queued);
 }
 
-static void run_on_one_thread(vxr_device *device, bool fine)
+/* In turns, and the best of each, since other work on the machine comes and goes. */
+static double race_octomap(clip *frames, const setting *how)
 {
-    kitchen scene = load(device);
-    /* In turns, and the best of each, since other work on the machine comes and goes. */
-    double own = INFINITY, peer = INFINITY;
-    for (int round = 0; round < 3; round++) {
-        own = fmin(own, time_fresh_maps(&scene, 0.05));
-        peer = fmin(peer, time_octomap(0.05));
+    double own = INFINITY, theirs = INFINITY;
+    octomap_peer *peer = NULL;
+    for (int round = 0; round < (how->octomap_target ? 2 : 1); round++) {
+        own = fmin(own, time_fresh_maps(frames, how->voxel, add_all));
+        octomap_peer_destroy(peer);
+        peer = octomap_peer_create(how->voxel);
+        theirs = fmin(theirs, clip_add_to_octomap(frames, peer));
     }
-    bench_row("5 cm, from an empty map", own, "OctoMap, discretize", peer, 40);
-    print_memory(&scene);
-    compare_checked("cpu", 1, bench_time(scene.stream, add_all, &scene, 0.1) / scene.count);
-    if (fine)
-        bench_row("2 cm, from an empty map", time_fresh_maps(&scene, 0.02), "OctoMap, discretize",
-                  time_octomap(0.02), 0);
-    unload(&scene);
+    bench_row(label(how, "from empty"), own, "OctoMap, discretize", theirs, how->octomap_target);
+    vxr_snapshot *ours = NULL;
+    BENCH_OK(vxr_map_snapshot(frames->stream, frames->map, &ours));
+    printf("    IoU %.5f occupied, %.5f free\n", octomap_peer_overlap(peer, ours, true),
+           octomap_peer_overlap(peer, ours, false));
+    vxr_snapshot_destroy(&ours);
+    octomap_peer_destroy(peer);
+    return own;
+}
+
+static bool fine;
+static double on_one_thread[SETTINGS];
+
+static void run_on_one_thread(clip *frames, const setting *how)
+{
+    double *own = &on_one_thread[how - settings];
+    if (how->octomap_target > 0 || (how->octomap_target == 0 && fine)) {
+        *own = race_octomap(frames, how);
+    } else {
+        *own = time_fresh_maps(frames, how->voxel, add_all);
+        bench_row(label(how, "from empty"), *own, NULL, 0, 0);
+    }
+    if (how->voxel == 0.01)
+        printf("    %.1f times the cost of 2 cm; the target is at most 10\n", own[0] / own[-1]);
+    print_memory(frames);
+    if (how == settings)
+        compare_checked("cpu", 1, time_queued(frames, add_all));
+}
+
+static void run_on_all_threads(clip *frames, const setting *how)
+{
+    const double alone = on_one_thread[how - settings];
+    bench_row(label(how, "from empty"), time_fresh_maps(frames, how->voxel, add_all), "one thread",
+              alone, 0);
+    if (how->kind == CLIP_KITCHEN)
+        bench_row("  eight at once", time_fresh_maps(frames, how->voxel, add_all_by_eights),
+                  "one thread", alone, 0);
+}
+
+static void run_each_setting(vxr_device *device, void (*run)(clip *frames, const setting *how))
+{
+    for (const setting *how = settings; device && how < settings + SETTINGS; how++) {
+        if (!clip_exists(how->kind))
+            continue;
+        clip frames = clip_load(device, how->kind);
+        run(&frames, how);
+        clip_unload(&frames);
+    }
+    BENCH_OK(vxr_device_destroy(&device));
 }
 
 int main(int argc, char **argv)
 {
-    if (!bench_data_path("7scenes_kitchen")) {
-        puts("\nMap: skipped, since VOXRIG_DATA has no 7scenes_kitchen");
-        return 0;
-    }
-    vxr_device *device;
-    if ((device = bench_open(argc, argv, "Map", "cuda", 0)))
-        run_on_gpu(device);
-    /* "fine" adds 2 cm on the CPU, where OctoMap needs most of a minute. */
-    if ((device = bench_open(argc, argv, "Map", "cpu", 1)))
-        run_on_one_thread(device, argc > 1 && strcmp(argv[argc - 1], "fine") == 0);
-    if ((device = bench_open(argc, argv, "Map", "cpu", 0))) {
-        kitchen scene = load(device);
-        bench_row("5 cm, from an empty map", time_fresh_maps(&scene, 0.05), NULL, 0, 0);
-        unload(&scene);
-    }
+    fine = argc > 1 && strcmp(argv[argc - 1], "fine") == 0;
+    run_each_setting(bench_open(argc, argv, "Map", "cuda", 0), run_on_gpu);
+    run_each_setting(bench_open(argc, argv, "Map", "cpu", 1), run_on_one_thread);
+    run_each_setting(bench_open(argc, argv, "Map", "cpu", 0), run_on_all_threads);
     return 0;
 }
