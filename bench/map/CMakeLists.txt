@@ -7,3 +7,4 @@ vxr_bench(map SOURCES clip.c ${PROJECT_SOURCE_DIR}/tests/map/octomap_peer.cpp
 target_include_directories(bench_map PRIVATE ${PROJECT_SOURCE_DIR}/tests/map)
 
 vxr_bench(query)
+vxr_bench(drive)

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <voxrig/map_frames.h>
+
 #include "bench.h"
 #include "clip.h"
 
@@ -48,19 +50,20 @@ static void add_all(void *data, int round)
         clip_add(frames, i);
 }
 
-/* As if eight cameras, far enough apart to see different things, had each sent a frame. */
+/* As if eight sensors, far enough apart to see different things, had each sent a frame. Fewer
+ * frames than that make one batch. */
 static void add_all_by_eights(void *data, int round)
 {
     (void)round;
     const clip *frames = data;
-    const int batches = frames->count / BATCH;
+    const int batches = (frames->count + BATCH - 1) / BATCH;
     for (int batch = 0; batch < batches; batch++) {
-        vxr_posed_depth posed[BATCH];
-        for (int camera = 0; camera < BATCH; camera++) {
-            const int i = camera * batches + batch;
-            posed[camera] = (vxr_posed_depth){frames->camera, frames->depths[i], frames->poses[i]};
-        }
-        BENCH_OK(vxr_map_add_depths(frames->stream, frames->map, posed, BATCH, NULL));
+        vxr_posed_frame posed[BATCH];
+        size_t count = 0;
+        for (int i = batch; i < frames->count; i += batches)
+            posed[count++] = (vxr_posed_frame){sizeof *posed,  frames->poses[i],  &frames->rays,
+                                               frames->camera, frames->depths[i], frames->scans[i]};
+        BENCH_OK(vxr_map_add_frames(frames->stream, frames->map, posed, count, NULL));
     }
 }
 
@@ -140,8 +143,7 @@ static void run_on_gpu(clip *frames, const setting *how)
     bench_row("  queued", queued, NULL, 0, 0);
     bench_row("  queued, from an empty map", fresh, NULL, 0, 0);
     print_memory(frames);
-    if (how->kind == CLIP_KITCHEN)
-        bench_row("  queued, eight at once", time_queued(frames, add_all_by_eights), NULL, 0, 0);
+    bench_row("  queued, in batches", time_queued(frames, add_all_by_eights), NULL, 0, 0);
     bench_row("  the sorted occupied voxels",
               bench_time(frames->stream, list_occupied, frames, 0.02), NULL, 0, 0);
     if (how == settings)
@@ -193,9 +195,8 @@ static void run_on_all_threads(clip *frames, const setting *how)
     const double alone = on_one_thread[how - settings];
     bench_row(label(how, "from empty"), time_fresh_maps(frames, how->voxel, add_all), "one thread",
               alone, 0);
-    if (how->kind == CLIP_KITCHEN)
-        bench_row("  eight at once", time_fresh_maps(frames, how->voxel, add_all_by_eights),
-                  "one thread", alone, 0);
+    bench_row("  in batches", time_fresh_maps(frames, how->voxel, add_all_by_eights), "one thread",
+              alone, 0);
 }
 
 static void run_each_setting(vxr_device *device, void (*run)(clip *frames, const setting *how))

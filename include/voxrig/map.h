@@ -42,14 +42,16 @@ void vxr_map_destroy(vxr_map **map);
 
 typedef struct vxr_ray_options {
     size_t struct_size;
-    double max_range; /* metres; a longer ray is cut here and marks no hit; default 5 */
-    double margin;    /* the last metres before a hit free nothing, which spares grazed floors */
-    double min_range; /* a reading nearer than this, along its ray, is passed over; default 0 */
+    double max_range;  /* metres; a longer ray is cut here and marks no hit; default 5 */
+    double margin;     /* the last metres before a hit free nothing, which spares grazed floors */
+    double min_range;  /* a reading nearer than this, along its ray, is passed over; default 0 */
+    double free_range; /* rays free nothing beyond this, but still hit; default and at most
+                          max_range */
 } vxr_ray_options;
 
-/* Integrates one frame. It does not wait for its own work, except close to the memory cap, where
- * it must learn whether the frame fits (VXR_ERROR_LIMIT if not), and for frames whose rays span
- * a box of more than 2^17 blocks. It may wait for earlier frames when many are queued. */
+/* Integrates one frame, and does not wait for it to end. Close to the memory cap, or if its range
+ * holds more than about 30,000 blocks, the call waits until the rays are marked, to learn whether
+ * the frame fits (VXR_ERROR_LIMIT if not). It may wait for earlier frames when many are queued. */
 vxr_status vxr_map_add_depth(vxr_stream *stream, vxr_map *map, const vxr_camera *camera,
                              vxr_image depth, const vxr_pose *pose, const vxr_ray_options *options);
 
@@ -60,7 +62,7 @@ typedef struct vxr_posed_depth {
     const vxr_ray_options *options; /* may be NULL */
 } vxr_posed_depth;
 
-/* Gives the map that vxr_map_add_depth gives for each frame in turn, but a GPU takes up to eight at
+/* Gives the map that vxr_map_add_depth gives for each frame in turn, but takes up to eight at
  * once. A bad frame is refused before any is added. If memory runs out, the frames before that one
  * stay in the map; `added`, which may be NULL, gets their number. */
 vxr_status vxr_map_add_depths(vxr_stream *stream, vxr_map *map, const vxr_posed_depth *frames,

@@ -61,8 +61,7 @@ static vxr_status update_if_it_fits(vxr_job *job, vxr_grid *grid, vxr_frame_batc
     vxr_verdict verdict;
     VXR_TRY(vxr_grid_await_verdict(job, grid, &verdict));
     if (verdict.refused) {
-        if (batch->marks.count > 1 &&
-            vxr_grid_bytes(grid, &verdict.needed) > vxr_grid_allowance(grid)) {
+        if (batch->marks.count > 1 && !vxr_grid_cap_allows(grid, &verdict.needed)) {
             *result = TOO_MANY;
             return VXR_OK;
         }
@@ -105,7 +104,10 @@ static vxr_status make_room(vxr_job *job, vxr_grid *grid, vxr_frame_batch *batch
 static vxr_status try_batch(vxr_job *job, vxr_grid *grid, const vxr_map_frame *frames, int count,
                             outcome *result)
 {
-    vxr_frame_batch batch = {.marks.count = count, .revision = (uint32_t)(grid->revision + 1)};
+    vxr_frame_batch batch; /* large, so the frames that it lacks are not cleared */
+    batch.marks = (vxr_marks){count};
+    batch.revision = (uint32_t)(grid->revision + 1);
+    memset(batch.scratch, 0, sizeof batch.scratch);
     memcpy(batch.frames, frames, (size_t)count * sizeof *frames);
     *result = ADDED;
     VXR_TRY(make_room(job, grid, &batch));

@@ -49,7 +49,9 @@ vxr_status vxr_grid_forget(vxr_job *job, vxr_grid *grid, const vxr_fade *fade)
     work.removal_count = vxr_job_scratch(job, 1, sizeof *work.removal_count);
     VXR_TRY(vxr_job_fill(job, work.removal_count, 0, sizeof *work.removal_count));
 
-    const uint32_t numbers = tables->blocks.peak = vxr_grid_numbers_end(grid);
+    for (int stock = 0; stock < vxr_stock_count(grid); stock++)
+        tables->peak.of[stock] = VXR_MAX(tables->peak.of[stock], grid->known.of[stock]);
+    const uint32_t numbers = tables->blocks.peak = tables->peak.of[VXR_BLOCK_STOCK];
     for (work.layer = 0; work.layer < tables->layer_count; work.layer++) {
         const vxr_layer *layer = &grid->layers[work.layer];
         work.view = vxr_view_of(layer);

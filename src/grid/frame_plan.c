@@ -136,6 +136,11 @@ vxr_status vxr_ray_options_read(vxr_ray_options *options, const vxr_ray_options 
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "min_range is %g, but must be from 0 to below max_range, which is %g",
                         options->min_range, metres);
+    if (!(options->free_range >= 0))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "free_range is %g, but must be above 0",
+                        options->free_range);
+    if (options->free_range == 0 || options->free_range > metres)
+        options->free_range = metres;
     if (metres / voxel > VXR_MAX_RAY_VOXELS)
         return vxr_fail(VXR_ERROR_LIMIT,
                         "a range of %g m is %.0f voxels of %g m, and a ray has at most %d; lower "
@@ -164,6 +169,7 @@ vxr_status vxr_map_frame_plan(vxr_map_frame *frame, const vxr_grid *grid, const 
         for (int column = 0; column < 3; column++)
             viewpoint->matrix[row][column] = (float)(pose->matrix[row][column] * unit_voxels);
     viewpoint->range = range * VXR_SUBVOXELS;
+    viewpoint->free_range = options.free_range / voxel * VXR_SUBVOXELS;
     viewpoint->margin = options.margin / voxel * VXR_SUBVOXELS;
     const float nearest = (float)(options.min_range / (image->depth.data ? image->scale : 1));
     viewpoint->nearest_squared = nearest * nearest;
@@ -174,6 +180,13 @@ vxr_status vxr_map_frame_plan(vxr_map_frame *frame, const vxr_grid *grid, const 
     const double longest_ray = image->depth.data ? sqrt(1 + x * x + y * y) : 2;
     viewpoint->clearing_depth = (float)((range + 2) * 1.125 / unit_voxels);
     viewpoint->farthest_bits = vxr_bits_of((float)(VXR_FARTHEST_END / longest_ray / unit_voxels));
+    double fastest = 0; /* that a coordinate grows with depth */
+    for (int axis = 0; axis < 3; axis++) {
+        const float *row = viewpoint->matrix[axis];
+        fastest = fmax(fastest, fabsf(row[0]) * x + fabsf(row[1]) * y + fabsf(row[2]));
+    }
+    viewpoint->near_depth = (float)((VXR_NEAR - 3) / fastest);
+
     int overreach = 0;
     for (int i = 0; i < grid->tables.layer_count; i++)
         overreach = VXR_CLAMP(grid->layers[i].overreach, overreach, VXR_MAX_OVERREACH);

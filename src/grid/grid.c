@@ -118,28 +118,43 @@ uint64_t vxr_grid_bytes(const vxr_grid *grid, const vxr_counts *counts)
     return bytes;
 }
 
+uint64_t vxr_grid_set_aside(const vxr_grid *grid)
+{
+    return grid->tables.layer_count > 1 ? grid->max_memory / 16 : 0;
+}
+
 uint64_t vxr_grid_allowance(const vxr_grid *grid)
 {
     const uint64_t most = (uint64_t)MOST_ITEMS * (grid->item_bytes[VXR_BLOCK_STOCK] + 1024);
     if (!grid->max_memory || grid->max_memory > most)
         return most;
-    return VXR_MAX(grid->max_memory, FIXED_BYTES) - FIXED_BYTES;
+    return VXR_MAX(grid->max_memory - vxr_grid_set_aside(grid), FIXED_BYTES) - FIXED_BYTES;
+}
+
+static uint64_t charge(const vxr_grid *grid, const vxr_counts *counts)
+{
+    return vxr_charge(&grid->tables, grid->item_bytes, counts);
+}
+
+bool vxr_grid_cap_allows(const vxr_grid *grid, const vxr_counts *counts)
+{
+    return charge(grid, counts) <= vxr_grid_allowance(grid);
 }
 
 vxr_status vxr_grid_check_cap(const vxr_grid *grid, const vxr_counts *counts)
 {
-    const uint64_t bytes = vxr_grid_bytes(grid, counts), allowed = vxr_grid_allowance(grid);
-    if (bytes <= allowed)
+    if (vxr_grid_cap_allows(grid, counts))
         return VXR_OK;
-    return vxr_fail(VXR_ERROR_LIMIT,
-                    "the map would need at least %s, and its memory cap is %s; raise the cap, "
-                    "use larger voxels, or lower the range",
-                    vxr_bytes_text(FIXED_BYTES + bytes).text,
-                    vxr_bytes_text(grid->max_memory ? grid->max_memory : allowed).text);
+    return vxr_fail(
+        VXR_ERROR_LIMIT,
+        "the map would need at least %s, and its memory cap is %s; raise the cap, "
+        "use larger voxels, or lower the range",
+        vxr_bytes_text(FIXED_BYTES + vxr_grid_set_aside(grid) + charge(grid, counts)).text,
+        vxr_bytes_text(grid->max_memory ? grid->max_memory : vxr_grid_allowance(grid)).text);
 }
 
 vxr_status vxr_grid_reserve(vxr_job *job, vxr_grid *grid, const vxr_counts *counts)
 {
     VXR_TRY(vxr_grid_check_cap(grid, counts));
-    return vxr_grid_grow(job, grid, counts, LEAST_SPARE);
+    return vxr_grid_grow(job, grid, counts, counts, LEAST_SPARE);
 }

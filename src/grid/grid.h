@@ -76,8 +76,19 @@ typedef struct vxr_grid_tables {
     vxr_blocks blocks;
     vxr_page_table pages[VXR_MAX_LAYERS];
     vxr_counts capacity;
+    vxr_counts peak; /* the most of each stock before any forgetting */
     int layer_count;
 } vxr_grid_tables;
+
+/* What counts cost under the memory cap. */
+VXR_INLINE uint64_t vxr_charge(const vxr_grid_tables *tables,
+                               const uint32_t item_bytes[VXR_MAX_STOCKS], const vxr_counts *counts)
+{
+    uint64_t bytes = 0;
+    for (int stock = 0; stock < VXR_MAX_STOCKS; stock++)
+        bytes += (uint64_t)VXR_MAX(counts->of[stock], tables->peak.of[stock]) * item_bytes[stock];
+    return bytes;
+}
 
 typedef struct vxr_grid {
     double voxel;
@@ -108,8 +119,8 @@ typedef struct vxr_grid {
     struct vxr_host_marks *host_marks;   /* on the CPU */
 } vxr_grid;
 
-/* A grid starts as zeros. Layers are added next, and then vxr_grid_start makes it usable. It may be
- * finished at any point, which waits for its work. */
+/* A grid starts as zeros. Layers are added after vxr_grid_init, and then vxr_grid_start makes it
+ * usable. It may be finished at any point, which waits for its work. */
 vxr_status vxr_grid_init(vxr_grid *grid, vxr_device *device, double voxel, size_t max_memory);
 vxr_status vxr_grid_add_layer(vxr_grid *grid, const struct vxr_layer_kind *kind, vxr_layer **layer);
 void vxr_grid_finish(vxr_grid *grid);
@@ -143,14 +154,23 @@ vxr_status vxr_grid_start(vxr_job *job, vxr_grid *grid);
 /* Blocks, unless they are known already, until `known` has the grid's counts. */
 vxr_status vxr_grid_settle(vxr_job *job, vxr_grid *grid);
 
-/* What counts cost under the memory cap; whether it allows them; and that, with room for them. */
+/* The memory cap. One layer cannot use the pages that another has freed, so each stock is charged
+ * for its peak. With several layers a sixteenth of the cap is set aside for spare room, which
+ * differs between devices and so must not decide what is refused. */
 uint64_t vxr_grid_bytes(const vxr_grid *grid, const vxr_counts *counts);
+uint64_t vxr_grid_allowance(const vxr_grid *grid);
+uint64_t vxr_grid_set_aside(const vxr_grid *grid);
+bool vxr_grid_cap_allows(const vxr_grid *grid, const vxr_counts *counts);
 vxr_status vxr_grid_check_cap(const vxr_grid *grid, const vxr_counts *counts);
-vxr_status vxr_grid_reserve(vxr_job *job, vxr_grid *grid, const vxr_counts *counts);
-uint64_t vxr_grid_allowance(const vxr_grid *grid); /* the most bytes that the cap allows */
 
-/* Makes room for `needed`, which the cap allows, and for up to `extra` more of each stock. */
-vxr_status vxr_grid_grow(vxr_job *job, vxr_grid *grid, const vxr_counts *needed, uint32_t extra);
+/* Checks the cap, and makes room for counts that the grid is about to have. */
+vxr_status vxr_grid_reserve(vxr_job *job, vxr_grid *grid, const vxr_counts *counts);
+
+/* Makes room for `wanted`, and for up to `extra` more of each stock, unless the cap forbids that
+ * for a grid that has `certain`. */
+vxr_status vxr_grid_grow(vxr_job *job, vxr_grid *grid, const vxr_counts *certain,
+                         const vxr_counts *wanted, uint32_t extra);
+bool vxr_grid_has_room(const vxr_grid *grid, const vxr_counts *counts);
 
 /* Tries to make room for `batch` frames that each add at most `most` of every stock, without
  * waiting for the counts. *made is false if that would be too much to keep, or cannot be had. */

@@ -9,16 +9,27 @@ typedef struct growth {
     size_t table_bytes, page_bytes;
 } growth;
 
-/* An eighth more, so that growing is rare. Each stock takes no more than its share of the cap. */
-static vxr_counts capacity_for(const vxr_grid *grid, const vxr_counts *needed, uint32_t extra)
+/* A lone layer has a page in each block, so those two stocks may fill the cap together. */
+static uint64_t largest_capacity(const vxr_grid *grid, int stock, uint32_t certain)
 {
-    const double share = (double)vxr_grid_allowance(grid) / (double)vxr_grid_bytes(grid, needed);
+    if (!vxr_grid_set_aside(grid))
+        return vxr_grid_allowance(grid) /
+               (grid->item_bytes[VXR_BLOCK_STOCK] + grid->item_bytes[vxr_stock_count(grid) - 1]);
+    return VXR_MAX(certain, grid->tables.peak.of[stock]) +
+           vxr_grid_set_aside(grid) / (uint64_t)vxr_stock_count(grid) / grid->item_bytes[stock];
+}
+
+/* An eighth more, so that growing is rare. A stock that would soon have to grow does so too. */
+static vxr_counts capacity_for(const vxr_grid *grid, const vxr_counts *certain,
+                               const vxr_counts *wanted, uint32_t extra)
+{
     vxr_counts capacity = grid->tables.capacity;
     for (int stock = 0; stock < vxr_stock_count(grid); stock++) {
-        const double least = needed->of[stock], eighth = grid->known.of[stock] / 8.0;
+        const uint64_t least = wanted->of[stock], eighth = grid->known.of[stock] / 8;
+        const uint64_t most = largest_capacity(grid, stock, certain->of[stock]);
         if (least + VXR_MIN(extra, eighth) / 2 > capacity.of[stock])
-            capacity.of[stock] = VXR_MAX(capacity.of[stock],
-                                         (uint32_t)VXR_MIN(least + extra + eighth, least * share));
+            capacity.of[stock] = (uint32_t)VXR_CLAMP(least + extra + eighth, capacity.of[stock],
+                                                     VXR_MAX(most, capacity.of[stock]));
     }
     return capacity;
 }
@@ -120,10 +131,24 @@ static vxr_status grow_to(vxr_job *job, vxr_grid *grid, vxr_counts capacity)
     return VXR_OK;
 }
 
-vxr_status vxr_grid_grow(vxr_job *job, vxr_grid *grid, const vxr_counts *needed, uint32_t extra)
+static bool covers(const vxr_counts *capacity, const vxr_counts *counts)
 {
-    for (int stock = 0; stock < vxr_stock_count(grid); stock++)
-        if (needed->of[stock] > grid->tables.capacity.of[stock])
-            return grow_to(job, grid, capacity_for(grid, needed, extra));
-    return VXR_OK;
+    for (int stock = 0; stock < VXR_MAX_STOCKS; stock++)
+        if (counts->of[stock] > capacity->of[stock])
+            return false;
+    return true;
+}
+
+bool vxr_grid_has_room(const vxr_grid *grid, const vxr_counts *counts)
+{
+    return covers(&grid->tables.capacity, counts);
+}
+
+vxr_status vxr_grid_grow(vxr_job *job, vxr_grid *grid, const vxr_counts *certain,
+                         const vxr_counts *wanted, uint32_t extra)
+{
+    if (vxr_grid_has_room(grid, wanted))
+        return VXR_OK;
+    const vxr_counts capacity = capacity_for(grid, certain, wanted, extra);
+    return covers(&capacity, wanted) ? grow_to(job, grid, capacity) : VXR_OK;
 }

@@ -4,12 +4,13 @@
 #include "grid/sheet.h"
 
 enum {
-    PARTS_A_THREAD = 2,
+    PARTS_A_THREAD = 2, /* more would even the load, but mark more blocks twice */
+    PARTS_A_THREAD_IN_BATCHES = 4,
     FEWEST_READINGS = 1024, /* in a part */
     FEWEST_ROWS = 8,
-    MOST_PATCHES = 1 << 25,
     RECENT_WISH_BITS = 12,
-    UPDATES_A_TASK = 32,
+    UPDATES_A_TASK = 64,
+    PREFETCHED_BYTES = 1024, /* of a page */
 };
 
 typedef struct part {
@@ -50,10 +51,9 @@ struct vxr_host_marks {
     ARRAY(vxr_page_update) updates;
 };
 
-/* A thread's sheet, and each of a batch's frames cut as finely as may be. */
 static size_t most_parts(int threads)
 {
-    return (size_t)threads * PARTS_A_THREAD + VXR_MAX_BATCH;
+    return (size_t)threads * PARTS_A_THREAD_IN_BATCHES + VXR_MAX_BATCH;
 }
 
 vxr_status vxr_host_marks_create(vxr_host_marks **marks, int threads)
@@ -105,7 +105,9 @@ size_t vxr_host_marks_bytes(const vxr_host_marks *marks)
 
 static void cut_into_parts(vxr_host_marks *self, const vxr_frame_batch *batch)
 {
-    const int wanted = self->threads == 1 ? 1 : self->threads * PARTS_A_THREAD;
+    const int each =
+        batch->marks.count < PARTS_A_THREAD_IN_BATCHES ? PARTS_A_THREAD : PARTS_A_THREAD_IN_BATCHES;
+    const int wanted = self->threads == 1 ? 1 : self->threads * each;
     self->parts.count = 0;
     for (int frame = 0; frame < batch->marks.count; frame++) {
         const vxr_readings *readings = &batch->frames[frame].readings;
@@ -143,9 +145,7 @@ static vxr_status refuse_full_sheet(const vxr_grid *grid, size_t most_patches)
     vxr_counts counts = {{(uint32_t)most_patches / 2}};
     counts.of[vxr_stock_count(grid) - 1] = counts.of[VXR_BLOCK_STOCK];
     VXR_TRY(vxr_grid_check_cap(grid, &counts));
-    return vxr_fail(VXR_ERROR_LIMIT,
-                    "the frame touches more than %d blocks; use larger voxels, or lower the range",
-                    MOST_PATCHES);
+    return vxr_refuse_too_many_marks();
 }
 
 vxr_status vxr_host_mark(const vxr_job *job, vxr_grid *grid, vxr_frame_batch *batch)
@@ -164,7 +164,7 @@ vxr_status vxr_host_mark(const vxr_job *job, vxr_grid *grid, vxr_frame_batch *ba
 
     /* A frame far beyond the cap is given up early. A few patches stay empty, hence the slack. */
     const uint64_t allowed = vxr_grid_allowance(grid) / grid->item_bytes[vxr_stock_count(grid) - 1];
-    const size_t most_patches = VXR_MIN(2 * allowed + 65536, MOST_PATCHES);
+    const size_t most_patches = VXR_MIN(2 * allowed + 65536, VXR_MOST_MARKED);
     for (int i = 0; i < self->threads; i++) {
         self->sheets[i].most_patches = most_patches;
         self->sheets[i].state = VXR_SHEET_FINE;
@@ -254,7 +254,7 @@ vxr_status vxr_host_gather(const vxr_grid *grid, const vxr_marks *marks)
         const int frame = (uint8_t)(wish >> 32);
         gathered *own =
             gathered_at(self, vxr_place_of_key(&marks->tables[frame].box, (uint32_t)wish));
-        own->block.wish_frames[wish >> 40] |= 1 << frame;
+        own->block.wish_frames |= UINT64_C(1) << (8 * (int)(wish >> 40) + frame);
     }
     for (gathered *own = self->blocks.at; own < self->blocks.at + self->blocks.count; own++)
         own->number = vxr_block_find(&grid->tables.blocks, own->block.place);
@@ -282,14 +282,30 @@ typedef struct updater {
     const void *work;
 } updater;
 
+/* Pages lie scattered, and the marks may be in another core's cache. */
+static void prefetch(const vxr_page_update *update)
+{
+    for (size_t at = 0; at < PREFETCHED_BYTES; at += VXR_CACHE_LINE)
+        __builtin_prefetch((const char *)update->page + at);
+    for (const vxr_mark_link *link = update->marks.link; link; link = link->next) {
+        __builtin_prefetch(link->marks->misses);
+        __builtin_prefetch(link->marks->hits);
+    }
+}
+
 static void update_some(void *data, int index, int worker)
 {
     (void)worker;
     const updater *all = data;
     const vxr_host_marks *self = all->updating->marks.host;
     const size_t first = (size_t)index * UPDATES_A_TASK;
-    for (size_t i = first; i < VXR_MIN(first + UPDATES_A_TASK, self->updates.count); i++)
-        all->update(all->updating, &self->updates.at[i], all->work);
+    const size_t end = VXR_MIN(first + UPDATES_A_TASK, self->updates.count);
+    for (const vxr_page_update *next = self->updates.at + first; next < self->updates.at + end;
+         next++) {
+        if (next + 2 < self->updates.at + end)
+            prefetch(next + 2);
+        all->update(all->updating, next, all->work);
+    }
 }
 
 void vxr_update_pages(const vxr_job *job, const vxr_updating *updating, vxr_update_fn *update,

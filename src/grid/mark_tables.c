@@ -9,11 +9,10 @@ enum {
     TALLY_WORDS = VXR_ROUND_UP(sizeof(vxr_mark_tally), 64) / 4,
     MARK_BYTES = VXR_BLOCK_VOXELS + VXR_HIT_WORDS * 4,
     FEWEST_EXPECTED = 1 << 12, /* blocks */
-    MOST_EXPECTED = 1 << 25,
-    MOST_PROBES = 128,
+    SLOTS_A_BLOCK = 4,         /* that is expected */
+    MOST_PROBES = 32,
     MOST_BATCH_SLOTS = 1 << 17,
     SMALL_BOX = 1 << 13, /* blocks; each gets a slot, which spares the rays all searching */
-    SHORT_RAY = 128,     /* voxels; thread blocks cast such rays as they find them */
 };
 
 struct vxr_mark_memory {
@@ -66,12 +65,12 @@ static vxr_mark_table table_for(const vxr_mark_memory *memory, const vxr_map_fra
 {
     const int32_t *sides = frame->box.sides;
     const uint32_t box = (uint32_t)(sides[0] * sides[1] * sides[2]);
-    const uint32_t ample = frame->most_blocks + frame->most_blocks / 4;
     if (box <= SMALL_BOX)
-        return (vxr_mark_table){frame->box, box, 0};
-    if (judged && 3 * memory->expected < ample)
-        return (vxr_mark_table){frame->box, 3 * memory->expected, MOST_PROBES};
-    return (vxr_mark_table){frame->box, ample, ample};
+        return (vxr_mark_table){frame->box, VXR_ROUND_UP(box, VXR_BUCKET), 0};
+    const uint32_t ample = VXR_ROUND_UP(frame->most_blocks + frame->most_blocks / 4, VXR_BUCKET);
+    const uint32_t usual = VXR_ROUND_UP(SLOTS_A_BLOCK * memory->expected, VXR_BUCKET);
+    return judged && usual < ample ? (vxr_mark_table){frame->box, usual, MOST_PROBES}
+                                   : (vxr_mark_table){frame->box, ample, ample};
 }
 
 int vxr_tables_batch_length(const vxr_mark_memory *memory, const vxr_map_frame *frames, int count)
@@ -88,16 +87,14 @@ int vxr_tables_batch_length(const vxr_mark_memory *memory, const vxr_map_frame *
 
 vxr_status vxr_tables_learn(vxr_mark_memory *memory, const vxr_verdict *verdict)
 {
-    if (verdict->overflowed && memory->expected >= MOST_EXPECTED)
-        return vxr_fail(
-            VXR_ERROR_LIMIT,
-            "the frame touches more than %d blocks; use larger voxels, or lower the range",
-            MOST_EXPECTED);
+    if (verdict->marked > VXR_MOST_MARKED ||
+        (verdict->overflowed && memory->expected == VXR_MOST_MARKED))
+        return vxr_refuse_too_many_marks();
     /* It shrinks slowly, since a small sensor's frames may come between a large one's. */
-    const uint32_t expected =
-        verdict->overflowed ? 3 * memory->expected : memory->expected - memory->expected / 64;
+    const uint32_t expected = verdict->overflowed ? 2 * VXR_MAX(verdict->marked, memory->expected)
+                                                  : memory->expected - memory->expected / 64;
     memory->expected =
-        VXR_CLAMP(VXR_MAX(expected, verdict->marked), FEWEST_EXPECTED, MOST_EXPECTED);
+        VXR_CLAMP(VXR_MAX(expected, verdict->marked), FEWEST_EXPECTED, VXR_MOST_MARKED);
     return VXR_OK;
 }
 
@@ -161,15 +158,14 @@ vxr_status vxr_tables_mark(vxr_job *job, vxr_grid *grid, vxr_frame_batch *batch)
 {
     vxr_mark_memory *memory = grid->mark_memory;
     size_t slots = 0, most_rays = 0;
-    bool short_rays = true;
     for (int i = 0; i < batch->marks.count; i++) {
         const vxr_map_frame *frame = &batch->frames[i];
         batch->marks.tables[i] = table_for(memory, frame, batch->judged);
         slots += batch->marks.tables[i].slots;
-        most_rays += VXR_ON_GPU(job) ? vxr_most_rays_cuda(&frame->readings) : 0;
-        short_rays &= frame->readings.viewpoint.range <= SHORT_RAY * VXR_SUBVOXELS;
+        if (VXR_ON_GPU(job) && batch->marks.tables[i].most_probes)
+            most_rays += vxr_most_rays_cuda(&frame->readings);
     }
-    uint64_t *rays = short_rays ? NULL : vxr_job_scratch(job, most_rays, sizeof *rays);
+    uint64_t *rays = most_rays ? vxr_job_scratch(job, most_rays, sizeof *rays) : NULL;
     VXR_TRY(job->status);
     if (slots > memory->slots) /* with some to spare, since tables vary with the pose */
         VXR_TRY(replace(job, memory,

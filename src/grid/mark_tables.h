@@ -33,7 +33,7 @@ typedef struct vxr_mark_chores {
     int stocks;
 } vxr_mark_chores;
 
-/* `rays` has room for the most rays of every frame, or is NULL if they are all short. */
+/* `rays` has room for the most rays of every frame whose table has probes. */
 size_t vxr_most_rays_cuda(const vxr_readings *readings);
 void vxr_mark_cuda(const vxr_job *job, const vxr_frame_batch *batch, const vxr_mark_chores *chores,
                    uint64_t *rays);

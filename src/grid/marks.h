@@ -15,6 +15,8 @@ typedef struct vxr_block_box {
 
 #define VXR_KEY_USED 0x40000000u /* so that no key is 0 */
 #define VXR_KEY_RAYS 0x80000000u /* in a table: rays have marked the block */
+/* Of 400,000 random multipliers, this one keeps the hashes of nearby places furthest apart. */
+#define VXR_KEY_MIXER 0x5C136919u
 #define VXR_NO_SLOT UINT32_MAX
 
 /* From a voxel counted from the box's corner; for numbers or vectors of them. */
@@ -40,7 +42,9 @@ VXR_INLINE vxr_place vxr_place_of_key(const vxr_block_box *box, uint32_t key)
 }
 
 enum {
-    VXR_HIT_WORDS = VXR_BLOCK_VOXELS / 32
+    VXR_HIT_WORDS = VXR_BLOCK_VOXELS / 32,
+    VXR_BUCKET = 4, /* a search starts at a multiple of this, so one load nearly always ends it */
+    VXR_MOST_MARKED = 1 << 22, /* blocks, by one frame */
 };
 
 /* A hash table whose slots each hold one block's marks. */
@@ -50,7 +54,7 @@ typedef struct vxr_mark_table {
     uint32_t most_probes; /* 0 if each block of the box has a slot of its own */
     uint32_t *keys;
     uint32_t *wishes; /* a bit a layer */
-    uint8_t *misses;  /* a byte a voxel, so that no store need be atomic */
+    uint8_t *misses;  /* 0xFF or 0 for each voxel, so that no store need be atomic */
     uint32_t *hits;   /* a bit a voxel */
 } vxr_mark_table;
 
@@ -71,12 +75,20 @@ typedef struct vxr_marks {
 
 #ifdef __CUDACC__
 
-static __device__ __forceinline__ uint32_t vxr_home_slot(const vxr_mark_table &table, uint32_t key)
+static __device__ inline uint32_t vxr_hashed_slot(const vxr_mark_table &table, uint32_t key)
 {
-    if (table.most_probes)
-        return __umulhi(vxr_mix(key & ~VXR_KEY_RAYS), table.slots);
+    return __umulhi((key | VXR_KEY_RAYS) * VXR_KEY_MIXER, table.slots / VXR_BUCKET) * VXR_BUCKET;
+}
+
+static __device__ inline uint32_t vxr_own_slot(const vxr_mark_table &table, uint32_t key)
+{
     return (key & 1023) +
            table.box.sides[0] * ((key >> 10 & 1023) + table.box.sides[1] * (key >> 20 & 1023));
+}
+
+static __device__ inline uint32_t vxr_home_slot(const vxr_mark_table &table, uint32_t key)
+{
+    return table.most_probes ? vxr_hashed_slot(table, key) : vxr_own_slot(table, key);
 }
 
 /* Finds or takes a slot. If the table is too full it says so, and the batch is marked again. */
@@ -90,6 +102,8 @@ static __device__ inline uint32_t vxr_slot_take(const vxr_mark_table &table, vxr
             seen = atomicCAS(&table.keys[slot], 0, key);
         if (!seen || !((seen ^ key) & ~VXR_KEY_RAYS))
             return slot;
+        if (probe == 2 * VXR_BUCKET && __ldcg(&tally->overflowed))
+            return VXR_NO_SLOT;
         slot = slot + 1 == table.slots ? 0 : slot + 1;
     }
     tally->overflowed = 1;
@@ -135,17 +149,24 @@ VXR_INLINE void vxr_wish_for(const vxr_marks *marks, int layer, int frame, vxr_p
 #endif
 }
 
+static inline vxr_status vxr_refuse_too_many_marks(void)
+{
+    return vxr_fail(VXR_ERROR_LIMIT,
+                    "the frame touches more than %d blocks; use larger voxels, or lower the range",
+                    VXR_MOST_MARKED);
+}
+
 /* Which frames of a batch have marked one block, a bit for each. */
 typedef struct vxr_marked_block {
     vxr_place place;
     uint8_t ray_frames;
-    uint8_t wish_frames[VXR_MAX_LAYERS];
+    uint64_t wish_frames; /* a byte a layer */
 } vxr_marked_block;
 
 /* The frames that need a page of the layer there. */
 VXR_INLINE unsigned vxr_frames_needing(const vxr_marked_block *block, int layer, bool takes_marks)
 {
-    return takes_marks ? block->ray_frames : block->wish_frames[layer];
+    return takes_marks ? block->ray_frames : (uint8_t)(block->wish_frames >> 8 * layer);
 }
 
 /* What the kernels that count a batch's needs are given. */
@@ -174,15 +195,14 @@ VXR_INLINE void vxr_give_verdict(const vxr_judging *judging, const vxr_mark_tall
 {
     const vxr_grid_tables *tables = &judging->tables;
     vxr_verdict verdict = {{{0}}, 0, tally->overflowed, tally->overflowed};
-    uint64_t bytes = 0;
     for (int stock = 0; stock < VXR_MAX_STOCKS; stock++) {
         verdict.needed.of[stock] = tables->ledger->counts.of[stock] + tally->fresh.of[stock];
         verdict.refused |= verdict.needed.of[stock] > tables->capacity.of[stock];
-        bytes += (uint64_t)verdict.needed.of[stock] * judging->item_bytes[stock];
     }
     for (int frame = 0; frame < VXR_MAX_BATCH; frame++)
         verdict.marked = VXR_MAX(verdict.marked, tally->marked[frame]);
-    verdict.refused |= bytes > judging->allowance;
+    verdict.refused |=
+        vxr_charge(tables, judging->item_bytes, &verdict.needed) > judging->allowance;
     tables->ledger->refused = verdict.refused;
     judging->reports->verdict = verdict;
 }

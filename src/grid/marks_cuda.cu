@@ -1,27 +1,29 @@
 /* Marking on the GPU. A thread block finds the distinct ends of a tile of readings, and marks their
- * hits. Short rays it casts itself. Long ones would leave a few tiles with most of the work, so
- * they go into a list, which a second launch shares out evenly. */
+ * hits. In a small box it casts their rays too. Longer rays would leave a few tiles with most of
+ * the work, so they go into a list, which a second launch shares out evenly. */
 #include "core/early_launch.cuh"
+#include "grid/cast.cuh"
 #include "grid/mark_tables.h"
 
 enum {
-    THREADS = 256,
+    THREAD_BITS = 8,
+    THREADS = 1 << THREAD_BITS,
     WARPS = THREADS / 32,
-    ITEMS = 4, /* pixels or points a thread */
+    ITEMS = 4, /* pixels a thread; it takes only one point, since those seldom repeat */
     TILE_WIDTH = 32,
     TILE_HEIGHT = WARPS * ITEMS,
     TILE = THREADS * ITEMS,
-    SEEN_BITS = 10,
-    GROUP = 32,  /* rays that are cast together */
-    STRETCH = 8, /* crossings a thread takes at a time */
+    SEEN_BITS = THREAD_BITS + 2, /* a thread clears four */
+    GROUP = 32,                  /* listed rays that are cast together */
+    CAST_WARPS = 16,             /* for a group */
+    STRETCH = 4,                 /* crossings that a thread takes at a time */
 };
-
-static const unsigned whole_warp = 0xFFFFFFFF;
 
 struct frame_work {
     vxr_readings readings;
     vxr_mark_table table;
-    uint64_t *rays; /* NULL if they are short */
+    uint64_t *rays; /* the list; NULL for a small box */
+    uint32_t tiles, tiles_across;
 };
 
 /* Each frame has one row of the grid. A lone frame gets kernels of its own, with no indexing. */
@@ -40,67 +42,38 @@ static_assert(sizeof(batch_work<VXR_MAX_BATCH>) <= 4096, "a kernel's arguments h
 
 /* Casting */
 
-/* The slot of a block that a ray has come to. */
-static __device__ uint32_t slot_for_ray(const vxr_mark_table &table, vxr_mark_tally *tally,
-                                        uint32_t key)
+/* A thread works out each run, and then all threads share the runs out. */
+static __device__ void cast_in_small_box(const frame_work &frame, const uint64_t *rays, int count,
+                                         crossings runs[THREADS])
 {
-    const uint32_t home = vxr_home_slot(table, key);
-    if (!table.most_probes) {
-        table.keys[home] = key;
-        return home;
-    }
-    if (__ldca(&table.keys[home]) == key) /* a key stays, so even an old copy of it is right */
-        return home;
-    /* Neighbouring rays come to a new block together, and one of them takes it for all. */
-    const unsigned peers = __match_any_sync(__activemask(), key);
-    const int first = __ffs(peers) - 1;
-    return __shfl_sync(peers, threadIdx.x % 32 == first ? vxr_slot_take(table, tally, key) : 0,
-                       first);
-}
-
-static __device__ void miss(const frame_work &frame, vxr_mark_tally *tally, const vxr_run &run,
-                            int first, int end)
-{
-    const vxr_viewpoint *viewpoint = &frame.readings.viewpoint;
-    uint32_t last_key = 0, slot = 0;
-    for (int k = first; k < end; k++) {
-        const int32_t x = vxr_run_voxel(viewpoint, &run, 0, k);
-        const int32_t y = vxr_run_voxel(viewpoint, &run, 1, k);
-        const int32_t z = vxr_run_voxel(viewpoint, &run, 2, k);
-        const uint32_t key = VXR_KEY_OF(x, y, z) | VXR_KEY_RAYS;
-        if (key != last_key && (slot = slot_for_ray(frame.table, tally, key)) == VXR_NO_SLOT)
-            return;
-        frame.table.misses[(size_t)slot * VXR_BLOCK_VOXELS + vxr_cell_of(x, y, z)] = 1;
-        last_key = key;
-    }
-}
-
-static __device__ vxr_run run_of(const vxr_viewpoint *viewpoint, uint64_t end, int axis)
-{
-    const vxr_ray ray = vxr_ray_to(viewpoint, vxr_end_unpack(end));
-    return vxr_run_along(viewpoint, &ray, vxr_ray_share(viewpoint, &ray), axis);
-}
-
-/* Neighbouring threads take the same stretch of neighbouring rays, so their stores merge. */
-static __device__ void cast_short(const frame_work &frame, vxr_mark_tally *tally,
-                                  const uint64_t *rays, int count)
-{
-    const int stretches = VXR_MAX(THREADS / (3 * count), 1);
-    for (int task = threadIdx.x; task < count * 3 * stretches; task += THREADS) {
-        const int axis = task / count % 3, stretch = task / count / 3;
-        const vxr_run run = run_of(&frame.readings.viewpoint, rays[task % count], axis);
-        const int length = VXR_DIVIDE_UP(run.count, stretches);
-        miss(frame, tally, run, stretch * length, VXR_MIN((stretch + 1) * length, run.count));
+    const int own = threadIdx.x;
+    for (int first = 0; first < count; first += THREADS / 3) {
+        const int some = VXR_MIN(count - first, THREADS / 3);
+        if (first)
+            __syncthreads();
+        if (own < 3 * some) {
+            const int axis = (own >= some) + (own >= 2 * some);
+            runs[own] =
+                crossings_of(&frame.readings.viewpoint, rays[first + own - axis * some], axis);
+        }
+        __syncthreads();
+        const int run_bits = 32 - __clz(3 * some - 1), part_bits = THREAD_BITS - run_bits;
+        const int which = own & ((1 << run_bits) - 1), part = own >> run_bits;
+        if (which < 3 * some) {
+            const crossings run = runs[which];
+            miss_in_small_box(frame.table, run, run.count * part >> part_bits,
+                              run.count * (part + 1) >> part_bits);
+        }
     }
 }
 
 /* Three warps work out a group's runs, and then all of them take stretches in turn. */
 template <int MOST>
-static __global__ void __launch_bounds__(THREADS)
+static __global__ void __launch_bounds__(CAST_WARPS * 32)
     cast_kernel(const __grid_constant__ batch_work<MOST> all)
 {
     const frame_work &frame = all.frames[all.own()];
-    __shared__ vxr_run runs[3][GROUP];
+    __shared__ crossings runs[3][GROUP];
     __shared__ int stretches[3];
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
     vxr_await_earlier_work();
@@ -108,18 +81,22 @@ static __global__ void __launch_bounds__(THREADS)
     for (uint32_t first = blockIdx.x * GROUP; first < count; first += gridDim.x * GROUP) {
         if (warp < 3) {
             const uint64_t end = frame.rays[VXR_MIN(first + lane, count - 1)];
-            const vxr_run run = runs[warp][lane] = run_of(&frame.readings.viewpoint, end, warp);
-            int longest = run.count;
+            runs[warp][lane] = crossings_of(&frame.readings.viewpoint, end, warp);
+            int longest = runs[warp][lane].count;
             for (int apart = 16; apart; apart /= 2)
                 longest = max(longest, __shfl_xor_sync(whole_warp, longest, apart));
-            stretches[warp] = VXR_DIVIDE_UP(longest, STRETCH);
+            if (lane == 0)
+                stretches[warp] = VXR_DIVIDE_UP(longest, STRETCH);
         }
         __syncthreads();
+#pragma unroll 1
         for (int axis = 0, stretch = warp; axis < 3; stretch -= stretches[axis++]) {
-            const vxr_run run = runs[axis][lane];
-            for (; stretch < stretches[axis]; stretch += WARPS)
-                miss(frame, all.tally, run, stretch * STRETCH,
-                     VXR_MIN((stretch + 1) * STRETCH, run.count));
+            crossings run = runs[axis][lane];
+            run.skip(stretch * STRETCH);
+            for (; stretch < stretches[axis]; stretch += CAST_WARPS) {
+                miss_in_any_box<STRETCH>(frame.table, all.tally, &run, stretch * STRETCH);
+                run.skip((CAST_WARPS - 1) * STRETCH);
+            }
         }
         __syncthreads();
     }
@@ -127,91 +104,145 @@ static __global__ void __launch_bounds__(THREADS)
 
 /* Finding the rays */
 
-typedef struct tile_ends {
-    unsigned long long seen[1 << SEEN_BITS];
-    uint64_t ends[TILE], rays[TILE];
+struct tile_memory {
+    union {
+        struct {
+            uint4 seen[THREADS]; /* words of near ends */
+            uint64_t ends[TILE];
+        } found;
+        crossings runs[THREADS];
+    };
+    uint64_t rays[TILE];
     int end_count, ray_count;
     uint32_t first_listed;
-} tile_ends;
+};
 
-/* A repeat that slips through costs only time. */
-static __device__ void offer(tile_ends *tile, uint64_t end)
+static __device__ void list_end(tile_memory *tile, uint64_t word)
 {
-    if (atomicExch(&tile->seen[vxr_end_hash(end, SEEN_BITS)], end) != end)
-        tile->ends[atomicAdd(&tile->end_count, 1)] = end;
+    tile->found.ends[atomicAdd(&tile->end_count, 1)] = word;
 }
 
-static __device__ uint64_t packed_or_zero(vxr_end end)
+static __device__ vxr_end end_of_word(uint64_t word)
 {
-    return end.at[0] == VXR_NO_END ? 0 : vxr_end_pack(end);
+    return word >> 32 ? vxr_end_unpack(word) : vxr_near_end((uint32_t)word);
 }
 
-static __device__ void load_pixels(const vxr_readings &frame, uint64_t ends[ITEMS])
+/* For a whole warp; `word` may be 0. A repeat that slips through costs only time. */
+static __device__ void offer_near(tile_memory *tile, uint32_t word, uint32_t above)
 {
-    const vxr_depth_frame &image = frame.image;
-    const int tiles_across = VXR_DIVIDE_UP(image.depth.width, TILE_WIDTH);
-    const int x = VXR_MIN((int)(blockIdx.x % tiles_across * TILE_WIDTH + threadIdx.x % 32),
-                          image.depth.width - 1);
-    const int top = blockIdx.x / tiles_across * TILE_HEIGHT + threadIdx.x / 32 * ITEMS;
+    const uint32_t left = __shfl_up_sync(whole_warp, word, 1);
+    uint32_t *seen = (uint32_t *)tile->found.seen + (word * VXR_KEY_MIXER >> (32 - SEEN_BITS));
+    if ((word != 0) & (word != above) & ((word != left) | (threadIdx.x % 32 == 0)) &&
+        atomicExch(seen, word) != word)
+        list_end(tile, word);
+}
+
+/* The same for any end, or none. */
+static __device__ void offer(tile_memory *tile, vxr_end end)
+{
+    const uint32_t x = (uint32_t)end.at[0] + VXR_NEAR, y = (uint32_t)end.at[1] + VXR_NEAR,
+                   z = (uint32_t)end.at[2] + VXR_NEAR;
+    const uint32_t word = (x | y | z) < 2 * VXR_NEAR ? x + (y << 10) + (z << 20) : 0;
+    offer_near(tile, word, 0);
+    if (!word && end.at[0] != VXR_NO_END)
+        list_end(tile, vxr_end_pack(end));
+}
+
+/* The usual image, a pinhole's in u16, gets code of its own. */
+template <bool USUAL>
+static __device__ void offer_pixels(tile_memory *tile, const frame_work &frame)
+{
+    const vxr_depth_frame &image = frame.readings.image;
+    const bool pinhole = USUAL || image.pinhole, is_u16 = USUAL || image.depth.format == VXR_U16;
+    const uint32_t tile_y = blockIdx.x / frame.tiles_across,
+                   tile_x = blockIdx.x - tile_y * frame.tiles_across;
+    const uint32_t x = min(tile_x * TILE_WIDTH + threadIdx.x % 32, image.depth.width - 1u);
+    const uint32_t top = tile_y * TILE_HEIGHT + threadIdx.x / 32 * ITEMS;
     float depth[ITEMS], ray_x[ITEMS], ray_y[ITEMS];
 #pragma unroll
     for (int i = 0; i < ITEMS; i++) {
-        const int y = VXR_MIN(top + i, image.depth.height - 1); /* past an edge, a mere repeat */
+        const uint32_t y = min(top + i, image.depth.height - 1u); /* past an edge, a mere repeat */
         const void *row = vxr_pixels_row(&image.depth, y);
         const size_t pixel = (size_t)y * image.depth.width + x;
-        depth[i] = image.depth.format == VXR_U16 ? vxr_depth_of_u16(((const uint16_t *)row)[x])
-                                                 : ((const float *)row)[x];
-        ray_x[i] = image.ray_x[image.pinhole ? x : pixel];
-        ray_y[i] = image.ray_y[image.pinhole ? y : pixel];
+        depth[i] = is_u16 ? vxr_depth_of_u16(((const uint16_t *)row)[x]) : ((const float *)row)[x];
+        ray_x[i] = image.ray_x[pinhole ? x : pixel];
+        ray_y[i] = image.ray_y[pinhole ? y : pixel];
     }
-#pragma unroll
-    for (int i = 0; i < ITEMS; i++)
-        ends[i] = packed_or_zero(vxr_end_of_pixel(&frame.viewpoint, ray_x[i], ray_y[i], depth[i]));
-}
-
-static __device__ void load_points(const vxr_readings &frame, uint64_t ends[ITEMS])
-{
+    const vxr_viewpoint *viewpoint = &frame.readings.viewpoint;
+    uint32_t above = 0;
+    bool any_far = false;
 #pragma unroll
     for (int i = 0; i < ITEMS; i++) {
-        const size_t index = (size_t)blockIdx.x * TILE + i * THREADS + threadIdx.x;
-        const char *point = (const char *)frame.points.data + index * frame.points.element_size;
-        ends[i] = index < frame.points.count
-                      ? packed_or_zero(vxr_end_of_point(&frame.viewpoint, (const float *)point))
-                      : 0;
+        uint32_t word = VXR_NEAR_BIAS;
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++)
+            word += (uint32_t)vxr_floor(
+                        VXR_END_COORDINATE(viewpoint, axis, ray_x[i], ray_y[i], depth[i]))
+                    << 10 * axis;
+        const bool far = depth[i] > viewpoint->near_depth;
+        if (far | !(depth[i] > 0) | !vxr_finite_mask(ray_x[i]) |
+            VXR_TOO_NEAR(viewpoint, ray_x[i], ray_y[i], depth[i]))
+            word = 0;
+        offer_near(tile, word, above);
+        above = word;
+        any_far |= far;
+    }
+    if (!__any_sync(whole_warp, any_far))
+        return;
+#pragma unroll
+    for (int i = 0; i < ITEMS; i++) {
+        const float far_depth = depth[i] > viewpoint->near_depth ? depth[i] : 0;
+        offer(tile, vxr_end_of_pixel(viewpoint, ray_x[i], ray_y[i], far_depth));
     }
 }
 
-/* True for the first to mark this end, which then casts its ray. */
-static __device__ bool mark_hit(const frame_work &frame, vxr_mark_tally *tally, vxr_end end)
+static __device__ void offer_point(tile_memory *tile, const vxr_readings &scan)
 {
-    const int32_t *start = frame.readings.viewpoint.start;
-    const int32_t x = start[0] + end.at[0], y = start[1] + end.at[1], z = start[2] + end.at[2];
-    const uint32_t slot = slot_for_ray(frame.table, tally, VXR_KEY_OF(x, y, z) | VXR_KEY_RAYS);
-    if (slot == VXR_NO_SLOT)
-        return false;
-    const int cell = vxr_cell_of(x, y, z);
-    const uint32_t bit = 1u << cell % 32;
-    return !(atomicOr(&frame.table.hits[(size_t)slot * VXR_HIT_WORDS + cell / 32], bit) & bit);
+    const size_t index = (size_t)blockIdx.x * THREADS + threadIdx.x;
+    const char *point = (const char *)scan.points.data + index * scan.points.element_size;
+    offer(tile, index < scan.points.count ? vxr_end_of_point(&scan.viewpoint, (const float *)point)
+                                          : vxr_end{{VXR_NO_END}});
 }
 
-static __host__ __device__ size_t tiles_of(const vxr_readings &frame)
+/* For a whole warp; `word` may be 0. True if the ray is this thread's to cast: it is the first to
+ * mark that hit, or the end is out of range. */
+static __device__ bool mark_hit(const frame_work &frame, vxr_mark_tally *tally, uint64_t word)
+{
+    const vxr_viewpoint *viewpoint = &frame.readings.viewpoint;
+    const vxr_end end = end_of_word(word);
+    const bool hits = word && vxr_ray_to(viewpoint, end).hits;
+    const int32_t *start = viewpoint->start;
+    const table_voxel voxel =
+        table_voxel_at(start[0] + end.at[0], start[1] + end.at[1], start[2] + end.at[2]);
+    uint32_t slot[1] = {vxr_own_slot(frame.table, voxel.key)};
+    if (frame.rays)
+        take_slots(frame.table, tally, {hits ? voxel.key : 0}, slot);
+    else if (hits)
+        frame.table.keys[slot[0]] = voxel.key;
+    if (!hits || slot[0] == VXR_NO_SLOT)
+        return word && !hits;
+    const uint32_t bit = 1u << voxel.cell % 32;
+    uint32_t *bits = &frame.table.hits[(size_t)slot[0] * VXR_HIT_WORDS + voxel.cell / 32];
+    return !(atomicOr(bits, bit) & bit);
+}
+
+static size_t tiles_of(const vxr_readings &frame)
 {
     const vxr_pixels &depth = frame.image.depth;
     return depth.data ? (size_t)VXR_DIVIDE_UP(depth.width, TILE_WIDTH) *
                             VXR_DIVIDE_UP(depth.height, TILE_HEIGHT)
-                      : VXR_DIVIDE_UP(frame.points.count, TILE);
+                      : VXR_DIVIDE_UP(frame.points.count, THREADS);
 }
 
-static __device__ void do_chores(const vxr_mark_chores &chores)
+/* For the thread blocks beyond the first frame's tiles. */
+static __device__ void do_chores(const vxr_mark_chores &chores, uint32_t part, uint32_t parts)
 {
-    const uint32_t threads = gridDim.x * gridDim.y * THREADS;
-    const uint32_t thread = (blockIdx.y * gridDim.x + blockIdx.x) * THREADS + threadIdx.x;
-    for (uint32_t word = thread; word < chores.stale_words; word += threads)
-        chores.stale[word] = 0;
-    const uint32_t stock = threads - 1 - thread;
-    if (stock < chores.stocks)
-        *(volatile uint64_t *)&chores.reports->progress[stock] =
-            (uint64_t)chores.finished_revision << 32 | chores.ledger->counts.of[stock];
+    if (part == 0 && threadIdx.x < chores.stocks)
+        *(volatile uint64_t *)&chores.reports->progress[threadIdx.x] =
+            (uint64_t)chores.finished_revision << 32 | chores.ledger->counts.of[threadIdx.x];
+    for (uint32_t i = part * THREADS + threadIdx.x; i < chores.stale_words / 4;
+         i += parts * THREADS)
+        ((uint4 *)chores.stale)[i] = make_uint4(0, 0, 0, 0);
 }
 
 template <int MOST>
@@ -219,41 +250,37 @@ static __global__ void __launch_bounds__(THREADS)
     tile_kernel(const __grid_constant__ batch_work<MOST> all)
 {
     const frame_work &frame = all.frames[all.own()];
-    __shared__ tile_ends tile;
-    for (int i = threadIdx.x; i < 1 << SEEN_BITS; i += THREADS)
-        tile.seen[i] = 0;
+    __shared__ tile_memory tile;
+    tile.found.seen[threadIdx.x] = make_uint4(0, 0, 0, 0);
     if (threadIdx.x == 0)
         tile.end_count = tile.ray_count = 0;
+    __syncthreads();
     vxr_await_earlier_work();
-    do_chores(all.chores);
-    if (MOST > 1 && blockIdx.x >= tiles_of(frame.readings))
+    if (blockIdx.x >= frame.tiles) {
+        if (all.own() == 0)
+            do_chores(all.chores, blockIdx.x - frame.tiles, gridDim.x - frame.tiles);
         return;
-
-    uint64_t ends[ITEMS];
-    if (frame.readings.image.depth.data)
-        load_pixels(frame.readings, ends);
-    else
-        load_points(frame.readings, ends);
-    __syncthreads();
-#pragma unroll
-    for (int i = 0; i < ITEMS; i++) {
-        const uint64_t left = __shfl_up_sync(whole_warp, ends[i], 1);
-        if (ends[i] && (ends[i] != left || threadIdx.x % 32 == 0) &&
-            (i == 0 || ends[i] != ends[i - 1]))
-            offer(&tile, ends[i]);
     }
+
+    const vxr_depth_frame &image = frame.readings.image;
+    if (!image.depth.data)
+        offer_point(&tile, frame.readings);
+    else if (image.pinhole && image.depth.format == VXR_U16)
+        offer_pixels<true>(&tile, frame);
+    else
+        offer_pixels<false>(&tile, frame);
     __syncthreads();
 
-    for (int i = threadIdx.x; i < tile.end_count; i += THREADS) {
-        const vxr_end end = vxr_end_unpack(tile.ends[i]);
-        if (!vxr_ray_to(&frame.readings.viewpoint, end).hits || mark_hit(frame, all.tally, end))
-            tile.rays[atomicAdd(&tile.ray_count, 1)] = tile.ends[i];
+    for (int i = threadIdx.x; i / 32 * 32 < tile.end_count; i += THREADS) {
+        const uint64_t end = i < tile.end_count ? tile.found.ends[i] : 0;
+        if (mark_hit(frame, all.tally, end))
+            tile.rays[atomicAdd(&tile.ray_count, 1)] = vxr_end_pack(end_of_word(end));
     }
     __syncthreads();
     if (!tile.ray_count)
         return;
     if (!frame.rays) {
-        cast_short(frame, all.tally, tile.rays, tile.ray_count);
+        cast_in_small_box(frame, tile.rays, tile.ray_count, tile.runs);
         return;
     }
     if (threadIdx.x == 0)
@@ -269,18 +296,23 @@ static void launch(const vxr_job *job, const vxr_frame_batch *batch, const vxr_m
 {
     const int count = batch->marks.count;
     batch_work<MOST> all = {{}, batch->marks.tally, *chores};
-    size_t tiles = 1;
+    size_t tiles = 0, listed = 0, most_listed = 0;
     for (int i = 0; i < count; i++) {
         const vxr_readings &readings = batch->frames[i].readings;
-        all.frames[i] = {readings, batch->marks.tables[i], rays};
+        const vxr_mark_table &table = batch->marks.tables[i];
+        const size_t room = table.most_probes ? vxr_most_rays_cuda(&readings) : 0;
+        all.frames[i] = {readings, table, room ? rays + listed : NULL, (uint32_t)tiles_of(readings),
+                         (uint32_t)VXR_DIVIDE_UP(readings.image.depth.width, TILE_WIDTH)};
         tiles = VXR_MAX(tiles, tiles_of(readings));
-        if (rays)
-            rays += tiles_of(readings) * TILE;
+        listed += room;
+        most_listed = VXR_MAX(most_listed, room);
     }
+    tiles = VXR_MAX(tiles, all.frames[0].tiles + 1 + chores->stale_words / (16 * THREADS));
     vxr_launch_early(job, tile_kernel<MOST>, dim3(tiles, count), THREADS, all);
-    const size_t groups = VXR_MIN(tiles * TILE / GROUP, (size_t)job->info->multiprocessors * 16);
-    if (rays)
-        vxr_launch_early(job, cast_kernel<MOST>, dim3(groups, count), THREADS, all);
+    const size_t enough = job->info->multiprocessors * (count > 1 ? 4 : 12);
+    if (most_listed)
+        vxr_launch_early(job, cast_kernel<MOST>, dim3(VXR_MIN(most_listed / GROUP, enough), count),
+                         CAST_WARPS * 32, all);
 }
 
 void vxr_mark_cuda(const vxr_job *job, const vxr_frame_batch *batch, const vxr_mark_chores *chores,
@@ -291,7 +323,7 @@ void vxr_mark_cuda(const vxr_job *job, const vxr_frame_batch *batch, const vxr_m
 
 size_t vxr_most_rays_cuda(const vxr_readings *readings)
 {
-    return tiles_of(*readings) * TILE;
+    return tiles_of(*readings) * (readings->image.depth.data ? TILE : THREADS);
 }
 
 void vxr_mark_kernels_load_cuda(void)

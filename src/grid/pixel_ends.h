@@ -1,8 +1,6 @@
 /* A row of pixels to the end voxels that its neighbours have not given yet, in vectors; for
- * cast_simd.c. Most pixels end where one to their left or above does.
- *
- * A near end fits one word, ten bits an axis. At 500 voxels a pixel is about as wide as a voxel, so
- * farther ends seldom repeat, and are only pointed out. */
+ * cast_simd.c. Most pixels end where one to their left or above does. Far ends are only pointed
+ * out. */
 #ifndef VXR_GRID_PIXEL_ENDS_H
 #define VXR_GRID_PIXEL_ENDS_H
 
@@ -11,8 +9,6 @@
 
 enum {
     STRIP = 1024, /* columns at a time */
-    NEAR = 512,
-    NEAR_BIAS = NEAR | NEAR << 10 | NEAR << 20,
 };
 
 typedef struct row_ends {
@@ -30,29 +26,9 @@ static inline void row_ends_clear(row_ends *row)
         NEAR_AT(row, x) = VXR_NO_END;
 }
 
-/* Never 0, and below any word of vxr_end_pack. */
 static inline uint32_t near_word(const row_ends *row, int x)
 {
-    return (uint32_t)(NEAR_AT(row, x) + NEAR_BIAS);
-}
-
-static inline vxr_end near_end(uint32_t word)
-{
-    const int32_t all = (int32_t)word;
-    return (vxr_end){{(all & 1023) - NEAR, (all >> 10 & 1023) - NEAR, (all >> 20) - NEAR}};
-}
-
-/* Up to this depth, every pixel's end is near. */
-static float near_depth(const vxr_viewpoint *viewpoint, const vxr_depth_frame *image)
-{
-    const double x = fmax(-image->ray_min[0], image->ray_max[0]);
-    const double y = fmax(-image->ray_min[1], image->ray_max[1]);
-    double fastest = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const float *row = viewpoint->matrix[axis];
-        fastest = fmax(fastest, fabsf(row[0]) * x + fabsf(row[1]) * y + fabsf(row[2]));
-    }
-    return (float)((NEAR - 3) / fastest);
+    return (uint32_t)(NEAR_AT(row, x) + VXR_NEAR_BIAS);
 }
 
 /* `count` lanes from `source`, and zeros after them. */
@@ -65,13 +41,13 @@ typedef struct row_input {
     const char *next_depth; /* the row below */
     const float *ray_x, *ray_y;
     int width;
-    float first_ray_y, near_depth;
+    float first_ray_y;
     bool is_u16, pinhole;
     bool all_kept; /* no reading is too near, or so deep that the clearing depth stands in for it */
 } row_input;
 
 static row_input input_of_row(const vxr_viewpoint *viewpoint, const vxr_depth_frame *image,
-                              int left, int y, float near)
+                              int left, int y)
 {
     const vxr_pixels *depth = &image->depth;
     const bool is_u16 = depth->format == VXR_U16;
@@ -84,7 +60,6 @@ static row_input input_of_row(const vxr_viewpoint *viewpoint, const vxr_depth_fr
         .ray_y = image->ray_y + (image->pinhole ? (size_t)y : pixel),
         .width = VXR_MIN(STRIP, depth->width - left),
         .first_ray_y = image->ray_y[image->pinhole ? (size_t)y : pixel],
-        .near_depth = near,
         .is_u16 = is_u16,
         .pinhole = image->pinhole,
         .all_kept = is_u16 && vxr_bits_of(UINT16_MAX) <= viewpoint->farthest_bits &&
@@ -132,7 +107,7 @@ near_ends(const vxr_viewpoint *viewpoint, const row_input *row, int x, int count
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++)
         ends += (words)floor_of(VXR_END_COORDINATE(viewpoint, axis, ray_x, ray_y, z)) << 10 * axis;
-    const ints far = reading & (z > row->near_depth);
+    const ints far = reading & (z > viewpoint->near_depth);
     *any_far |= far;
     return pick(reading ^ far, (ints)ends, (ints){0} + VXR_NO_END);
 }

@@ -26,11 +26,12 @@ typedef struct vxr_viewpoint {
     float matrix[3][3]; /* from the sensor's frame and units to voxels */
     float origin[3];    /* the sensor in its voxel, from 0 to below 1 */
     int32_t sub_origin[3];
-    int32_t start[3];       /* the sensor's voxel, from the corner of the frame's box */
-    double range, margin;   /* in subvoxels */
-    uint32_t farthest_bits; /* a float: deeper readings would pass VXR_FARTHEST_END */
-    float clearing_depth;   /* stands in for those, and for +Inf: just out of range */
-    float nearest_squared;  /* in the sensor's units: nearer readings are passed over */
+    int32_t start[3];                 /* the sensor's voxel, from the corner of the frame's box */
+    double range, free_range, margin; /* in subvoxels */
+    uint32_t farthest_bits;           /* a float: deeper readings would pass VXR_FARTHEST_END */
+    float clearing_depth;             /* stands in for those, and for +Inf: just out of range */
+    float nearest_squared;            /* in the sensor's units: nearer readings are passed over */
+    float near_depth;                 /* up to this depth, every pixel's end is near */
 } vxr_viewpoint;
 
 typedef struct vxr_end {
@@ -72,25 +73,30 @@ VXR_INLINE vxr_end vxr_end_of_pixel(const vxr_viewpoint *viewpoint, float ray_x,
     return end;
 }
 
+/* The same two for a point; likewise. */
+#define VXR_POINT_COORDINATE(viewpoint, axis, point)                                               \
+    ((viewpoint)->matrix[axis][0] * (point)[0] +                                                   \
+     ((viewpoint)->matrix[axis][1] * (point)[1] + (viewpoint)->matrix[axis][2] * (point)[2]) +     \
+     (viewpoint)->origin[axis])
+#define VXR_POINT_TOO_NEAR(viewpoint, point)                                                       \
+    ((point)[0] * (point)[0] + ((point)[1] * (point)[1] + (point)[2] * (point)[2]) <               \
+     (viewpoint)->nearest_squared)
+
 VXR_INLINE vxr_end vxr_end_of_point(const vxr_viewpoint *viewpoint, const float point[3])
 {
     vxr_end end = {{VXR_NO_END, 0, 0}};
     if (!(vxr_finite_mask(point[0]) & vxr_finite_mask(point[1]) & vxr_finite_mask(point[2])))
         return end;
     const float size = fmaxf(fabsf(point[0]), fmaxf(fabsf(point[1]), fabsf(point[2])));
-    if (size == 0 || point[0] * point[0] + (point[1] * point[1] + point[2] * point[2]) <
-                         viewpoint->nearest_squared)
+    if (size == 0 || VXR_POINT_TOO_NEAR(viewpoint, point))
         return end;
     float near[3];
     for (int axis = 0; axis < 3; axis++)
         near[axis] = vxr_bits_of(size) <= viewpoint->farthest_bits
                          ? point[axis]
                          : point[axis] / size * viewpoint->clearing_depth;
-    for (int axis = 0; axis < 3; axis++) {
-        const float *row = viewpoint->matrix[axis];
-        end.at[axis] = vxr_floor(row[0] * near[0] + (row[1] * near[1] + row[2] * near[2]) +
-                                 viewpoint->origin[axis]);
-    }
+    for (int axis = 0; axis < 3; axis++)
+        end.at[axis] = vxr_floor(VXR_POINT_COORDINATE(viewpoint, axis, near));
     return end;
 }
 
@@ -107,6 +113,22 @@ VXR_INLINE vxr_end vxr_end_unpack(uint64_t word)
     const int32_t bias = 1 << 20, mask = (1 << 21) - 1;
     const vxr_end end = {{(int32_t)(word >> 42) - bias, ((int32_t)(word >> 21) & mask) - bias,
                           ((int32_t)word & mask) - bias}};
+    return end;
+}
+
+/* A near end fits a shorter word: the sum of its coordinates, ten bits apart, and VXR_NEAR_BIAS.
+ * That is never 0, and below any word of vxr_end_pack. At 500 voxels a pixel is about as wide as a
+ * voxel, so farther ends seldom repeat. */
+enum {
+    VXR_NEAR = 512,
+    VXR_NEAR_BIAS = VXR_NEAR | VXR_NEAR << 10 | VXR_NEAR << 20,
+};
+
+VXR_INLINE vxr_end vxr_near_end(uint32_t word)
+{
+    const int32_t all = (int32_t)word;
+    const vxr_end end = {
+        {(all & 1023) - VXR_NEAR, (all >> 10 & 1023) - VXR_NEAR, (all >> 20) - VXR_NEAR}};
     return end;
 }
 
@@ -137,12 +159,12 @@ VXR_INLINE vxr_ray vxr_ray_to(const vxr_viewpoint *viewpoint, vxr_end end)
 /* The share of the ray that frees voxels. */
 VXR_INLINE double vxr_ray_share(const vxr_viewpoint *viewpoint, const vxr_ray *ray)
 {
-    if (ray->hits && viewpoint->margin == 0)
+    const double most = viewpoint->free_range;
+    if (viewpoint->margin == 0 && ray->length_squared <= most * most)
         return 1;
     const double length = sqrt(ray->length_squared);
-    if (!ray->hits)
-        return viewpoint->range / length;
-    return length > viewpoint->margin ? (length - viewpoint->margin) / length : 0;
+    const double freeing = ray->hits ? VXR_CLAMP(length - viewpoint->margin, 0, most) : most;
+    return freeing > 0 ? freeing / length : 0;
 }
 
 /* The voxel in which that share ends. It is not freed. */
@@ -161,25 +183,26 @@ typedef struct vxr_run {
     uint64_t first[3], slope[3];
 } vxr_run;
 
+/* Indexing an array instead would move it out of a GPU's registers. */
+VXR_INLINE double vxr_on_axis(int axis, double x, double y, double z)
+{
+    return axis == 0 ? x : axis == 1 ? y : z;
+}
+
 VXR_INLINE vxr_run vxr_run_along(const vxr_viewpoint *viewpoint, const vxr_ray *ray, double share,
                                  int along)
 {
     const double one = (double)((uint64_t)1 << VXR_RUN_FRACTION_BITS);
     vxr_run run;
     double reach[3], gap[3]; /* gap: from the sensor to the first face */
-    double own_reach = 0, own_gap = 0, own_way = 0;
-    int32_t own_origin = 0;
     for (int axis = 0; axis < 3; axis++) {
         run.backwards[axis] = -(ray->reach[axis] < 0);
         reach[axis] = fabs(ray->reach[axis]);
         gap[axis] = abs((VXR_SUBVOXELS & ~run.backwards[axis]) - viewpoint->sub_origin[axis]);
-        if (axis == along) {
-            own_reach = reach[axis];
-            own_gap = gap[axis];
-            own_way = ray->reach[axis];
-            own_origin = viewpoint->sub_origin[axis];
-        }
     }
+    const double own_way = vxr_on_axis(along, ray->reach[0], ray->reach[1], ray->reach[2]);
+    const double own_reach = fabs(own_way), own_gap = vxr_on_axis(along, gap[0], gap[1], gap[2]);
+    const int32_t own_origin = viewpoint->sub_origin[along];
     run.count = abs(vxr_ray_stop(own_origin, own_way, share));
 
     const double inverse = run.count ? 1 / own_reach : 0;
@@ -211,6 +234,24 @@ VXR_INLINE int32_t vxr_run_voxel(const vxr_viewpoint *viewpoint, const vxr_run *
 {
     const uint64_t progress = run->first[axis] + k * run->slope[axis];
     return vxr_run_coordinate(viewpoint, run, axis, (int32_t)(progress >> VXR_RUN_FRACTION_BITS));
+}
+
+/* A run with its signs and its start folded in: a coordinate of the voxel that crossing k leaves is
+ * (at + k * step) >> VXR_RUN_FRACTION_BITS. That does not hold for k = 0. */
+typedef struct vxr_run_line {
+    uint64_t at[3], step[3];
+} vxr_run_line;
+
+VXR_INLINE vxr_run_line vxr_line_of(const vxr_viewpoint *viewpoint, const vxr_run *run)
+{
+    vxr_run_line line;
+    for (int axis = 0; axis < 3; axis++) {
+        const uint64_t flip = (uint64_t)(int64_t)run->backwards[axis];
+        const int64_t whole = viewpoint->start[axis] + (flip ? 2 : -1);
+        line.at[axis] = ((uint64_t)whole << VXR_RUN_FRACTION_BITS) + (run->first[axis] ^ flip);
+        line.step[axis] = (run->slope[axis] ^ flip) - flip;
+    }
+    return line;
 }
 
 #endif

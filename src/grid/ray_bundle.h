@@ -14,13 +14,18 @@ enum {
     SUBVOXEL_BITS = 14,
     LAG = 4, /* steps from finding a voxel to marking it, so that the two overlap */
     MOST_BLOCKS = 3 * BUNDLE_REACH / VXR_BLOCK_SIDE + 1, /* on one ray */
+    ROUTE_PADDING = 6,
 };
 _Static_assert(1 << SUBVOXEL_BITS == VXR_SUBVOXELS, "a shift stands for a division");
 
 typedef struct ray_bundle {
-    ints end[3], stop[3]; /* each ray frees at least one voxel */
-    int count;
+    int32_t end[3][LANES], stop[3][LANES];
 } ray_bundle;
+
+static inline vxr_end end_in_lane(const ray_bundle *rays, int lane)
+{
+    return (vxr_end){{rays->end[0][lane], rays->end[1][lane], rays->end[2][lane]}};
+}
 
 typedef struct ray_walk {
     ints reach[3];
@@ -28,44 +33,40 @@ typedef struct ray_walk {
 } ray_walk;
 
 typedef struct ray_step {
-    ints on_x, on_y;
+    choice on_x, on_y;
 } ray_step;
 
-/* The patches of the blocks that the rays come to: lane i's nth is at n * LANES + i. */
+/* The patches of the blocks that the rays come to, in order. Each lane's are in its own column. */
 typedef struct route {
-    vxr_patch *patches[MOST_BLOCKS * LANES];
+    ints patches[MOST_BLOCKS + ROUTE_PADDING];
 } route;
 
-/* A voxel in each lane: its cell in the low half, and its place in the route in the high half. */
-typedef union route_voxels {
-    ints all;
-    uint16_t halves[LANES][2];
-} route_voxels;
-
-static inline __attribute__((always_inline)) void miss_lanes(const route *blocks,
-                                                             const route_voxels *voxels)
+/* All the lanes are read first, since a load may have to wait for earlier stores' addresses. */
+static inline __attribute__((always_inline)) void miss_lanes(uint8_t *misses, ints *voxels)
 {
-#pragma GCC unroll 16
-    for (int lane = 0; lane < LANES; lane++)
-        blocks->patches[voxels->halves[lane][1]]->misses[voxels->halves[lane][0]] = 0xFF;
+    __asm__("" : "+m"(*voxels)); /* loads are quicker than taking a register apart */
+    uint64_t pairs[LANES / 2];
+#pragma GCC unroll 8
+    for (int pair = 0; pair < LANES / 2; pair++)
+        memcpy(&pairs[pair], (const char *)voxels + 8 * pair, 8);
+#pragma GCC unroll 8
+    for (int pair = 0; pair < LANES / 2; pair++)
+        misses[(uint32_t)pairs[pair]] = misses[pairs[pair] >> 32] = 0xFF;
 }
 
-/* The sheet must expect them. */
-static inline __attribute__((always_inline)) void find_patches(vxr_sheet *sheet, ints keys,
-                                                               vxr_patch **patches)
+/* Turns keys into patches, in place. The sheet must expect them. */
+static inline void find_patches(vxr_sheet *sheet, ints *vectors, int count)
 {
-    uint32_t key[LANES], first[LANES];
-    const words firsts = (words)keys * VXR_KEY_MIXER >> sheet->shift;
-    memcpy(key, &keys, sizeof key);
-    memcpy(first, &firsts, sizeof first);
-    __asm__("" : "+m"(key), "+m"(first)); /* loads are quicker than taking lanes apart */
     const vxr_sheet_entry *entries = sheet->entries;
+    const int shift = sheet->shift;
+    for (uint32_t *keys = (uint32_t *)vectors; count > 0; count--, keys += LANES) {
 #pragma GCC unroll 16
-    for (int lane = 0; lane < LANES; lane++) {
-        const vxr_sheet_entry *entry = &entries[first[lane]];
-        patches[lane] = __builtin_expect(entry->key == key[lane], 1)
-                            ? entry->patch
-                            : vxr_sheet_search(sheet, key[lane], first[lane]);
+        for (int lane = 0; lane < LANES; lane++) {
+            const vxr_sheet_entry *first = &entries[keys[lane] * VXR_KEY_MIXER >> shift];
+            keys[lane] = __builtin_expect(first->key == keys[lane], 1)
+                             ? first->patch
+                             : vxr_sheet_search(sheet, keys[lane]);
+        }
     }
 }
 
@@ -95,17 +96,18 @@ static inline ray_walk walked(ray_walk walk, const ints steps[3])
 
 static inline ray_step take_step(ray_walk *walk)
 {
-    const ints on_x = (walk->xy & walk->xz) >> 31, on_y = (~walk->xy & walk->yz) >> 31;
-    const ints not_z = on_x | on_y;
-    walk->xy += (on_x & walk->reach[1]) - (on_y & walk->reach[0]);
-    walk->xz += (on_x & walk->reach[2]) - (~not_z & walk->reach[0]);
-    walk->yz += (on_y & walk->reach[2]) - (~not_z & walk->reach[1]);
+    const ints zero = {0}, *reach = walk->reach;
+    const choice on_x = less_than(walk->xy & walk->xz, zero);
+    const choice on_y = less_than(~walk->xy & walk->yz, zero), on_z = neither(on_x, on_y);
+    walk->xy = add_in(on_y, add_in(on_x, walk->xy, reach[1]), -reach[0]);
+    walk->xz = add_in(on_z, add_in(on_x, walk->xz, reach[2]), -reach[0]);
+    walk->yz = add_in(on_z, add_in(on_y, walk->yz, reach[2]), -reach[1]);
     return (ray_step){on_x, on_y};
 }
 
 static inline ints of_axis(ray_step step, const ints values[3])
 {
-    return pick(step.on_x, values[0], pick(step.on_y, values[1], values[2]));
+    return choose(step.on_x, values[0], choose(step.on_y, values[1], values[2]));
 }
 
 /* Whether the walk comes to these counts of steps: each axis's last face lies before the others'
@@ -124,43 +126,66 @@ static inline void plan_route(vxr_sheet *sheet, ray_walk walk, ints count, const
                               int32_t first_key, route *blocks)
 {
     ints strides[3];
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
         walk.reach[axis] *= VXR_BLOCK_SIDE;
         strides[axis] = signed_by(backwards[axis], (ints){0} + (1 << 10 * axis));
     }
     ints keys = (ints){0} + first_key;
-    for (int n = 0, last = largest_lane(count); n <= last; n++) {
-        const ints here = keys;
-        keys += of_axis(take_step(&walk), strides) & (count > n);
-        find_patches(sheet, here, &blocks->patches[n * LANES]);
-    }
+    const int length = largest_lane(count) + 1;
+    blocks->patches[0] = (ints){0} + (int32_t)vxr_sheet_patch(sheet, (uint32_t)first_key);
+    for (int n = 1; n < length; n++)
+        blocks->patches[n] = keys += of_axis(take_step(&walk), strides) & (count >= n);
+    find_patches(sheet, blocks->patches + 1, length - 1);
+    memset(&blocks->patches[length], 0, ROUTE_PADDING * sizeof(ints));
 }
 
-/* Marks the voxels that the lanes leave. One that is done stays on its last. */
-static inline void free_voxels(const route *blocks, ray_walk walk, ints count,
+/* Marks the voxels that the lanes leave. One that is done stays on its last.
+ *
+ * In eight steps a ray passes at most one block face on each axis. So the next three patches are
+ * enough for a lap of eight, and after n laps a ray has passed from n - 2 to n + 2 faces. */
+static inline void free_voxels(uint8_t *misses, const route *blocks, ray_walk walk, ints count,
                                const ints backwards[3], int32_t first_cell)
 {
-    ints field[3], within[3], across[3], at_face = {0};
+    ints field[3], flip = {0};
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
         field[axis] = (ints){0} + (7 << 3 * axis);
-        within[axis] = signed_by(backwards[axis], (ints){0} + (1 << 3 * axis));
-        across[axis] = (LANES << 16) - 7 * within[axis];
-        at_face |= field[axis] & ~backwards[axis];
+        flip |= field[axis] & backwards[axis];
     }
-    ints voxel = (lane_numbers() << 16) + first_cell;
-    route_voxels recent[LAG];
+    ints cell = flip ^ first_cell; /* mirrored, so that it only rises */
+    ints patch = blocks->patches[0], faces = {0}, voxel = patch | first_cell;
+    ints recent[LAG];
     for (int i = 0; i < LAG; i++)
-        recent[i].all = voxel;
-    for (unsigned left = (unsigned)largest_lane(count); left > 0; left--) {
-        miss_lanes(blocks, &recent[left % LAG]);
-        recent[left % LAG].all = voxel;
-        const ray_step step = take_step(&walk);
-        const ints leaves_block = ((voxel ^ at_face) & of_axis(step, field)) == 0;
-        count -= 1;
-        voxel += pick(leaves_block, of_axis(step, across), of_axis(step, within)) & (count > 0);
+        recent[i] = voxel;
+    misses[voxel[0]] = 0xFF;
+    const ints zero = {0};
+    for (int lap = 0, left = largest_lane(count) - 1; left > 0; lap++, count -= VXR_BLOCK_SIDE) {
+        ints next[3] = {{0}};
+        for (int passed = VXR_MAX(lap - 2, 0); passed <= lap + 2; passed++)
+#pragma GCC unroll 3
+            for (int i = 0; i < 3; i++)
+                next[i] =
+                    choose(equal(faces, zero + passed), blocks->patches[passed + 1 + i], next[i]);
+#pragma GCC unroll 8
+        for (int i = 0; i < VXR_BLOCK_SIDE; i++) {
+            if (left-- == 0)
+                break;
+            const ints moving = of_axis(take_step(&walk), field);
+            cell = (cell & ~moving) | ((cell + (moving & 0111)) & moving);
+            const choice leaves = equal(cell & moving, zero);
+            faces = add_in(leaves, faces, zero + 1);
+            patch = choose(leaves, next[0], patch);
+            next[0] = choose(leaves, next[1], next[0]);
+            next[1] = choose(leaves, next[2], next[1]);
+            voxel = choose(less_than(zero + i + 1, count), patch | (cell ^ flip), voxel);
+            if (lap > 0 || i >= LAG)
+                miss_lanes(misses, &recent[i % LAG]);
+            recent[i % LAG] = voxel;
+        }
     }
     for (int i = 0; i < LAG; i++)
-        miss_lanes(blocks, &recent[i]);
+        miss_lanes(misses, &recent[i]);
 }
 
 /* Marks the misses. Returns a bit for each ray that is left for the runs to do. */
@@ -170,13 +195,17 @@ static inline uint64_t walk_bundle(const vxr_viewpoint *viewpoint, vxr_sheet *sh
     const int32_t *start = viewpoint->start;
     ray_walk walk;
     ints backwards[3], gap[3], steps[3], to_face[3], voxels = {0}, blocks = {0};
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
         const int32_t origin = viewpoint->sub_origin[axis];
-        const ints reach = rays->end[axis] * VXR_SUBVOXELS + (VXR_SUBVOXELS / 2 - origin);
+        ints end, stop;
+        memcpy(&end, rays->end[axis], sizeof end);
+        memcpy(&stop, rays->stop[axis], sizeof stop);
+        const ints reach = end * VXR_SUBVOXELS + (VXR_SUBVOXELS / 2 - origin);
         backwards[axis] = reach >> 31;
         walk.reach[axis] = signed_by(backwards[axis], reach);
         gap[axis] = signed_by(backwards[axis], (VXR_SUBVOXELS & ~backwards[axis]) - origin);
-        steps[axis] = signed_by(backwards[axis], rays->stop[axis]);
+        steps[axis] = signed_by(backwards[axis], stop);
         to_face[axis] = (start[axis] ^ ~backwards[axis]) & 7;
         voxels += steps[axis];
         blocks += (steps[axis] + 7 - to_face[axis]) >> 3;
@@ -193,7 +222,7 @@ static inline uint64_t walk_bundle(const vxr_viewpoint *viewpoint, vxr_sheet *sh
         route through;
         plan_route(sheet, walked(walk, to_face), blocks, backwards,
                    VXR_KEY_OF(start[0], start[1], start[2]), &through);
-        free_voxels(&through, walk, voxels & exact, backwards,
+        free_voxels(sheet->misses, &through, walk, voxels & exact, backwards,
                     vxr_cell_of(start[0], start[1], start[2]));
     }
     return lane_bits(~exact);

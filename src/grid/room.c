@@ -89,11 +89,11 @@ static vxr_status try_to_grow(vxr_job *job, vxr_grid *grid, const vxr_counts *ne
                               uint32_t extra, bool *grown)
 {
     *grown = false;
-    if (vxr_grid_bytes(grid, needed) > vxr_grid_allowance(grid))
+    if (!vxr_grid_cap_allows(grid, needed))
         return VXR_OK;
     const bool injecting = vxr_allocation_failure_pending();
-    const vxr_status status = vxr_grid_grow(job, grid, needed, extra);
-    *grown = !status;
+    const vxr_status status = vxr_grid_grow(job, grid, &grid->known, needed, extra);
+    *grown = vxr_grid_has_room(grid, needed);
     return job->status || injecting ? status : VXR_OK;
 }
 

@@ -6,14 +6,10 @@
 #include "base/simd.h"
 #include "grid/update.h"
 
-typedef struct vxr_patch {
-    uint8_t misses[VXR_BLOCK_VOXELS]; /* 0xFF or 0 */
-    uint64_t hits[VXR_BLOCK_VOXELS / 64];
-} vxr_patch;
-
+/* A patch is named by the position of its first voxel among the sheet's. */
 typedef struct vxr_sheet_entry {
     uint32_t key; /* or 0 */
-    vxr_patch *patch;
+    uint32_t patch;
 } vxr_sheet_entry;
 
 /* What a part of a frame has marked, once its sheet is packed. */
@@ -29,26 +25,28 @@ typedef enum vxr_sheet_state {
     VXR_SHEET_FULL, /* it has most_patches */
 } vxr_sheet_state;
 
+typedef struct vxr_waiting_ray {
+    int16_t end[3];
+    uint16_t order; /* see ray_order.h */
+} vxr_waiting_ray;
+
 enum {
-    VXR_CHUNK_PATCHES = 128
+    VXR_MOST_WAITING = 1 << 15
 };
 
 /* All zeros between two parts, but for its memory. */
 typedef struct vxr_sheet {
+    void *memory;             /* of the four arrays, which move when it grows */
+    uint8_t *misses;          /* 0xFF or 0 for each voxel */
+    uint64_t *hits;           /* a bit for each */
     vxr_sheet_entry *entries; /* open-addressed */
+    uint32_t *keys;           /* of the patches in use */
     int shift;                /* from a key times VXR_KEY_MIXER to its first entry */
-    size_t entry_count;
-    void **chunks;
-    size_t chunk_count, chunk_capacity;
-    uint32_t *keys; /* of the patches in use */
-    size_t count, key_capacity;
-    size_t ready; /* patches that it can hold as it is */
-    size_t most_patches;
+    vxr_waiting_ray *rays;    /* room for twice VXR_MOST_WAITING, once there is any for patches */
+    size_t count, capacity, most_patches;
     vxr_sheet_state state;
     char apart[64]; /* from the next thread's */
 } vxr_sheet;
-
-#define VXR_KEY_MIXER 0x9E3779B1u
 
 void vxr_sheet_finish(vxr_sheet *sheet);
 size_t vxr_sheet_bytes(const vxr_sheet *sheet);
@@ -57,23 +55,19 @@ size_t vxr_sheet_bytes(const vxr_sheet *sheet);
 bool vxr_sheet_enlarge(vxr_sheet *sheet, size_t more);
 static inline bool vxr_sheet_expect(vxr_sheet *sheet, size_t more)
 {
-    return sheet->count + more <= sheet->ready || vxr_sheet_enlarge(sheet, more);
+    return sheet->count + more <= sheet->capacity || vxr_sheet_enlarge(sheet, more);
 }
 
-static inline vxr_patch *vxr_sheet_nth(const vxr_sheet *sheet, size_t n)
+/* Finds or makes a block's patch. The first of these is the slow way. */
+uint32_t vxr_sheet_search(vxr_sheet *sheet, uint32_t key);
+static inline uint32_t vxr_sheet_patch(vxr_sheet *sheet, uint32_t key)
 {
-    char *chunk = sheet->chunks[n / VXR_CHUNK_PATCHES];
-    return (vxr_patch *)(chunk + (0 - (uintptr_t)chunk) % 64) + n % VXR_CHUNK_PATCHES;
+    const vxr_sheet_entry first = sheet->entries[key * VXR_KEY_MIXER >> sheet->shift];
+    return __builtin_expect(first.key == key, 1) ? first.patch : vxr_sheet_search(sheet, key);
 }
 
-/* Finds or makes a block's patch. `first` is its key's first entry. */
-vxr_patch *vxr_sheet_search(vxr_sheet *sheet, uint32_t key, uint32_t first);
-static inline vxr_patch *vxr_sheet_patch(vxr_sheet *sheet, uint32_t key)
-{
-    const uint32_t first = key * VXR_KEY_MIXER >> sheet->shift;
-    return sheet->entries[first].key == key ? sheet->entries[first].patch
-                                            : vxr_sheet_search(sheet, key, first);
-}
+/* Forgets the patches, which the caller has cleared. */
+void vxr_sheet_restart(vxr_sheet *sheet);
 
 /* Marks the rays of some rows or points, packs the marks, and leaves the sheet clear. */
 typedef void vxr_cast_fn(const vxr_readings *readings, size_t first, size_t end, vxr_sheet *sheet,

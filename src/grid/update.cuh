@@ -39,7 +39,7 @@ static __device__ bool vxr_read_marked_block(const vxr_marks &marks, int own, ui
         const uint32_t wishes = table.wishes ? table.wishes[slots[frame]] : 0;
 #pragma unroll
         for (int layer = 0; layer < VXR_MAX_LAYERS; layer++)
-            block->wish_frames[layer] |= (wishes >> layer & 1) << frame;
+            block->wish_frames |= (uint64_t)(wishes >> layer & 1) << (8 * layer + frame);
     }
     return true;
 }
@@ -84,7 +84,7 @@ static void vxr_update_pages_cuda(const vxr_job *job, const vxr_updating *updati
     uint32_t slots = 0;
     for (int frame = 0; frame < frames; frame++)
         slots = VXR_MAX(slots, updating->marks.tables[frame].slots);
-    const uint32_t resident = job->info->multiprocessors * (frames > 1 ? 1 : 4);
+    const uint32_t resident = job->info->multiprocessors * (frames > 1 ? 2 : 8);
     const uint32_t fewest = VXR_DIVIDE_UP(slots, VXR_UPDATE_THREADS);
     const uint32_t most = VXR_DIVIDE_UP(slots, VXR_UPDATE_THREADS / layer.team);
     vxr_launch_early(job,

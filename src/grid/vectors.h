@@ -73,6 +73,64 @@ static inline ints lane_numbers(void)
     return numbers;
 }
 
+/* A choice of lanes, for the inner loops. AVX-512 has registers for these, and the compiler makes
+ * poor use of them for masks.  */
+#if VXR_SIMD_BYTES == 64
+typedef __mmask16 choice;
+
+static inline choice less_than(ints a, ints b)
+{
+    return _mm512_cmplt_epi32_mask((__m512i)a, (__m512i)b);
+}
+
+static inline choice equal(ints a, ints b)
+{
+    return _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)b);
+}
+
+static inline choice neither(choice a, choice b)
+{
+    return _knot_mask16(_kor_mask16(a, b));
+}
+
+static inline ints choose(choice lanes, ints chosen, ints otherwise)
+{
+    return (ints)_mm512_mask_mov_epi32((__m512i)otherwise, lanes, (__m512i)chosen);
+}
+
+static inline ints add_in(choice lanes, ints value, ints amount)
+{
+    return (ints)_mm512_mask_add_epi32((__m512i)value, lanes, (__m512i)value, (__m512i)amount);
+}
+#else
+typedef ints choice;
+
+static inline choice less_than(ints a, ints b)
+{
+    return a < b;
+}
+
+static inline choice equal(ints a, ints b)
+{
+    return a == b;
+}
+
+static inline choice neither(choice a, choice b)
+{
+    return ~(a | b);
+}
+
+static inline ints choose(choice lanes, ints chosen, ints otherwise)
+{
+    return pick(lanes, chosen, otherwise);
+}
+
+static inline ints add_in(choice lanes, ints value, ints amount)
+{
+    return value + (amount & lanes);
+}
+#endif
+
 /* The top bits of 64 bytes, each of which is 0xFF or 0. */
 static inline uint64_t byte_bits(const uint8_t *bytes)
 {

@@ -1,7 +1,7 @@
 add_library(test_scenes STATIC oracle.c scenes.c)
 target_link_libraries(test_scenes PUBLIC test_support)
 
-foreach(name map_rule map_cases map_api map_batch map_query map_edit)
+foreach(name map_rule map_cases map_api map_batch map_query map_edit map_drive)
     vxr_test(${name} LIBRARIES test_scenes)
 endforeach()
 vxr_test(map_layers SOURCES toy_layer.c toy_layer_cuda.cu LIBRARIES test_scenes)

@@ -63,7 +63,8 @@ void oracle_add(oracle *map, const vxr_pose *pose, const double point[3])
     const bool hit = length <= map->range;
     if (hit)
         see(map, end, true);
-    const double freeing = hit ? length - map->margin : map->range;
+    const double freeing =
+        fmin(hit ? length - map->margin : map->range, map->free_range ? map->free_range : INFINITY);
 
     while (at[0] != end[0] || at[1] != end[1] || at[2] != end[2]) {
         /* The face that the ray meets next, at the share way / span of its length. */

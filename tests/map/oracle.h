@@ -6,7 +6,8 @@
 
 typedef struct oracle {
     double voxel, range, margin, min_range;
-    int frame; /* raise it after each frame */
+    double free_range; /* 0 for the range */
+    int frame;         /* raise it after each frame */
     size_t count, capacity;
     struct sighting *sightings;
 } oracle;

@@ -94,6 +94,8 @@ static void bad_frames_are_refused_by_name(void **unused)
                  "margin");
     assert_fails(ADD(&good, VXR_OPTIONS(vxr_ray_options, .min_range = 5)), VXR_ERROR_ARGUMENT,
                  "min_range is 5", "max_range");
+    assert_fails(ADD(&good, VXR_OPTIONS(vxr_ray_options, .free_range = -1)), VXR_ERROR_ARGUMENT,
+                 "free_range");
     assert_fails(ADD(&good, &(vxr_ray_options){.max_range = 1}), VXR_ERROR_ARGUMENT, "VXR_OPTIONS");
 #undef ADD
     assert_fails(vxr_map_add_depth(test_stream(), NULL, self.camera, self.depth, &good, NULL),

@@ -157,7 +157,7 @@ static void a_restored_map_goes_on_as_if_never_saved(void **unused)
     vxr_map_destroy(&resumed);
 }
 
-/* At 8 mm the marks are hashed, and at 5 cm they are a box. */
+/* At 8 mm the box around a frame is large, and at 5 cm small. */
 static void the_cap_refuses_a_frame_and_harms_nothing(void **unused)
 {
     (void)unused;

@@ -198,9 +198,15 @@ static void the_cap_counts_every_layer(void **unused)
     assert_contains(vxr_message(), "memory cap");
     while (add_ray(plain, 3, plain_rays, 0) == VXR_OK)
         plain_rays++;
-    assert_true(rays == 10 && plain_rays == 11);
+    assert_true(rays == 9 && plain_rays == 11);
     assert_int_equal(follow(map, &toy_layer, &(uint64_t){0}).changed_count, rays);
     assert_int_equal(scene_stats(stream_of(map), map).blocks, 4 * rays);
+    assert_true(scene_stats(stream_of(map), map).memory <= cap);
+
+    /* Occupancy cannot use the pages that the toy gives back. */
+    assert_ok(vxr_map_decay(stream_of(map), map, 99, 1));
+    for (int y = 0; add_ray(map, 20, y, 0) == VXR_OK; y++)
+        assert_true(scene_stats(stream_of(map), map).memory <= cap);
     vxr_map_destroy(&map);
     vxr_map_destroy(&plain);
 }

@@ -38,7 +38,8 @@ static void finish(trial *self)
 static vxr_ray_options options_of(const trial *self)
 {
     return *VXR_OPTIONS(vxr_ray_options, .max_range = self->truth.range,
-                        .margin = self->truth.margin, .min_range = self->truth.min_range);
+                        .margin = self->truth.margin, .min_range = self->truth.min_range,
+                        .free_range = self->truth.free_range);
 }
 
 /* Four floats a point, as many lidar drivers have it. */
@@ -76,10 +77,11 @@ static void scans_follow_the_rule(void **unused)
 {
     (void)unused;
     uint64_t state = 1;
-    for (int round = 0; round < 4; round++) {
+    for (int round = 0; round < 6; round++) {
         trial self = begin(0.07 + 0.1 * test_random_unit(&state), 1 + test_random_unit(&state),
                            round % 2 * 0.31);
-        self.truth.min_range = round < 2 ? 0 : 0.9;
+        self.truth.min_range = round / 2 == 1 ? 0.9 : 0;
+        self.truth.free_range = round < 4 ? 0 : 0.83;
         for (int frame = 0; frame < 10; frame++) {
             const vxr_pose pose = scene_random_pose(&state, 0.4);
             add_random_scan(&self, &state, &pose, (size_t)test_random_between(&state, 0, 1200),
@@ -111,7 +113,7 @@ static void ties_step_z_then_y_then_x(void **unused)
     }
 }
 
-/* The box around these rays is too large to hold, and the first hash table too small. */
+/* These rays come to more blocks than a GPU's first table, or a thread's first sheet, holds. */
 static void long_rays_follow_the_rule(void **unused)
 {
     (void)unused;
@@ -159,6 +161,7 @@ static void depth_images_follow_the_rule(void **unused)
     for (int round = 0; round < 12; round++) {
         trial self = begin(0.08, 1.3 + test_random_unit(&state), 0);
         self.truth.min_range = round % 4 == 3 ? 1.25 : 0;
+        self.truth.free_range = round % 5 == 2 ? 0.77 : 0;
         vxr_intrinsics lens = scene_lens(sizes[round % 6][0], sizes[round % 6][1]);
         if (round >= 6) { /* wide, and off its axis */
             lens.lens = round % 2 ? VXR_LENS_KANNALA_BRANDT : VXR_LENS_BROWN_CONRADY;
@@ -223,7 +226,8 @@ static void cuts_on_edges_agree(void **unused)
     for (int round = 0; round < 8 * 3 * 3; round++) {
         const int signs = round % 8, short_axis = round / 8 % 3, voxels_cut = round / 24 * 5;
         const double range = 0.75 + 1.5 * voxels_cut;
-        vxr_viewpoint viewpoint = {.range = range * VXR_SUBVOXELS};
+        vxr_viewpoint viewpoint = {.range = range * VXR_SUBVOXELS,
+                                   .free_range = range * VXR_SUBVOXELS};
         vxr_end end;
         float point[3];
         for (int axis = 0; axis < 3; axis++) {

@@ -18,6 +18,18 @@ VXR_INLINE int16_t vxr_log_odds_add(int16_t log_odds, int amount, vxr_map_rule r
     return (int16_t)VXR_CLAMP(sum, rule.lowest, rule.highest);
 }
 
+/* The same for a hit or a miss, with the clamps moved before the sum so that it fits 16 bits. */
+typedef struct vxr_log_odds_step {
+    int16_t amount, low, high;
+} vxr_log_odds_step;
+
+VXR_INLINE vxr_log_odds_step vxr_step_of(int16_t amount, vxr_map_rule rule)
+{
+    const vxr_log_odds_step step = {amount, (int16_t)VXR_MAX(rule.lowest - amount, INT16_MIN),
+                                    (int16_t)VXR_MIN(rule.highest - amount, INT16_MAX)};
+    return step;
+}
+
 VXR_INLINE void vxr_forget_log_odds(const vxr_forget_work *work, size_t number)
 {
     vxr_voxel_box part;

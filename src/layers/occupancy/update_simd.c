@@ -1,5 +1,5 @@
 /* A batch's hits and misses into a page, on the CPU. */
-#ifdef __AVX512BW__
+#ifdef __AVX2__
 #include <immintrin.h>
 #endif
 
@@ -30,7 +30,7 @@ static inline shorts pick(shorts mask, shorts if_set, shorts otherwise)
     return (if_set & mask) | (otherwise & ~mask);
 }
 
-/* vxr_log_odds_add, with the clamps moved before the sum so that it fits 16 bits. */
+/* A vxr_log_odds_step in every lane. */
 typedef struct step {
     shorts amount, low, high;
 } step;
@@ -38,14 +38,25 @@ typedef struct step {
 static inline step step_of(int16_t amount, const vxr_map_rule *rule)
 {
     const shorts zero = {0};
-    return (step){zero + amount, zero + (int16_t)VXR_MAX(rule->lowest - amount, INT16_MIN),
-                  zero + (int16_t)VXR_MIN(rule->highest - amount, INT16_MAX)};
+    const vxr_log_odds_step one = vxr_step_of(amount, *rule);
+    return (step){zero + one.amount, zero + one.low, zero + one.high};
+}
+
+static inline shorts clamped(shorts value, shorts low, shorts high)
+{
+#if VXR_SIMD_BYTES == 64
+    return (shorts)_mm512_min_epi16(_mm512_max_epi16((__m512i)value, (__m512i)low), (__m512i)high);
+#elif VXR_SIMD_BYTES == 32
+    return (shorts)_mm256_min_epi16(_mm256_max_epi16((__m256i)value, (__m256i)low), (__m256i)high);
+#else
+    value = pick(value < low, low, value);
+    return pick(value > high, high, value);
+#endif
 }
 
 static inline shorts stepped(shorts log_odds, const step *by)
 {
-    log_odds = pick(log_odds < by->low, by->low, log_odds);
-    return pick(log_odds > by->high, by->high, log_odds) + by->amount;
+    return clamped(log_odds, by->low, by->high) + by->amount;
 }
 
 static bool any_lane(shorts value)
@@ -69,6 +80,7 @@ void VXR_SIMD(vxr_update_log_odds)(const vxr_updating *updating, const vxr_page_
         const int frame = link->frame;
         const vxr_block_marks marks = vxr_next_marks(&link);
         shorts changes = {0};
+#pragma GCC unroll 8
         for (int first = 0; first < VXR_BLOCK_VOXELS; first += LANES) {
             shorts before = unknown;
             if (!fresh)
