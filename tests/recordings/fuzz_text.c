@@ -34,7 +34,7 @@ static void as_numbers(vxr_text text)
     int count = 0;
     vxr_text_numbers(&text, values, 16, &count);
     for (int i = 0; i < count; i++)
-        fuzz_require(vxr_span_number(vxr_span_of(vxr_number_format(values[i]).text), &again) &&
+        fuzz_require(vxr_chars_number(vxr_chars_of(vxr_number_format(values[i]).text), &again) &&
                      (again == values[i] || isnan(again)));
 }
 

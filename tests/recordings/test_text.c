@@ -96,10 +96,10 @@ static void names_stay_text(void **state)
 static const char *fields_of(const char *line)
 {
     vxr_row row;
-    vxr_row_split(&row, vxr_span_of(line));
+    vxr_row_split(&row, vxr_chars_of(line));
     const char *joined = "";
     for (int i = 0; i < row.count; i++)
-        joined = test_format("%s<%.*s>", joined, VXR_SPAN(row.fields[i]));
+        joined = test_format("%s<%.*s>", joined, VXR_CHARS(row.fields[i]));
     return joined;
 }
 
@@ -156,9 +156,9 @@ static void check_numbers(void)
                                       "1.2.3", "1,23.4", "-",  "1e"};
     double value;
     for (size_t i = 0; i < VXR_COUNT_OF(good); i++)
-        assert_true(vxr_span_number(vxr_span_of(good[i].text), &value) && value == good[i].value);
+        assert_true(vxr_chars_number(vxr_chars_of(good[i].text), &value) && value == good[i].value);
     for (size_t i = 0; i < VXR_COUNT_OF(bad); i++)
-        assert_false(vxr_span_number(vxr_span_of(bad[i]), &value));
+        assert_false(vxr_chars_number(vxr_chars_of(bad[i]), &value));
     assert_string_equal(vxr_number_format(0.05).text, "0.05");
     assert_string_equal(vxr_number_format(0.1 + 0.2).text, "0.30000000000000004");
 }
@@ -168,10 +168,10 @@ static void numbers_are_read_whole_or_not_at_all(void **state)
     (void)state;
     check_numbers();
     int64_t value;
-    assert_true(vxr_span_integer(vxr_span_of("-9223372036854775808"), &value) &&
+    assert_true(vxr_chars_integer(vxr_chars_of("-9223372036854775808"), &value) &&
                 value == INT64_MIN);
-    assert_false(vxr_span_integer(vxr_span_of("9223372036854775808"), &value));
-    assert_false(vxr_span_integer(vxr_span_of("+"), &value));
+    assert_false(vxr_chars_integer(vxr_chars_of("9223372036854775808"), &value));
+    assert_false(vxr_chars_integer(vxr_chars_of("+"), &value));
 }
 
 static void a_locale_with_decimal_commas_changes_nothing(void **state)

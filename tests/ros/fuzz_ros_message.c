@@ -34,7 +34,7 @@ static void read_transforms(const vxr_ros_message *message)
     int frame;
     fuzz_require(vxr_tf_create(&buffer, (vxr_tf_options){.history = 2}) == VXR_OK);
     if (vxr_tf_add_message(buffer, message, &ignored) == VXR_OK &&
-        vxr_tf_frame(buffer, vxr_span_of("camera"), &frame) == VXR_OK) {
+        vxr_tf_frame(buffer, vxr_chars_of("camera"), &frame) == VXR_OK) {
         vxr_pose pose = vxr_pose_identity();
         const int root = vxr_tf_root(buffer, frame);
         const vxr_tf_result result =

@@ -35,7 +35,7 @@ static void put(cloud *made, int point, size_t offset, vxr_value_type type, doub
 /* Its values go evenly from `first` to `last`. */
 static void add_field(cloud *made, const char *name, vxr_value_type type, double first, double last)
 {
-    vxr_point_layout_add(&made->records.layout, vxr_span_of(name), type, made->used);
+    vxr_point_layout_add(&made->records.layout, vxr_chars_of(name), type, made->used);
     for (int i = 0; i < COUNT; i++)
         put(made, i, made->used, type, first + (last - first) * i / (COUNT - 1));
     made->used += vxr_value_size(type);

@@ -50,7 +50,7 @@ static void latch(listener *node, double time, const char *parent, const char *c
 static int frame(listener *node, const char *name)
 {
     int number;
-    assert_ok(vxr_tf_frame(node->buffer, vxr_span_of(name), &number));
+    assert_ok(vxr_tf_frame(node->buffer, vxr_chars_of(name), &number));
     return number;
 }
 

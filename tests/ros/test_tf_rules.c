@@ -292,8 +292,8 @@ static void a_live_buffer_agrees_with_tf2(void **state)
                 publish(&publisher, &drawn, e);
 
         int sensor, world;
-        assert_ok(vxr_tf_frame(buffer, vxr_span_of(frame_names[drawn.frames - 1]), &sensor));
-        assert_ok(vxr_tf_frame(buffer, vxr_span_of(frame_names[drawn.world]), &world));
+        assert_ok(vxr_tf_frame(buffer, vxr_chars_of(frame_names[drawn.frames - 1]), &sensor));
+        assert_ok(vxr_tf_frame(buffer, vxr_chars_of(frame_names[drawn.world]), &world));
         for (const event *e = drawn.events; e < end; e++) {
             vxr_pose pose = vxr_pose_identity();
             if (e->child != SCAN)

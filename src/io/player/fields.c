@@ -82,11 +82,11 @@ vxr_status vxr_field_bytes(const vxr_yaml *node, const vxr_field *field)
     static const char units[] = "KMGkmg";
     const char *text = "";
     VXR_TRY(vxr_yaml_text(node, &text));
-    vxr_span digits = vxr_span_of(text);
+    vxr_chars digits = vxr_chars_of(text);
     const char *unit = strchr(units, text[digits.length - 1]);
     digits.length -= unit != NULL;
     double bytes;
-    if (vxr_span_number(digits, &bytes)) {
+    if (vxr_chars_number(digits, &bytes)) {
         bytes = ldexp(bytes, unit ? 10 * (int)((unit - units) % 3 + 1) : 0);
         if (bytes >= 1 && bytes < 0x1p62) {
             *(size_t *)field->target = (size_t)bytes;
@@ -96,29 +96,29 @@ vxr_status vxr_field_bytes(const vxr_yaml *node, const vxr_field *field)
     return vxr_yaml_fail(node, "%s is \"%.80s\"; it must be bytes, such as 512M", field->key, text);
 }
 
-static bool split_size(const vxr_yaml *node, vxr_span sides[2])
+static bool split_size(const vxr_yaml *node, vxr_chars sides[2])
 {
     if (node->kind == VXR_YAML_LIST && node->count == 2 && node->items[0].text &&
         node->items[1].text) {
-        sides[0] = vxr_span_of(node->items[0].text);
-        sides[1] = vxr_span_of(node->items[1].text);
+        sides[0] = vxr_chars_of(node->items[0].text);
+        sides[1] = vxr_chars_of(node->items[1].text);
         return true;
     }
     if (!node->text)
         return false;
     const size_t cut = strcspn(node->text, "xX");
-    sides[0] = (vxr_span){node->text, cut};
-    sides[1] = node->text[cut] ? vxr_span_of(node->text + cut + 1) : sides[0];
+    sides[0] = (vxr_chars){node->text, cut};
+    sides[1] = node->text[cut] ? vxr_chars_of(node->text + cut + 1) : sides[0];
     return true;
 }
 
 vxr_status vxr_field_size(const vxr_yaml *node, const vxr_field *field)
 {
-    vxr_span sides[2];
+    vxr_chars sides[2];
     bool is_good = split_size(node, sides);
     for (int i = 0; i < 2 && is_good; i++) {
         int64_t side;
-        is_good = vxr_span_integer(vxr_span_trim(sides[i]), &side) && side >= 1 &&
+        is_good = vxr_chars_integer(vxr_chars_trim(sides[i]), &side) && side >= 1 &&
                   side <= (int64_t)field->high;
         if (is_good)
             ((int *)field->target)[i] = (int)side;

@@ -56,13 +56,13 @@ static vxr_status add_line(const lines *in)
 {
     if (in->length == sizeof in->line)
         return vxr_text_fail(&in->text, "it is too long for a pose");
-    const vxr_span line = vxr_span_trim((vxr_span){in->line, in->length});
+    const vxr_chars line = vxr_chars_trim((vxr_chars){in->line, in->length});
     if (line.length == 0 || *line.start == '#')
         return VXR_OK;
     vxr_row row;
     vxr_row_split(&row, line);
     double time, values[7];
-    if (row.count != 8 || !vxr_span_seconds(row.fields[0], 0, &time))
+    if (row.count != 8 || !vxr_chars_seconds(row.fields[0], 0, &time))
         return vxr_text_fail(&in->text, "it is not \"time x y z qx qy qz qw\"");
     VXR_TRY(vxr_row_numbers(&in->text, &row, 1, 7, values));
     vxr_pose pose;

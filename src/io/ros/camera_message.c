@@ -31,7 +31,7 @@ vxr_status vxr_message_camera_info(const vxr_ros_message *message, vxr_camera_in
     vxr_wire fields = vxr_message_fields(message);
     vxr_take_header(message, &fields);
     const uint32_t height = vxr_wire_u32(&fields), width = vxr_wire_u32(&fields);
-    const vxr_span model = vxr_wire_string(&fields);
+    const vxr_chars model = vxr_wire_string(&fields);
     const uint32_t count = vxr_wire_u32(&fields);
     double distortion[32], k[9], r[9], p[12];
     if (count > VXR_COUNT_OF(distortion))

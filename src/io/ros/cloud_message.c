@@ -8,7 +8,7 @@
 static void take_layout(vxr_wire *fields, vxr_point_layout *layout)
 {
     for (uint32_t left = vxr_wire_u32(fields); left > 0 && !fields->overrun; left--) {
-        const vxr_span name = vxr_wire_string(fields);
+        const vxr_chars name = vxr_wire_string(fields);
         const uint32_t offset = vxr_wire_u32(fields);
         const vxr_value_type type = (vxr_value_type)vxr_wire_number(fields, 1);
         vxr_wire_u32(fields); /* its count of values */
@@ -31,15 +31,15 @@ static vxr_status read_compressed(vxr_point_records *records, vxr_wire *fields,
                                   vxr_point_arrays *arrays)
 {
     vxr_wire_number(fields, 1); /* whether it is dense */
-    const vxr_span format = vxr_wire_string(fields);
+    const vxr_chars format = vxr_wire_string(fields);
     VXR_TRY(vxr_message_check(fields));
-    if (format.length && !vxr_span_is(format, "zstd") && !vxr_span_is(format, "zlib"))
+    if (format.length && !vxr_chars_is(format, "zstd") && !vxr_chars_is(format, "zlib"))
         return vxr_fail(VXR_ERROR_FORMAT, "the cloud is compressed by \"%s\", and not zstd or zlib",
                         vxr_word_of(format).text);
     vxr_blob plain = {0};
     vxr_status status = vxr_unpack_payload(records->data, &plain);
     if (status == VXR_OK) {
-        records->data = (vxr_span){(const char *)plain.data, plain.size};
+        records->data = (vxr_chars){(const char *)plain.data, plain.size};
         records->row_step = true_row_step(records);
         status = vxr_point_records_read(records, arrays);
     }
@@ -76,7 +76,7 @@ static vxr_status read_livox(vxr_point_records *records, vxr_wire *fields, vxr_p
     vxr_wire_u32(fields);       /* the count again */
     vxr_wire_bytes(fields, 4);  /* the lidar's number, and three spare bytes */
     const size_t count = vxr_wire_u32(fields), step = POINT_BYTES + (fields->alignment > 1);
-    const vxr_span points = vxr_wire_bytes(fields, count ? (count - 1) * step + POINT_BYTES : 0);
+    const vxr_chars points = vxr_wire_bytes(fields, count ? (count - 1) * step + POINT_BYTES : 0);
     VXR_TRY(vxr_message_check(fields));
 
     /* Each point is a row, so that the last needs no padding. */

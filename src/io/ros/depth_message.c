@@ -13,7 +13,7 @@ enum {
     MAX_RVL_PIXELS = 1 << 25,
 };
 
-static vxr_status not_depth(vxr_span encoding)
+static vxr_status not_depth(vxr_chars encoding)
 {
     return vxr_fail(VXR_ERROR_FORMAT, "the image is \"%s\", and depth is 16UC1, mono16 or 32FC1",
                     vxr_word_of(encoding).text);
@@ -21,9 +21,9 @@ static vxr_status not_depth(vxr_span encoding)
 
 static vxr_status read_raw(vxr_raw_image *image, vxr_pixels *depth)
 {
-    const vxr_span encoding = image->encoding;
-    const bool is_float = vxr_span_is(encoding, "32FC1");
-    if (!is_float && !vxr_span_is(encoding, "16UC1") && !vxr_span_is(encoding, "mono16"))
+    const vxr_chars encoding = image->encoding;
+    const bool is_float = vxr_chars_is(encoding, "32FC1");
+    if (!is_float && !vxr_chars_is(encoding, "16UC1") && !vxr_chars_is(encoding, "mono16"))
         return not_depth(encoding);
     const vxr_format format = is_float ? VXR_F32 : VXR_U16;
     const size_t sample = vxr_format_size(format), row = image->width * sample;
@@ -82,7 +82,7 @@ static bool expand_runs(nibbles *in, uint16_t *out, size_t count)
     return !in->words.overrun;
 }
 
-static vxr_status read_rvl(vxr_span data, vxr_pixels *depth)
+static vxr_status read_rvl(vxr_chars data, vxr_pixels *depth)
 {
     nibbles in = {.words = vxr_wire_of(data.start, data.length)};
     const uint32_t width = vxr_wire_u32(&in.words), height = vxr_wire_u32(&in.words);
@@ -100,7 +100,7 @@ static vxr_status read_rvl(vxr_span data, vxr_pixels *depth)
     return VXR_OK;
 }
 
-static vxr_status read_picture(vxr_span data, vxr_pixels *depth)
+static vxr_status read_picture(vxr_chars data, vxr_pixels *depth)
 {
     const char *name = "its picture";
     const vxr_status status = depth->data
@@ -130,13 +130,13 @@ static vxr_status undo_inverse(const vxr_pixels *coded, vxr_wire config, vxr_pix
     return VXR_OK;
 }
 
-static vxr_status read_compressed_depth(const char *format, vxr_span data, vxr_pixels *depth)
+static vxr_status read_compressed_depth(const char *format, vxr_chars data, vxr_pixels *depth)
 {
     vxr_wire whole = vxr_wire_of(data.start, data.length);
     vxr_wire_bytes(&whole, CONFIG_BYTES);
-    const vxr_span picture = vxr_wire_bytes(&whole, vxr_wire_left(&whole));
+    const vxr_chars picture = vxr_wire_bytes(&whole, vxr_wire_left(&whole));
     VXR_TRY(vxr_message_check(&whole));
-    vxr_status (*read)(vxr_span, vxr_pixels *) = strstr(format, "rvl") ? read_rvl : read_picture;
+    vxr_status (*read)(vxr_chars, vxr_pixels *) = strstr(format, "rvl") ? read_rvl : read_picture;
     if (!strstr(format, "32FC1"))
         return read(picture, depth);
 
@@ -148,7 +148,7 @@ static vxr_status read_compressed_depth(const char *format, vxr_span data, vxr_p
     return status;
 }
 
-static vxr_status read_compressed(vxr_span stated, vxr_span data, vxr_pixels *depth)
+static vxr_status read_compressed(vxr_chars stated, vxr_chars data, vxr_pixels *depth)
 {
     const vxr_word format = vxr_word_of(stated);
     const char *kind = vxr_image_file_kind(data.start, data.length);

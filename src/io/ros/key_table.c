@@ -16,7 +16,7 @@ void vxr_key_table_destroy(vxr_key_table *table)
 }
 
 /* The slot that holds the key, or the empty one where it would go. */
-static vxr_keyed **slot_of(const vxr_key_table *table, vxr_span key)
+static vxr_keyed **slot_of(const vxr_key_table *table, vxr_chars key)
 {
     /* Keys of small integers differ in few bits of a CRC, so a product spreads those. */
     const uint64_t hash = libdeflate_crc32(0, key.start, key.length) * 0x9E3779B97F4A7C15ULL;
@@ -27,7 +27,7 @@ static vxr_keyed **slot_of(const vxr_key_table *table, vxr_span key)
     }
 }
 
-void *vxr_key_table_find(const vxr_key_table *table, vxr_span key)
+void *vxr_key_table_find(const vxr_key_table *table, vxr_chars key)
 {
     return table->count ? *slot_of(table, key) : NULL;
 }
@@ -52,14 +52,14 @@ static vxr_status make_room(vxr_key_table *table)
     return VXR_OK;
 }
 
-void *vxr_key_table_add(vxr_key_table *table, vxr_span key, size_t size)
+void *vxr_key_table_add(vxr_key_table *table, vxr_chars key, size_t size)
 {
     vxr_keyed *record = vxr_key_table_find(table, key);
     if (record)
         return record;
     if (make_room(table) != VXR_OK || !(record = vxr_alloc(1, size + key.length + 1, "a name")))
         return NULL;
-    record->key = (vxr_span){memcpy((char *)record + size, key.start, key.length), key.length};
+    record->key = (vxr_chars){memcpy((char *)record + size, key.start, key.length), key.length};
     record->number = (int)table->count;
     table->records[table->count++] = *slot_of(table, key) = record;
     return record;

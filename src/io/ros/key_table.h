@@ -8,7 +8,7 @@
 
 /* The first member of each record. */
 typedef struct vxr_keyed {
-    vxr_span key; /* a copy, with a NUL after it */
+    vxr_chars key; /* a copy, with a NUL after it */
     int number;
 } vxr_keyed;
 
@@ -21,15 +21,15 @@ typedef struct vxr_key_table {
 
 /* A key of integers, which lasts to the end of its block. */
 #define VXR_KEY(...)                                                                               \
-    ((vxr_span){(const char *)(const int64_t[]){__VA_ARGS__}, sizeof(int64_t[]){__VA_ARGS__}})
+    ((vxr_chars){(const char *)(const int64_t[]){__VA_ARGS__}, sizeof(int64_t[]){__VA_ARGS__}})
 
 void vxr_key_table_destroy(vxr_key_table *table);
 
 /* The key's record, or NULL. */
-void *vxr_key_table_find(const vxr_key_table *table, vxr_span key);
+void *vxr_key_table_find(const vxr_key_table *table, vxr_chars key);
 
 /* The key's record. One that is new has `size` bytes, which are zero after its vxr_keyed. NULL if
  * there is no memory. */
-void *vxr_key_table_add(vxr_key_table *table, vxr_span key, size_t size);
+void *vxr_key_table_add(vxr_key_table *table, vxr_chars key, size_t size);
 
 #endif

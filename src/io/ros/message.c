@@ -85,10 +85,10 @@ vxr_status vxr_message_check(const vxr_wire *fields)
     return vxr_fail(VXR_ERROR_FORMAT, "the message is damaged: it ends before its fields do");
 }
 
-vxr_span vxr_take_frame_name(vxr_wire *fields)
+vxr_chars vxr_take_frame_name(vxr_wire *fields)
 {
-    const vxr_span name = vxr_wire_string(fields);
-    return name.length && *name.start == '/' ? (vxr_span){name.start + 1, name.length - 1} : name;
+    const vxr_chars name = vxr_wire_string(fields);
+    return name.length && *name.start == '/' ? (vxr_chars){name.start + 1, name.length - 1} : name;
 }
 
 vxr_header vxr_take_header(const vxr_ros_message *message, vxr_wire *fields)
@@ -107,7 +107,7 @@ vxr_header vxr_message_header(const vxr_ros_message *message)
     return vxr_take_header(message, &fields);
 }
 
-vxr_word vxr_word_of(vxr_span span)
+vxr_word vxr_word_of(vxr_chars span)
 {
     vxr_word word = {0};
     for (size_t i = 0; i < VXR_MIN(span.length, sizeof word.text - 1); i++)
@@ -115,7 +115,7 @@ vxr_word vxr_word_of(vxr_span span)
     return word;
 }
 
-vxr_status vxr_check_ros_name(vxr_span name)
+vxr_status vxr_check_ros_name(vxr_chars name)
 {
     if (name.length <= VXR_MAX_ROS_NAME_BYTES)
         return VXR_OK;

@@ -43,7 +43,7 @@ typedef struct vxr_ros_message {
     vxr_message_kind kind;
     vxr_encoding encoding;
     double received; /* by the recorder's or the node's clock, in seconds */
-    vxr_span data;
+    vxr_chars data;
 } vxr_ros_message;
 
 static inline bool vxr_kind_has_image(vxr_message_kind kind)
@@ -98,13 +98,13 @@ vxr_wire vxr_message_fields(const vxr_ros_message *message);
 vxr_status vxr_message_check(const vxr_wire *fields);
 
 typedef struct vxr_header {
-    double time;    /* the stamp, or when it was received if that is 0 */
-    vxr_span frame; /* without a leading slash */
+    double time;     /* the stamp, or when it was received if that is 0 */
+    vxr_chars frame; /* without a leading slash */
 } vxr_header;
 
 /* Takes a header, or a frame's name, from the fields. */
 vxr_header vxr_take_header(const vxr_ros_message *message, vxr_wire *fields);
-vxr_span vxr_take_frame_name(vxr_wire *fields);
+vxr_chars vxr_take_frame_name(vxr_wire *fields);
 
 /* The header that a message starts with. */
 vxr_header vxr_message_header(const vxr_ros_message *message);
@@ -120,10 +120,10 @@ typedef struct vxr_word {
     char text[160];
 } vxr_word;
 
-vxr_word vxr_word_of(vxr_span span);
+vxr_word vxr_word_of(vxr_chars span);
 
 /* These refuse a name that is too long, and one more of `what` than there may be. */
-vxr_status vxr_check_ros_name(vxr_span name);
+vxr_status vxr_check_ros_name(vxr_chars name);
 vxr_status vxr_check_ros_count(size_t count, const char *what);
 
 /* Cameras (camera_message.c) */
@@ -156,7 +156,7 @@ vxr_status vxr_message_extrinsics(const vxr_ros_message *message, vxr_pose *pose
 
 typedef struct vxr_transform {
     vxr_header header; /* its frame is the parent */
-    vxr_span child;    /* empty if the message does not say */
+    vxr_chars child;   /* empty if the message does not say */
     bool is_valid;     /* whether the numbers make a pose */
     vxr_pose pose;     /* child-to-parent */
 } vxr_transform;

@@ -15,7 +15,7 @@ typedef struct picture_encoding {
     uint8_t pixel_bytes, at[3];
 } picture_encoding;
 
-static const picture_encoding *encoding_named(vxr_span name)
+static const picture_encoding *encoding_named(vxr_chars name)
 {
     /* Those with no order in their names have OpenCV's. */
     static const picture_encoding encodings[] = {
@@ -37,7 +37,7 @@ static const picture_encoding *encoding_named(vxr_span name)
         {"bayer_bggr8", LAYOUT_BAYER, 1, {1, 1}},
     };
     for (size_t i = 0; i < VXR_COUNT_OF(encodings); i++)
-        if (vxr_span_is(name, encodings[i].name))
+        if (vxr_chars_is(name, encodings[i].name))
             return &encodings[i];
     return NULL;
 }
@@ -124,25 +124,25 @@ static vxr_status read_raw(vxr_raw_image *image, vxr_pixels *picture)
 
 /* `format` is like "rgb8; jpeg compressed bgr8": what the image was, and what OpenCV was given. It
  * writes that as if it were BGR. */
-static vxr_span encoding_of_file(vxr_span format, vxr_format decoded)
+static vxr_chars encoding_of_file(vxr_chars format, vxr_format decoded)
 {
     const bool is_swapped = strstr(vxr_word_of(format).text, "compressed rgb") != NULL;
     const char *end = memchr(format.start, ';', format.length);
-    const vxr_span original = {format.start, end ? (size_t)(end - format.start) : 0};
+    const vxr_chars original = {format.start, end ? (size_t)(end - format.start) : 0};
     const picture_encoding *before = encoding_named(original);
     switch (decoded) {
     case VXR_U8:
-        return before && before->layout == LAYOUT_BAYER ? original : vxr_span_of("mono8");
+        return before && before->layout == LAYOUT_BAYER ? original : vxr_chars_of("mono8");
     case VXR_U8C3:
-        return vxr_span_of(is_swapped ? "bgr8" : "rgb8");
+        return vxr_chars_of(is_swapped ? "bgr8" : "rgb8");
     case VXR_U8C4:
-        return vxr_span_of(is_swapped ? "bgra8" : "rgba8");
+        return vxr_chars_of(is_swapped ? "bgra8" : "rgba8");
     default:
-        return vxr_span_of(vxr_format_name(decoded));
+        return vxr_chars_of(vxr_format_name(decoded));
     }
 }
 
-static vxr_status read_file(vxr_span format, vxr_span data, vxr_pixels *picture)
+static vxr_status read_file(vxr_chars format, vxr_chars data, vxr_pixels *picture)
 {
     vxr_pixels decoded = {0};
     VXR_TRY(vxr_image_file_decode("its picture", data.start, data.length, &decoded));

@@ -18,7 +18,7 @@ static vxr_status take_transport_header(vxr_raw_image *raw)
 
 vxr_status vxr_message_image_fields(const vxr_ros_message *message, vxr_image_fields *image)
 {
-    *image = (vxr_image_fields){message->kind == VXR_MESSAGE_IMAGE, vxr_span_of(""),
+    *image = (vxr_image_fields){message->kind == VXR_MESSAGE_IMAGE, vxr_chars_of(""),
                                 .rest = vxr_message_fields(message)};
     vxr_wire *fields = &image->rest;
     vxr_raw_image *raw = &image->raw;
@@ -34,7 +34,7 @@ vxr_status vxr_message_image_fields(const vxr_ros_message *message, vxr_image_fi
     }
     raw->data = vxr_wire_counted(fields);
     VXR_TRY(vxr_message_check(fields));
-    if (vxr_span_is(image->format, "zstd")) {
+    if (vxr_chars_is(image->format, "zstd")) {
         image->is_raw = true;
         VXR_TRY(take_transport_header(raw));
     }
@@ -48,7 +48,7 @@ vxr_status vxr_raw_image_rows(vxr_raw_image *image, size_t pixel_bytes)
     VXR_TRY(vxr_check_file_shape(image->width, image->height, VXR_U8));
     if (image->is_packed) {
         VXR_TRY(vxr_unpack_payload(image->data, &image->unpacked));
-        image->data = (vxr_span){(const char *)image->unpacked.data, image->unpacked.size};
+        image->data = (vxr_chars){(const char *)image->unpacked.data, image->unpacked.size};
         image->is_packed = false;
     }
     /* Drivers give the step as 0, in pixels, or as the whole image's size. */

@@ -7,10 +7,10 @@
 
 typedef struct vxr_raw_image {
     uint32_t width, height;
-    vxr_span encoding;
+    vxr_chars encoding;
     bool big_endian;
     size_t step;
-    vxr_span data;
+    vxr_chars data;
     bool is_packed; /* until vxr_raw_image_rows */
     vxr_blob unpacked;
 } vxr_raw_image;
@@ -19,7 +19,7 @@ typedef struct vxr_raw_image {
  * raw.data. */
 typedef struct vxr_image_fields {
     bool is_raw;
-    vxr_span format;
+    vxr_chars format;
     vxr_raw_image raw;
     vxr_wire rest; /* what follows the data */
 } vxr_image_fields;

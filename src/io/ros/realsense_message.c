@@ -7,38 +7,38 @@
 #include "raw_image.h"
 
 /* Takes the text up to the next separator. */
-static vxr_span take_item(vxr_span *text, char separator)
+static vxr_chars take_item(vxr_chars *text, char separator)
 {
     const char *end = memchr(text->start, separator, text->length);
-    const vxr_span item = {text->start, end ? (size_t)(end - text->start) : text->length};
+    const vxr_chars item = {text->start, end ? (size_t)(end - text->start) : text->length};
     const size_t taken = item.length + (end != NULL);
-    *text = (vxr_span){text->start + taken, text->length - taken};
-    return vxr_span_trim(item);
+    *text = (vxr_chars){text->start + taken, text->length - taken};
+    return vxr_chars_trim(item);
 }
 
 /* Empty if the key is not there. */
-static vxr_span value_of(vxr_span text, const char *key)
+static vxr_chars value_of(vxr_chars text, const char *key)
 {
     while (text.length) {
-        vxr_span pair = take_item(&text, ';');
-        if (vxr_span_is(take_item(&pair, '='), key))
-            return vxr_span_trim(pair);
+        vxr_chars pair = take_item(&text, ';');
+        if (vxr_chars_is(take_item(&pair, '='), key))
+            return vxr_chars_trim(pair);
     }
     return text;
 }
 
-static vxr_status take_numbers(vxr_span text, const char *key, double *values, int count)
+static vxr_status take_numbers(vxr_chars text, const char *key, double *values, int count)
 {
-    vxr_span list = value_of(text, key);
+    vxr_chars list = value_of(text, key);
     for (int i = 0; i < count; i++)
-        if (!vxr_span_number(count > 1 ? take_item(&list, ',') : list, &values[i]) ||
+        if (!vxr_chars_number(count > 1 ? take_item(&list, ',') : list, &values[i]) ||
             !isfinite(values[i]) || (count > 1 && i + 1 == count && list.length))
             return vxr_fail(VXR_ERROR_FORMAT, "its %s is not %d number%s", key, count,
                             count > 1 ? "s" : "");
     return VXR_OK;
 }
 
-static vxr_span text_of(const vxr_ros_message *message)
+static vxr_chars text_of(const vxr_ros_message *message)
 {
     vxr_wire fields = vxr_message_fields(message);
     return vxr_wire_string(&fields);
@@ -50,7 +50,7 @@ static double meant_by(float stated)
     char digits[32];
     double value = 0;
     vxr_format_c(digits, sizeof digits, "%.6g", stated);
-    vxr_span_number(vxr_span_of(digits), &value);
+    vxr_chars_number(vxr_chars_of(digits), &value);
     return value;
 }
 
@@ -73,8 +73,8 @@ double vxr_message_depth_scale(const vxr_ros_message *message)
         vxr_wire fields = vxr_message_fields(message);
         scale = meant_by(vxr_wire_f32(&fields));
     } else if (message->kind == VXR_MESSAGE_DEPTH_UNITS_TEXT) {
-        const vxr_span text = text_of(message), value = value_of(text, "depth_units");
-        if (!vxr_span_number(value.length ? value : vxr_span_trim(text), &scale))
+        const vxr_chars text = text_of(message), value = value_of(text, "depth_units");
+        if (!vxr_chars_number(value.length ? value : vxr_chars_trim(text), &scale))
             scale = 0;
     }
     return scale >= 1e-9 && scale <= 1e9 ? scale : 0;
@@ -83,7 +83,7 @@ double vxr_message_depth_scale(const vxr_ros_message *message)
 vxr_status vxr_message_camera_text(const vxr_ros_message *message, vxr_intrinsics *camera)
 {
     static const char *const keys[] = {"width", "height", "fx", "fy", "ppx", "ppy"};
-    const vxr_span text = text_of(message);
+    const vxr_chars text = text_of(message);
     double values[VXR_COUNT_OF(keys)], distortion[5];
     for (size_t i = 0; i < VXR_COUNT_OF(keys); i++)
         VXR_TRY(take_numbers(text, keys[i], &values[i], 1));

@@ -63,7 +63,7 @@ void vxr_tf_destroy(vxr_tf_buffer **buffer)
     *buffer = NULL;
 }
 
-vxr_status vxr_tf_frame(vxr_tf_buffer *buffer, vxr_span name, int *frame)
+vxr_status vxr_tf_frame(vxr_tf_buffer *buffer, vxr_chars name, int *frame)
 {
     tf_link *link = vxr_key_table_find(&buffer->links, name);
     if (!link) {

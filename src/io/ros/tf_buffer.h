@@ -39,7 +39,7 @@ vxr_status vxr_tf_create(vxr_tf_buffer **buffer, vxr_tf_options options);
 void vxr_tf_destroy(vxr_tf_buffer **buffer);
 
 /* Frames are numbered from 0 as they are first named, and keep their numbers. */
-vxr_status vxr_tf_frame(vxr_tf_buffer *buffer, vxr_span name, int *frame);
+vxr_status vxr_tf_frame(vxr_tf_buffer *buffer, vxr_chars name, int *frame);
 vxr_word vxr_tf_frame_name(const vxr_tf_buffer *buffer, int frame);
 
 /* Feeding */

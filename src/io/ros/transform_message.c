@@ -17,7 +17,7 @@ bool vxr_next_transform(vxr_transform_reader *reader, vxr_transform *transform)
     vxr_wire *fields = &reader->fields;
     *transform = (vxr_transform){.header = vxr_take_header(reader->message, fields)};
     transform->child =
-        reader->message->kind == VXR_MESSAGE_POSE ? vxr_span_of("") : vxr_take_frame_name(fields);
+        reader->message->kind == VXR_MESSAGE_POSE ? vxr_chars_of("") : vxr_take_frame_name(fields);
     double values[7];
     vxr_wire_f64s(fields, values, 7);
     if (fields->overrun)
@@ -28,6 +28,6 @@ bool vxr_next_transform(vxr_transform_reader *reader, vxr_transform *transform)
 
 bool vxr_transform_joins_two_frames(const vxr_transform *transform)
 {
-    const vxr_span parent = transform->header.frame, child = transform->child;
+    const vxr_chars parent = transform->header.frame, child = transform->child;
     return parent.length && child.length && !vxr_same_bytes(parent, child);
 }

@@ -23,11 +23,11 @@ vxr_status vxr_check_record_size(uint64_t size, const char *what)
                     vxr_bytes_text(size).text, vxr_bytes_text(VXR_MAX_RECORD_BYTES).text);
 }
 
-vxr_status vxr_packing_named(vxr_span name, vxr_packing *packing)
+vxr_status vxr_packing_named(vxr_chars name, vxr_packing *packing)
 {
     static const char *const names[] = {"none", "lz4", "zstd", "bz2"};
     for (size_t i = 0; i < VXR_COUNT_OF(names); i++) {
-        if (name.length == 0 || vxr_span_is(name, names[i])) {
+        if (name.length == 0 || vxr_chars_is(name, names[i])) {
             *packing = (vxr_packing)i;
             return VXR_OK;
         }
@@ -48,14 +48,14 @@ typedef struct unpacker {
 } unpacker;
 
 /* Takes from `in`, adds to `out` within its capacity, and returns the fault or NULL. */
-typedef const char *stepper(unpacker *state, vxr_span *in, vxr_blob *out);
+typedef const char *stepper(unpacker *state, vxr_chars *in, vxr_blob *out);
 
-static void advance(vxr_span *in, size_t taken)
+static void advance(vxr_chars *in, size_t taken)
 {
-    *in = (vxr_span){in->start + taken, in->length - taken};
+    *in = (vxr_chars){in->start + taken, in->length - taken};
 }
 
-static const char *step_zstd(unpacker *state, vxr_span *in, vxr_blob *out)
+static const char *step_zstd(unpacker *state, vxr_chars *in, vxr_blob *out)
 {
     ZSTD_inBuffer source = {in->start, in->length, 0};
     ZSTD_outBuffer target = {out->data, out->capacity, out->size};
@@ -66,7 +66,7 @@ static const char *step_zstd(unpacker *state, vxr_span *in, vxr_blob *out)
     return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
-static const char *step_lz4(unpacker *state, vxr_span *in, vxr_blob *out)
+static const char *step_lz4(unpacker *state, vxr_chars *in, vxr_blob *out)
 {
     size_t made = out->capacity - out->size, taken = in->length;
     const size_t result =
@@ -79,7 +79,7 @@ static const char *step_lz4(unpacker *state, vxr_span *in, vxr_blob *out)
     return NULL;
 }
 
-static const char *step_bz2(unpacker *state, vxr_span *in, vxr_blob *out)
+static const char *step_bz2(unpacker *state, vxr_chars *in, vxr_blob *out)
 {
     bz_stream *stream = &state->bz2;
     stream->next_in = (char *)in->start;
@@ -132,7 +132,7 @@ static vxr_status make_room(vxr_blob *out, size_t packed, size_t limit)
     return VXR_OK;
 }
 
-static vxr_status run(unpacker *state, stepper *step, vxr_span in, size_t limit, vxr_blob *out)
+static vxr_status run(unpacker *state, stepper *step, vxr_chars in, size_t limit, vxr_blob *out)
 {
     const size_t packed = in.length;
     while (in.length || !state->at_end) {
@@ -149,7 +149,7 @@ static vxr_status run(unpacker *state, stepper *step, vxr_span in, size_t limit,
     return VXR_OK;
 }
 
-vxr_status vxr_unpack(vxr_packing packing, vxr_span in, size_t limit, vxr_blob *out)
+vxr_status vxr_unpack(vxr_packing packing, vxr_chars in, size_t limit, vxr_blob *out)
 {
     static stepper *const steps[] = {
         [VXR_PACKING_LZ4] = step_lz4, [VXR_PACKING_ZSTD] = step_zstd, [VXR_PACKING_BZ2] = step_bz2};
@@ -162,7 +162,7 @@ vxr_status vxr_unpack(vxr_packing packing, vxr_span in, size_t limit, vxr_blob *
 }
 
 /* libdeflate needs all of its room at once, so it tries again with more. */
-static vxr_status inflate(struct libdeflate_decompressor *state, vxr_span in, vxr_blob *out)
+static vxr_status inflate(struct libdeflate_decompressor *state, vxr_chars in, vxr_blob *out)
 {
     const bool is_gzip = in.length > 0 && *in.start == '\x1F';
     enum libdeflate_result result = LIBDEFLATE_INSUFFICIENT_SPACE;
@@ -177,7 +177,7 @@ static vxr_status inflate(struct libdeflate_decompressor *state, vxr_span in, vx
     return result == LIBDEFLATE_SUCCESS ? VXR_OK : damaged("they are not zstd, gzip or zlib");
 }
 
-vxr_status vxr_unpack_payload(vxr_span in, vxr_blob *out)
+vxr_status vxr_unpack_payload(vxr_chars in, vxr_blob *out)
 {
     if (vxr_starts_as_zstd(in.start, in.length))
         return vxr_unpack(VXR_PACKING_ZSTD, in, VXR_MAX_RECORD_BYTES, out);
@@ -206,7 +206,7 @@ static vxr_status pump(unpacker *state, int in, int out, uint8_t *buffers, size_
     for (ssize_t got; (got = read(in, buffers, size)) != 0;) {
         if (got < 0 && errno != EINTR)
             return vxr_fail(VXR_ERROR_IO, "cannot read it: %s", strerror(errno));
-        vxr_span packed = {(const char *)buffers, (size_t)VXR_MAX(got, 0)};
+        vxr_chars packed = {(const char *)buffers, (size_t)VXR_MAX(got, 0)};
         vxr_blob plain = {buffers + size, 0, size};
         while (packed.length || plain.size == size) {
             plain.size = 0;

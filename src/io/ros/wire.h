@@ -27,20 +27,20 @@ static inline size_t vxr_wire_left(const vxr_wire *wire)
     return wire->size - wire->at;
 }
 
-static inline vxr_span vxr_wire_bytes(vxr_wire *wire, uint64_t count)
+static inline vxr_chars vxr_wire_bytes(vxr_wire *wire, uint64_t count)
 {
     wire->overrun |= count > vxr_wire_left(wire);
     if (wire->overrun || count == 0)
-        return (vxr_span){"", 0};
+        return (vxr_chars){"", 0};
     wire->at += count;
-    return (vxr_span){(const char *)wire->start + wire->at - count, count};
+    return (vxr_chars){(const char *)wire->start + wire->at - count, count};
 }
 
 /* An unsigned number of 1 to 8 bytes. */
 static inline uint64_t vxr_wire_number(vxr_wire *wire, size_t size)
 {
     vxr_wire_bytes(wire, -wire->at & (VXR_MIN(size, wire->alignment) - 1));
-    const vxr_span bytes = vxr_wire_bytes(wire, size);
+    const vxr_chars bytes = vxr_wire_bytes(wire, size);
     uint64_t value = 0;
     if (bytes.length)
         memcpy(&value, bytes.start, size);
@@ -75,19 +75,19 @@ static inline void vxr_wire_f64s(vxr_wire *wire, double *values, size_t count)
 }
 
 /* Bytes that follow their 32-bit count. */
-static inline vxr_span vxr_wire_counted(vxr_wire *wire)
+static inline vxr_chars vxr_wire_counted(vxr_wire *wire)
 {
     return vxr_wire_bytes(wire, vxr_wire_u32(wire));
 }
 
 /* The same, up to a NUL if there is one. */
-static inline vxr_span vxr_wire_string(vxr_wire *wire)
+static inline vxr_chars vxr_wire_string(vxr_wire *wire)
 {
-    const vxr_span bytes = vxr_wire_counted(wire);
-    return (vxr_span){bytes.start, strnlen(bytes.start, bytes.length)};
+    const vxr_chars bytes = vxr_wire_counted(wire);
+    return (vxr_chars){bytes.start, strnlen(bytes.start, bytes.length)};
 }
 
-static inline bool vxr_same_bytes(vxr_span a, vxr_span b)
+static inline bool vxr_same_bytes(vxr_chars a, vxr_chars b)
 {
     return a.length == b.length && memcmp(a.start, b.start, a.length) == 0;
 }

@@ -49,7 +49,7 @@ void vxr_folder_sort(vxr_folder *folder);
 vxr_status vxr_folder_find(const char *folder, const char *const *names, char **path);
 
 /* A file's name without its folder and its extension. */
-vxr_span vxr_path_stem(const char *path);
+vxr_chars vxr_path_stem(const char *path);
 
 /* The last run of digits in a file's name. */
 bool vxr_path_frame_number(const char *path, double *number);

@@ -9,10 +9,10 @@
 #include "folder.h"
 #include "io/formats/poses/poses.h"
 
-vxr_span vxr_path_stem(const char *path)
+vxr_chars vxr_path_stem(const char *path)
 {
     const char *name = vxr_path_name(path);
-    return (vxr_span){name, (size_t)(vxr_path_extension(path) - name)};
+    return (vxr_chars){name, (size_t)(vxr_path_extension(path) - name)};
 }
 
 /* The folder may hold many thousands of files, so this keeps and sorts none of them. */
@@ -24,7 +24,7 @@ vxr_status vxr_folder_find(const char *folder, const char *const *names, char **
     size_t best = SIZE_MAX;
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         for (size_t i = 0; names[i] && i < best; i++) {
-            if (vxr_span_is(vxr_span_of(entry->d_name), names[i])) {
+            if (vxr_chars_is(vxr_chars_of(entry->d_name), names[i])) {
                 snprintf(found, sizeof found, "%s", entry->d_name);
                 best = i;
             }
@@ -147,8 +147,9 @@ static vxr_status add_likeliest(vxr_folder *folder, const vxr_paths *paths)
 /* 1305031229.528784.png, 0.033.png and 1403715273262142976.png; not 17.png, which is a count. */
 static bool time_in_name(const char *path, double *time)
 {
-    const vxr_span stem = vxr_path_stem(path);
-    return vxr_span_seconds(stem, 0, time) && (memchr(stem.start, '.', stem.length) || *time > 1e8);
+    const vxr_chars stem = vxr_path_stem(path);
+    return vxr_chars_seconds(stem, 0, time) &&
+           (memchr(stem.start, '.', stem.length) || *time > 1e8);
 }
 
 static void take_times_from_names(vxr_folder *folder)

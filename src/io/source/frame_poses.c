@@ -15,7 +15,7 @@ enum {
 /* frame-7.pose.txt beside frame-7.depth.png, or pose/7.txt for depth/7.png. */
 static char *own_pose_path(const char *image, const char *pose_folder)
 {
-    vxr_span stem = vxr_path_stem(image);
+    vxr_chars stem = vxr_path_stem(image);
     const char *depth = strcasestr(stem.start, ".depth.");
     if (depth)
         stem.length = (size_t)(depth - stem.start);

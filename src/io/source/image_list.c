@@ -14,14 +14,14 @@ static void set_pose(vxr_listed_image *image, const vxr_pose *pose)
 
 bool vxr_path_frame_number(const char *path, double *number)
 {
-    const vxr_span stem = vxr_path_stem(path);
+    const vxr_chars stem = vxr_path_stem(path);
     const char *end = stem.start + stem.length;
     while (end > stem.start && (end[-1] < '0' || end[-1] > '9'))
         end--;
     const char *start = end;
     while (start > stem.start && start[-1] >= '0' && start[-1] <= '9')
         start--;
-    return vxr_span_number((vxr_span){start, (size_t)(end - start)}, number);
+    return vxr_chars_number((vxr_chars){start, (size_t)(end - start)}, number);
 }
 
 /* Some data sets put the frame's number where TUM has its time. */

@@ -48,7 +48,7 @@ static bool has_inner_name(const char *folder)
     char whole[PATH_MAX];
     const char *name = vxr_path_name(realpath(folder, whole) ? whole : folder);
     for (const char *const *inner = inner_names; *inner; inner++)
-        if (vxr_span_is(vxr_span_of(name), *inner))
+        if (vxr_chars_is(vxr_chars_of(name), *inner))
             return true;
     return false;
 }

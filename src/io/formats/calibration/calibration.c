@@ -39,8 +39,8 @@ static bool looks_like_numbers(const char *source)
 {
     vxr_row row;
     double first;
-    vxr_row_split(&row, vxr_span_of(source));
-    return !strchr(source, '/') && row.count > 0 && vxr_span_number(row.fields[0], &first);
+    vxr_row_split(&row, vxr_chars_of(source));
+    return !strchr(source, '/') && row.count > 0 && vxr_chars_number(row.fields[0], &first);
 }
 
 static vxr_status read_source(vxr_draft *draft, const char *source)

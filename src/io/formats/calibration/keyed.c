@@ -7,13 +7,13 @@
 
 static bool next_entry(vxr_text *text, const char *key, vxr_row *values)
 {
-    for (vxr_span line; vxr_text_line(text, &line);) {
+    for (vxr_chars line; vxr_text_line(text, &line);) {
         size_t length = 0;
         while (length < line.length && line.start[length] != ':' && line.start[length] != '=')
             length++;
         if (length < line.length &&
-            vxr_span_is(vxr_span_trim((vxr_span){line.start, length}), key)) {
-            vxr_row_split(values, (vxr_span){line.start + length + 1, line.length - length - 1});
+            vxr_chars_is(vxr_chars_trim((vxr_chars){line.start, length}), key)) {
+            vxr_row_split(values, (vxr_chars){line.start + length + 1, line.length - length - 1});
             return true;
         }
     }
@@ -30,7 +30,7 @@ static bool has_numbers(vxr_text *text, const char *key)
 {
     vxr_row row;
     double first;
-    return find_entry(text, key, &row) && row.count && vxr_span_number(row.fields[0], &first);
+    return find_entry(text, key, &row) && row.count && vxr_chars_number(row.fields[0], &first);
 }
 
 /* Leaves the text at the entry's line. */
@@ -40,8 +40,8 @@ static vxr_status read_entry(vxr_text *text, const char *key, int count, double 
     if (!find_entry(text, key, &row))
         return vxr_fail(VXR_ERROR_FORMAT, "%s has no line for %s", text->name, key);
     /* Alone, a number with a decimal comma looks like two. */
-    if (count == 1 && vxr_span_number(vxr_span_trim(row.line), values))
-        row = (vxr_row){.count = 1, .fields = {vxr_span_trim(row.line)}};
+    if (count == 1 && vxr_chars_number(vxr_chars_trim(row.line), values))
+        row = (vxr_row){.count = 1, .fields = {vxr_chars_trim(row.line)}};
     if (row.count != count)
         return vxr_text_fail(text, "%s has %d values, and needs %d", key, row.count, count);
     VXR_TRY(vxr_row_numbers(text, &row, 0, count, values));

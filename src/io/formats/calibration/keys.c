@@ -120,9 +120,9 @@ static meaning split_affix(const char *name, const vxr_yaml *node)
     return (meaning){VXR_PARTS};
 }
 
-static meaning meaning_of(vxr_span key, const vxr_yaml *node)
+static meaning meaning_of(vxr_chars key, const vxr_yaml *node)
 {
-    const vxr_simple_name whole = vxr_span_simplify(key);
+    const vxr_simple_name whole = vxr_chars_simplify(key);
     const vxr_part part = part_named(whole.text, strlen(whole.text), node);
     const char *dot = memrchr(key.start, '.', key.length);
     if (part < VXR_PARTS || !dot)
@@ -130,8 +130,8 @@ static meaning meaning_of(vxr_span key, const vxr_yaml *node)
 
     /* ORB-SLAM's Camera1.fx. */
     const size_t before = (size_t)(dot - key.start);
-    const vxr_simple_name section = vxr_span_simplify((vxr_span){key.start, before});
-    const vxr_simple_name name = vxr_span_simplify((vxr_span){dot, key.length - before});
+    const vxr_simple_name section = vxr_chars_simplify((vxr_chars){key.start, before});
+    const vxr_simple_name name = vxr_chars_simplify((vxr_chars){dot, key.length - before});
     const vxr_section_kind kind = vxr_name_among(section.text, strlen(section.text), groups)
                                       ? VXR_SECTION_FILE
                                       : section_named(section.text);
@@ -139,7 +139,7 @@ static meaning meaning_of(vxr_span key, const vxr_yaml *node)
                                 : (meaning){part_named(name.text, strlen(name.text), node), kind};
 }
 
-bool vxr_key_marks_calibration(vxr_span key)
+bool vxr_key_marks_calibration(vxr_chars key)
 {
     const vxr_part part = meaning_of(key, NULL).part;
     return part <= VXR_PART_FX || part == VXR_PART_TRANSLATION;
@@ -156,7 +156,7 @@ const vxr_yaml *vxr_section_lens(const vxr_section *section)
 static bool looks_like_distortion(const vxr_yaml *node)
 {
     const char *dot = strrchr(node->key, '.');
-    const vxr_simple_name simple = vxr_span_simplify(vxr_span_of(dot ? dot : node->key));
+    const vxr_simple_name simple = vxr_chars_simplify(vxr_chars_of(dot ? dot : node->key));
     const char *name = simple.text;
     const size_t letters = strcspn(name, "0123456789");
     const bool is_numbered = name[letters] && strlen(name + letters) <= 2;
@@ -173,9 +173,9 @@ bool vxr_holds_nonzero(const vxr_yaml *node)
     int count = 0;
     if (node->text) { /* which may be several numbers with no brackets round them */
         vxr_row row;
-        vxr_row_split(&row, vxr_span_of(node->text));
+        vxr_row_split(&row, vxr_chars_of(node->text));
         for (; count < VXR_MIN(row.count, VXR_MAX_FIELDS); count++)
-            vxr_span_number(row.fields[count], &values[count]);
+            vxr_chars_number(row.fields[count], &values[count]);
     } else if (vxr_yaml_numbers(node, values, VXR_MAX_FIELDS, &count) != VXR_OK) {
         return false;
     }
@@ -195,8 +195,8 @@ static void keep(vxr_section *section, vxr_part part, const vxr_yaml *node)
 {
     /* "scale" alone is often an image's. Only a value like Replica's 6553.5 is the depth's. */
     double value;
-    if (vxr_span_is(vxr_span_of(node->key), "scale") &&
-        !(vxr_span_number(vxr_span_of(node->text), &value) && value >= 100))
+    if (vxr_chars_is(vxr_chars_of(node->key), "scale") &&
+        !(vxr_chars_number(vxr_chars_of(node->text), &value) && value >= 100))
         return;
     const vxr_yaml **kept = &section->parts[part], *loser = node;
     if (!*kept || strlen(node->key) > strlen((*kept)->key)) {
@@ -240,7 +240,7 @@ static vxr_status gather_map(gatherer *self, const vxr_yaml *node, vxr_section *
 {
     /* Each of the frames of an Open3D trajectory has the camera again. */
     const vxr_yaml *map = node->kind == VXR_YAML_LIST ? node->items : node;
-    const vxr_simple_name name = vxr_span_simplify(vxr_span_of(node->key));
+    const vxr_simple_name name = vxr_chars_simplify(vxr_chars_of(node->key));
     const vxr_section_kind kind = section_named(name.text);
     if (kind < VXR_SECTIONS)
         return gather(self, map, &self->sections[kind]);
@@ -262,7 +262,7 @@ static vxr_status gather(gatherer *self, const vxr_yaml *map, vxr_section *secti
             VXR_TRY(gather_map(self, node, section));
             continue;
         }
-        const meaning found = meaning_of(vxr_span_of(node->key), node);
+        const meaning found = meaning_of(vxr_chars_of(node->key), node);
         vxr_section *owner = found.section ? &self->sections[found.section] : section;
         if (found.part < VXR_PARTS)
             keep(owner, found.part, node);

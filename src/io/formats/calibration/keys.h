@@ -72,7 +72,7 @@ const vxr_yaml *vxr_section_lens(const vxr_section *section);
 bool vxr_holds_nonzero(const vxr_yaml *node);
 
 /* Whether a file with this key is a calibration of keys and values. */
-bool vxr_key_marks_calibration(vxr_span key);
+bool vxr_key_marks_calibration(vxr_chars key);
 
 /* Puts the node's line in front of a part's complaint. */
 #define VXR_TRY_AT_NODE(node, call)                                                                \

@@ -59,7 +59,7 @@ static vxr_status read_camera_model(const vxr_draft *draft, const vxr_yaml *node
 {
     if (!node)
         return VXR_OK;
-    const vxr_simple_name name = vxr_span_simplify(vxr_span_of(node->text));
+    const vxr_simple_name name = vxr_chars_simplify(vxr_chars_of(node->text));
     const size_t length = strlen(name.text);
     if (vxr_name_among(name.text, length, "kannalabrandt kannalabrandt8 kb4 *fisheye *equidistant"))
         *model = "equidistant";
@@ -127,7 +127,7 @@ static void warn_of_more_coefficients(const vxr_draft *draft, const vxr_section 
     for (vxr_part part = VXR_PART_K1; part <= VXR_PART_K6; part++) {
         const vxr_yaml *node = camera->parts[part];
         double value;
-        bool is_listed = !node || !vxr_span_number(vxr_span_of(node->text), &value);
+        bool is_listed = !node || !vxr_chars_number(vxr_chars_of(node->text), &value);
         for (int i = 0; !is_listed && i < count; i++)
             is_listed = fabs(list[i] - value) < 1e-4;
         if (!is_listed)

@@ -6,14 +6,14 @@
 /* Whether a calibration's key stands before `mark` on some line. */
 static bool has_key(vxr_text text, char mark)
 {
-    for (vxr_span line; vxr_text_line(&text, &line);) {
+    for (vxr_chars line; vxr_text_line(&text, &line);) {
         const char *end = memchr(line.start, mark, line.length);
         const size_t length = end ? (size_t)(end - line.start) : 0;
         /* "K =" alone is the title of a matrix. */
         const bool has_value = mark == ':' || length + 1 < line.length;
         if (length && has_value &&
-            (vxr_key_marks_calibration((vxr_span){line.start, length}) ||
-             vxr_span_is((vxr_span){line.start, length}, "data")))
+            (vxr_key_marks_calibration((vxr_chars){line.start, length}) ||
+             vxr_chars_is((vxr_chars){line.start, length}, "data")))
             return true;
     }
     return false;
@@ -26,7 +26,7 @@ static bool is_xml(const vxr_text *text)
 
 static bool is_yaml(vxr_text text)
 {
-    vxr_span line;
+    vxr_chars line;
     return has_key(text, ':') || (vxr_text_line(&text, &line) && line.start[0] == '{') ||
            (strstr(text.data, ": {") && strstr(text.data, "fx:"));
 }
@@ -49,14 +49,14 @@ static bool is_table(vxr_text *text, vxr_row *names, vxr_row *values)
     }
     bool names_fx = false;
     for (int i = 0; i < VXR_MIN(names->count, VXR_MAX_FIELDS); i++)
-        names_fx |= vxr_span_is(names->fields[i], "fx");
+        names_fx |= vxr_chars_is(names->fields[i], "fx");
     return names_fx && names->count == values->count && names->count >= 4;
 }
 
-static vxr_status add_cell(vxr_yaml *root, vxr_span name, bool in_list, vxr_span value, int line)
+static vxr_status add_cell(vxr_yaml *root, vxr_chars name, bool in_list, vxr_chars value, int line)
 {
     vxr_yaml *node = root->count ? &root->items[root->count - 1] : NULL;
-    if (!in_list || !node || node->kind != VXR_YAML_LIST || !vxr_span_is(name, node->key))
+    if (!in_list || !node || node->kind != VXR_YAML_LIST || !vxr_chars_is(name, node->key))
         VXR_TRY(vxr_yaml_add(root, name, line, &node));
     if (in_list) {
         node->kind = VXR_YAML_LIST;
@@ -70,10 +70,10 @@ static vxr_status fill_from_table(vxr_yaml *root, const vxr_row *names, const vx
                                   int line)
 {
     for (int i = 0; i < VXR_MIN(VXR_MIN(names->count, values->count), VXR_MAX_FIELDS); i++) {
-        vxr_span name = names->fields[i];
+        vxr_chars name = names->fields[i];
         const bool is_field = name.length > 6 && memcmp(name.start, "field.", 6) == 0;
         if (is_field)
-            name = (vxr_span){name.start + 6, name.length - 6};
+            name = (vxr_chars){name.start + 6, name.length - 6};
         const bool in_list =
             is_field && name.length > 1 && name.start[1] >= '0' && name.start[1] <= '9';
         name.length = in_list ? 1 : name.length;
@@ -90,14 +90,14 @@ enum {
 
 static bool is_printed_camera_info(vxr_text *text, vxr_row *cells)
 {
-    vxr_span line;
+    vxr_chars line;
     if (!vxr_text_line(text, &line))
         return false;
     vxr_row_split_cells(cells, line, ',');
     if (cells->count < CELLS_BEFORE_D + CELLS_AFTER_D || cells->count > VXR_MAX_FIELDS)
         return false;
-    const vxr_span last = cells->fields[cells->count - 1];
-    return vxr_span_is(last, "false") || vxr_span_is(last, "true");
+    const vxr_chars last = cells->fields[cells->count - 1];
+    return vxr_chars_is(last, "false") || vxr_chars_is(last, "true");
 }
 
 static vxr_status fill_from_camera_info(vxr_yaml *root, const vxr_row *cells, int line)
@@ -112,12 +112,12 @@ static vxr_status fill_from_camera_info(vxr_yaml *root, const vxr_row *cells, in
                   {"K", 9},
                   {"R", 9},
                   {"P", 12}};
-    const vxr_span *cell = cells->fields + 3;
+    const vxr_chars *cell = cells->fields + 3;
     for (size_t i = 0; i < VXR_COUNT_OF(fields); i++) {
         const bool is_list = i >= 3;
         for (int k = 0; k < (is_list ? fields[i].count : 1); k++, cell++)
             if (cell->length)
-                VXR_TRY(add_cell(root, vxr_span_of(fields[i].name), is_list, *cell, line));
+                VXR_TRY(add_cell(root, vxr_chars_of(fields[i].name), is_list, *cell, line));
     }
     return VXR_OK;
 }

@@ -142,7 +142,7 @@ static bool find_lens(const char *model, vxr_lens *lens)
         {"kannalabrandt", VXR_LENS_KANNALA_BRANDT},
         {"kannalabrandt4", VXR_LENS_KANNALA_BRANDT},
     };
-    const vxr_simple_name name = vxr_span_simplify(vxr_span_of(model));
+    const vxr_simple_name name = vxr_chars_simplify(vxr_chars_of(model));
     const char *prefix = strstr(name.text, "distortion"); /* of librealsense's enumerations */
     const char *simple = prefix ? prefix + strlen("distortion") : name.text;
     for (size_t i = 0; i < VXR_COUNT_OF(names); i++) {

@@ -15,11 +15,11 @@ static vxr_status add_camera(vxr_draft *draft, const double *values, int count)
 vxr_status vxr_draft_numbers(vxr_draft *draft, const char *numbers)
 {
     vxr_row row;
-    vxr_row_split(&row, vxr_span_of(numbers));
+    vxr_row_split(&row, vxr_chars_of(numbers));
     double values[4];
     bool usable = row.count == 4;
     for (int i = 0; usable && i < 4; i++)
-        usable = vxr_span_number(row.fields[i], &values[i]);
+        usable = vxr_chars_number(row.fields[i], &values[i]);
     if (!usable)
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "\"%.200s\" is neither a file nor the four numbers fx,fy,cx,cy, such as "
@@ -59,8 +59,8 @@ typedef struct ost_state {
 
 static bool is_camera_matrix(const vxr_row *row)
 {
-    return row->count == 2 && vxr_span_is(row->fields[0], "camera") &&
-           vxr_span_is(row->fields[1], "matrix");
+    return row->count == 2 && vxr_chars_is(row->fields[0], "camera") &&
+           vxr_chars_is(row->fields[1], "matrix");
 }
 
 bool vxr_is_ost(vxr_text *text)
@@ -68,7 +68,7 @@ bool vxr_is_ost(vxr_text *text)
     bool has_matrix = false;
     for (vxr_row row; vxr_text_row(text, &row);) {
         has_matrix |= is_camera_matrix(&row);
-        if (has_matrix && row.count == 1 && vxr_span_is(row.fields[0], "distortion"))
+        if (has_matrix && row.count == 1 && vxr_chars_is(row.fields[0], "distortion"))
             return true;
     }
     return false;
@@ -115,18 +115,18 @@ static vxr_status read_ost_distortion(vxr_text *text, ost_state *state)
 static vxr_status read_ost_part(vxr_draft *draft, vxr_text *text, const vxr_row *heading,
                                 ost_state *state)
 {
-    const vxr_span word = heading->fields[0];
+    const vxr_chars word = heading->fields[0];
     if (is_camera_matrix(heading))
         return read_ost_camera(draft, text, state);
-    if (vxr_span_is(word, "width"))
+    if (vxr_chars_is(word, "width"))
         return read_rows(text, 1, 1, &state->width);
-    if (vxr_span_is(word, "height"))
+    if (vxr_chars_is(word, "height"))
         return read_rows(text, 1, 1, &state->height);
-    if (state->camera && vxr_span_is(word, "distortion"))
+    if (state->camera && vxr_chars_is(word, "distortion"))
         return read_ost_distortion(text, state);
-    if (vxr_span_is(word, "rectification"))
+    if (vxr_chars_is(word, "rectification"))
         return read_rows(text, 3, 3, state->rotation);
-    if (state->camera && vxr_span_is(word, "projection")) {
+    if (state->camera && vxr_chars_is(word, "projection")) {
         double projection[12];
         VXR_TRY(read_rows(text, 3, 4, projection));
         VXR_TRY_AT(text, vxr_set_view(draft, state->camera, state->rotation, projection));

@@ -137,7 +137,7 @@ static const char *likely_tool(const vxr_section *own, const vxr_section *sectio
                                                                                  : "RealSense";
     if (own == sections && own->parts[VXR_PART_PROJECTION])
         return "ROS camera_info";
-    return vxr_span_is(vxr_span_of(lens->key), "intrinsic_matrix") ? "Open3D" : "OpenCV";
+    return vxr_chars_is(vxr_chars_of(lens->key), "intrinsic_matrix") ? "Open3D" : "OpenCV";
 }
 
 /* Such as a D1 with no K1. */

@@ -11,19 +11,19 @@ bool vxr_cloud_file_readable(const char *path)
     return vxr_cloud_file_named(path) || (path && vxr_path_has_extension(path, ".bin"));
 }
 
-static bool starts_with(vxr_span line, const char *word)
+static bool starts_with(vxr_chars line, const char *word)
 {
-    return vxr_span_is((vxr_span){line.start, VXR_MIN(line.length, strlen(word))}, word);
+    return vxr_chars_is((vxr_chars){line.start, VXR_MIN(line.length, strlen(word))}, word);
 }
 
 /* The length of a binary file's header; 0 if the whole file is text. */
-static size_t binary_header_length(vxr_span bytes)
+static size_t binary_header_length(vxr_chars bytes)
 {
     const char *end = bytes.start + VXR_MIN(bytes.length, VXR_MAX_CLOUD_HEADER_BYTES);
     bool is_binary = false;
     for (const char *at = bytes.start, *next;
          at < end && (next = memchr(at, '\n', (size_t)(end - at))); at = next + 1) {
-        const vxr_span line = vxr_span_trim((vxr_span){at, (size_t)(next - at)});
+        const vxr_chars line = vxr_chars_trim((vxr_chars){at, (size_t)(next - at)});
         const bool is_data = starts_with(line, "DATA");
         if (is_data || starts_with(line, "format"))
             is_binary = memmem(line.start, line.length, "binary", strlen("binary")) != NULL;
@@ -33,13 +33,13 @@ static size_t binary_header_length(vxr_span bytes)
     return 0;
 }
 
-vxr_status vxr_cloud_reader_parse(vxr_cloud_reader *reader, const char *name, vxr_span bytes)
+vxr_status vxr_cloud_reader_parse(vxr_cloud_reader *reader, const char *name, vxr_chars bytes)
 {
     reader->name = name;
     reader->viewpoint = vxr_pose_identity();
     reader->records.stamp = NAN;
     const size_t header = binary_header_length(bytes);
-    reader->body = (vxr_span){bytes.start + header, bytes.length - header};
+    reader->body = (vxr_chars){bytes.start + header, bytes.length - header};
     if (!header && vxr_path_has_extension(name, ".bin"))
         return vxr_kitti_bin_parse(reader);
 
@@ -55,8 +55,8 @@ vxr_status vxr_cloud_reader_parse(vxr_cloud_reader *reader, const char *name, vx
     if (!vxr_text_row(&start, &first))
         return vxr_fail(VXR_ERROR_FORMAT, "%s is empty, or holds only comments", name);
     const bool is_ply =
-        vxr_span_is(first.fields[0], "ply") ||
-        (vxr_path_has_extension(name, ".ply") && !vxr_span_is(first.fields[0], "VERSION"));
+        vxr_chars_is(first.fields[0], "ply") ||
+        (vxr_path_has_extension(name, ".ply") && !vxr_chars_is(first.fields[0], "VERSION"));
     return is_ply ? vxr_ply_parse(reader) : vxr_pcd_parse(reader);
 }
 
@@ -64,7 +64,7 @@ vxr_status vxr_cloud_reader_open(vxr_cloud_reader *reader, const char *path)
 {
     VXR_TRY(vxr_file_read(path, VXR_MAX_CLOUD_FILE_BYTES, "a point cloud file", &reader->file));
     return vxr_cloud_reader_parse(reader, vxr_input_name(path),
-                                  (vxr_span){(const char *)reader->file.data, reader->file.size});
+                                  (vxr_chars){(const char *)reader->file.data, reader->file.size});
 }
 
 void vxr_cloud_reader_close(vxr_cloud_reader *reader)
@@ -185,7 +185,7 @@ vxr_status vxr_cloud_file_decode(const char *name, const void *bytes, size_t siz
     VXR_REQUIRE(bytes);
     VXR_REQUIRE_EMPTY(cloud);
     vxr_cloud_reader reader = {0};
-    return finish(&reader, vxr_cloud_reader_parse(&reader, name, (vxr_span){bytes, size}), cloud);
+    return finish(&reader, vxr_cloud_reader_parse(&reader, name, (vxr_chars){bytes, size}), cloud);
 }
 
 void vxr_point_cloud_destroy(vxr_point_cloud **cloud)

@@ -13,8 +13,8 @@
 
 typedef struct vxr_cloud_reader {
     const char *name;
-    vxr_span body; /* of a binary file: what follows its header */
-    vxr_text text; /* the header, or all of an ASCII file */
+    vxr_chars body; /* of a binary file: what follows its header */
+    vxr_text text;  /* the header, or all of an ASCII file */
     bool is_ascii;
 
     /* What is found. In an ASCII file, a field's offset is at first its column. */
@@ -31,7 +31,7 @@ typedef struct vxr_cloud_reader {
 /* After a failure, the reader still needs closing. `path`, or `name` and `bytes`, must outlive it.
  */
 vxr_status vxr_cloud_reader_open(vxr_cloud_reader *reader, const char *path);
-vxr_status vxr_cloud_reader_parse(vxr_cloud_reader *reader, const char *name, vxr_span bytes);
+vxr_status vxr_cloud_reader_parse(vxr_cloud_reader *reader, const char *name, vxr_chars bytes);
 void vxr_cloud_reader_close(vxr_cloud_reader *reader);
 
 /* A point near the cloud if it lies too far out for floats, and otherwise 0. */
@@ -52,11 +52,11 @@ vxr_status vxr_kitti_bin_parse(vxr_cloud_reader *reader);
 /* For the formats (cloud_records.c) */
 
 /* Adds a field of `count` values to the end of the record. */
-void vxr_cloud_add_field(vxr_cloud_reader *reader, vxr_span name, vxr_value_type type,
+void vxr_cloud_add_field(vxr_cloud_reader *reader, vxr_chars name, vxr_value_type type,
                          size_t count);
 
 /* A count in a header. */
-vxr_status vxr_cloud_count(const vxr_text *text, vxr_span field, size_t *count);
+vxr_status vxr_cloud_count(const vxr_text *text, vxr_chars field, size_t *count);
 
 /* Takes `count` records: from the text's next rows, or from the start of the body. */
 vxr_status vxr_cloud_take_records(vxr_cloud_reader *reader, size_t count);

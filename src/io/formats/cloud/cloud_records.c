@@ -3,23 +3,24 @@
 
 #include "cloud_reader.h"
 
-void vxr_cloud_add_field(vxr_cloud_reader *reader, vxr_span name, vxr_value_type type, size_t count)
+void vxr_cloud_add_field(vxr_cloud_reader *reader, vxr_chars name, vxr_value_type type,
+                         size_t count)
 {
     vxr_point_records *records = &reader->records;
-    const bool is_padding = vxr_span_is(name, "_"); /* PCL's, which its ASCII rows leave out */
+    const bool is_padding = vxr_chars_is(name, "_"); /* PCL's, which its ASCII rows leave out */
     if (count == 1)
         vxr_point_layout_add(&records->layout, name, type, records->point_step);
     if (!is_padding)
         vxr_append(reader->fields, sizeof reader->fields, "%s%.*s", *reader->fields ? " " : "",
-                   VXR_SPAN(name));
+                   VXR_CHARS(name));
     records->point_step += count * (reader->is_ascii ? !is_padding : vxr_value_size(type));
 }
 
-vxr_status vxr_cloud_count(const vxr_text *text, vxr_span field, size_t *count)
+vxr_status vxr_cloud_count(const vxr_text *text, vxr_chars field, size_t *count)
 {
     int64_t value;
-    if (!vxr_span_integer(field, &value) || value < 0 || value > UINT32_MAX)
-        return vxr_text_fail(text, "\"%.*s\" is not a count", VXR_SPAN(field));
+    if (!vxr_chars_integer(field, &value) || value < 0 || value > UINT32_MAX)
+        return vxr_text_fail(text, "\"%.*s\" is not a count", VXR_CHARS(field));
     *count = (size_t)value;
     return VXR_OK;
 }
@@ -72,9 +73,9 @@ static vxr_status keep_value(const vxr_text *text, const vxr_row *row, kept_colu
 {
     double real;
     VXR_TRY(vxr_row_numbers(text, row, kept.column, 1, &real));
-    const vxr_span field = row->fields[kept.column];
+    const vxr_chars field = row->fields[kept.column];
     int64_t whole;
-    const bool is_whole = vxr_span_integer(field, &whole);
+    const bool is_whole = vxr_chars_integer(field, &whole);
     /* Some versions of PCL print an opaque colour's bits, and still call the field a float. */
     const bool holds_bits = kept.form == AS_FLOAT_BITS && is_whole && whole >= 0xFF000000;
     if (kept.form == AS_REAL) {
@@ -82,7 +83,7 @@ static vxr_status keep_value(const vxr_text *text, const vxr_row *row, kept_colu
     } else if (kept.form == AS_INTEGER || holds_bits) {
         if (!is_whole && !(real > -9e18 && real < 9e18))
             return vxr_text_fail(text, "value %d, \"%.*s\", is not a whole number", kept.column + 1,
-                                 VXR_SPAN(field));
+                                 VXR_CHARS(field));
         whole = is_whole ? whole : (int64_t)real;
         memcpy(out, &whole, sizeof whole);
     } else {
@@ -116,7 +117,7 @@ static vxr_status take_rows(vxr_cloud_reader *reader, size_t count)
         for (int k = 0; k < used; k++)
             VXR_TRY(keep_value(text, &row, kept[k], record + VALUE_BYTES * (size_t)k));
     }
-    records->data = (vxr_span){reader->unpacked, count * records->point_step};
+    records->data = (vxr_chars){reader->unpacked, count * records->point_step};
     return VXR_OK;
 }
 
@@ -138,6 +139,6 @@ vxr_status vxr_cloud_take_records(vxr_cloud_reader *reader, size_t count)
     if (whole < count)
         return vxr_fail(VXR_ERROR_FORMAT, "%s is cut short: it ends after %zu of its %zu points",
                         reader->name, whole, count);
-    records->data = (vxr_span){reader->body.start, count * records->point_step};
+    records->data = (vxr_chars){reader->body.start, count * records->point_step};
     return VXR_OK;
 }

@@ -11,7 +11,7 @@ enum {
     FEWEST_FLOATS = 60, /* that say anything */
 };
 
-static float float_at(vxr_span body, size_t index)
+static float float_at(vxr_chars body, size_t index)
 {
     float value;
     memcpy(&value, body.start + index * sizeof value, sizeof value);
@@ -20,7 +20,7 @@ static float float_at(vxr_span body, size_t index)
 
 /* A scan's points follow one another closely, so a value is most like the one a whole point later.
  */
-static double roughness(vxr_span body, size_t floats, size_t width)
+static double roughness(vxr_chars body, size_t floats, size_t width)
 {
     double sum = 0;
     for (size_t i = 0; i + width < floats; i++)
@@ -29,7 +29,7 @@ static double roughness(vxr_span body, size_t floats, size_t width)
 }
 
 /* An intensity is never negative, and coordinates often are. */
-static bool fourth_is_often_negative(vxr_span body, size_t floats)
+static bool fourth_is_often_negative(vxr_chars body, size_t floats)
 {
     size_t negative = 0;
     for (size_t i = USUAL_WIDTH - 1; i < floats; i += USUAL_WIDTH)
@@ -37,7 +37,7 @@ static bool fourth_is_often_negative(vxr_span body, size_t floats)
     return 10 * negative > floats / USUAL_WIDTH;
 }
 
-static size_t floats_a_point(vxr_span body)
+static size_t floats_a_point(vxr_chars body)
 {
     const size_t floats = VXR_MIN(body.length / sizeof(float), SAMPLED_FLOATS);
     if (floats < FEWEST_FLOATS)
@@ -60,7 +60,7 @@ static size_t floats_a_point(vxr_span body)
 }
 
 /* Any bytes at all are floats, but few of those are coordinates. */
-static bool looks_like_points(vxr_span body, size_t width)
+static bool looks_like_points(vxr_chars body, size_t width)
 {
     const size_t points = VXR_MIN(body.length / sizeof(float), SAMPLED_FLOATS) / width;
     size_t wild = 0;
@@ -91,6 +91,6 @@ vxr_status vxr_kitti_bin_parse(vxr_cloud_reader *reader)
                         reader->name, bytes, width);
     reader->format = "KITTI .bin";
     for (size_t i = 0; i < width; i++)
-        vxr_cloud_add_field(reader, vxr_span_of(names[i]), VXR_VALUE_F32, 1);
+        vxr_cloud_add_field(reader, vxr_chars_of(names[i]), VXR_VALUE_F32, 1);
     return vxr_cloud_take_records(reader, bytes / reader->records.point_step);
 }

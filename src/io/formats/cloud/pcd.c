@@ -43,12 +43,12 @@ static vxr_status read_line(vxr_cloud_reader *reader, pcd_header *header, const 
         {"WIDTH", NULL, &header->width},   {"HEIGHT", NULL, &header->height},
         {"POINTS", NULL, &header->points}, {"VERSION"},
     };
-    const vxr_span keyword = row->fields[0];
-    if (vxr_span_is(keyword, "VIEWPOINT"))
+    const vxr_chars keyword = row->fields[0];
+    if (vxr_chars_is(keyword, "VIEWPOINT"))
         return read_viewpoint(reader, row);
-    header->has_points |= vxr_span_is(keyword, "POINTS");
+    header->has_points |= vxr_chars_is(keyword, "POINTS");
     for (size_t i = 0; i < VXR_COUNT_OF(lines); i++) {
-        if (!vxr_span_is(keyword, lines[i].keyword))
+        if (!vxr_chars_is(keyword, lines[i].keyword))
             continue;
         if (row->count < 2 || row->count > VXR_MAX_FIELDS)
             return vxr_text_fail(&reader->text, "%s needs from 1 to %d values", lines[i].keyword,
@@ -59,10 +59,10 @@ static vxr_status read_line(vxr_cloud_reader *reader, pcd_header *header, const 
                               : VXR_OK;
     }
     return vxr_text_fail(&reader->text, "\"%.*s\" is no keyword of a .pcd's header",
-                         VXR_SPAN(keyword));
+                         VXR_CHARS(keyword));
 }
 
-static vxr_value_type type_of(vxr_span letter, size_t size)
+static vxr_value_type type_of(vxr_chars letter, size_t size)
 {
     static const struct {
         const char *letter;
@@ -71,7 +71,7 @@ static vxr_value_type type_of(vxr_span letter, size_t size)
                  {"U", {VXR_VALUE_U8, VXR_VALUE_U16, VXR_VALUE_U32, VXR_VALUE_U64}},
                  {"F", {VXR_VALUE_F32, VXR_VALUE_F64}}};
     for (size_t i = 0; i < VXR_COUNT_OF(kinds); i++)
-        for (int k = 0; k < 4 && vxr_span_is(letter, kinds[i].letter); k++)
+        for (int k = 0; k < 4 && vxr_chars_is(letter, kinds[i].letter); k++)
             if (vxr_value_size(kinds[i].types[k]) == size)
                 return kinds[i].types[k];
     return VXR_VALUE_NONE;
@@ -85,7 +85,7 @@ static vxr_status read_fields(vxr_cloud_reader *reader, pcd_header *header)
     for (size_t i = 0; i < VXR_COUNT_OF(others); i++)
         if (others[i]->count && others[i]->count != header->fields.count)
             return vxr_fail(VXR_ERROR_FORMAT, "%s: %.*s has %d values for %d FIELDS", reader->name,
-                            VXR_SPAN(others[i]->fields[0]), others[i]->count - 1,
+                            VXR_CHARS(others[i]->fields[0]), others[i]->count - 1,
                             VXR_MAX(header->fields.count - 1, 0));
     for (int i = 1; i < header->fields.count; i++) {
         size_t size = 4, count = 1;
@@ -93,13 +93,13 @@ static vxr_status read_fields(vxr_cloud_reader *reader, pcd_header *header)
             VXR_TRY(vxr_cloud_count(text, header->sizes.fields[i], &size));
         if (header->counts.count)
             VXR_TRY(vxr_cloud_count(text, header->counts.fields[i], &count));
-        const vxr_span name = header->fields.fields[i];
-        const vxr_span letter = header->types.count ? header->types.fields[i] : vxr_span_of("F");
+        const vxr_chars name = header->fields.fields[i];
+        const vxr_chars letter = header->types.count ? header->types.fields[i] : vxr_chars_of("F");
         const vxr_value_type type = type_of(letter, size);
         if (!type || count > MOST_VALUES)
             return vxr_fail(VXR_ERROR_FORMAT,
                             "%s: the field %.*s cannot have TYPE %.*s, SIZE %zu and COUNT %zu",
-                            reader->name, VXR_SPAN(name), VXR_SPAN(letter), size, count);
+                            reader->name, VXR_CHARS(name), VXR_CHARS(letter), size, count);
         vxr_cloud_add_field(reader, name, type, count);
         header->field_bytes[i] = size * count;
     }
@@ -121,7 +121,7 @@ static void interleave(const pcd_header *header, const char *by_field, size_t co
 static vxr_status unpack(vxr_cloud_reader *reader, const pcd_header *header, size_t count)
 {
     uint32_t sizes[2] = {0}; /* packed, and unpacked */
-    const vxr_span body = reader->body;
+    const vxr_chars body = reader->body;
     if (body.length >= sizeof sizes)
         memcpy(sizes, body.start, sizeof sizes);
     if (body.length < sizeof sizes + sizes[0])
@@ -143,7 +143,7 @@ static vxr_status unpack(vxr_cloud_reader *reader, const pcd_header *header, siz
                           reader->name);
     if (status == VXR_OK) {
         interleave(header, by_field, count, step, reader->unpacked);
-        reader->body = (vxr_span){reader->unpacked, sizes[1]};
+        reader->body = (vxr_chars){reader->unpacked, sizes[1]};
     }
     vxr_free(by_field);
     return status;
@@ -169,13 +169,13 @@ vxr_status vxr_pcd_parse(vxr_cloud_reader *reader)
             return vxr_text_fail(&reader->text, "the header ends without DATA");
         VXR_TRY(read_line(reader, &header, &row));
     }
-    const vxr_span encoding = header.data.fields[1];
-    const bool is_packed = vxr_span_is(encoding, "binary_compressed");
-    if (reader->is_ascii ? !vxr_span_is(encoding, "ascii")
-                         : !is_packed && !vxr_span_is(encoding, "binary"))
+    const vxr_chars encoding = header.data.fields[1];
+    const bool is_packed = vxr_chars_is(encoding, "binary_compressed");
+    if (reader->is_ascii ? !vxr_chars_is(encoding, "ascii")
+                         : !is_packed && !vxr_chars_is(encoding, "binary"))
         return vxr_text_fail(&reader->text,
                              "DATA is \"%.*s\"; it must be ascii, binary or binary_compressed",
-                             VXR_SPAN(encoding));
+                             VXR_CHARS(encoding));
     reader->format = reader->is_ascii ? "PCD ascii"
                      : is_packed      ? "PCD binary_compressed"
                                       : "PCD binary";

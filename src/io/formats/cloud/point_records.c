@@ -19,11 +19,11 @@ static bool is_real(vxr_value_type type)
     return type == VXR_VALUE_F32 || type == VXR_VALUE_F64;
 }
 
-static bool take_field(vxr_point_field *slot, vxr_point_field field, vxr_span name,
+static bool take_field(vxr_point_field *slot, vxr_point_field field, vxr_chars name,
                        const char *const *names)
 {
     for (; *names && !slot->type; names++) {
-        if (vxr_span_is(name, *names)) {
+        if (vxr_chars_is(name, *names)) {
             *slot = (vxr_point_field){*names, field.type, field.offset};
             return true;
         }
@@ -31,7 +31,7 @@ static bool take_field(vxr_point_field *slot, vxr_point_field field, vxr_span na
     return false;
 }
 
-void vxr_point_layout_add(vxr_point_layout *layout, vxr_span name, vxr_value_type type,
+void vxr_point_layout_add(vxr_point_layout *layout, vxr_chars name, vxr_value_type type,
                           size_t offset)
 {
     static const char *const axes[3][2] = {{"x"}, {"y"}, {"z"}};

@@ -43,12 +43,12 @@ typedef struct vxr_point_layout {
 } vxr_point_layout;
 
 /* Tell it of every field; it keeps those whose names it knows, in any letter case. */
-void vxr_point_layout_add(vxr_point_layout *layout, vxr_span name, vxr_value_type type,
+void vxr_point_layout_add(vxr_point_layout *layout, vxr_chars name, vxr_value_type type,
                           size_t offset);
 
 typedef struct vxr_point_records {
     vxr_point_layout layout;
-    vxr_span data;
+    vxr_chars data;
     size_t width, height;
     size_t point_step, row_step; /* bytes; a row_step of 0 means that rows are packed */
     bool big_endian;

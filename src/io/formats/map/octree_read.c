@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct tree_header {
-    vxr_span type;
+    vxr_chars type;
     int64_t nodes;
     double voxel;
     const uint8_t *data;
@@ -40,22 +40,23 @@ typedef struct cube {
 
 /* The header */
 
-static vxr_status read_header_line(const char *name, vxr_span line, tree_header *header)
+static vxr_status read_header_line(const char *name, vxr_chars line, tree_header *header)
 {
     vxr_row row;
     vxr_row_split(&row, line);
     if (row.count < 2)
         return VXR_OK;
-    const vxr_span key = row.fields[0], value = row.fields[1];
-    if (vxr_span_is(key, "id"))
+    const vxr_chars key = row.fields[0], value = row.fields[1];
+    if (vxr_chars_is(key, "id"))
         header->type = value;
-    if (vxr_span_is(key, "size") && (!vxr_span_integer(value, &header->nodes) || header->nodes < 0))
+    if (vxr_chars_is(key, "size") &&
+        (!vxr_chars_integer(value, &header->nodes) || header->nodes < 0))
         return vxr_fail(VXR_ERROR_FORMAT, "%s: its size, \"%.*s\", is not a count of nodes", name,
-                        VXR_SPAN(value));
-    if (vxr_span_is(key, "res") &&
-        (!vxr_span_number(value, &header->voxel) || !(header->voxel > 0)))
+                        VXR_CHARS(value));
+    if (vxr_chars_is(key, "res") &&
+        (!vxr_chars_number(value, &header->voxel) || !(header->voxel > 0)))
         return vxr_fail(VXR_ERROR_FORMAT, "%s: its resolution, \"%.*s\", is not a length above 0",
-                        name, VXR_SPAN(value));
+                        name, VXR_CHARS(value));
     return VXR_OK;
 }
 
@@ -70,9 +71,9 @@ static vxr_status read_header(const vxr_map_source *source, tree_header *header)
             return vxr_fail(VXR_ERROR_FORMAT, "%s is cut short: its header has no \"data\" line",
                             source->name);
         const size_t length = (size_t)(line_end - at) - (line_end > at && line_end[-1] == '\r');
-        const vxr_span line = vxr_span_trim((vxr_span){at, length});
+        const vxr_chars line = vxr_chars_trim((vxr_chars){at, length});
         at = line_end + 1;
-        if (vxr_span_is(line, "data"))
+        if (vxr_chars_is(line, "data"))
             header->data = (const uint8_t *)at;
         else
             VXR_TRY(read_header_line(source->name, line, header));
@@ -292,12 +293,12 @@ vxr_status vxr_ot_read(const vxr_map_source *source, vxr_snapshot **snapshot)
     tree_header header;
     VXR_TRY(read_header(source, &header));
     tree_reader reader = {.source = source};
-    if (vxr_span_is(header.type, "ColorOcTree"))
+    if (vxr_chars_is(header.type, "ColorOcTree"))
         reader.colour_bytes = 3;
-    else if (!vxr_span_is(header.type, "OcTree") && !vxr_span_is(header.type, "OcTreeStamped"))
+    else if (!vxr_chars_is(header.type, "OcTree") && !vxr_chars_is(header.type, "OcTreeStamped"))
         return vxr_fail(VXR_ERROR_FORMAT,
                         "%s holds a %.*s, and voxrig reads OcTree, OcTreeStamped and ColorOcTree; "
                         "save it as .bt, which is the same for every type",
-                        source->name, VXR_SPAN(header.type));
+                        source->name, VXR_CHARS(header.type));
     return read_tree(&reader, &header, snapshot);
 }

@@ -35,7 +35,7 @@ typedef struct vxr_pose_columns {
  * if no line of it names a whole pose; `columns` then has what the likeliest line names, and
  * *header is that line, or is empty if none looks like a header. */
 bool vxr_columns_by_header(vxr_pose_columns *columns, vxr_text above, const vxr_row *first,
-                           vxr_span *header);
+                           vxr_chars *header);
 
 /* From the look of the first row, as the common tools write it (layouts.c). Gives the columns'
  * names for a message, or NULL if the row is like none of them. */

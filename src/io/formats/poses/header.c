@@ -65,9 +65,9 @@ static const struct {
 };
 
 /* The entry for a name, or UNNAMED. */
-static int entry_of(vxr_span name)
+static int entry_of(vxr_chars name)
 {
-    const vxr_simple_name simple = vxr_span_simplify(name);
+    const vxr_simple_name simple = vxr_chars_simplify(name);
     const size_t length = strlen(simple.text);
     for (int i = 0; length && i < (int)VXR_COUNT_OF(column_names); i++) {
         const char *names = column_names[i].names, *stems = column_names[i].stems;
@@ -86,7 +86,7 @@ typedef struct column_unit {
     double a_second, a_metre, a_radian;
 } column_unit;
 
-static const column_unit *unit_named(vxr_span word)
+static const column_unit *unit_named(vxr_chars word)
 {
     static const column_unit units[] = {
         {"s sec secs seconds", 1},
@@ -104,10 +104,10 @@ static const column_unit *unit_named(vxr_span word)
     };
     if (memmem(word.start, word.length, "\u00b5s", 3) ||
         memmem(word.start, word.length, "\u03bcs", 3))
-        word = vxr_span_of("us");
+        word = vxr_chars_of("us");
     if (memmem(word.start, word.length, "\u00b0", 2))
-        word = vxr_span_of("deg");
-    const vxr_simple_name simple = vxr_span_simplify(word);
+        word = vxr_chars_of("deg");
+    const vxr_simple_name simple = vxr_chars_simplify(word);
     for (size_t i = 0; i < VXR_COUNT_OF(units); i++)
         if (vxr_name_among(simple.text, strlen(simple.text), units[i].names))
             return &units[i];
@@ -115,7 +115,7 @@ static const column_unit *unit_named(vxr_span word)
 }
 
 /* Takes the unit, or a remark in brackets, off the end of "t [ns]", "x (mm)", "x/m" or "t_ns". */
-static const column_unit *take_unit(vxr_span *name)
+static const column_unit *take_unit(vxr_chars *name)
 {
     size_t start = 1;
     while (start < name->length && !strchr("[(", name->start[start]))
@@ -124,7 +124,7 @@ static const column_unit *take_unit(vxr_span *name)
     if (!bracketed)
         for (start = name->length; start > 0 && !strchr("_ /", name->start[start - 1]);)
             start--;
-    const column_unit *unit = unit_named((vxr_span){name->start + start, name->length - start});
+    const column_unit *unit = unit_named((vxr_chars){name->start + start, name->length - start});
     /* In "stamp_nsec" and "nsec", that word is what tells the column from the seconds'. */
     const int whole = entry_of(*name);
     if (!bracketed &&
@@ -138,7 +138,7 @@ static const column_unit *take_unit(vxr_span *name)
 double vxr_header_ticks(const vxr_row *header)
 {
     for (int i = 0; i < VXR_MIN(header->count, 2); i++) {
-        vxr_span name = header->fields[i];
+        vxr_chars name = header->fields[i];
         const column_unit *unit = unit_named(name);
         unit = unit ? unit : take_unit(&name);
         if (unit && unit->a_second)
@@ -205,7 +205,7 @@ static void name_columns(vxr_pose_columns *columns, const vxr_row *names)
     for (int kind = 0; kind < NAMED_KINDS; kind++)
         at[kind] = entries[kind] = -1;
     for (int i = 0; i < VXR_MIN(names->count, VXR_MAX_FIELDS); i++) {
-        vxr_span name = names->fields[i];
+        vxr_chars name = names->fields[i];
         units[i] = take_unit(&name);
         const int entry = entry_of(name), kind = entry == UNNAMED ? 0 : column_names[entry].kind;
         if (entry != UNNAMED && (at[kind] < 0 || entry < entries[kind])) {
@@ -238,7 +238,7 @@ static void name_columns(vxr_pose_columns *columns, const vxr_row *names)
 }
 
 /* Where spaces separate, "x [m]" and "v [m s^-1]" are one name each. */
-static void split_names(vxr_row *names, vxr_span line)
+static void split_names(vxr_row *names, vxr_chars line)
 {
     vxr_row words;
     vxr_row_split(&words, line);
@@ -246,10 +246,10 @@ static void split_names(vxr_row *names, vxr_span line)
     int open = 0;
     const char *seen = line.start;
     for (int i = 0; i < VXR_MIN(words.count, VXR_MAX_FIELDS); i++) {
-        const vxr_span word = words.fields[i];
+        const vxr_chars word = words.fields[i];
         for (; seen < word.start; seen++)
             open = names->count && strchr("[(", *seen) ? 1 : strchr("])", *seen) ? 0 : open;
-        vxr_span *last = &names->fields[VXR_MAX(names->count - 1, 0)];
+        vxr_chars *last = &names->fields[VXR_MAX(names->count - 1, 0)];
         if (open)
             last->length = (size_t)(word.start + word.length - last->start);
         else
@@ -258,7 +258,7 @@ static void split_names(vxr_row *names, vxr_span line)
     names->count += words.count - VXR_MIN(words.count, VXR_MAX_FIELDS);
 }
 
-static void split(vxr_row *names, vxr_span line, char separator)
+static void split(vxr_row *names, vxr_chars line, char separator)
 {
     if (separator)
         vxr_row_split_cells(names, line, separator);
@@ -267,7 +267,7 @@ static void split(vxr_row *names, vxr_span line, char separator)
 }
 
 /* The separator that cuts both lines into enough cells for a pose, or 0. */
-static char shared_separator(vxr_span header, vxr_span first)
+static char shared_separator(vxr_chars header, vxr_chars first)
 {
     for (const char *separator = ";\t,"; *separator; separator++) {
         vxr_row names, cells;
@@ -282,7 +282,7 @@ static char shared_separator(vxr_span header, vxr_span first)
 }
 
 /* pandas' index has no name, wherever it has been moved. */
-static bool ends_with_unnamed_column(vxr_span header, vxr_span first, char separator, int names)
+static bool ends_with_unnamed_column(vxr_chars header, vxr_chars first, char separator, int names)
 {
     vxr_row cells;
     vxr_row_split_cells(&cells, first, separator);
@@ -293,7 +293,7 @@ static bool ends_with_unnamed_column(vxr_span header, vxr_span first, char separ
 
 static void read_units_row(vxr_pose_columns *columns, vxr_text below)
 {
-    for (vxr_span line; vxr_text_heading(&below, &line);) {
+    for (vxr_chars line; vxr_text_heading(&below, &line);) {
         vxr_row cells;
         if (columns->separator)
             vxr_row_split_cells(&cells, line, columns->separator);
@@ -316,13 +316,13 @@ static int likelihood(const vxr_pose_columns *columns, const vxr_row *first)
 }
 
 bool vxr_columns_by_header(vxr_pose_columns *columns, vxr_text above, const vxr_row *first,
-                           vxr_span *header)
+                           vxr_chars *header)
 {
     vxr_columns_clear(columns);
-    *header = vxr_span_of("");
+    *header = vxr_chars_of("");
     vxr_text below = above;
     int best = 3;
-    for (vxr_span line; vxr_text_heading(&above, &line);) {
+    for (vxr_chars line; vxr_text_heading(&above, &line);) {
         vxr_row names;
         vxr_pose_columns found;
         const char separator = shared_separator(line, first->line);

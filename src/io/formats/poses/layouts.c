@@ -7,20 +7,20 @@
 static bool is_whole(const vxr_row *row, int column, int64_t least)
 {
     int64_t value;
-    return vxr_span_integer(row->fields[column], &value) && value >= least;
+    return vxr_chars_integer(row->fields[column], &value) && value >= least;
 }
 
 static bool is_number(const vxr_row *row, int column)
 {
     double value;
-    return vxr_span_number(row->fields[column], &value);
+    return vxr_chars_number(row->fields[column], &value);
 }
 
 static bool has_quaternion_at(const vxr_row *row, int first)
 {
     double squares = 0, value;
     for (int i = first; i < first + 4; i++) {
-        if (i >= row->count || !vxr_span_number(row->fields[i], &value))
+        if (i >= row->count || !vxr_chars_number(row->fields[i], &value))
             return false;
         squares += value * value;
     }
@@ -46,7 +46,7 @@ static void lay_out_split_stamp(vxr_pose_columns *columns, int position)
 
 /* `ros2 topic echo --csv` of PoseStamped, PoseWithCovarianceStamped, TransformStamped or Odometry.
  */
-static bool lay_out_ros2(vxr_pose_columns *columns, vxr_span line, char separator)
+static bool lay_out_ros2(vxr_pose_columns *columns, vxr_chars line, char separator)
 {
     vxr_row cells;
     vxr_row_split_cells(&cells, line, separator);

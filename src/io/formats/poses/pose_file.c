@@ -21,11 +21,11 @@ vxr_status vxr_parser_expect_width(const vxr_pose_parser *parser, int width)
 
 vxr_status vxr_parser_read_time(const vxr_pose_parser *parser, int column, double *time)
 {
-    const vxr_span field = parser->row.fields[column];
-    if (vxr_span_seconds(field, parser->columns.units[VXR_COLUMN_TIME], time))
+    const vxr_chars field = parser->row.fields[column];
+    if (vxr_chars_seconds(field, parser->columns.units[VXR_COLUMN_TIME], time))
         return VXR_OK;
     return vxr_text_fail(parser->text, "the time, \"%.*s\", is not a finite number",
-                         VXR_SPAN(field));
+                         VXR_CHARS(field));
 }
 
 /* 12 or 16 values, with a time before them or without. */
@@ -45,7 +45,7 @@ static bool ends_matrix(const vxr_row *row)
     for (int i = 0; i < 4; i++) {
         double value;
         if (row->count < 4 || row->count > VXR_MAX_FIELDS ||
-            !vxr_span_number(row->fields[row->count - 4 + i], &value) || value != (i == 3))
+            !vxr_chars_number(row->fields[row->count - 4 + i], &value) || value != (i == 3))
             return false;
     }
     return true;
@@ -85,7 +85,7 @@ static vxr_status read_redwood(vxr_pose_parser *parser, vxr_timed_pose *pose)
 {
     int64_t frame;
     VXR_TRY(vxr_parser_expect_width(parser, 3));
-    if (!vxr_span_integer(parser->row.fields[0], &frame))
+    if (!vxr_chars_integer(parser->row.fields[0], &frame))
         return vxr_text_fail(parser->text,
                              "three values make no pose; a Redwood .log starts with a frame's "
                              "number, and other poses need a rotation");
@@ -127,7 +127,7 @@ static vxr_status choose_reader(vxr_pose_parser *parser, vxr_text above, const v
             parser->text,
             "%d values make no pose; a row is [time] tx ty tz qx qy qz qw, or a "
             "matrix's 4, 12 or 16 values, unless a header names those columns%s%.*s%s",
-            width, header->count ? ", which \"" : "", VXR_SPAN(header->line),
+            width, header->count ? ", which \"" : "", VXR_CHARS(header->line),
             header->count ? "\" does not" : "");
     }
     return VXR_OK;
@@ -138,7 +138,7 @@ static bool numbers_the_columns(const vxr_row *row)
 {
     int64_t value;
     for (int i = 0; i < VXR_MIN(row->count, VXR_MAX_FIELDS); i++)
-        if (!vxr_span_integer(row->fields[i], &value) || value != i)
+        if (!vxr_chars_integer(row->fields[i], &value) || value != i)
             return false;
     return row->count > 3;
 }
@@ -148,7 +148,7 @@ static bool next_pose_row(vxr_pose_parser *parser, const vxr_text *above)
 {
     const size_t searched = VXR_MIN(above->size, 4096);
     while (vxr_text_row(parser->text, &parser->row)) {
-        const vxr_span line = parser->row.line;
+        const vxr_chars line = parser->row.line;
         const char *same =
             memmem(above->data + above->size - searched, searched, line.start, line.length);
         if (!same || (vxr_row_holds_data(&parser->row) && !numbers_the_columns(&parser->row)))

@@ -25,13 +25,13 @@ typedef struct tree_reader {
     vxr_simple_name frames[2];
 } tree_reader;
 
-static bool is_named(vxr_span key, const char *names)
+static bool is_named(vxr_chars key, const char *names)
 {
-    const vxr_simple_name simple = vxr_span_simplify(key);
+    const vxr_simple_name simple = vxr_chars_simplify(key);
     return vxr_name_among(simple.text, strlen(simple.text), names);
 }
 
-static int matrix_entry(vxr_span key)
+static int matrix_entry(vxr_chars key)
 {
     for (int i = 0; i < (int)VXR_COUNT_OF(matrix_keys); i++)
         if (is_named(key, matrix_keys[i].keys))
@@ -42,14 +42,14 @@ static int matrix_entry(vxr_span key)
 /* The first lines tell. A title may have a colon too, but no such key. */
 bool vxr_is_pose_tree(vxr_text text)
 {
-    vxr_span line;
+    vxr_chars line;
     for (int i = 0; i < 200 && vxr_text_line(&text, &line); i++) {
         const char *colon = memchr(line.start, ':', line.length);
         if (line.start[0] == '{' && (colon || line.length == 1))
             return true;
-        const vxr_span key = {line.start, colon ? (size_t)(colon - line.start) : 0};
-        const vxr_span value =
-            vxr_span_trim((vxr_span){line.start + key.length + 1, line.length - key.length - 1});
+        const vxr_chars key = {line.start, colon ? (size_t)(colon - line.start) : 0};
+        const vxr_chars value =
+            vxr_chars_trim((vxr_chars){line.start + key.length + 1, line.length - key.length - 1});
         const bool holds_tree = !value.length || strchr("[{!", value.start[0]);
         if (colon && holds_tree &&
             (is_named(key, ROTATION_KEYS " header") || matrix_entry(key) >= 0))
@@ -61,7 +61,7 @@ bool vxr_is_pose_tree(vxr_text text)
 static const vxr_yaml *find(const vxr_yaml *map, const char *names)
 {
     for (int i = 0; map && map->kind == VXR_YAML_MAP && i < map->count; i++)
-        if (is_named(vxr_span_of(map->items[i].key), names))
+        if (is_named(vxr_chars_of(map->items[i].key), names))
             return &map->items[i];
     return NULL;
 }
@@ -89,7 +89,7 @@ static vxr_status add(tree_reader *in, const vxr_yaml *node, const vxr_yaml *mes
     const vxr_yaml *frames[2] = {find(header, "frameid"), find(message, "childframeid")};
     for (int i = 0; i < 2; i++)
         if (frames[i] && frames[i]->text &&
-            vxr_check_same_frame(&in->frames[i], vxr_span_of(frames[i]->text)) != VXR_OK)
+            vxr_check_same_frame(&in->frames[i], vxr_chars_of(frames[i]->text)) != VXR_OK)
             return vxr_yaml_fail(frames[i], "%s", vxr_message());
 
     double seconds = (double)poses->count, nanoseconds = 0;
@@ -133,14 +133,14 @@ static vxr_status read_node(tree_reader *in, const vxr_yaml *node, const vxr_yam
             return vxr_yaml_fail(rotation, "%s", vxr_message());
         return add(in, node, message, &pose);
     }
-    const int entry = node->key ? matrix_entry(vxr_span_of(node->key)) : -1;
+    const int entry = node->key ? matrix_entry(vxr_chars_of(node->key)) : -1;
     if (entry >= 0 && (node->kind == VXR_YAML_LIST || find(node, "data"))) {
         VXR_TRY(read_matrix(node, entry, &pose));
         return add(in, node, message, &pose);
     }
     /* An alias only repeats poses. Of Kalibr's chain, the first camera is the one that is mounted.
      */
-    if (node->is_alias || (node->key && is_named(vxr_span_of(node->key), "cam1 cam2 cam3")))
+    if (node->is_alias || (node->key && is_named(vxr_chars_of(node->key), "cam1 cam2 cam3")))
         return VXR_OK;
     for (int i = 0; i < node->count; i++) {
         const vxr_yaml *item = &node->items[i];
@@ -151,7 +151,7 @@ static vxr_status read_node(tree_reader *in, const vxr_yaml *node, const vxr_yam
     return VXR_OK;
 }
 
-static vxr_status read_document(tree_reader *in, const char *file, vxr_span document,
+static vxr_status read_document(tree_reader *in, const char *file, vxr_chars document,
                                 int first_line)
 {
     if (document.length > MOST_DOCUMENT_BYTES)
@@ -176,12 +176,12 @@ vxr_status vxr_poses_parse_tree(vxr_poses *poses, vxr_text *text)
     for (bool more = true; more;) {
         const char *start = text->data + text->next, *end = NULL;
         const int first_line = text->line + 1;
-        vxr_span line;
+        vxr_chars line;
         /* A --- before any content belongs to the document, as does OpenCV's directive above it. */
-        while ((more = vxr_text_line(text, &line)) && !(end && vxr_span_is(line, "---")))
-            end = vxr_span_is(line, "---") ? NULL : text->data + VXR_MIN(text->next, text->size);
+        while ((more = vxr_text_line(text, &line)) && !(end && vxr_chars_is(line, "---")))
+            end = vxr_chars_is(line, "---") ? NULL : text->data + VXR_MIN(text->next, text->size);
         if (end)
-            VXR_TRY(read_document(&in, text->name, (vxr_span){start, (size_t)(end - start)},
+            VXR_TRY(read_document(&in, text->name, (vxr_chars){start, (size_t)(end - start)},
                                   first_line));
     }
     if (!poses->count)

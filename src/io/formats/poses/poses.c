@@ -12,10 +12,10 @@ vxr_status vxr_poses_add(vxr_poses *poses, const vxr_timed_pose *pose, int line)
     return VXR_OK;
 }
 
-vxr_status vxr_check_same_frame(vxr_simple_name *first, vxr_span name)
+vxr_status vxr_check_same_frame(vxr_simple_name *first, vxr_chars name)
 {
     vxr_simple_name now;
-    snprintf(now.text, sizeof now.text, "%.*s", VXR_SPAN(name));
+    snprintf(now.text, sizeof now.text, "%.*s", VXR_CHARS(name));
     if (!*first->text)
         *first = now;
     if (strcmp(first->text, now.text) == 0)

@@ -34,7 +34,7 @@ void vxr_rpy_to_quaternion(const double rpy[3], double quaternion[4]);
 
 /* A pose file is about one tf frame. `first` starts empty, and keeps the first name that it sees.
  */
-vxr_status vxr_check_same_frame(vxr_simple_name *first, vxr_span name);
+vxr_status vxr_check_same_frame(vxr_simple_name *first, vxr_chars name);
 
 /* Times (times.c) */
 
@@ -47,7 +47,7 @@ double vxr_header_ticks(const vxr_row *header);
 
 /* A time in seconds. With `ticks` 0, its size tells: a date is in s, ms, us or ns since 1970. It
  * may also be written out, as in 2023-11-14 22:13:20.05, which without a zone is UTC. */
-bool vxr_span_seconds(vxr_span span, double ticks, double *seconds);
+bool vxr_chars_seconds(vxr_chars span, double ticks, double *seconds);
 
 /* Use (poses.c) */
 

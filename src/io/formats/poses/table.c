@@ -100,7 +100,7 @@ static void settle_ids(vxr_pose_columns *columns, const vxr_row *first)
         vxr_row_split_cells(&cells, first->line, columns->separator);
     int *id = &columns->at[VXR_COLUMN_ID];
     double number;
-    if (*id >= 0 && (*id >= cells.count || !vxr_span_number(cells.fields[*id], &number)))
+    if (*id >= 0 && (*id >= cells.count || !vxr_chars_number(cells.fields[*id], &number)))
         *id = -1;
     if (columns->at[VXR_COLUMN_TIME] < 0) {
         columns->at[VXR_COLUMN_TIME] = *id;
@@ -111,7 +111,7 @@ static void settle_ids(vxr_pose_columns *columns, const vxr_row *first)
 /* The header is no whole guide, so the row's layout must do, unless the header speaks against it.
  */
 static vxr_status use_layout(vxr_pose_parser *parser, const vxr_pose_columns *named,
-                             vxr_span header, const char *layout)
+                             vxr_chars header, const char *layout)
 {
     vxr_pose_columns *columns = &parser->columns;
     int *quaternion = &columns->at[VXR_COLUMN_QX];
@@ -132,19 +132,19 @@ static vxr_status use_layout(vxr_pose_parser *parser, const vxr_pose_columns *na
             return vxr_text_fail(parser->text,
                                  "the header \"%.*s\" is not understood; name the columns time, x, "
                                  "y, z, qx, qy, qz and qw, in any order",
-                                 VXR_SPAN(header));
+                                 VXR_CHARS(header));
     if (header.length)
         snprintf(parser->poses->warning, sizeof parser->poses->warning,
                  "%.300s: the header \"%.*s\" is not understood, so the columns are taken for %s; "
                  "give them those names, in their true order",
-                 parser->text->name, VXR_SPAN(header), layout);
+                 parser->text->name, VXR_CHARS(header), layout);
     return VXR_OK;
 }
 
 vxr_status vxr_parser_find_columns(vxr_pose_parser *parser, vxr_text above, bool *is_table)
 {
     vxr_pose_columns named, *columns = &parser->columns;
-    vxr_span header;
+    vxr_chars header;
     const bool understood = vxr_columns_by_header(&named, above, &parser->row, &header);
     const char *layout = vxr_columns_by_layout(columns, &parser->row);
     const bool lost_a_value = parser->width == 7 && named.at[VXR_COLUMN_TIME] >= 0;

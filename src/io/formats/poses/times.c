@@ -7,20 +7,20 @@
 #include "poses.h"
 
 /* Takes exactly `digits` digits, after one of `marks` unless that is empty. */
-static bool take_number(vxr_span *rest, const char *marks, size_t digits, int *value)
+static bool take_number(vxr_chars *rest, const char *marks, size_t digits, int *value)
 {
     const size_t skip = *marks != 0;
     int64_t number;
     if (rest->length < skip + digits || (skip && !strchr(marks, rest->start[0])) ||
-        !vxr_span_integer((vxr_span){rest->start + skip, digits}, &number) || number < 0)
+        !vxr_chars_integer((vxr_chars){rest->start + skip, digits}, &number) || number < 0)
         return false;
     *value = (int)number;
-    *rest = (vxr_span){rest->start + skip + digits, rest->length - skip - digits};
+    *rest = (vxr_chars){rest->start + skip + digits, rest->length - skip - digits};
     return true;
 }
 
 /* ISO 8601, as pandas writes a column of dates. */
-static bool read_date(vxr_span rest, double *seconds)
+static bool read_date(vxr_chars rest, double *seconds)
 {
     struct tm date = {0};
     if (!take_number(&rest, "", 4, &date.tm_year) || !take_number(&rest, "-", 2, &date.tm_mon) ||
@@ -35,12 +35,12 @@ static bool read_date(vxr_span rest, double *seconds)
         length++;
     double fraction = 0;
     if (length && (rest.start[0] != '.' ||
-                   !vxr_span_number((vxr_span){rest.start, length}, &fraction) || fraction >= 1))
+                   !vxr_chars_number((vxr_chars){rest.start, length}, &fraction) || fraction >= 1))
         return false;
-    vxr_span zone = {rest.start + length, rest.length - length};
+    vxr_chars zone = {rest.start + length, rest.length - length};
     const int east = zone.length && zone.start[0] == '-' ? -1 : 1;
     int hours = 0, minutes = 0;
-    if (zone.length && !vxr_span_is(zone, "Z") &&
+    if (zone.length && !vxr_chars_is(zone, "Z") &&
         !(take_number(&zone, "+-", 2, &hours) && take_number(&zone, ":", 2, &minutes) &&
           !zone.length))
         return false;
@@ -48,10 +48,10 @@ static bool read_date(vxr_span rest, double *seconds)
     return true;
 }
 
-bool vxr_span_seconds(vxr_span span, double ticks, double *seconds)
+bool vxr_chars_seconds(vxr_chars span, double ticks, double *seconds)
 {
     double value;
-    if (!vxr_span_number(span, &value))
+    if (!vxr_chars_number(span, &value))
         return read_date(span, seconds);
     if (!isfinite(value))
         return false;
@@ -59,7 +59,7 @@ bool vxr_span_seconds(vxr_span span, double ticks, double *seconds)
         ticks = value >= 1e17 ? 1e9 : value >= 1e14 ? 1e6 : value >= 1e11 ? 1e3 : 1;
     /* A double cannot hold a date in nanoseconds, so that would round twice. */
     int64_t whole;
-    if (vxr_span_integer(span, &whole)) {
+    if (vxr_chars_integer(span, &whole)) {
         const int64_t full_seconds = whole / (int64_t)ticks, rest = whole % (int64_t)ticks;
         *seconds = (double)full_seconds + (double)rest / ticks;
     } else {

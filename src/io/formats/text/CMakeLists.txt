@@ -1,1 +1,1 @@
-vxr_sources(voxrig-io names.c numbers.c rows.c span.c text.c)
+vxr_sources(voxrig-io names.c numbers.c rows.c chars.c text.c)

@@ -51,15 +51,15 @@ static bool respell(char *number)
     return true;
 }
 
-bool vxr_span_number(vxr_span span, double *value)
+bool vxr_chars_number(vxr_chars chars, double *value)
 {
     char number[LONGEST_NUMBER + 1];
-    if (!span.length || span.length > LONGEST_NUMBER)
+    if (!chars.length || chars.length > LONGEST_NUMBER)
         return false;
-    memcpy(number, span.start, span.length);
-    number[span.length] = '\0';
+    memcpy(number, chars.start, chars.length);
+    number[chars.length] = '\0';
     /* strtod would also take leading spaces, hexadecimal and "nan(...)". */
-    if (strcspn(number, " \t\n\v\f\rxX(") != span.length || !respell(number))
+    if (strcspn(number, " \t\n\v\f\rxX(") != chars.length || !respell(number))
         return false;
     char *end;
     const double result = strtod_l(number, &end, c_locale());
@@ -69,16 +69,16 @@ bool vxr_span_number(vxr_span span, double *value)
     return true;
 }
 
-bool vxr_span_integer(vxr_span span, int64_t *value)
+bool vxr_chars_integer(vxr_chars chars, int64_t *value)
 {
-    const bool has_sign = span.length && (*span.start == '-' || *span.start == '+');
-    const int sign = has_sign && *span.start == '-' ? -1 : 1;
-    if (span.length == has_sign)
+    const bool has_sign = chars.length && (*chars.start == '-' || *chars.start == '+');
+    const int sign = has_sign && *chars.start == '-' ? -1 : 1;
+    if (chars.length == has_sign)
         return false;
     int64_t result = 0;
-    for (size_t i = has_sign; i < span.length; i++)
-        if (!is_digit(span.start[i]) || __builtin_mul_overflow(result, 10, &result) ||
-            __builtin_add_overflow(result, sign * (span.start[i] - '0'), &result))
+    for (size_t i = has_sign; i < chars.length; i++)
+        if (!is_digit(chars.start[i]) || __builtin_mul_overflow(result, 10, &result) ||
+            __builtin_add_overflow(result, sign * (chars.start[i] - '0'), &result))
             return false;
     *value = result;
     return true;

@@ -4,13 +4,13 @@
 #include <string.h>
 
 /* The next line as it stands. */
-static bool take_line(vxr_text *text, vxr_span *line)
+static bool take_line(vxr_text *text, vxr_chars *line)
 {
     if (text->next >= text->size)
         return false;
     const char *start = text->data + text->next;
     const char *end = memchr(start, '\n', text->size - text->next);
-    *line = (vxr_span){start, end ? (size_t)(end - start) : text->size - text->next};
+    *line = (vxr_chars){start, end ? (size_t)(end - start) : text->size - text->next};
     text->next += line->length + 1;
     text->line++;
     return true;
@@ -27,7 +27,7 @@ static bool starts_with_error_value(const char *at, size_t length)
 }
 
 /* Where the comment starts, or the line's length. */
-static size_t find_comment(vxr_span line)
+static size_t find_comment(vxr_chars line)
 {
     bool quoted = false;
     for (size_t i = 0; i < line.length; i++) {
@@ -42,14 +42,14 @@ static size_t find_comment(vxr_span line)
     return line.length;
 }
 
-static vxr_span without_comment(vxr_span line)
+static vxr_chars without_comment(vxr_chars line)
 {
-    return vxr_span_trim((vxr_span){line.start, find_comment(line)});
+    return vxr_chars_trim((vxr_chars){line.start, find_comment(line)});
 }
 
-bool vxr_text_line(vxr_text *text, vxr_span *line)
+bool vxr_text_line(vxr_text *text, vxr_chars *line)
 {
-    for (vxr_span whole; take_line(text, &whole);) {
+    for (vxr_chars whole; take_line(text, &whole);) {
         *line = without_comment(whole);
         if (line->length)
             return true;
@@ -75,7 +75,7 @@ static const char *end_of_lone_bracket(const char *at, const char *end)
 }
 
 /* Takes a field from the start of `rest`; false if none is left. */
-static bool take_field(vxr_span *rest, bool commas_separate, vxr_span *field)
+static bool take_field(vxr_chars *rest, bool commas_separate, vxr_chars *field)
 {
     const char *at = rest->start, *end = at + rest->length;
     while (at < end && separates(*at, commas_separate) && !end_of_lone_bracket(at, end))
@@ -84,10 +84,10 @@ static bool take_field(vxr_span *rest, bool commas_separate, vxr_span *field)
         return false;
     const char *closing = *at == '"' ? memchr(at + 1, '"', (size_t)(end - at - 1)) : NULL;
     if (closing) {
-        *field = vxr_span_trim((vxr_span){at + 1, (size_t)(closing - at - 1)});
+        *field = vxr_chars_trim((vxr_chars){at + 1, (size_t)(closing - at - 1)});
         at = closing + 1;
     } else if (*at == '(') {
-        *field = (vxr_span){at, (size_t)(end_of_lone_bracket(at, end) - at)};
+        *field = (vxr_chars){at, (size_t)(end_of_lone_bracket(at, end) - at)};
         at += field->length;
     } else {
         field->start = at;
@@ -95,31 +95,31 @@ static bool take_field(vxr_span *rest, bool commas_separate, vxr_span *field)
             at++;
         field->length = (size_t)(at - field->start);
     }
-    *rest = (vxr_span){at, (size_t)(end - at)};
+    *rest = (vxr_chars){at, (size_t)(end - at)};
     return true;
 }
 
 /* True of "1,5;2" and "1,5 2,5", and not of "1,5", "1, 5" or "1,5,2 3". */
-static bool commas_are_decimal(vxr_span line)
+static bool commas_are_decimal(vxr_chars line)
 {
     int fields = 0;
     double value;
-    for (vxr_span field; take_field(&line, false, &field); fields++) {
+    for (vxr_chars field; take_field(&line, false, &field); fields++) {
         if (!memchr(field.start, ',', field.length))
             continue;
         const bool inside = field.start[0] != ',' && field.start[field.length - 1] != ',';
-        if (!inside || !vxr_span_number(field, &value))
+        if (!inside || !vxr_chars_number(field, &value))
             return false;
     }
     return fields > 1;
 }
 
-void vxr_row_split(vxr_row *row, vxr_span line)
+void vxr_row_split(vxr_row *row, vxr_chars line)
 {
     row->line = line;
     row->count = 0;
     const bool commas_separate = memchr(line.start, ',', line.length) && !commas_are_decimal(line);
-    for (vxr_span field; take_field(&line, commas_separate, &field);) {
+    for (vxr_chars field; take_field(&line, commas_separate, &field);) {
         if (!field.length)
             continue;
         if (row->count < VXR_MAX_FIELDS)
@@ -128,15 +128,15 @@ void vxr_row_split(vxr_row *row, vxr_span line)
     }
 }
 
-static vxr_span unquoted(vxr_span cell)
+static vxr_chars unquoted(vxr_chars cell)
 {
-    cell = vxr_span_trim(cell);
+    cell = vxr_chars_trim(cell);
     const bool quoted =
         cell.length > 1 && cell.start[0] == '"' && cell.start[cell.length - 1] == '"';
-    return quoted ? vxr_span_trim((vxr_span){cell.start + 1, cell.length - 2}) : cell;
+    return quoted ? vxr_chars_trim((vxr_chars){cell.start + 1, cell.length - 2}) : cell;
 }
 
-void vxr_row_split_cells(vxr_row *row, vxr_span line, char separator)
+void vxr_row_split_cells(vxr_row *row, vxr_chars line, char separator)
 {
     row->line = line;
     row->count = 0;
@@ -146,7 +146,7 @@ void vxr_row_split_cells(vxr_row *row, vxr_span line, char separator)
         quoted ^= at < line.length && line.start[at] == '"';
         if (at < line.length && (quoted || line.start[at] != separator))
             continue;
-        const vxr_span cell = unquoted((vxr_span){line.start + start, at - start});
+        const vxr_chars cell = unquoted((vxr_chars){line.start + start, at - start});
         if (index < VXR_MAX_FIELDS)
             row->fields[index] = cell;
         index++;
@@ -158,7 +158,7 @@ void vxr_row_split_cells(vxr_row *row, vxr_span line, char separator)
 
 bool vxr_text_row(vxr_text *text, vxr_row *row)
 {
-    for (vxr_span line; vxr_text_line(text, &line);) {
+    for (vxr_chars line; vxr_text_line(text, &line);) {
         vxr_row_split(row, line);
         if (row->count)
             return true;
@@ -174,21 +174,21 @@ bool vxr_row_holds_data(const vxr_row *row)
     double value;
     int numbers = 0;
     for (int i = 0; i < kept; i++)
-        numbers += vxr_span_number(row->fields[i], &value);
-    return 2 * numbers > kept || (numbers > 1 && vxr_span_number(row->fields[0], &value));
+        numbers += vxr_chars_number(row->fields[i], &value);
+    return 2 * numbers > kept || (numbers > 1 && vxr_chars_number(row->fields[0], &value));
 }
 
-static vxr_span without_comment_mark(vxr_span line)
+static vxr_chars without_comment_mark(vxr_chars line)
 {
-    line = vxr_span_trim(line);
+    line = vxr_chars_trim(line);
     while (line.length && strchr("#%/", *line.start))
-        line = (vxr_span){line.start + 1, line.length - 1};
-    return vxr_span_trim(line);
+        line = (vxr_chars){line.start + 1, line.length - 1};
+    return vxr_chars_trim(line);
 }
 
-bool vxr_text_heading(vxr_text *text, vxr_span *line)
+bool vxr_text_heading(vxr_text *text, vxr_chars *line)
 {
-    for (vxr_span whole; take_line(text, &whole);) {
+    for (vxr_chars whole; take_line(text, &whole);) {
         *line = without_comment(whole);
         if (!line->length)
             *line = without_comment_mark(whole);
@@ -201,9 +201,9 @@ bool vxr_text_heading(vxr_text *text, vxr_span *line)
 bool vxr_text_skip_header(vxr_text *text, vxr_row *header)
 {
     if (header)
-        vxr_row_split(header, vxr_span_of(""));
+        vxr_row_split(header, vxr_chars_of(""));
     vxr_text before = *text;
-    for (vxr_span line; take_line(text, &line); before = *text) {
+    for (vxr_chars line; take_line(text, &line); before = *text) {
         vxr_row row;
         vxr_row_split(&row, without_comment(line));
         if (vxr_row_holds_data(&row)) {
@@ -227,9 +227,9 @@ vxr_status vxr_row_numbers(const vxr_text *text, const vxr_row *row, int first, 
         return vxr_text_fail(text, "it has %d values, and the limit is %d", row->count,
                              VXR_MAX_FIELDS);
     for (int i = first; i < first + count; i++)
-        if (!vxr_span_number(row->fields[i], &values[i - first]))
+        if (!vxr_chars_number(row->fields[i], &values[i - first]))
             return vxr_text_fail(text, "value %d, \"%.*s\", is not a number", i + 1,
-                                 VXR_SPAN(row->fields[i]));
+                                 VXR_CHARS(row->fields[i]));
     return VXR_OK;
 }
 

@@ -29,31 +29,31 @@ void vxr_text_rewind(vxr_text *text);
 #define vxr_text_fail(text, ...) (vxr_text_complain(text, __VA_ARGS__), VXR_ERROR_FORMAT)
 void vxr_text_complain(const vxr_text *text, const char *format, ...) VXR_PRINTF(2);
 
-/* Spans (span.c) */
+/* Characters (chars.c) */
 
-/* A part of a text, with no NUL after it. Print it with "%.*s" and VXR_SPAN(span). */
-typedef struct vxr_span {
+/* A part of a text, with no NUL after it. Print it with "%.*s" and VXR_CHARS(chars). */
+typedef struct vxr_chars {
     const char *start;
     size_t length;
-} vxr_span;
+} vxr_chars;
 
-#define VXR_SPAN(span) (int)VXR_MIN((span).length, 80), (span).start
+#define VXR_CHARS(chars) (int)VXR_MIN((chars).length, 80), (chars).start
 
 static inline bool vxr_is_space(char c)
 {
     return c == ' ' || c == '\t';
 }
 
-vxr_span vxr_span_of(const char *string);
-vxr_span vxr_span_trim(vxr_span span);
-bool vxr_span_is(vxr_span span, const char *word); /* in any letter case */
+vxr_chars vxr_chars_of(const char *string);
+vxr_chars vxr_chars_trim(vxr_chars chars);
+bool vxr_chars_is(vxr_chars chars, const char *word); /* in any letter case */
 
 /* Lower-case letters and digits alone, so that "Pos X", "pos_x" and "pos.x" are one name. */
 typedef struct vxr_simple_name {
     char text[96];
 } vxr_simple_name;
 
-vxr_simple_name vxr_span_simplify(vxr_span span);
+vxr_simple_name vxr_chars_simplify(vxr_chars chars);
 
 /* Whether the first `length` characters of `name` are one of `words`, which spaces separate. A word
  * that starts with a star stands for any name that ends so. */
@@ -63,29 +63,29 @@ bool vxr_name_among(const char *name, size_t length, const char *words);
 
 /* The next line that holds something, trimmed and without its comment; false at the end. A comment
  * starts with #, % or //, at the start of a line or after a space. */
-bool vxr_text_line(vxr_text *text, vxr_span *line);
+bool vxr_text_line(vxr_text *text, vxr_chars *line);
 
 #define VXR_MAX_FIELDS 64
 
 typedef struct vxr_row {
-    vxr_span line;
+    vxr_chars line;
     int count; /* may exceed VXR_MAX_FIELDS; the rest are not kept */
-    vxr_span fields[VXR_MAX_FIELDS];
+    vxr_chars fields[VXR_MAX_FIELDS];
 } vxr_row;
 
 /* Splits at spaces, tabs, semicolons, brackets and commas, except commas that can only be decimal
  * ones. Quotes hold a field together, and are dropped. */
-void vxr_row_split(vxr_row *row, vxr_span line);
+void vxr_row_split(vxr_row *row, vxr_chars line);
 
 /* Splits at one separator only, as CSV does: cells may be empty or hold spaces. Empty cells at the
  * end are not counted. */
-void vxr_row_split_cells(vxr_row *row, vxr_span line, char separator);
+void vxr_row_split_cells(vxr_row *row, vxr_chars line, char separator);
 
 /* Whether a row is numbers, and not a title or a header. */
 bool vxr_row_holds_data(const vxr_row *row);
 
 /* The next line that holds something, even if that is a comment, whose mark is then left off. */
-bool vxr_text_heading(vxr_text *text, vxr_span *line);
+bool vxr_text_heading(vxr_text *text, vxr_chars *line);
 
 /* The next line that has a field. */
 bool vxr_text_row(vxr_text *text, vxr_row *row);
@@ -103,10 +103,10 @@ vxr_status vxr_text_numbers(vxr_text *text, double *values, int capacity, int *c
 
 /* Numbers (numbers.c) */
 
-/* The whole span as a correctly rounded number, with a decimal point or comma. "nan" and "inf" are
+/* All of `chars` as a correctly rounded number, with a decimal point or comma. "nan" and "inf" are
  * numbers too, so check what you get. */
-bool vxr_span_number(vxr_span span, double *value);
-bool vxr_span_integer(vxr_span span, int64_t *value);
+bool vxr_chars_number(vxr_chars chars, double *value);
+bool vxr_chars_integer(vxr_chars chars, int64_t *value);
 
 /* The fewest digits that read back as the same double; .text lasts to the end of the statement. */
 typedef struct vxr_number_text {

@@ -3,7 +3,7 @@
 
 #include "tree.h"
 
-static vxr_status copy_span(char **copy, vxr_span span)
+static vxr_status copy_span(char **copy, vxr_chars span)
 {
     *copy = vxr_alloc(span.length + 1, 1, "a file's values");
     if (!*copy)
@@ -31,7 +31,7 @@ vxr_status vxr_yaml_check_key(const vxr_yaml *map, const vxr_yaml *item)
     return VXR_OK;
 }
 
-vxr_status vxr_yaml_add(vxr_yaml *parent, vxr_span key, int line, vxr_yaml **item)
+vxr_status vxr_yaml_add(vxr_yaml *parent, vxr_chars key, int line, vxr_yaml **item)
 {
     const size_t count = (size_t)parent->count;
     if ((count & (count - 1)) == 0) { /* the room doubles at each power of two */
@@ -49,28 +49,28 @@ vxr_status vxr_yaml_add(vxr_yaml *parent, vxr_span key, int line, vxr_yaml **ite
     return vxr_yaml_check_key(parent, *item);
 }
 
-static vxr_status set_scalar(vxr_yaml *node, vxr_span value)
+static vxr_status set_scalar(vxr_yaml *node, vxr_chars value)
 {
     node->kind = VXR_YAML_SCALAR;
     return copy_span(&node->text, value);
 }
 
-vxr_status vxr_yaml_set(vxr_yaml *node, vxr_span value)
+vxr_status vxr_yaml_set(vxr_yaml *node, vxr_chars value)
 {
     vxr_row row;
     double number;
-    value = vxr_span_trim(value);
+    value = vxr_chars_trim(value);
     vxr_row_split(&row, value);
     if (row.count == 1)
         return set_scalar(node, row.fields[0]);
     /* Alone, a number with a decimal comma looks like two. */
-    if (!row.count || vxr_span_number(value, &number) || !vxr_span_number(row.fields[0], &number))
+    if (!row.count || vxr_chars_number(value, &number) || !vxr_chars_number(row.fields[0], &number))
         return set_scalar(node, value);
     /* A list that is cut here is still too long for anything that reads one. */
     node->kind = VXR_YAML_LIST;
     for (int i = 0; i < VXR_MIN(row.count, VXR_MAX_FIELDS); i++) {
         vxr_yaml *item;
-        VXR_TRY(vxr_yaml_add(node, vxr_span_of(""), node->line, &item));
+        VXR_TRY(vxr_yaml_add(node, vxr_chars_of(""), node->line, &item));
         VXR_TRY(set_scalar(item, row.fields[i]));
     }
     return VXR_OK;
@@ -79,20 +79,20 @@ vxr_status vxr_yaml_set(vxr_yaml *node, vxr_span value)
 static vxr_status read_ini(vxr_yaml *root, vxr_text *text)
 {
     vxr_yaml *section = root;
-    for (vxr_span line; vxr_text_line(text, &line);) {
+    for (vxr_chars line; vxr_text_line(text, &line);) {
         const char *end = line.start + line.length, *equals = memchr(line.start, '=', line.length);
         if (line.start[0] == '[' && end[-1] == ']') {
-            const vxr_span name = vxr_span_trim((vxr_span){line.start + 1, line.length - 2});
+            const vxr_chars name = vxr_chars_trim((vxr_chars){line.start + 1, line.length - 2});
             VXR_TRY(vxr_yaml_add(root, name, text->line, &section));
         } else if (equals && line.start[0] != ';') {
             vxr_yaml *item;
-            const vxr_span key =
-                vxr_span_trim((vxr_span){line.start, (size_t)(equals - line.start)});
+            const vxr_chars key =
+                vxr_chars_trim((vxr_chars){line.start, (size_t)(equals - line.start)});
             VXR_TRY(vxr_yaml_add(section, key, text->line, &item));
-            VXR_TRY(vxr_yaml_set(item, (vxr_span){equals + 1, (size_t)(end - equals - 1)}));
+            VXR_TRY(vxr_yaml_set(item, (vxr_chars){equals + 1, (size_t)(end - equals - 1)}));
         } else if (root->count && line.start[0] != ';') { /* a title may come first */
             return vxr_text_fail(text, "\"%.*s\" is neither [SECTION] nor KEY = VALUE",
-                                 VXR_SPAN(line));
+                                 VXR_CHARS(line));
         }
     }
     return VXR_OK;

@@ -196,7 +196,7 @@ static vxr_status parse(reader *in, char *text, vxr_yaml *root)
 }
 
 /* OpenCV's own parser needs no space after a key's colon, and ORB-SLAM's files have "data:[". */
-static char *copy_as_yaml(vxr_span part)
+static char *copy_as_yaml(vxr_chars part)
 {
     const bool is_opencv = part.length > 6 && memcmp(part.start, "%YAML:", 6) == 0;
     char *copy = vxr_alloc(part.length + 1, is_opencv ? 2 : 1, "a YAML file");
@@ -215,10 +215,10 @@ vxr_status vxr_yaml_parse(vxr_yaml **root, const vxr_text *text)
     if (text->size > VXR_MAX_YAML_BYTES)
         return vxr_fail(VXR_ERROR_LIMIT, "%s has %s; the limit for YAML is %s", text->name,
                         vxr_bytes_text(text->size).text, vxr_bytes_text(VXR_MAX_YAML_BYTES).text);
-    return vxr_yaml_parse_part(root, text->name, (vxr_span){text->data, text->size}, 1);
+    return vxr_yaml_parse_part(root, text->name, (vxr_chars){text->data, text->size}, 1);
 }
 
-vxr_status vxr_yaml_parse_part(vxr_yaml **root, const char *file, vxr_span part, int first_line)
+vxr_status vxr_yaml_parse_part(vxr_yaml **root, const char *file, vxr_chars part, int first_line)
 {
     reader in = {.file = file, .first_line = first_line};
     char *copy = copy_as_yaml(part);

@@ -32,7 +32,7 @@ vxr_status vxr_yaml_parse(vxr_yaml **root, const vxr_text *text);
 void vxr_yaml_destroy(vxr_yaml **root);
 
 /* One of a file's documents, of any size. */
-vxr_status vxr_yaml_parse_part(vxr_yaml **root, const char *file, vxr_span part, int first_line);
+vxr_status vxr_yaml_parse_part(vxr_yaml **root, const char *file, vxr_chars part, int first_line);
 
 /* The same tree from other notations (build.c, xml.c). Several numbers together are a list. */
 vxr_status vxr_yaml_from_xml(vxr_yaml **root, const vxr_text *text); /* as OpenCV writes it */
@@ -42,13 +42,13 @@ vxr_status vxr_yaml_from_ini(vxr_yaml **root, vxr_text *text);       /* [SECTION
 vxr_status vxr_yaml_create(vxr_yaml **root, const vxr_text *text);
 
 /* Adds an empty map to a map, or with an empty key to a list. That moves the earlier items. */
-vxr_status vxr_yaml_add(vxr_yaml *parent, vxr_span key, int line, vxr_yaml **item);
+vxr_status vxr_yaml_add(vxr_yaml *parent, vxr_chars key, int line, vxr_yaml **item);
 
 /* Refuses a map's last item if its key repeats, or is one too many. */
 vxr_status vxr_yaml_check_key(const vxr_yaml *map, const vxr_yaml *item);
 
 /* Makes an empty map a scalar, or a list if `value` is several fields and starts with a number. */
-vxr_status vxr_yaml_set(vxr_yaml *node, vxr_span value);
+vxr_status vxr_yaml_set(vxr_yaml *node, vxr_chars value);
 
 /* A map's value, by its key in any letter case. NULL if there is none, or `map` is NULL. */
 const vxr_yaml *vxr_yaml_get(const vxr_yaml *map, const char *key);

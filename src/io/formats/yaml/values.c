@@ -38,7 +38,7 @@ const vxr_yaml *vxr_yaml_get(const vxr_yaml *map, const char *key)
         const vxr_yaml *item = &map->items[i];
         if (strcmp(item->key, key) == 0)
             return item;
-        if (!found && vxr_span_is(vxr_span_of(item->key), key))
+        if (!found && vxr_chars_is(vxr_chars_of(item->key), key))
             found = item;
     }
     return found;
@@ -47,7 +47,7 @@ const vxr_yaml *vxr_yaml_get(const vxr_yaml *map, const char *key)
 static bool is_among(const char *text, const char *const *words)
 {
     for (; *words; words++)
-        if (vxr_span_is(vxr_span_of(text), *words))
+        if (vxr_chars_is(vxr_chars_of(text), *words))
             return true;
     return false;
 }
@@ -92,7 +92,7 @@ vxr_status vxr_yaml_flag(const vxr_yaml *node, bool *value)
 
 static bool is_number(const vxr_yaml *node, double *value)
 {
-    return node->text && vxr_span_number(vxr_span_of(node->text), value) && isfinite(*value);
+    return node->text && vxr_chars_number(vxr_chars_of(node->text), value) && isfinite(*value);
 }
 
 vxr_status vxr_yaml_number(const vxr_yaml *node, double *value)

@@ -28,7 +28,7 @@ static vxr_status open_element(xml_reader *in, const char *name)
         return vxr_yaml_fail(parent, "this is nested more than %d deep", VXR_MAX_YAML_DEPTH);
     if (!parent->count && strcmp(name, "_") == 0) /* OpenCV's name for the items of a list */
         parent->kind = VXR_YAML_LIST;
-    return vxr_yaml_add(parent, vxr_span_of(name), (int)XML_GetCurrentLineNumber(in->parser),
+    return vxr_yaml_add(parent, vxr_chars_of(name), (int)XML_GetCurrentLineNumber(in->parser),
                         &in->open[in->depth]);
 }
 
@@ -56,7 +56,7 @@ static void on_end(void *data, const XML_Char *name)
     (void)name;
     xml_reader *in = data;
     if (in->status == VXR_OK && !in->open[--in->depth]->count)
-        keep_status(in, vxr_yaml_set(in->open[in->depth], (vxr_span){in->characters, in->used}));
+        keep_status(in, vxr_yaml_set(in->open[in->depth], (vxr_chars){in->characters, in->used}));
 }
 
 /* Only there can entities be declared, which let a small file grow without bound. */

@@ -76,7 +76,7 @@ typedef struct printable_name {
     char text[VXR_MAX_ROS_NAME_BYTES + 1];
 } printable_name;
 
-static vxr_status make_printable(vxr_span name, printable_name *copy)
+static vxr_status make_printable(vxr_chars name, printable_name *copy)
 {
     VXR_TRY(vxr_check_ros_name(name));
     for (size_t i = 0; i < name.length; i++)
@@ -91,7 +91,7 @@ static vxr_status find_or_add_topic(vxr_bag *bag, const char *name, const char *
 {
     char key[3 * sizeof(printable_name)];
     snprintf(key, sizeof key, "%s\n%s\n%d", name, type, (int)encoding);
-    const vxr_keyed *known = vxr_key_table_add(&bag->topic_keys, vxr_span_of(key), sizeof *known);
+    const vxr_keyed *known = vxr_key_table_add(&bag->topic_keys, vxr_chars_of(key), sizeof *known);
     if (!known)
         return VXR_ERROR_MEMORY;
     *index = known->number;
@@ -113,21 +113,21 @@ static vxr_status topic_of(vxr_bag *bag, const vxr_record *record, int *index)
     printable_name name, type;
     VXR_TRY(make_printable(record->topic, &name));
     VXR_TRY(make_printable(
-        record->type.length ? record->type : vxr_span_of(described ? described->type : "no type"),
+        record->type.length ? record->type : vxr_chars_of(described ? described->type : "no type"),
         &type));
     char *middle = strstr(type.text, "/msg/");
     if (middle)
         memmove(middle, middle + 4, strlen(middle + 4) + 1);
-    const vxr_encoding encoding = vxr_span_is(record->encoding, "cdr")    ? VXR_ENCODING_CDR
-                                  : vxr_span_is(record->encoding, "ros1") ? VXR_ENCODING_ROS1
-                                                                          : VXR_ENCODING_OTHER;
+    const vxr_encoding encoding = vxr_chars_is(record->encoding, "cdr")    ? VXR_ENCODING_CDR
+                                  : vxr_chars_is(record->encoding, "ros1") ? VXR_ENCODING_ROS1
+                                                                           : VXR_ENCODING_OTHER;
     return find_or_add_topic(bag, name.text, type.text, encoding, index);
 }
 
 /* Files repeat their definitions, in later chunks and at their ends. */
 static vxr_status define_schema(vxr_bag *bag, const vxr_record *record)
 {
-    const vxr_span id = VXR_KEY((int64_t)record->id);
+    const vxr_chars id = VXR_KEY((int64_t)record->id);
     if (vxr_key_table_find(&bag->schemas, id))
         return VXR_OK;
     VXR_TRY(vxr_check_ros_count(bag->schemas.count, "types"));
@@ -141,7 +141,7 @@ static vxr_status define_schema(vxr_bag *bag, const vxr_record *record)
 
 static vxr_status define_channel(vxr_bag *bag, const vxr_record *record)
 {
-    const vxr_span id = VXR_KEY((int64_t)record->id);
+    const vxr_chars id = VXR_KEY((int64_t)record->id);
     if (vxr_key_table_find(&bag->channels, id))
         return VXR_OK;
     int topic;
@@ -267,12 +267,12 @@ vxr_status vxr_bag_next(vxr_bag *bag, vxr_bag_message *message)
     return VXR_OK;
 }
 
-static vxr_status unpack(vxr_bag *bag, vxr_span *data)
+static vxr_status unpack(vxr_bag *bag, vxr_chars *data)
 {
     if (!vxr_starts_as_zstd(data->start, data->length))
         return VXR_OK;
     VXR_TRY(vxr_unpack(VXR_PACKING_ZSTD, *data, VXR_MAX_RECORD_BYTES, &bag->unpacked));
-    *data = (vxr_span){(const char *)bag->unpacked.data, bag->unpacked.size};
+    *data = (vxr_chars){(const char *)bag->unpacked.data, bag->unpacked.size};
     return VXR_OK;
 }
 
@@ -290,7 +290,7 @@ vxr_status vxr_bag_unpack(vxr_bag *bag, vxr_bag_message *message)
     return VXR_OK;
 }
 
-static vxr_status revisit(vxr_bag *bag, vxr_bag_place place, vxr_span *data)
+static vxr_status revisit(vxr_bag *bag, vxr_bag_place place, vxr_chars *data)
 {
     vxr_part *part = &bag->revisited;
     if (!part->container || bag->revisited_index != place.part) {

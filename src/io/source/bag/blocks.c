@@ -16,7 +16,7 @@ typedef struct file_block {
     vxr_extent extent;
     bool is_whole; /* else the file ends inside it */
     vxr_blob stored, unpacked;
-    vxr_span records;
+    vxr_chars records;
 } file_block;
 
 typedef struct block_reader {
@@ -161,13 +161,13 @@ static vxr_status load_block(void *data, void *item)
     VXR_TRY(vxr_reserve(&stored->data, &stored->capacity, extent->packed_size + 1, 1, "a chunk"));
     VXR_TRY(vxr_part_read(reader->part, block->offset + extent->head, stored->data,
                           extent->packed_size));
-    block->records = (vxr_span){(const char *)stored->data, extent->packed_size};
+    block->records = (vxr_chars){(const char *)stored->data, extent->packed_size};
 
     vxr_status status = VXR_OK;
     if (extent->packing) {
         status =
             vxr_unpack(extent->packing, block->records, extent->unpacked_size, &block->unpacked);
-        block->records = (vxr_span){(const char *)block->unpacked.data, block->unpacked.size};
+        block->records = (vxr_chars){(const char *)block->unpacked.data, block->unpacked.size};
     }
     if (!block->is_whole)
         return vxr_is_corruption(status) ? VXR_OK : status;

@@ -2,24 +2,24 @@
 #include "survey.h"
 
 /* The name up to its last part, with the slash before that. */
-static vxr_span folder_of(vxr_span name)
+static vxr_chars folder_of(vxr_chars name)
 {
     while (name.length && name.start[name.length - 1] != '/')
         name.length--;
     return name;
 }
 
-static vxr_span folder_above(vxr_span folder)
+static vxr_chars folder_above(vxr_chars folder)
 {
-    return folder_of((vxr_span){folder.start, folder.length - (folder.length > 0)});
+    return folder_of((vxr_chars){folder.start, folder.length - (folder.length > 0)});
 }
 
 /* By convention /a/camera_info describes /a/image. RealSense pairs /a/info/camera_info with
  * /a/image/data, and /a/option/Depth Units/value with all images under /a. */
-vxr_span vxr_described_folder(const vxr_surveyed *topic)
+vxr_chars vxr_described_folder(const vxr_surveyed *topic)
 {
-    const vxr_span folder = folder_of(vxr_span_of(vxr_without_slash(topic->name)));
-    const vxr_span above = folder_above(folder);
+    const vxr_chars folder = folder_of(vxr_chars_of(vxr_without_slash(topic->name)));
+    const vxr_chars above = folder_above(folder);
     if (vxr_kind_has_units(topic->kind) && strstr(topic->name, "/option/"))
         return folder_above(above);
     const bool is_in_subfolder = vxr_kind_has_extrinsics(topic->kind) ||
@@ -27,7 +27,7 @@ vxr_span vxr_described_folder(const vxr_surveyed *topic)
     return is_in_subfolder ? above : folder;
 }
 
-static const vxr_surveyed *first_in(const vxr_key_table *groups, vxr_span name)
+static const vxr_surveyed *first_in(const vxr_key_table *groups, vxr_chars name)
 {
     const vxr_topic_group *group = vxr_key_table_find(groups, name);
     return group ? group->first : NULL;
@@ -37,7 +37,7 @@ static const vxr_surveyed *first_in(const vxr_key_table *groups, vxr_span name)
 static const vxr_surveyed *find_around(const vxr_survey *survey, const vxr_surveyed *images,
                                        bool (*is_of_kind)(vxr_message_kind))
 {
-    for (vxr_span folder = vxr_span_of(vxr_without_slash(images->name)); folder.length;) {
+    for (vxr_chars folder = vxr_chars_of(vxr_without_slash(images->name)); folder.length;) {
         folder = folder_above(folder);
         for (const vxr_surveyed *topic = first_in(&survey->by_folder, folder); topic;
              topic = topic->next_of_folder)
@@ -111,7 +111,7 @@ static void try_info(closest_info *closest, const vxr_surveyed *info)
         closest->is_tied |= likeness == closest->likeness;
 }
 
-static void try_folder(closest_info *closest, const vxr_survey *survey, vxr_span folder)
+static void try_folder(closest_info *closest, const vxr_survey *survey, vxr_chars folder)
 {
     for (const vxr_surveyed *info = first_in(&survey->by_folder, folder); info;
          info = info->next_of_folder)
@@ -130,7 +130,7 @@ static bool names_a_transport(const char *part)
 
 const vxr_surveyed *vxr_survey_related_info(const vxr_survey *survey, const vxr_surveyed *images)
 {
-    vxr_span folder = folder_of(vxr_span_of(vxr_without_slash(images->name)));
+    vxr_chars folder = folder_of(vxr_chars_of(vxr_without_slash(images->name)));
     closest_info closest = {images};
     try_folder(&closest, survey, folder);
     while (folder.length && names_a_transport(folder.start + folder.length)) {

@@ -27,7 +27,7 @@ bool vxr_find_extrinsics(const vxr_survey *survey, vxr_tf_tree *tree, vxr_axes a
     }
     *pose = vxr_pose_identity();
     /* Robots in different namespaces use the same frame names. */
-    if (!vxr_tf_tree_covers(tree, vxr_tf_survey_namespace(&survey->tf, vxr_span_of(other->name))))
+    if (!vxr_tf_tree_covers(tree, vxr_tf_survey_namespace(&survey->tf, vxr_chars_of(other->name))))
         return false;
     if (camera->frame == other->frame)
         return true;

@@ -39,7 +39,7 @@ void vxr_sensor_stream_start(vxr_sensor_stream *stream, const vxr_survey *survey
 bool vxr_is_in_other_frame(const vxr_sensor_stream *stream, const vxr_route *route,
                            const vxr_ros_message *message)
 {
-    const vxr_span name = vxr_message_header(message).frame;
+    const vxr_chars name = vxr_message_header(message).frame;
     const bool uses_tf =
         route->to_body.from != route->to_body.to || route->to_world.from != route->to_world.to;
     return uses_tf && name.length && !vxr_same_bytes(name, stream->topic->frame->name.key);

@@ -21,7 +21,7 @@ static vxr_status measure_chunk(vxr_wire *head, vxr_extent *extent)
     vxr_wire_bytes(head, 16); /* the times of its first and last messages */
     extent->unpacked_size = vxr_wire_number(head, 8);
     extent->crc = vxr_wire_u32(head);
-    const vxr_span packing = vxr_wire_counted(head);
+    const vxr_chars packing = vxr_wire_counted(head);
     extent->packed_size = vxr_wire_number(head, 8);
     extent->head = head->at;
     extent->kind = VXR_EXTENT_CHUNK;
@@ -62,7 +62,7 @@ static bool may_start(const uint8_t *bytes)
 static vxr_status parse(vxr_wire *block, vxr_record *record)
 {
     const uint64_t opcode = vxr_wire_number(block, 1);
-    const vxr_span contents = vxr_wire_bytes(block, vxr_wire_number(block, 8));
+    const vxr_chars contents = vxr_wire_bytes(block, vxr_wire_number(block, 8));
     vxr_wire fields = vxr_wire_of(contents.start, contents.length);
     switch (opcode) {
     case OP_SCHEMA:

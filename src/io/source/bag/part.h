@@ -23,9 +23,9 @@ typedef struct vxr_spot {
 typedef struct vxr_record {
     vxr_record_kind kind;
     uint64_t id, type_id;
-    vxr_span topic, type, encoding;
+    vxr_chars topic, type, encoding;
     double time; /* when it was recorded */
-    vxr_span data;
+    vxr_chars data;
     vxr_spot spot;
 } vxr_record;
 

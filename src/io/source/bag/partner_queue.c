@@ -14,7 +14,7 @@ size_t vxr_partner_queue_advance(vxr_partner_queue *queue, double time)
     while (queue->later.count && queue->later.heap->turn.time <= time) {
         const vxr_queued_frame next = vxr_frame_queue_pop(&queue->later);
         const bool is_later = !queue->has_latest || next.turn.time >= queue->latest.turn.time;
-        const vxr_span unwanted = (is_later ? &queue->latest : &next)->message.ros.data;
+        const vxr_chars unwanted = (is_later ? &queue->latest : &next)->message.ros.data;
         bytes += unwanted.length;
         vxr_free((char *)unwanted.start);
         if (is_later)

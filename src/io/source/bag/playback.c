@@ -63,15 +63,15 @@ static vxr_status hold(vxr_bag_playback *playback, const vxr_surveyed *topic, vx
         *message,
         stamp};
     vxr_stamps_add(seen, frame->turn.time);
-    frame->message.ros.data = (vxr_span){0};
+    frame->message.ros.data = (vxr_chars){0};
     if (playback->held_bytes >= HELD_BYTES || playback->source->poses_only)
         return VXR_OK;
 
-    const vxr_span data = message->ros.data;
+    const vxr_chars data = message->ros.data;
     char *copy = vxr_realloc(NULL, data.length + 1, 1, "a message");
     if (!copy)
         return VXR_ERROR_MEMORY;
-    frame->message.ros.data = (vxr_span){memcpy(copy, data.start, data.length), data.length};
+    frame->message.ros.data = (vxr_chars){memcpy(copy, data.start, data.length), data.length};
     playback->held_bytes += data.length;
     return VXR_OK;
 }
@@ -150,7 +150,7 @@ static vxr_status append_data(vxr_bag_playback *playback, vxr_bag_message messag
 {
     if (!message.ros.data.start)
         VXR_TRY(vxr_bag_fetch(&playback->survey->bag, &message));
-    const vxr_span data = message.ros.data;
+    const vxr_chars data = message.ros.data;
     char *all =
         vxr_realloc(pending->message, pending->message_size + data.length + 1, 1, "a message");
     if (!all)
@@ -176,7 +176,7 @@ static const vxr_queued_frame *find_picture(vxr_bag_playback *playback, vxr_turn
 static vxr_status hand_over(vxr_bag_playback *playback, const vxr_queued_frame *frame,
                             vxr_pending *pending)
 {
-    const vxr_span held = frame->message.ros.data;
+    const vxr_chars held = frame->message.ros.data;
     playback->held_bytes -= held.length;
     vxr_free(pending->message);
     pending->message = (char *)held.start;

@@ -113,7 +113,7 @@ static vxr_status use_link(const route_setup *setup, const vxr_keyed_buffer *own
                          setup->frames);
 }
 
-static vxr_status start_leg(vxr_pose_feed *feed, vxr_span key, vxr_span from, vxr_span to,
+static vxr_status start_leg(vxr_pose_feed *feed, vxr_chars key, vxr_chars from, vxr_chars to,
                             vxr_buffer_leg *leg, vxr_keyed_buffer **owner)
 {
     if (!(*owner = vxr_key_table_add(&feed->buffers, key, sizeof **owner)))

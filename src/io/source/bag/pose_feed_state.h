@@ -53,14 +53,14 @@ struct vxr_pose_feed {
 };
 
 /* A pose topic's frames may have no names, or the same one. */
-static inline vxr_span vxr_fed_parent_name(const vxr_tf_edge *edge)
+static inline vxr_chars vxr_fed_parent_name(const vxr_tf_edge *edge)
 {
-    return edge->link->space->is_tf ? edge->parent->name.key : vxr_span_of("world");
+    return edge->link->space->is_tf ? edge->parent->name.key : vxr_chars_of("world");
 }
 
-static inline vxr_span vxr_fed_child_name(const vxr_tf_link *link)
+static inline vxr_chars vxr_fed_child_name(const vxr_tf_link *link)
 {
-    return link->space->is_tf ? link->child->name.key : vxr_span_of("body");
+    return link->space->is_tf ? link->child->name.key : vxr_chars_of("body");
 }
 
 static inline bool vxr_feed_takes(const vxr_pose_feed *feed, const vxr_tf_edge *edge)

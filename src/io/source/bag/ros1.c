@@ -12,22 +12,22 @@ enum {
 };
 
 /* Empty if it is not there. */
-static vxr_span field(vxr_span header, const char *name)
+static vxr_chars field(vxr_chars header, const char *name)
 {
     const size_t length = strlen(name);
     vxr_wire fields = vxr_wire_of(header.start, header.length);
     while (vxr_wire_left(&fields) && !fields.overrun) {
-        const vxr_span pair = vxr_wire_counted(&fields);
+        const vxr_chars pair = vxr_wire_counted(&fields);
         if (pair.length > length && pair.start[length] == '=' && !memcmp(pair.start, name, length))
-            return (vxr_span){pair.start + length + 1, pair.length - length - 1};
+            return (vxr_chars){pair.start + length + 1, pair.length - length - 1};
     }
-    return vxr_span_of("");
+    return vxr_chars_of("");
 }
 
 /* A missing field counts as an overrun of `record`. */
-static uint64_t number(vxr_wire *record, vxr_span header, const char *name, size_t size)
+static uint64_t number(vxr_wire *record, vxr_chars header, const char *name, size_t size)
 {
-    const vxr_span bytes = field(header, name);
+    const vxr_chars bytes = field(header, name);
     vxr_wire value = vxr_wire_of(bytes.start, bytes.length);
     record->overrun |= bytes.length != size;
     return vxr_wire_number(&value, size);
@@ -35,7 +35,7 @@ static uint64_t number(vxr_wire *record, vxr_span header, const char *name, size
 
 static vxr_status measure(vxr_wire *head, vxr_extent *extent)
 {
-    const vxr_span header = vxr_wire_counted(head);
+    const vxr_chars header = vxr_wire_counted(head);
     const uint64_t length = vxr_wire_u32(head), op = number(head, header, "op", 1);
     extent->size = head->at + length;
     if (op != OP_CHUNK && field(header, "compression").length)
@@ -63,7 +63,7 @@ static bool may_start(const uint8_t *bytes)
 
 static vxr_status parse(vxr_wire *block, vxr_record *record)
 {
-    const vxr_span header = vxr_wire_counted(block), data = vxr_wire_counted(block);
+    const vxr_chars header = vxr_wire_counted(block), data = vxr_wire_counted(block);
     const uint64_t op = number(block, header, "op", 1);
     record->kind = VXR_RECORD_OTHER;
     if (op == OP_MESSAGE) {
@@ -77,7 +77,7 @@ static vxr_status parse(vxr_wire *block, vxr_record *record)
         record->id = number(block, header, "conn", 4);
         record->topic = field(header, "topic");
         record->type = field(data, "type");
-        record->encoding = vxr_span_of("ros1");
+        record->encoding = vxr_chars_of("ros1");
     }
     return VXR_OK;
 }
@@ -107,10 +107,10 @@ static vxr_status open_ros1(vxr_part *part, const char *path)
     uint8_t bytes[1024];
     vxr_wire start = vxr_wire_of(bytes, VXR_MIN(sizeof bytes, part->size));
     VXR_TRY(vxr_part_read(part, 0, bytes, start.size));
-    if (!vxr_same_bytes(vxr_wire_bytes(&start, strlen(FIRST_LINE)), vxr_span_of(FIRST_LINE)))
+    if (!vxr_same_bytes(vxr_wire_bytes(&start, strlen(FIRST_LINE)), vxr_chars_of(FIRST_LINE)))
         return vxr_fail(VXR_ERROR_FORMAT, "it is not of bag format 2.0; `rosbag fix` converts it");
 
-    const vxr_span header = vxr_wire_counted(&start);
+    const vxr_chars header = vxr_wire_counted(&start);
     if (field(header, "encryptor").length)
         return vxr_fail(VXR_ERROR_FORMAT, "it is encrypted; `rosbag decrypt` opens it");
     const uint64_t index = number(&start, header, "index_pos", 8);

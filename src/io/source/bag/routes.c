@@ -6,7 +6,7 @@ static vxr_status find_frame(const vxr_route_finder *finder, const char *option,
                              const vxr_frame_id **frame)
 {
     const vxr_key_table *frames = &finder->survey->tf.frames;
-    *frame = name ? vxr_key_table_find(frames, vxr_span_of(vxr_without_slash(name))) : NULL;
+    *frame = name ? vxr_key_table_find(frames, vxr_chars_of(vxr_without_slash(name))) : NULL;
     if (!name || *frame)
         return VXR_OK;
     vxr_names choices = {0};
@@ -118,7 +118,7 @@ static const vxr_frame_id *guess_body(const vxr_route_finder *finder, const vxr_
     vxr_ancestry fixed;
     vxr_tf_tree_climb(route->tree, finder->sensor, VXR_FIXED_LINKS, &fixed);
     const vxr_frame_id *base =
-        vxr_key_table_find(&finder->survey->tf.frames, vxr_span_of("base_link"));
+        vxr_key_table_find(&finder->survey->tf.frames, vxr_chars_of("base_link"));
     const vxr_frame_id *mount = vxr_tf_tree_mount(route->tree, finder->sensor);
     const vxr_frame_id *body = base && vxr_ancestry_find(&fixed, base) > 0 ? base
                                : mount == route->topic->parent             ? finder->sensor
@@ -180,7 +180,7 @@ static vxr_status find_tree(const vxr_route_finder *finder, vxr_key_table *trees
     const vxr_tf_survey *tf = &finder->survey->tf;
     const vxr_tf_space *own = chosen_space(finder);
     if (!own || !own->is_tf)
-        own = vxr_tf_survey_namespace(tf, vxr_span_of(finder->topic->name));
+        own = vxr_tf_survey_namespace(tf, vxr_chars_of(finder->topic->name));
     vxr_tf_tree *tree = finder->route->tree =
         vxr_key_table_add(trees, VXR_KEY(own ? own->name.number : -1), sizeof *tree);
     if (!tree)

@@ -157,7 +157,7 @@ static vxr_status look_for_repeats(const vxr_survey *survey, const vxr_source *s
         camera_views *by_frame =
             vxr_key_table_add(cameras, VXR_KEY(topic->frame->name.number), sizeof *by_frame);
         camera_views *by_name = vxr_key_table_add(
-            cameras, (vxr_span){topic->name, camera_prefix(topic->name)}, sizeof *by_name);
+            cameras, (vxr_chars){topic->name, camera_prefix(topic->name)}, sizeof *by_name);
         if (!by_frame || !by_name)
             return VXR_ERROR_MEMORY;
         *(is_registered(topic->name) ? &by_name->registered : &by_name->plain) = true;

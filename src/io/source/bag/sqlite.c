@@ -62,17 +62,17 @@ static vxr_status prepare(table_reader *reader, const char *query, sqlite3_stmt 
     return code == SQLITE_OK ? VXR_OK : refusal(reader);
 }
 
-static vxr_span column(sqlite3_stmt *row, int index)
+static vxr_chars column(sqlite3_stmt *row, int index)
 {
     const char *bytes = sqlite3_column_blob(row, index);
-    return bytes ? (vxr_span){bytes, (size_t)sqlite3_column_bytes(row, index)} : vxr_span_of("");
+    return bytes ? (vxr_chars){bytes, (size_t)sqlite3_column_bytes(row, index)} : vxr_chars_of("");
 }
 
 static bool is_sound(table_reader *reader)
 {
     sqlite3_stmt *check = NULL;
     const bool sound = prepare(reader, "PRAGMA quick_check(1)", &check) == VXR_OK &&
-                       sqlite3_step(check) == SQLITE_ROW && vxr_span_is(column(check, 0), "ok");
+                       sqlite3_step(check) == SQLITE_ROW && vxr_chars_is(column(check, 0), "ok");
     sqlite3_finalize(check);
     return sound;
 }

@@ -90,7 +90,7 @@ static vxr_status read_cell(const vxr_part *part, vxr_pages *pages, vxr_wire cel
     varint(&cell); /* its id */
     if (size > VXR_MIN(part->size, VXR_MAX_RECORD_BYTES))
         return VXR_OK;
-    const vxr_span local = vxr_wire_bytes(&cell, local_bytes(pages->usable_size, size));
+    const vxr_chars local = vxr_wire_bytes(&cell, local_bytes(pages->usable_size, size));
     const uint32_t chain = local.length < size ? vxr_wire_u32(&cell) : 0;
     if (cell.overrun)
         return VXR_OK;

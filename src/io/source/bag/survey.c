@@ -25,7 +25,7 @@ void vxr_names_add(vxr_names *names, const char *name)
 static vxr_surveyed *first_of_name(const vxr_survey *survey, const char *name)
 {
     const vxr_topic_group *group =
-        vxr_key_table_find(&survey->by_name, vxr_span_of(vxr_without_slash(name)));
+        vxr_key_table_find(&survey->by_name, vxr_chars_of(vxr_without_slash(name)));
     return group ? group->first : NULL;
 }
 
@@ -195,7 +195,7 @@ static vxr_status add_new_topics(vxr_survey *survey)
     return VXR_OK;
 }
 
-static vxr_status join_group(vxr_key_table *groups, vxr_span name, vxr_surveyed *topic,
+static vxr_status join_group(vxr_key_table *groups, vxr_chars name, vxr_surveyed *topic,
                              vxr_surveyed **next)
 {
     vxr_topic_group *group = vxr_key_table_add(groups, name, sizeof *group);
@@ -211,9 +211,9 @@ static vxr_status group_topics(vxr_survey *survey)
 {
     for (size_t i = survey->topic_count; i-- > 0;) {
         vxr_surveyed *topic = &survey->topics[i];
-        VXR_TRY(join_group(&survey->by_name, vxr_span_of(vxr_without_slash(topic->name)), topic,
+        VXR_TRY(join_group(&survey->by_name, vxr_chars_of(vxr_without_slash(topic->name)), topic,
                            &topic->next_of_name));
-        vxr_tf_space *home = vxr_tf_survey_namespace(&survey->tf, vxr_span_of(topic->name));
+        vxr_tf_space *home = vxr_tf_survey_namespace(&survey->tf, vxr_chars_of(topic->name));
         if (home && vxr_kind_has_readings(topic->kind))
             home->has_sensors = true;
         if (!vxr_describes_images(topic))

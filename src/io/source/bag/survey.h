@@ -105,7 +105,7 @@ vxr_status vxr_survey_choose_sensors(vxr_survey *survey, vxr_source *source);
 bool vxr_describes_images(const vxr_surveyed *topic);
 
 /* The folder of topics that a CameraInfo, a unit of depth or extrinsics describe. */
-vxr_span vxr_described_folder(const vxr_surveyed *topic);
+vxr_chars vxr_described_folder(const vxr_surveyed *topic);
 
 /* The count of leading parts that two topics' names share. */
 int vxr_shared_parts(const char *a, const char *b);

@@ -18,7 +18,7 @@ void vxr_tf_survey_destroy(vxr_tf_survey *tf)
     vxr_key_table_destroy(&tf->edges);
 }
 
-vxr_status vxr_tf_survey_add_frame(vxr_tf_survey *tf, vxr_span name, vxr_frame_id **frame)
+vxr_status vxr_tf_survey_add_frame(vxr_tf_survey *tf, vxr_chars name, vxr_frame_id **frame)
 {
     VXR_TRY(vxr_check_ros_name(name));
     *frame = vxr_key_table_add(&tf->frames, name, sizeof **frame);
@@ -27,9 +27,9 @@ vxr_status vxr_tf_survey_add_frame(vxr_tf_survey *tf, vxr_span name, vxr_frame_i
 
 /* "a/" for /a/tf and /a/tf_static, and "" for /tf. A topic with another name, such as /tf_old, is a
  * namespace that holds nothing else. */
-static vxr_span namespace_of_tf(const char *topic)
+static vxr_chars namespace_of_tf(const char *topic)
 {
-    vxr_span name = vxr_span_of(topic + (*topic == '/'));
+    vxr_chars name = vxr_chars_of(topic + (*topic == '/'));
     const char *last_part = vxr_path_name(name.start);
     if (strcmp(last_part, "tf") == 0 || strcmp(last_part, "tf_static") == 0)
         name.length -= strlen(last_part);
@@ -38,10 +38,10 @@ static vxr_span namespace_of_tf(const char *topic)
     return name;
 }
 
-vxr_tf_space *vxr_tf_survey_namespace(const vxr_tf_survey *tf, vxr_span name)
+vxr_tf_space *vxr_tf_survey_namespace(const vxr_tf_survey *tf, vxr_chars name)
 {
     if (name.length && *name.start == '/')
-        name = (vxr_span){name.start + 1, name.length - 1};
+        name = (vxr_chars){name.start + 1, name.length - 1};
     vxr_tf_space *space = NULL;
     while (!space && name.length--)
         if (name.length == 0 || name.start[name.length - 1] == '/')
@@ -53,7 +53,7 @@ vxr_status vxr_tf_survey_add_space(vxr_tf_survey *tf, const char *topic, vxr_mes
                                    vxr_tf_space **space)
 {
     const bool is_tf = vxr_kind_is_tf(kind);
-    const vxr_span name = is_tf ? namespace_of_tf(topic) : VXR_KEY(-1, (int64_t)tf->spaces.count);
+    const vxr_chars name = is_tf ? namespace_of_tf(topic) : VXR_KEY(-1, (int64_t)tf->spaces.count);
     *space = vxr_key_table_add(&tf->spaces, name, sizeof **space);
     if (!*space)
         return VXR_ERROR_MEMORY;
@@ -181,7 +181,7 @@ vxr_status vxr_tf_survey_finish(vxr_tf_survey *tf)
         vxr_tf_space *space = tf->spaces.records[i];
         if (space->is_tf)
             continue;
-        space->home = vxr_tf_survey_namespace(tf, vxr_span_of(space->topic));
+        space->home = vxr_tf_survey_namespace(tf, vxr_chars_of(space->topic));
         space->next_of_poses = tf->pose_spaces;
         tf->pose_spaces = space;
     }

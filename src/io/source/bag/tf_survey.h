@@ -69,7 +69,7 @@ typedef struct vxr_tf_survey {
 
 void vxr_tf_survey_destroy(vxr_tf_survey *tf);
 
-vxr_status vxr_tf_survey_add_frame(vxr_tf_survey *tf, vxr_span name, vxr_frame_id **frame);
+vxr_status vxr_tf_survey_add_frame(vxr_tf_survey *tf, vxr_chars name, vxr_frame_id **frame);
 
 /* The space of a tf or pose topic, whose name must outlive it. */
 vxr_status vxr_tf_survey_add_space(vxr_tf_survey *tf, const char *topic, vxr_message_kind kind,
@@ -83,7 +83,7 @@ vxr_status vxr_tf_survey_finish(vxr_tf_survey *tf);
 /* These give NULL for what is not there. */
 
 /* The nearest namespace with tf topics that holds a topic, or that holds another namespace. */
-vxr_tf_space *vxr_tf_survey_namespace(const vxr_tf_survey *tf, vxr_span name);
+vxr_tf_space *vxr_tf_survey_namespace(const vxr_tf_survey *tf, vxr_chars name);
 
 /* The edge with the most poses among a pose topic's. */
 const vxr_tf_edge *vxr_tf_space_main_edge(const vxr_tf_space *space);

@@ -8,35 +8,35 @@ static int lower(char c)
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
-vxr_span vxr_span_of(const char *string)
+vxr_chars vxr_chars_of(const char *string)
 {
-    return (vxr_span){string, strlen(string)};
+    return (vxr_chars){string, strlen(string)};
 }
 
-vxr_span vxr_span_trim(vxr_span span)
+vxr_chars vxr_chars_trim(vxr_chars chars)
 {
-    while (span.length && vxr_is_space(span.start[span.length - 1]))
-        span.length--;
-    while (span.length && vxr_is_space(*span.start))
-        span = (vxr_span){span.start + 1, span.length - 1};
-    return span;
+    while (chars.length && vxr_is_space(chars.start[chars.length - 1]))
+        chars.length--;
+    while (chars.length && vxr_is_space(*chars.start))
+        chars = (vxr_chars){chars.start + 1, chars.length - 1};
+    return chars;
 }
 
-bool vxr_span_is(vxr_span span, const char *word)
+bool vxr_chars_is(vxr_chars chars, const char *word)
 {
-    if (span.length != strlen(word))
+    if (chars.length != strlen(word))
         return false;
-    for (size_t i = 0; i < span.length; i++)
-        if (lower(span.start[i]) != lower(word[i]))
+    for (size_t i = 0; i < chars.length; i++)
+        if (lower(chars.start[i]) != lower(word[i]))
             return false;
     return true;
 }
 
-vxr_simple_name vxr_span_simplify(vxr_span span)
+vxr_simple_name vxr_chars_simplify(vxr_chars chars)
 {
     vxr_simple_name simple = {""};
-    for (size_t i = 0, length = 0; i < span.length && length + 1 < sizeof simple.text; i++) {
-        const int c = lower(span.start[i]);
+    for (size_t i = 0, length = 0; i < chars.length && length + 1 < sizeof simple.text; i++) {
+        const int c = lower(chars.start[i]);
         if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'))
             simple.text[length++] = (char)c;
     }
