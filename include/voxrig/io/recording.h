@@ -55,13 +55,13 @@ typedef struct vxr_recording_options {
     bool reconnect;     /* a FIFO whose writer goes waits for the next one */
     bool readings_only; /* no lens or pose is needed: fx may be 0, and the poses mean nothing */
 
-    /* Depth frames come with colour only if this asks for it, and the recording has some. */
+    /* Depth frames come with colour only if `colour` asks for it, and the recording has some. */
     bool colour;
+    bool no_colour; /* overrides `colour`; nor does a player take any from pairs or clouds */
     const char *colour_calibration; /* a calibration file, or "fx,fy,cx,cy" */
     const char *colour_topic;       /* bags only */
-    const char
-        *colour_mounting; /* a file as for `mounting`: the colour camera in the depth's frame */
-    bool no_colour;       /* overrides `colour`; nor does a player take any from pairs or clouds */
+    /* A file as for `mounting`: the colour camera in the depth's frame. */
+    const char *colour_mounting;
 } vxr_recording_options;
 
 typedef enum vxr_sensor_kind {
