@@ -30,6 +30,8 @@ const cli_option *cli_map_options_group(cli_map_options *options)
          cli_append, &options->max_ranges},
         {"--min-range", "[SENSOR=]METRES", "nearer readings are passed over (0)", cli_append,
          &options->min_ranges},
+        {"--free-range", "[SENSOR=]METRES", "rays free nothing beyond this, but still hit",
+         cli_append, &options->free_ranges},
         {"--margin", "[SENSOR=]METRES",
          "free nothing this close to a hit, to spare a floor seen from low down (0)", cli_append,
          &options->margins},
@@ -112,6 +114,8 @@ static int take_values(const cli *cli, cli_map_options *options)
         {"--max-range", &options->max_ranges, cli_positive, offsetof(vxr_ray_options, max_range)},
         {"--min-range", &options->min_ranges, cli_nonnegative,
          offsetof(vxr_ray_options, min_range)},
+        {"--free-range", &options->free_ranges, cli_positive,
+         offsetof(vxr_ray_options, free_range)},
         {"--margin", &options->margins, cli_nonnegative, offsetof(vxr_ray_options, margin)},
     };
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)

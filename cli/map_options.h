@@ -23,13 +23,13 @@ typedef struct cli_map_options {
 
     vxr_map_options map;
     vxr_ray_options rays;
-    cli_list min_ranges, max_ranges, margins;
+    cli_list min_ranges, max_ranges, free_ranges, margins;
     cli_sensor_ranges own[CLI_MOST_SENSOR_RANGES];
     vxr_sensor_rays sensor_rays[CLI_MOST_SENSOR_RANGES];
     cli_extent median;
     cli_filters filters;
     vxr_stereo_options matching;
-    cli_option group[15];
+    cli_option group[16];
 } cli_map_options;
 
 /* Empties `options`, and returns the entries that fill it. */

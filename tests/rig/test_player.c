@@ -151,6 +151,22 @@ static void each_sensor_has_its_own_ranges(void **unused)
                     "\"/scan\", but the sensors are /depth, /points");
 }
 
+static void free_space_may_end_before_the_hits(void **unused)
+{
+    (void)unused;
+    write_bag_once();
+    vxr_snapshot *map = map_of(BOTH_TOPICS " --free-range /points=1");
+    assert_true(is_occupied(map, -3.025, 0.01, 0.01));
+    const int16_t near = vxr_snapshot_voxel(map, (vxr_voxel){-15, 0, 0});
+    assert_true(near < 0 && near != VXR_UNKNOWN);
+    assert_true(vxr_snapshot_voxel(map, (vxr_voxel){-30, 0, 0}) == VXR_UNKNOWN);
+    vxr_snapshot_destroy(&map);
+    test_write_text(test_path("free.yaml"),
+                    "cameras:\n  - {recording: drive.mcap, topics: /depth}\n"
+                    "  - {recording: drive.mcap, topics: /points, free_range: 1}\n");
+    assert_true(give_one_map("rig free.yaml", "map " BOTH_TOPICS " --free-range /points=1"));
+}
+
 static void messages_name_options_as_the_caller_does(void **unused)
 {
     (void)unused;
@@ -261,6 +277,7 @@ int main(void)
         cmocka_unit_test(frames_are_chosen_by_time_and_count),
         cmocka_unit_test(frames_that_are_left_out_are_not_decoded),
         cmocka_unit_test(each_sensor_has_its_own_ranges),
+        cmocka_unit_test(free_space_may_end_before_the_hits),
         cmocka_unit_test(messages_name_options_as_the_caller_does),
         cmocka_unit_test(a_recording_gives_a_rig_s_observations),
         cmocka_unit_test(a_program_gives_the_player_a_stage),

@@ -12,6 +12,7 @@ const char *const vxr_axes_words[] = {"optical", "opengl", "ros", "ned", NULL};
 #define RAY_FIELDS(rays)                                                                           \
     ((const vxr_field[]){{"min_range", vxr_field_length, &(rays)->min_range},                      \
                          {"max_range", vxr_field_positive, &(rays)->max_range},                    \
+                         {"free_range", vxr_field_positive, &(rays)->free_range},                  \
                          {"margin", vxr_field_length, &(rays)->margin},                            \
                          {0}})
 #define FRAME_FIELDS(options)                                                                      \

@@ -14,6 +14,7 @@ static vxr_status override_rays(vxr_ray_options *rays, const vxr_ray_options *gi
     VXR_TRY(VXR_READ_OPTIONS(&over, given));
     VXR_OVERRIDE(rays->min_range, over.min_range);
     VXR_OVERRIDE(rays->max_range, over.max_range);
+    VXR_OVERRIDE(rays->free_range, over.free_range);
     VXR_OVERRIDE(rays->margin, over.margin);
     return VXR_OK;
 }

@@ -58,22 +58,6 @@ static vxr_status parse_own_pose(vxr_listed_image *image, vxr_text *text, bool i
     return status;
 }
 
-/* A data set has one of these for each frame, and nearly all are bare numbers, which are text as
- * they stand. To have each one's encoding told would take a twentieth of the time that its image
- * does. */
-static vxr_status read_own_pose(vxr_text *text, const char *path)
-{
-    vxr_bytes bytes = {0};
-    VXR_TRY(vxr_file_read(path, VXR_MAX_TEXT_BYTES, "a text file", &bytes));
-    if (strspn((const char *)bytes.data, "0123456789+-.eE \t\n") == bytes.size) {
-        *text = (vxr_text){.name = path, .data = (char *)bytes.data, .size = bytes.size};
-        return VXR_OK;
-    }
-    const vxr_status status = vxr_text_decode(text, path, bytes.data, bytes.size);
-    vxr_free(bytes.data);
-    return status;
-}
-
 /* Thousands of small files take long enough to be worth the threads. */
 typedef struct pose_search {
     vxr_folder *folder;
@@ -109,7 +93,7 @@ static vxr_status read_batch(void *data, void *item)
         if (!path)
             return VXR_ERROR_MEMORY;
         vxr_text text = {0};
-        if (vxr_is_file(path) && (status = read_own_pose(&text, path)) == VXR_OK) {
+        if (vxr_is_file(path) && (status = vxr_text_read(&text, path)) == VXR_OK) {
             status = parse_own_pose(image, &text, search->invert);
             batch->files++;
         }
