@@ -73,6 +73,10 @@ static void rays_start_at_a_viewpoint_and_the_points_stay(void **state)
     const played_frame *frame = play_well(path, NULL)->frames;
     assert_pose(&frame->pose, 10, 0, 1, M_PI);
     assert_true(frame->point[0] == -2 && frame->point[1] == -1 && frame->point[2] == 0);
+
+    const char *mounting = test_path("mounting.txt");
+    test_write_text(mounting, "0 3 0 0 0 0 1\n");
+    assert_pose(&play_well(path, OPTIONS(.mounting = mounting))->frames->pose, 10, 3, 1, M_PI);
 }
 
 /* The share of a map's voxels that lie within one voxel of the street's surfaces. */

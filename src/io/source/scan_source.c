@@ -174,6 +174,16 @@ static vxr_status plan(vxr_source *base, vxr_pending *pending)
     return source->motion && source->traits.reach > 0 ? plan_motion(source, pending) : VXR_OK;
 }
 
+/* A mounting places the file's frame, so it belongs before the sensor's pose in that frame; but it
+ * is applied last. This is the move of the body that comes to the same. */
+static vxr_pose seen_from_body(const vxr_pose *sensor, const vxr_pose *mounting)
+{
+    if (!mounting)
+        return *sensor;
+    const vxr_pose mounted = vxr_pose_compose(mounting, sensor), back = vxr_pose_invert(mounting);
+    return vxr_pose_compose(&mounted, &back);
+}
+
 static vxr_status decode(const vxr_source *base, vxr_pending *pending)
 {
     vxr_observation *observation = &pending->observation;
@@ -182,8 +192,9 @@ static vxr_status decode(const vxr_source *base, vxr_pending *pending)
     vxr_point_arrays_lend(&pending->cloud, observation);
     const scan_plan *plan = pending->details;
     if (!vxr_is_identity(&sensor)) {
+        const vxr_pose shift = seen_from_body(&sensor, base->in_rig.mounting);
+        pending->frame.pose = vxr_pose_compose(&pending->frame.pose, &shift);
         /* Whoever placed the points knew the sensor's motion. */
-        pending->frame.pose = vxr_pose_compose(&pending->frame.pose, &sensor);
         observation->point_times = NULL;
     } else if (plan && plan->motion_count && observation->point_times) {
         observation->motion = plan->motion;
