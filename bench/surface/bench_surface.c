@@ -2,11 +2,13 @@
  * bench_surface.py times Open3D beside the CPU. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "shoot.h"
 
 enum {
-    PASSES = 3
+    PASSES = 3,
+    CPU_PASSES = 6,
 };
 
 /* A colour camera 25 mm to the side, from which surfaces can be hidden; or at the depth camera. */
@@ -31,6 +33,31 @@ static double time_waited(shoot *self)
         times[i] = bench_now() - start;
     }
     return bench_median(times + self->count, (size_t)(PASSES - 1) * (size_t)self->count);
+}
+
+/* What the surface adds to a frame on the CPU. It is a difference, so noise would swamp it: a map
+ * with the layer and one without take turns, and each frame's least processor time counts. */
+static double time_surface_alone(shoot *self, double voxel)
+{
+    shoot_start_map(self, voxel, false);
+    vxr_map *plain = self->map;
+    self->map = NULL;
+    shoot_start_map(self, voxel, true);
+    double best[2][MAX_FRAMES], extra = 0;
+    for (int turn = 0; turn < 2 * CPU_PASSES; turn++) {
+        for (int i = 0; i < self->count; i++) {
+            const clock_t start = clock();
+            BENCH_OK(vxr_map_add_frames(self->stream, turn % 2 ? self->map : plain,
+                                        &self->frames[i], 1, NULL));
+            const double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+            if (turn < 2 || seconds < best[turn % 2][i])
+                best[turn % 2][i] = seconds;
+            if (turn == 2 * CPU_PASSES - 1)
+                extra += best[1][i] - best[0][i];
+        }
+    }
+    vxr_map_destroy(&plain);
+    return extra / self->count;
 }
 
 static void add_singly(void *data, int round)
@@ -87,7 +114,8 @@ static void measure(shoot *self, double voxel, bool gpu)
     const double all = time_waited(self);
     bench_row("occupancy, waited", occupancy, NULL, 0, 0);
     bench_row("with surface and colour, waited", all, NULL, 0, 0);
-    bench_row("surface and colour alone", all - occupancy, NULL, 0, 0);
+    bench_row("surface and colour alone", gpu ? all - occupancy : time_surface_alone(self, voxel),
+              NULL, 0, 0);
     mount_colour(self, true);
     bench_row("with the colour camera apart, waited", time_waited(self), NULL, 0, 0);
     mount_colour(self, false);

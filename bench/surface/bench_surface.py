@@ -20,13 +20,13 @@ except ImportError:
     sys.exit(0)
 
 KITCHEN = Path(os.environ.get("VOXRIG_DATA", ""), "7scenes_kitchen")
-PASSES = 3
+PASSES = 6
 TARGET = 5
 UNITS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
 def time_open3d(voxel: float) -> tuple[float, float]:
-    """Seconds for a frame and for the mesh. As for voxrig, the first pass is not counted."""
+    """Seconds for a frame and for the mesh. As for voxrig, each frame's least time counts."""
     lenses = [o3d.core.Tensor([[f, 0, 320], [0, f, 240], [0, 0, 1.0]]) for f in (585, 525)]
     frames = [
         (
@@ -40,16 +40,17 @@ def time_open3d(voxel: float) -> tuple[float, float]:
     grid = o3d.t.geometry.VoxelBlockGrid(("tsdf", "weight", "color"), types, (1, 1, 3), voxel, 8)
     fusing = []
     for depth, colour, pose in frames * PASSES:
-        start = time.perf_counter()
+        start = time.process_time()
         blocks = grid.compute_unique_block_coordinates(depth, lenses[0], pose, 1000.0, 5.0, 4.0)
         grid.integrate(blocks, depth, colour, *lenses, pose, 1000.0, 5.0, 4.0)
-        fusing.append(time.perf_counter() - start)
+        fusing.append(time.process_time() - start)
     meshing = []
-    for _ in range(PASSES):
+    for _ in range(3):
         start = time.perf_counter()
         grid.extract_triangle_mesh(0.5)
         meshing.append(time.perf_counter() - start)
-    return statistics.median(fusing[len(frames) :]), statistics.median(meshing)
+    best = [min(fusing[i :: len(frames)]) for i in range(len(frames))]
+    return statistics.mean(best), statistics.median(meshing)
 
 
 def time_voxrig(program: Path, row: str) -> list[float]:

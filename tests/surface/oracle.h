@@ -11,7 +11,7 @@ typedef struct surface_oracle {
     vxr_surface_block *blocks; /* free() them */
 } surface_oracle;
 
-void surface_oracle_add(surface_oracle *self, const shot *frame);
+void surface_oracle_add(surface_oracle *self, const shot *given);
 void surface_oracle_assert_equal(const surface_oracle *self, const vxr_snapshot *snapshot);
 
 /* What its two halves share. */

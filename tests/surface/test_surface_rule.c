@@ -75,6 +75,8 @@ static shot random_shot(uint64_t *state, const double origin[3], int index, bool
     vxr_pose view = pose_towards(from, at);
     view.matrix[index % 3][1] += 1e-3;
     vxr_intrinsics lens = scene_lens(test_random_between(state, 30, 90), index == 5 ? 1 : 50);
+    if (index == 7) /* wider than the CPU reads at a time */
+        lens = scene_lens(341, 9);
     lens.fy *= index % 3 ? 1.1 : -1.1; /* y may be up */
     const vxr_pose level = scene_pose_at(from[0], from[1], from[2]);
     shot result =

@@ -2,14 +2,28 @@
 #include "layers/surface/depth.h"
 
 enum {
+    STRIP = 320, /* columns at a time, so that the rows in use stay in the nearest cache */
+    RING_ROWS = 8,
     RECENT_BITS = 9,
-    NO_SPAN = INT32_MIN,
+    NO_LABEL = 1024 + (1024 << 11), /* that of spans which are beyond any range */
 };
 
-/* Reading. It goes down strips of pixels, one vector wide. */
+_Static_assert(RING_ROWS > 2 * VXR_NORMAL_STEP, "neighbours are at hand");
+
+/* Reading */
+
+/* A row of a strip, with a vector's worth of margin on each side. */
+typedef struct point_row {
+    _Alignas(VXR_SIMD_BYTES) float x[STRIP + 2 * LANES], y[STRIP + 2 * LANES], z[STRIP + 2 * LANES];
+} point_row;
 
 typedef struct reader {
     const vxr_surface_reading *reading;
+    int left, width; /* of the strip */
+    point_row ring[RING_ROWS];
+    spans near[STRIP / LANES];
+    int32_t labels[2]
+                  [LANES + STRIP]; /* of this row and the last; equal where neighbours' spans are */
     uint64_t recent[1 << RECENT_BITS]; /* spans whose pages have been wished for */
 } reader;
 
@@ -49,7 +63,71 @@ VXR_LANE_INLINE vectors load_points(const vxr_surface_frame *frame, int x, int y
     return point_of_pixel(frame, pixels);
 }
 
-static __attribute__((noinline)) void wish_near(reader *self, const spans *near, uint64_t lanes)
+static point_row *ring_row(reader *self, int y)
+{
+    return &self->ring[(y + RING_ROWS) % RING_ROWS];
+}
+
+static void fill_ring_row(reader *restrict self, const vxr_surface_frame *restrict frame, int y)
+{
+    point_row *row = ring_row(self, y);
+    for (int x = 0; x < self->width + 2 * LANES; x += LANES) {
+        const vectors points = load_points(frame, self->left + x - LANES, y);
+        memcpy(&row->x[x], &points.x, sizeof points.x);
+        memcpy(&row->y[x], &points.y, sizeof points.y);
+        memcpy(&row->z[x], &points.z, sizeof points.z);
+    }
+}
+
+VXR_LANE_INLINE vectors points_at(const point_row *row, int x)
+{
+    vectors points;
+    memcpy(&points.x, &row->x[LANES + x], sizeof points.x);
+    memcpy(&points.y, &row->y[LANES + x], sizeof points.y);
+    memcpy(&points.z, &row->z[LANES + x], sizeof points.z);
+    return points;
+}
+
+/* Processors foresee a walk along whole rows, but not one down a strip. */
+VXR_LANE_INLINE void fetch_ahead(const reader *self, const vxr_surface_frame *frame, int y)
+{
+    const vxr_pixels *depth = &frame->image.depth;
+    const size_t size = vxr_format_size(depth->format);
+    const char *row = vxr_pixels_row(depth, VXR_MIN(y + 2 * VXR_NORMAL_STEP, depth->height - 1));
+    for (size_t at = self->left * size; at < (self->left + self->width) * size; at += 64)
+        __builtin_prefetch(row + at);
+}
+
+static void read_row(reader *restrict self, const vxr_surface_frame *restrict frame, int y)
+{
+    const point_row *row = ring_row(self, y), *above = ring_row(self, y - VXR_NORMAL_STEP),
+                    *below = ring_row(self, y + VXR_NORMAL_STEP);
+    ints hits[STRIP / LANES];
+    int32_t *readings = frame->readings + y * frame->lens.width + self->left;
+    for (int x = 0; x < self->width; x += LANES) {
+        const vectors around[4] = {points_at(row, x - VXR_NORMAL_STEP),
+                                   points_at(row, x + VXR_NORMAL_STEP), points_at(above, x),
+                                   points_at(below, x)};
+        const ints reading = reading_of(frame, points_at(row, x), around);
+        if (x + LANES <= self->width)
+            memcpy(readings + x, &reading, sizeof reading);
+        else
+            for (int lane = 0; lane < self->width - x; lane++)
+                readings[x + lane] = reading[lane];
+        hits[x / LANES] = is_hit(reading) & (lane_numbers() < self->width - x);
+    }
+
+    /* Two short loops keep more pixels in flight than one long one. */
+    for (int x = 0; x < self->width; x += LANES) {
+        const spans near = self->near[x / LANES] =
+            spans_near(transformed(frame->to_local, points_at(row, x)));
+        const words label = (words)near.x + ((words)near.y << 11) + ((words)near.z << 22);
+        const ints kept = pick(hits[x / LANES], (ints)label, all_ints(NO_LABEL));
+        memcpy(&self->labels[y % 2][LANES + x], &kept, sizeof kept);
+    }
+}
+
+static void wish_near(reader *self, const spans *near, uint64_t lanes)
 {
     const vxr_surface_reading *reading = self->reading;
     for (; lanes; lanes &= lanes - 1) {
@@ -68,76 +146,64 @@ static __attribute__((noinline)) void wish_near(reader *self, const spans *near,
     }
 }
 
-static __attribute__((noinline)) void cast_shadows(const vxr_colour_view *view,
-                                                   const vectors *local, uint64_t lanes)
+VXR_LANE_INLINE ints labels_at(const reader *self, int x, int y)
 {
-    const shadow cast = shadow_of(view, *local);
-    for (lanes &= lane_bits(cast.falls); lanes; lanes &= lanes - 1) {
-        const int lane = __builtin_ctzll(lanes);
-        darken(&view->shadows, cast.first[lane], cast.range[lane]);
+    ints labels;
+    memcpy(&labels, &self->labels[y % 2][LANES + x], sizeof labels);
+    return labels;
+}
+
+/* Most pixels need the same pages as one to their left or above. */
+static void wish_for_row(reader *self, int y)
+{
+    for (int x = 0; x < self->width; x += LANES) {
+        const ints labels = labels_at(self, x, y);
+        const ints news = (labels != NO_LABEL) & (labels != labels_at(self, x - 1, y)) &
+                          (labels != labels_at(self, x, y + 1));
+        wish_near(self, &self->near[x / LANES], lane_bits(news));
     }
 }
 
-/* `readings` gets a vector for each row. */
-static void read_strip(const vxr_surface_frame *restrict frame, int x, int first_row, int end_row,
-                       ints *restrict readings)
+static void cast_shadows(reader *self, const vxr_surface_frame *frame, int y)
 {
-    const int width = frame->lens.width, count = VXR_MIN(width - x, LANES), step = VXR_NORMAL_STEP;
-    const int ahead = VXR_MIN(x + 4 * LANES, width - 1);
-    const char *depth_ahead =
-        (char *)frame->image.depth.data + ahead * vxr_format_size(frame->image.depth.format);
-    for (int y = first_row; y < end_row; y++) {
-        /* Processors foresee a walk along rows, but not one down a strip. */
-        __builtin_prefetch(depth_ahead +
-                           VXR_MIN(y + step, frame->lens.height - 1) * frame->image.depth.pitch);
-        __builtin_prefetch(frame->readings + y * width + ahead, 1);
-        const vectors around[4] = {load_points(frame, x - step, y), load_points(frame, x + step, y),
-                                   load_points(frame, x, y - step),
-                                   load_points(frame, x, y + step)};
-        const ints reading =
-            reading_of(frame, load_points(frame, x, y), around) & (lane_numbers() < count);
-        int32_t *target = frame->readings + y * width + x;
-        if (count == LANES)
-            memcpy(target, &reading, sizeof reading);
-        else
-            for (int lane = 0; lane < count; lane++)
-                target[lane] = reading[lane];
-        readings[y - first_row] = reading;
+    const ints shading = lane_numbers() % VXR_SHADOW_STRIDE == 0;
+    for (int x = 0; x < self->width; x += LANES) {
+        const shadow cast = shadow_of(
+            &frame->colour, transformed(frame->to_local, points_at(ring_row(self, y), x)));
+        uint64_t lanes = lane_bits(shading & cast.falls & (labels_at(self, x, y) != NO_LABEL));
+        for (; lanes; lanes &= lanes - 1) {
+            const int lane = __builtin_ctzll(lanes);
+            darken(&frame->colour.shadows, cast.first[lane], cast.range[lane]);
+        }
     }
 }
 
-/* A loop of its own, so that its branches do not wait for the divisions above. */
-static void wish_for_strip(reader *self, const vxr_surface_frame *restrict frame, int x,
-                           int first_row, int end_row, const ints *readings)
+static void read_strip(reader *self, int first_row, int end_row)
 {
-    const uint64_t shading = lane_bits(lane_numbers() % VXR_SHADOW_STRIDE == 0);
-    spans above = {all_ints(NO_SPAN)};
+    const vxr_surface_frame *frame = &self->reading->frame;
+    for (int x = 0; x < LANES + STRIP; x++)
+        self->labels[0][x] = self->labels[1][x] = NO_LABEL;
+    for (int y = first_row - VXR_NORMAL_STEP; y < first_row + VXR_NORMAL_STEP; y++)
+        fill_ring_row(self, frame, y);
     for (int y = first_row; y < end_row; y++) {
-        /* Most pixels need the same pages as the one above. */
-        const ints hit = is_hit(readings[y - first_row]);
-        const vectors local = transformed(frame->to_local, load_points(frame, x, y));
-        const spans near = spans_near(local);
-        const uint64_t news =
-            lane_bits(hit & (((near.x ^ above.x) | (near.y ^ above.y) | (near.z ^ above.z)) != 0));
-        above = (spans){pick(hit, near.x, all_ints(NO_SPAN)), near.y, near.z};
-        if (news)
-            wish_near(self, &(spans){near.x, near.y, near.z}, news);
+        fetch_ahead(self, frame, y);
+        fill_ring_row(self, frame, y + VXR_NORMAL_STEP);
+        read_row(self, frame, y);
+        wish_for_row(self, y);
         if (frame->colour.shadows.ranges && y % VXR_SHADOW_STRIDE == 0)
-            cast_shadows(&frame->colour, &(vectors){local.x, local.y, local.z},
-                         lane_bits(hit) & shading);
+            cast_shadows(self, frame, y);
     }
 }
 
 static void read_band(const vxr_surface_reading *reading, int band)
 {
-    const vxr_surface_frame *frame = &reading->frame;
-    const int first_row = band * VXR_BAND_ROWS,
-              end_row = VXR_MIN(first_row + VXR_BAND_ROWS, frame->lens.height);
-    reader self = {reading};
-    for (int x = 0; x < frame->lens.width; x += LANES) {
-        ints readings[VXR_BAND_ROWS];
-        read_strip(frame, x, first_row, end_row, readings);
-        wish_for_strip(&self, frame, x, first_row, end_row, readings);
+    const vxr_projection *lens = &reading->frame.lens;
+    reader self;
+    self.reading = reading;
+    memset(self.recent, 0, sizeof self.recent);
+    for (self.left = 0; self.left < lens->width; self.left += STRIP) {
+        self.width = VXR_MIN(STRIP, lens->width - self.left);
+        read_strip(&self, band * VXR_BAND_ROWS, VXR_MIN((band + 1) * VXR_BAND_ROWS, lens->height));
     }
 }
 
@@ -163,6 +229,15 @@ VXR_LANE_INLINE void keep_if(shortlist *list, bool wanted, int cell, ints index)
     list->cells[list->count] = cell;
     list->found.groups[list->count] = index;
     list->count += wanted;
+}
+
+/* Starts the newest group's look-ups, so that they overlap the arithmetic. */
+VXR_LANE_INLINE void fetch_last(const shortlist *list, const void *base, size_t size)
+{
+    const volatile int32_t *indices = &list->found.voxels[(list->count - 1) * LANES];
+#pragma GCC unroll 16
+    for (int lane = 0; lane < LANES; lane++)
+        __builtin_prefetch((const char *)base + indices[lane] * size);
 }
 
 static bool paint_page(const vxr_colour_view view, shortlist *restrict list, const brush *brushes,
@@ -194,8 +269,10 @@ static bool fuse(const vxr_surface_frame *restrict frame, vxr_place place,
         const sighting own = seen[in_view.count] =
             sight_voxel(frame, voxel_centre(frame, place, lane_numbers() + cell));
         keep_if(&in_view, any(own.visible), cell, pixel_of(frame, own));
+        if (in_view.count)
+            fetch_last(&in_view, frame->readings, sizeof *frame->readings);
     }
-    const int32_t *readings = frame->readings;
+    const volatile int32_t *readings = frame->readings; /* or compilers make gathers of the loop */
 #pragma GCC unroll 8
     for (int i = 0; i < in_view.count * LANES; i++)
         in_view.found.voxels[i] = readings[in_view.found.voxels[i]];
@@ -211,7 +288,10 @@ static bool fuse(const vxr_surface_frame *restrict frame, vxr_place place,
                          in_view.found.groups[i], &voxels);
         store_voxels(page, cell, voxels);
         changes |= differences(old, voxels);
-        keep_if(&to_paint, any(paint.weight != 0), cell, paint.offset);
+        if (any(paint.weight != 0)) {
+            keep_if(&to_paint, true, cell, paint.offset & (paint.weight != 0));
+            fetch_last(&to_paint, frame->colour.pixels, 1);
+        }
     }
     return paint_page(frame->colour, &to_paint, brushes, page) || any(changes != 0);
 }

@@ -169,7 +169,7 @@ VXR_INLINE void vxr_put_depth(const vxr_pixels *image, int x, int y, float depth
     if (image->format == VXR_F32)
         ((float *)row)[x] = depth > 0 ? depth : vxr_float_of(none);
     else
-        ((uint16_t *)row)[x] = depth < UINT16_MAX - 0.5f ? (uint16_t)(depth + 0.5f) : 0;
+        ((uint16_t *)row)[x] = depth < UINT16_MAX - 0.5f ? (uint16_t)truncated(depth + 0.5f) : 0;
 }
 
 /* `cube` is NULL, in these two, where there is no surface. */
