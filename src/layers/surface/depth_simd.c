@@ -207,51 +207,66 @@ static void read_band(const vxr_surface_reading *reading, int band)
     }
 }
 
-/* Fusing. The look-ups are plain loops over a whole page, which many processors run several times
- * as fast as they run gather instructions. */
+/* Fusing, in groups of LANES voxels. The look-ups are plain loops, which many processors run faster
+ * than gather instructions, and are started early, so that they overlap the arithmetic. */
 
 enum {
-    GROUPS = VXR_BLOCK_VOXELS / LANES
+    GROUPS = VXR_BLOCK_VOXELS / LANES,
+    LAG = 2, /* groups; by then an index has been worked out */
 };
 
-/* The groups of LANES voxels that are still of interest, and for each voxel a look-up: first its
- * index, and then what was there. */
-typedef struct shortlist {
-    int count, cells[GROUPS];
-    union {
-        ints groups[GROUPS];
-        int32_t voxels[VXR_BLOCK_VOXELS];
-    } found;
-} shortlist;
+/* For each voxel first an index, and then what was there. */
+typedef union look_ups {
+    ints groups[GROUPS];
+    int32_t voxels[VXR_BLOCK_VOXELS];
+} look_ups;
 
-VXR_LANE_INLINE void keep_if(shortlist *list, bool wanted, int cell, ints index)
+VXR_LANE_INLINE void start_look_ups(const look_ups *all, int group, const void *base, size_t size)
 {
-    list->cells[list->count] = cell;
-    list->found.groups[list->count] = index;
-    list->count += wanted;
-}
-
-/* Starts the newest group's look-ups, so that they overlap the arithmetic. */
-VXR_LANE_INLINE void fetch_last(const shortlist *list, const void *base, size_t size)
-{
-    const volatile int32_t *indices = &list->found.voxels[(list->count - 1) * LANES];
+    const volatile int32_t *indices = &all->voxels[group * LANES];
 #pragma GCC unroll 16
     for (int lane = 0; lane < LANES; lane++)
         __builtin_prefetch((const char *)base + indices[lane] * size);
 }
 
-static bool paint_page(const vxr_colour_view view, shortlist *restrict list, const brush *brushes,
+static void find_readings(const vxr_surface_frame *restrict frame, vxr_place place,
+                          const vxr_surface_voxels *page, sighting *restrict seen,
+                          look_ups *restrict found)
+{
+    for (int group = 0; group < GROUPS; group++) {
+        __builtin_prefetch(&page->samples[group * LANES]);
+        seen[group] =
+            sight_voxel(frame, voxel_centre(frame, place, lane_numbers() + group * LANES));
+        found->groups[group] = pixel_of(frame, seen[group]);
+        if (group >= LAG)
+            start_look_ups(found, group - LAG, frame->readings, sizeof *frame->readings);
+        __builtin_prefetch(&page->colours[group * LANES]);
+    }
+    const volatile int32_t *readings = frame->readings; /* or compilers make gathers of the loop */
+#pragma GCC unroll 8
+    for (int cell = 0; cell < VXR_BLOCK_VOXELS; cell++)
+        found->voxels[cell] = readings[found->voxels[cell]];
+}
+
+/* The groups that take colour. */
+typedef struct palette {
+    int count, cells[GROUPS];
+    brush brushes[GROUPS];
+    look_ups colours;
+} palette;
+
+static bool paint_page(const vxr_colour_view view, palette *restrict all,
                        vxr_surface_voxels *restrict page)
 {
 #pragma GCC unroll 4
-    for (int i = 0; i < list->count * LANES; i++)
-        list->found.voxels[i] = colour_at(&view, list->found.voxels[i]);
+    for (int i = 0; i < all->count * LANES; i++)
+        all->colours.voxels[i] = colour_at(&view, all->colours.voxels[i]);
     ints changes = {0};
-    for (int i = 0; i < list->count; i++) {
-        voxel_words voxels = load_voxels(page, list->cells[i]);
+    for (int i = 0; i < all->count; i++) {
+        voxel_words voxels = load_voxels(page, all->cells[i]);
         const ints old = voxels.colour;
-        voxels.colour = painted(old, brushes[i], list->found.groups[i]);
-        store_voxels(page, list->cells[i], voxels);
+        voxels.colour = painted(old, all->brushes[i], all->colours.groups[i]);
+        store_voxels(page, all->cells[i], voxels);
         changes |= old ^ voxels.colour;
     }
     return any(changes != 0);
@@ -261,39 +276,30 @@ static bool fuse(const vxr_surface_frame *restrict frame, vxr_place place,
                  vxr_surface_voxels *restrict page)
 {
     sighting seen[GROUPS];
-    shortlist in_view, to_paint;
-    in_view.count = to_paint.count = 0;
-    for (int cell = 0; cell < VXR_BLOCK_VOXELS; cell += LANES) {
-        __builtin_prefetch(&page->samples[cell]);
-        __builtin_prefetch(&page->colours[cell]);
-        const sighting own = seen[in_view.count] =
-            sight_voxel(frame, voxel_centre(frame, place, lane_numbers() + cell));
-        keep_if(&in_view, any(own.visible), cell, pixel_of(frame, own));
-        if (in_view.count)
-            fetch_last(&in_view, frame->readings, sizeof *frame->readings);
-    }
-    const volatile int32_t *readings = frame->readings; /* or compilers make gathers of the loop */
-#pragma GCC unroll 8
-    for (int i = 0; i < in_view.count * LANES; i++)
-        in_view.found.voxels[i] = readings[in_view.found.voxels[i]];
+    look_ups readings;
+    find_readings(frame, place, page, seen, &readings);
 
-    brush brushes[GROUPS];
+    palette to_paint;
+    to_paint.count = 0;
     ints changes = {0};
-    for (int i = 0; i < in_view.count; i++) {
-        const int cell = in_view.cells[i];
+    for (int group = 0; group < GROUPS; group++) {
+        const int cell = group * LANES;
         const voxel_words old = load_voxels(page, cell);
         voxel_words voxels = old;
-        const brush paint = brushes[to_paint.count] =
-            fuse_reading(frame, voxel_centre(frame, place, lane_numbers() + cell), seen[i],
-                         in_view.found.groups[i], &voxels);
+        const brush paint = fuse_reading(frame, voxel_centre(frame, place, lane_numbers() + cell),
+                                         seen[group], readings.groups[group], &voxels);
         store_voxels(page, cell, voxels);
         changes |= differences(old, voxels);
-        if (any(paint.weight != 0)) {
-            keep_if(&to_paint, true, cell, paint.offset & (paint.weight != 0));
-            fetch_last(&to_paint, frame->colour.pixels, 1);
-        }
+        if (!any(paint.weight != 0))
+            continue;
+        const int next = to_paint.count++;
+        to_paint.cells[next] = cell;
+        to_paint.brushes[next] = paint;
+        to_paint.colours.groups[next] = paint.offset & (paint.weight != 0);
+        if (next)
+            start_look_ups(&to_paint.colours, next - 1, frame->colour.pixels, 1);
     }
-    return paint_page(frame->colour, &to_paint, brushes, page) || any(changes != 0);
+    return paint_page(frame->colour, &to_paint, page) || any(changes != 0);
 }
 
 const vxr_depth_kernels VXR_SIMD(vxr_depth_kernels_cpu) = {read_band, fuse};
