@@ -93,6 +93,7 @@ static void check_cap(vxr_device *device)
     assert_fails(shots_add(stream, capped, frames, 6, &added), VXR_ERROR_LIMIT, "memory cap",
                  "raise");
     assert_in_range(added, 1, 5);
+    assert_true(scene_stats(stream, capped).memory <= 1 << 20);
     assert_ok(shots_add(stream, unlimited, frames, added, NULL));
     for (int again = 0; again < 2; again++) { /* what needs no more room still goes in */
         vxr_snapshot *expected = scene_snapshot(stream, unlimited);
