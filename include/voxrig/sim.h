@@ -17,6 +17,7 @@ typedef struct vxr_sim vxr_sim;
 #define VXR_SIM_TURN 8.0
 #define VXR_MAX_SIM_CAMERAS 1024
 #define VXR_MAX_SIM_BEAMS 256
+#define VXR_MAX_SIM_PEOPLE 8
 
 /* As an amount of noise, a speed or a duration: none at all. */
 #define VXR_SIM_NONE (-1.0)
@@ -42,6 +43,11 @@ typedef struct vxr_sim_options {
     vxr_sim_scene scene;
     int beams, columns;              /* of the lidar; default 32 by 1024 */
     int colour_width, colour_height; /* default the other cameras' size */
+
+    int people;           /* who walk to and fro in the room, or along each 100 m of street */
+    double walking_speed; /* default 1.4 m/s */
+    bool traffic;         /* cars drive both ways along the street */
+    bool parked;          /* the sensors stay where they are at time 0 */
 } vxr_sim_options;
 
 vxr_status vxr_sim_create(vxr_sim **sim, vxr_device *device, const vxr_sim_options *options);
@@ -63,6 +69,7 @@ typedef struct vxr_sim_depth_options {
     double dropouts;    /* share of pixels with no reading; default 0.01 */
     double speckle;     /* share of pixels with a wild reading; default 0.002 */
     bool exact;         /* the true depth, with none of the three */
+    vxr_image moving;   /* u8, if wanted: gets 255 for the readings of things that move, else 0 */
 } vxr_sim_depth_options;
 
 /* Fills a u16 or f32 image of the cameras' size. No reading is 0, as is the sky, and a depth
@@ -107,11 +114,13 @@ typedef struct vxr_sim_scan_options {
     double noise;    /* deviation of the range; default 0.01 m */
     double dropouts; /* share of beams with no return; default 0.01 */
     bool exact;      /* the true ranges, with neither of the two */
+    vxr_buffer moving; /* a byte a point, if wanted: gets 255 for the returns of things that move */
 } vxr_sim_scan_options;
 
 /* One sweep that starts at `time`, column after column, each from its lowest beam. `points` has
  * vxr_sim_point_count elements of float[3]: metres in the lidar's frame at the point's own time, or
- * NaNs for no return. `times`, which may be empty, has as many floats: seconds after `time`. */
+ * NaNs for no return. `times`, which may be empty, has as many floats: seconds after `time`. Things
+ * that move are seen where they are at `time`. */
 vxr_status vxr_sim_scan(vxr_stream *stream, const vxr_sim *sim, double time, vxr_buffer points,
                         vxr_buffer times, const vxr_sim_scan_options *options);
 

@@ -65,11 +65,16 @@ static vxr_status add_level_noise(vxr_job *job, frame *shot, uint64_t sensor, do
     return job->status;
 }
 
-static vxr_status read_depth_options(const vxr_sim_depth_options *options, vxr_format format,
-                                     vxr_view *view)
+static vxr_status read_depth_options(vxr_job *job, frame *shot,
+                                     const vxr_sim_depth_options *options, vxr_format format)
 {
+    vxr_view *view = &shot->view;
     vxr_sim_depth_options chosen;
     VXR_TRY(VXR_READ_OPTIONS(&chosen, options));
+    if (chosen.moving.id) {
+        view->moving = vxr_job_image(job, "moving", chosen.moving, VXR_WRITE);
+        VXR_TRY(check_picture(job, shot, "moving", &view->moving, VXR_U8));
+    }
     const double scale = chosen.depth_scale ? chosen.depth_scale : format == VXR_U16 ? 0.001 : 1;
     if (!(scale >= 1e-9 && scale <= 1e9))
         return vxr_fail(VXR_ERROR_ARGUMENT, "depth_scale is %g; give metres a unit, such as 0.001",
@@ -93,7 +98,7 @@ static vxr_status take_depth(vxr_job *job, frame *shot, vxr_image depth,
     VXR_TRY(check_picture(job, shot, "depth", &target, 0));
     VXR_TRY(vxr_sim_pose(shot->sim, shot->camera, shot->time, &shot->pose));
     vxr_view *view = &shot->view;
-    VXR_TRY(read_depth_options(options, target.format, view));
+    VXR_TRY(read_depth_options(job, shot, options, target.format));
     if (view->noise > 0 || view->speckle_below) {
         const size_t count = (size_t)target.width * (size_t)target.height;
         VXR_TRY(

@@ -20,6 +20,9 @@ typedef struct vxr_seen {
     uint16_t left, right, top, bottom; /* it shows in no pixel outside; right and bottom excluded */
 } vxr_seen;
 
+/* Above the colour in a tint: the solid is one that moves. */
+#define VXR_MOVER_TINT 0x1000000U
+
 vxr_seen vxr_seen_from(const vxr_solid *solid, const vxr_pose *pose);
 
 /* Host memory as the job's kernels can read it. NULL, with job->status set, on failure. */

@@ -28,11 +28,11 @@ static vxr_status read_options(sweep *sweep, const vxr_sim_scan_options *given)
 }
 
 /* NULL, with job->status set, on failure. */
-static float *floats_of(vxr_job *job, const vxr_sim *sim, const char *role, vxr_buffer buffer,
-                        size_t floats_each)
+static void *array_of(vxr_job *job, const vxr_sim *sim, const char *role, vxr_buffer buffer,
+                      size_t size)
 {
     const vxr_span given = vxr_job_buffer(job, role, buffer, VXR_WRITE);
-    const size_t count = vxr_sim_point_count(sim), size = floats_each * sizeof(float);
+    const size_t count = vxr_sim_point_count(sim);
     if (job->status == VXR_OK && (given.count != count || given.element_size != size))
         job->status = vxr_fail(VXR_ERROR_ARGUMENT,
                                "%s has %zu elements of %zu bytes, but a sweep needs %zu of %zu",
@@ -61,7 +61,8 @@ static vxr_column column_of(const sweep *sweep, int index)
     vxr_column column = {.forward = (float)forward,
                          .left = (float)left,
                          .time = (float)(part * sweep->options.duration)};
-    const vxr_pose pose = world->scenery->lidar_pose(world, sweep->time + column.time);
+    const vxr_pose pose =
+        world->scenery->lidar_pose(world, vxr_path_time(world, sweep->time + column.time));
     for (int axis = 0; axis < 3; axis++) {
         const double *row = pose.matrix[axis];
         column.origin[axis] = (float)(row[3] - sweep->start.matrix[axis][3]);
@@ -117,10 +118,13 @@ static vxr_status take_sweep(vxr_job *job, sweep *sweep, vxr_buffer points, vxr_
 {
     const vxr_sim *sim = sweep->sim;
     vxr_scan scan = {.column_count = sim->columns, .beam_count = sim->beams};
-    scan.points = floats_of(job, sim, "points", points, 3);
-    scan.times = times.id ? floats_of(job, sim, "times", times, 1) : NULL;
+    scan.points = array_of(job, sim, "points", points, sizeof(float[3]));
+    scan.times = times.id ? array_of(job, sim, "times", times, sizeof(float)) : NULL;
     VXR_TRY(vxr_sim_check_job(job, sim));
     VXR_TRY(read_options(sweep, options));
+    scan.moving =
+        sweep->options.moving.id ? array_of(job, sim, "moving", sweep->options.moving, 1) : NULL;
+    VXR_TRY(job->status);
     VXR_TRY(vxr_sim_lidar_pose(sim, sweep->time, &sweep->start));
     if (sim->world.speed * sweep->options.duration > VXR_SIM_REACH - VXR_LIDAR_RANGE)
         return vxr_fail(VXR_ERROR_ARGUMENT,

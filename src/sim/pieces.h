@@ -27,6 +27,15 @@ typedef struct vxr_piece {
 vxr_solid vxr_solid_of(vxr_piece piece, double along);
 void vxr_scene_add(vxr_scene *scene, vxr_piece piece, double along);
 
+/* people.c. `place` is added to the piece's own; a person stands on it, and `heading` is a unit
+ * vector. */
+enum {
+    VXR_PERSON_PIECES = 9
+};
+void vxr_scene_add_mover(vxr_scene *scene, vxr_piece piece, const double place[3]);
+void vxr_scene_add_person(vxr_scene *scene, int number, const double place[3],
+                          const double heading[2], double walked);
+
 /* The angle that a loop of VXR_SIM_TURN seconds has reached. */
 double vxr_turned_by(double time);
 

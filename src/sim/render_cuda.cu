@@ -30,6 +30,8 @@ static __global__ void render(const __grid_constant__ vxr_view view)
     }
     const float normal = view.normals ? view.normals[index] : 0;
     const uint32_t event = view.events ? view.events[index] : 0;
+    if (view.moving.data)
+        ((uint8_t *)vxr_pixels_row(&view.moving, y))[x] = vxr_mover_label(&view, hit, event);
     if (view.target.format == VXR_U8)
         ((uint8_t *)row)[x] = vxr_gray(&view, ray, hit, normal);
     else if (view.target.format == VXR_U16)

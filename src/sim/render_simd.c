@@ -64,6 +64,11 @@ __attribute__((flatten)) static void develop(const span *pixels, const vxr_view 
     const uint32_t *events = view->events ? view->events + start : no_events;
     const float *depth = pixels->depth;
 
+    if (view->moving.data) {
+        uint8_t *labels = (uint8_t *)vxr_pixels_row(&view->moving, y) + first;
+        for (int i = 0; i < count; i++)
+            labels[i] = vxr_mover_label(view, hit_at(pixels, i), events[i]);
+    }
     if (view->target.format == VXR_U8) {
         uint8_t *out = (uint8_t *)row + first;
         for (int i = 0; i < count; i++)

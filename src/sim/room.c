@@ -68,7 +68,31 @@ static const vxr_piece furniture[] = {
     BOX(254, 256, -225, -185, 160, 163, 70),
 };
 
-_Static_assert(VXR_COUNT_OF(furniture) <= VXR_MAX_SOLIDS, "a view has room for each piece");
+/* People walk to and fro between these, in metres, clear of the furniture but not of each other. */
+static const double walks[][2][2] = {
+    {{0.2, -2.0}, {0.2, 1.2}},
+    {{-1.9, -1.35}, {2.1, -1.35}},
+    {{-1.6, -0.05}, {0.5, -2.0}},
+    {{0.25, 0.2}, {-1.6, -1.6}},
+};
+
+static void add_person(const vxr_world *world, int number, double time, vxr_scene *scene)
+{
+    const double(*ends)[2] = walks[(size_t)number % VXR_COUNT_OF(walks)];
+    const double length = hypot(ends[1][0] - ends[0][0], ends[1][1] - ends[0][1]);
+    const double walked = world->walking_speed * time + 0.9 * number;
+    const double out = remainder(walked, 2 * length) / length, way = out < 0 ? -1 : 1;
+    double place[3] = {0}, heading[2];
+    for (int axis = 0; axis < 2; axis++) {
+        place[axis] = ends[0][axis] + fabs(out) * (ends[1][axis] - ends[0][axis]);
+        heading[axis] = way * (ends[1][axis] - ends[0][axis]) / length;
+    }
+    vxr_scene_add_person(scene, number, place, heading, way * walked);
+}
+
+_Static_assert(VXR_COUNT_OF(furniture) + (size_t)VXR_MAX_SIM_PEOPLE * VXR_PERSON_PIECES <=
+                   VXR_MAX_SOLIDS,
+               "a view has room for each piece");
 
 static void gather(const vxr_world *world, double time, const double around[3], double reach,
                    vxr_scene *scene)
@@ -81,6 +105,9 @@ static void gather(const vxr_world *world, double time, const double around[3], 
     const double rolled = world->still ? 0 : 1.2 * sin(vxr_turned_by(time));
     scene->solids[0].low[0] += rolled;
     scene->solids[0].high[0] += rolled;
+    scene->solids[0].moves = !world->still;
+    for (int number = 0; number < world->people; number++)
+        add_person(world, number, time, scene);
 }
 
 /* A camera circles the middle of the room, and looks down and across it. */

@@ -18,6 +18,7 @@ typedef struct vxr_column {
 
 typedef struct vxr_scan {
     float *points, *times; /* `times` may be NULL */
+    uint8_t *moving;       /* so may this */
 
     const vxr_column *columns;
     int column_count, beam_count;
@@ -65,8 +66,11 @@ VXR_INLINE bool vxr_column_may_meet(const vxr_column *column, const vxr_seen *so
            vxr_extent(solid, column->across, -1) >= 0 && vxr_extent(solid, column->out, 1) >= 0;
 }
 
-VXR_INLINE void vxr_scan_store(const vxr_scan *scan, int column_index, int beam, float range)
+/* From the ranges of the nearest still solid and the nearest that moves. */
+VXR_INLINE void vxr_scan_store(const vxr_scan *scan, int column_index, int beam, float still,
+                               float mover)
 {
+    const float range = vxr_lesser(mover, still);
     const vxr_column *column = &scan->columns[column_index];
     const size_t index = (size_t)column_index * (size_t)scan->beam_count + (size_t)beam;
     const float read = range + (scan->normals ? scan->noise * scan->normals[index] : 0);
@@ -79,6 +83,8 @@ VXR_INLINE void vxr_scan_store(const vxr_scan *scan, int column_index, int beam,
     point[2] = vxr_choose(returned, read * scan->steep[beam], VXR_NAN_BITS);
     if (scan->times)
         scan->times[index] = column->time;
+    if (scan->moving)
+        scan->moving[index] = (uint8_t)(returned & vxr_mask(mover < still));
 }
 
 typedef void vxr_scan_column_fn(const void *scan, int column);

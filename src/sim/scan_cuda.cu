@@ -17,13 +17,18 @@ static __global__ void sweep(const __grid_constant__ vxr_scan scan)
     const vxr_column column = scan.columns[index];
     const vxr_sight ray = vxr_beam_of(&scan, &column, beam);
     const vxr_seen air = vxr_seen_by(&column, &scan.air);
-    float range = vxr_hit_walls(&air, ray).depth;
+    float still = vxr_hit_walls(&air, ray).depth, mover = INFINITY;
     for (int i = 0; i < scan.count; i++) {
         const vxr_seen solid = vxr_seen_by(&column, &scan.solids[i]);
-        if (vxr_column_may_meet(&column, &solid))
-            range = vxr_lesser(vxr_hit_solid(solid.shape, &solid, ray).depth, range);
+        if (!vxr_column_may_meet(&column, &solid))
+            continue;
+        const float range = vxr_hit_solid(solid.shape, &solid, ray).depth;
+        if (solid.tint & VXR_MOVER_TINT)
+            mover = vxr_lesser(range, mover);
+        else
+            still = vxr_lesser(range, still);
     }
-    vxr_scan_store(&scan, index, beam, range);
+    vxr_scan_store(&scan, index, beam, still, mover);
 }
 
 void vxr_scan_cuda(const vxr_job *job, const vxr_scan *scan)

@@ -60,8 +60,9 @@ static uint32_t tint_of(int gray)
 
 vxr_seen vxr_seen_from(const vxr_solid *solid, const vxr_pose *pose)
 {
-    vxr_seen seen = {
-        .gray = (float)solid->gray, .tint = tint_of(solid->gray), .shape = solid->shape};
+    vxr_seen seen = {.gray = (float)solid->gray,
+                     .tint = tint_of(solid->gray) | (solid->moves ? VXR_MOVER_TINT : 0),
+                     .shape = solid->shape};
     for (int axis = 0; axis < 3; axis++) {
         const double middle = (solid->low[axis] + solid->high[axis]) / 2;
         seen.centre[axis] = (float)(middle - pose->matrix[axis][3]);

@@ -20,10 +20,11 @@ typedef struct vxr_solid {
     vxr_shape shape;
     double low[3], high[3];
     int gray;
+    bool moves;
 } vxr_solid;
 
 enum {
-    VXR_MAX_SOLIDS = 576
+    VXR_MAX_SOLIDS = 960
 };
 
 /* No sensor sees anything farther away, in metres. */
@@ -41,6 +42,9 @@ typedef struct vxr_world {
     int cameras;
     bool still;
     double speed;
+    int people;
+    double walking_speed;
+    bool traffic, parked;
 } vxr_world;
 
 /* One of the vxr_sim_scenes. */
@@ -54,6 +58,12 @@ typedef struct vxr_scenery {
 } vxr_scenery;
 
 extern const vxr_scenery vxr_room_scenery, vxr_street_scenery, vxr_sphere_scenery;
+
+/* The moment of their paths at which the sensors are. */
+static inline double vxr_path_time(const vxr_world *world, double time)
+{
+    return world->parked ? 0 : time;
+}
 
 void vxr_scene_around(const vxr_world *world, double time, const double point[3], double reach,
                       vxr_scene *scene);

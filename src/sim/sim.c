@@ -64,6 +64,14 @@ static vxr_status complete_options(vxr_sim_options *options)
     if ((unsigned)options->scene > VXR_SIM_SPHERE)
         return vxr_fail(VXR_ERROR_ARGUMENT, "scene is %d, which is no vxr_sim_scene",
                         (int)options->scene);
+    if (options->people < 0 ||
+        options->people > (options->scene == VXR_SIM_SPHERE ? 0 : VXR_MAX_SIM_PEOPLE))
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "people is %d; the room and the street take 0 to %d, and the sphere none",
+                        options->people, VXR_MAX_SIM_PEOPLE);
+    VXR_TRY(vxr_sim_amount("walking_speed", &options->walking_speed, 1.4, 10));
+    if (options->traffic && options->scene != VXR_SIM_STREET)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "only the street has traffic");
     if (options->scene == VXR_SIM_STREET)
         return vxr_sim_amount("speed", &options->speed, 10, 100);
     if (options->speed != 0)
@@ -100,7 +108,9 @@ vxr_status vxr_sim_create(vxr_sim **sim, vxr_device *device, const vxr_sim_optio
     **sim = (vxr_sim){
         .device = device,
         .seed = chosen.seed,
-        .world = {sceneries[chosen.scene], VXR_MAX(chosen.cameras, 1), chosen.still, chosen.speed},
+        .world = {sceneries[chosen.scene], VXR_MAX(chosen.cameras, 1), chosen.still,
+                  chosen.parked ? 0 : chosen.speed, chosen.people, chosen.walking_speed,
+                  chosen.traffic, chosen.parked},
         .intrinsics = pinhole(chosen.width, chosen.height, FOCAL_LENGTH, 0),
         .colour_intrinsics =
             pinhole(chosen.colour_width, chosen.colour_height, COLOUR_FOCAL_LENGTH, 0.01),
@@ -179,7 +189,7 @@ vxr_status vxr_sim_pose(const vxr_sim *sim, int camera, double time, vxr_pose *p
     if (camera < 0 || camera >= sim->world.cameras)
         return vxr_fail(VXR_ERROR_ARGUMENT, "there is no camera %d; the simulator has 0 to %d",
                         camera, sim->world.cameras - 1);
-    *pose = sim->world.scenery->camera_pose(&sim->world, camera, time);
+    *pose = sim->world.scenery->camera_pose(&sim->world, camera, vxr_path_time(&sim->world, time));
     return VXR_OK;
 }
 
@@ -188,7 +198,7 @@ vxr_status vxr_sim_lidar_pose(const vxr_sim *sim, double time, vxr_pose *pose)
     VXR_REQUIRE(sim);
     VXR_REQUIRE(pose);
     VXR_TRY(check_time(sim, time));
-    *pose = sim->world.scenery->lidar_pose(&sim->world, time);
+    *pose = sim->world.scenery->lidar_pose(&sim->world, vxr_path_time(&sim->world, time));
     return VXR_OK;
 }
 

@@ -15,10 +15,19 @@ enum {
     BACK = 2400,
     SIDE_STREET_END = 4000,
     MOST_PIECES = 11, /* on a plot */
+    FOOTPATH = 735,
+    LANE = 255,
+    CAR_PIECES = 4,
+    CAR_GAP = 6000,     /* in each lane */
+    PEOPLE_GAP = 10000, /* after which they repeat */
 };
 
-_Static_assert(2 * MOST_PIECES * (200 * VXR_SIM_REACH / PLOT + 4) <= VXR_MAX_SOLIDS,
-               "a scene has room for all the plots in reach");
+_Static_assert(2 * MOST_PIECES * (200 * VXR_SIM_REACH / PLOT + 4) +
+                       2 * CAR_PIECES * (200 * VXR_SIM_REACH / CAR_GAP + 2) +
+                       VXR_MAX_SIM_PEOPLE * VXR_PERSON_PIECES *
+                           (200 * VXR_SIM_REACH / PEOPLE_GAP + 2) <=
+                   VXR_MAX_SOLIDS,
+               "a scene has room for all that is in reach");
 
 typedef struct plot {
     vxr_scene *scene;
@@ -102,11 +111,52 @@ static void fill_plot(plot *plot)
         park_car(plot);
 }
 
+/* Of things that repeat every `gap` metres from `x`, the first that may be within reach. */
+static double first_from(double x, double gap, double low)
+{
+    return x + gap * ceil((low - 5 - x) / gap);
+}
+
+/* Cars keep right: at 12 m/s against the vehicle, and at 15 m/s with it. */
+static void add_traffic(double time, double low, double high, vxr_scene *scene)
+{
+    static const vxr_piece car[CAR_PIECES] = {
+        BOX(-215, 215, -85, 85, 28, 92, 120),
+        BOX(-130, 110, -75, 75, 92, 150, 120),
+        BOX(-165, -105, -80, 80, 0, 28, 60),
+        BOX(105, 165, -80, 80, 0, 28, 60),
+    };
+    const double gap = CAR_GAP / 100.0;
+    for (int lane = 0; lane < 2; lane++) {
+        const double first = first_from(lane ? 15 * time - 12 : 40 - 12 * time, gap, low);
+        for (int i = 0; first + i * gap < high + 5; i++)
+            for (int piece = 0; piece < CAR_PIECES; piece++)
+                vxr_scene_add_mover(
+                    scene, car[piece],
+                    (const double[]){first + i * gap, (lane ? -LANE : LANE) / 100.0, 0});
+    }
+}
+
+/* They walk both ways on both pavements, and keep the pavement's height over side streets. */
+static void add_people(const vxr_world *world, double time, double low, double high,
+                       vxr_scene *scene)
+{
+    const double gap = PEOPLE_GAP / 100.0, walked = world->walking_speed * time;
+    for (int number = 0; number < world->people; number++) {
+        const double heading[2] = {number & 2 ? 1 : -1, 0},
+                     y = (number & 1 ? -FOOTPATH : FOOTPATH) / 100.0;
+        const double first =
+            first_from(10 + gap * number / world->people + heading[0] * walked, gap, low);
+        for (int i = 0; first + i * gap < high + 5; i++)
+            vxr_scene_add_person(scene, number,
+                                 (const double[]){first + i * gap, y, KERB_HEIGHT / 100.0}, heading,
+                                 walked);
+    }
+}
+
 static void gather(const vxr_world *world, double time, const double around[3], double reach,
                    vxr_scene *scene)
 {
-    (void)world;
-    (void)time;
     const double wide = 2.0 * VXR_SIM_REACH, length = PLOT / 100.0;
     scene->air = (vxr_solid){
         VXR_SHAPE_BOX,
@@ -121,6 +171,9 @@ static void gather(const vxr_world *world, double time, const double around[3], 
             fill_plot(&(plot){scene, (double)number * length, side, dice});
         }
     }
+    if (world->traffic)
+        add_traffic(time, around[0] - reach, around[0] + reach, scene);
+    add_people(world, time, around[0] - reach, around[0] + reach, scene);
 }
 
 /* The vehicle weaves within the road, and rocks on its springs. */

@@ -23,6 +23,7 @@ typedef struct vxr_view {
     const uint32_t *events; /* the same, for dropouts and speckle */
     float noise, units_a_metre;
     uint32_t dropout_below, speckle_below; /* of 2^31 */
+    vxr_pixels moving;                     /* beside depth, if it has data */
 
     vxr_seen air;
     int count;
@@ -46,6 +47,13 @@ VXR_INLINE float vxr_reading(const vxr_view *view, float depth, float normal, ui
     const float metres = vxr_pick(event >> 1 < view->speckle_below, wild, noisy);
     return vxr_pick((event >> 1 < view->dropout_below) | (depth > VXR_FARTHEST_DEPTH), 0,
                     metres * view->units_a_metre);
+}
+
+/* 255 if that reading is of something that moves, and neither a dropout nor speckle. */
+VXR_INLINE uint8_t vxr_mover_label(const vxr_view *view, vxr_hit hit, uint32_t event)
+{
+    return (uint8_t)vxr_mask((hit.tint >= VXR_MOVER_TINT) & (event >> 1 >= view->speckle_below) &
+                             (hit.depth <= VXR_FARTHEST_DEPTH));
 }
 
 VXR_INLINE uint16_t vxr_reading_u16(float reading)
