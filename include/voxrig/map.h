@@ -25,6 +25,12 @@ typedef struct vxr_map_options {
     /* Probabilities. The defaults are OctoMap's: 0.7, 0.4, 0.1192 and 0.971. */
     double hit, miss, lowest, highest;
     bool surface; /* also keep the surface and its colour, for meshes; see docs/surface.md */
+
+    /* What a sensor sees is an obstacle at once, and what moves stays out of the still map. Turn it
+     * on for any map that steers a robot; see docs/moving.md. */
+    bool moving;
+    double hold;   /* seconds that a moving thing stays an obstacle out of view; default 1 */
+    double settle; /* seconds after which one that has stopped joins the still map; default 2 */
 } vxr_map_options;
 
 vxr_status vxr_map_create(vxr_map **map, vxr_device *device, const vxr_map_options *options);

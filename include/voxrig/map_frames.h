@@ -24,6 +24,19 @@ typedef struct vxr_posed_frame {
 
     /* Instead, for points: an element for each, which starts with bytes of red, green and blue. */
     vxr_buffer point_colours;
+
+    /* For the moving layer: seconds on any one clock. A frame with 0 has no time, and counts as
+     * 1/30 s after the one before it, or 1/10 s if it is a scan. */
+    double time;
+
+    /* Masks, for a map with the moving layer only: u8 images of the depth's size, or for points
+     * buffers of a byte each. Where a caller's own, such as a segmenter's, is not 0, a reading
+     * counts as moving however long it stays. */
+    vxr_image known_moving;
+    vxr_buffer known_moving_points;
+    /* These get 255 for each reading that moves, and otherwise 0, in the stream's order. */
+    vxr_image found_moving;
+    vxr_buffer found_moving_points;
 } vxr_posed_frame;
 
 /* Adds the frames in their order, and waits no more than vxr_map_add_depths does. A bad frame is

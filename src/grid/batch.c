@@ -36,8 +36,10 @@ static vxr_status mark(vxr_job *job, vxr_grid *grid, vxr_frame_batch *batch)
 
 static void update(const vxr_job *job, const vxr_grid *grid, const vxr_frame_batch *batch)
 {
-    for (int i = 0; i < grid->tables.layer_count; i++)
+    for (int i = 0, end = grid->tables.layer_count; i < end; i++) {
         grid->layers[i].kind->update(job, &grid->layers[i], batch);
+        end -= grid->layers[i].kind->replaces_last_update;
+    }
 }
 
 static void ask_for_verdict(const vxr_job *job, vxr_grid *grid, const vxr_frame_batch *batch)
@@ -121,6 +123,9 @@ static vxr_status try_batch(vxr_job *job, vxr_grid *grid, const vxr_map_frame *f
     }
     if (*result == ADDED && VXR_ON_GPU(job))
         vxr_tables_taken(grid->mark_memory);
+    for (int i = 0; i < grid->tables.layer_count && *result == ADDED; i++)
+        if (grid->layers[i].kind->taken)
+            grid->layers[i].kind->taken(&grid->layers[i]);
     return VXR_OK;
 }
 

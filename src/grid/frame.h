@@ -38,10 +38,21 @@ typedef struct vxr_frame_colour {
     vxr_span of_points;
 } vxr_frame_colour;
 
+/* The readings that the caller says move, and those that the map finds to. Either may have no data.
+ * A scan's have one row. */
+typedef struct vxr_moving_masks {
+    vxr_pixels told, found;
+} vxr_moving_masks;
+
 typedef struct vxr_map_frame {
     vxr_readings readings;
     vxr_projection lens; /* of a depth image */
     vxr_frame_colour colour;
+    double time; /* or 0 */
+    vxr_moving_masks masks;
+    /* The readings without those that move, if the moving layer has given either data. */
+    vxr_pixels still_depth;
+    vxr_span still_points;
     vxr_pose pose;
     vxr_ray_options options; /* with the defaults filled in */
     vxr_block_box box;

@@ -130,6 +130,8 @@ typedef struct vxr_layer_kind {
     bool takes_marks;
     /* What it does before marking depends on the earlier frames, so frames come one at a time. */
     bool no_batches;
+    /* Its `update` also does that of the layer that takes the marks, by a rule of its own. */
+    bool replaces_last_update;
 
     /* Optional: whether a new map has it. `saved` is what that map goes on from, or NULL. */
     bool (*wanted)(const vxr_map_options *options, const vxr_snapshot *saved);
@@ -149,6 +151,9 @@ typedef struct vxr_layer_kind {
     /* Updates the pages, with vxr_update_pages or its CUDA form. If those find the batch refused
      * they do nothing, and this may be called again; other kernels ask vxr_update_refused. */
     void (*update)(const vxr_job *job, const vxr_layer *layer, const struct vxr_frame_batch *batch);
+
+    /* Optional. The batch is in the grid for good, so the layer's own state may move on. */
+    void (*taken)(const vxr_layer *layer);
 
     /* Runs a pass over `count` numbers, each between vxr_forget_begin and vxr_forget_end. */
     void (*forget)(const vxr_job *job, const vxr_layer *layer, const vxr_forget_work *work,

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include <voxrig/map_frames.h>
+#include <voxrig/map_moving.h>
 
 #include "grid/frame.h"
 #include "map/map.h"
@@ -76,6 +77,52 @@ static vxr_status take_point_colours(vxr_job *job, const vxr_posed_frame *given,
     return VXR_OK;
 }
 
+static vxr_status take_mask(vxr_job *job, const char *role, vxr_image image, vxr_buffer of_points,
+                            vxr_access access, const vxr_readings *readings, vxr_pixels *mask)
+{
+    const vxr_pixels *depth = &readings->image.depth;
+    if (depth->data ? of_points.id : image.id)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "a depth image goes with %s, and points with %s_points",
+                        role, role);
+    if (image.id) {
+        *mask = vxr_job_image(job, role, image, access);
+        VXR_TRY(job->status);
+        if (mask->format != VXR_U8)
+            return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %s; it must be u8", role,
+                            vxr_format_name(mask->format));
+        return vxr_require_same_size(role, mask, "depth", depth);
+    }
+    if (of_points.id) {
+        const vxr_span bytes = vxr_job_buffer(job, role, of_points, access);
+        VXR_TRY(job->status);
+        if (bytes.count != readings->points.count || bytes.element_size != 1)
+            return vxr_fail(VXR_ERROR_ARGUMENT,
+                            "%s_points has %zu elements of %zu bytes, but there are %zu points; "
+                            "each needs one byte",
+                            role, bytes.count, bytes.element_size, readings->points.count);
+        *mask = (vxr_pixels){.data = bytes.data, .height = 1, .format = VXR_U8};
+    }
+    return VXR_OK;
+}
+
+static vxr_status take_time_and_masks(vxr_job *job, const vxr_map *map,
+                                      const vxr_posed_frame *given, vxr_map_frame *frame)
+{
+    if (!isfinite(frame->time = given->time))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "time is %g; it must be finite", given->time);
+    if (!(given->known_moving.id | given->known_moving_points.id | given->found_moving.id |
+          given->found_moving_points.id))
+        return VXR_OK;
+    if (!vxr_map_has_moving(map))
+        return vxr_fail(
+            VXR_ERROR_ARGUMENT,
+            "a mask of moving readings needs a map that was made with the moving option on");
+    VXR_TRY(take_mask(job, "known_moving", given->known_moving, given->known_moving_points,
+                      VXR_READ, &frame->readings, &frame->masks.told));
+    return take_mask(job, "found_moving", given->found_moving, given->found_moving_points,
+                     VXR_WRITE, &frame->readings, &frame->masks.found);
+}
+
 static vxr_status take_any(vxr_job *job, const vxr_posed_frame *given, vxr_map_frame *frame)
 {
     if (!given->depth.id == !given->points.id)
@@ -96,6 +143,7 @@ static vxr_status plan(vxr_job *job, vxr_map *map, frame_taker *take, const vxr_
 {
     VXR_TRY(job->status);
     VXR_TRY(take(job, given, frame));
+    VXR_TRY(take_time_and_masks(job, map, given, frame));
     return vxr_map_frame_plan(frame, &map->grid, &given->pose, given->options);
 }
 

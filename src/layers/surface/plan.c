@@ -71,10 +71,12 @@ void vxr_surface_plan(vxr_surface_frame *plan, const vxr_map_frame *frame, doubl
 
     if (image->depth.data) {
         plan->image = *image;
+        if (frame->still_depth.data)
+            plan->image.depth = frame->still_depth;
         plan->lens = frame->lens;
         plan->edge_share = fminf(STEEPEST_SLOPE * VXR_NORMAL_STEP / frame->lens.focal_length, 0.5f);
     } else {
-        plan->points = frame->readings.points;
+        plan->points = frame->still_points.data ? frame->still_points : frame->readings.points;
         plan->point_colours = frame->colour.of_points;
         for (plan->bin_bits = 8; plan->points.count >> plan->bin_bits > 1;)
             plan->bin_bits++;

@@ -1,0 +1,193 @@
+/* The second step of a frame: what each find is. A team takes a find, and a member a neighbour. */
+#ifndef VXR_LAYERS_MOVING_WEIGH_H
+#define VXR_LAYERS_MOVING_WEIGH_H
+
+#include "layers/moving/frame.h"
+
+#define VXR_RING_GAP 0.035f /* radians between the rings of a lidar with 16 beams */
+
+enum {
+    VXR_MOST_REACH = 6,
+    VXR_SHEET = 7, /* finds around one; a flat face has nine */
+    VXR_NEWCOMER_TICKS = VXR_TICKS_A_SECOND / 2,
+};
+
+typedef struct vxr_weighing {
+    vxr_moving_frame frame;
+    vxr_marks marks;
+    int layer;
+} vxr_weighing;
+
+/* `steps` voxels away in one of 27 directions, of which the 13th is none. */
+VXR_INLINE vxr_end vxr_beside(vxr_end voxel, int direction, int steps)
+{
+    voxel.at[0] += (direction % 3 - 1) * steps;
+    voxel.at[1] += (direction / 3 % 3 - 1) * steps;
+    voxel.at[2] += (direction / 9 - 1) * steps;
+    return voxel;
+}
+
+VXR_INLINE uint32_t vxr_team_sum(uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    for (int apart = VXR_TEAM / 2; apart; apart /= 2)
+        value += __shfl_xor_sync(0xFFFFFFFF, value, apart);
+#endif
+    return value;
+}
+
+/* A real thing gives a few readings in and around its voxel, unless the sensor is too sparse there
+ * for that. The denser it is, the more speckle falls together, and the more are needed. */
+VXR_INLINE uint32_t vxr_readings_needed(const vxr_moving_frame *frame, const vxr_find *find)
+{
+    const uint32_t last = (uint32_t)find->last;
+    if (frame->sifted.data || !last)
+        return 3;
+    const vxr_triple point = vxr_point_in_voxels(frame, last - 1);
+    const float squared = vxr_dot(point, point), range = sqrtf(squared);
+    /* The fullest of the bearings around, since its own may lie at the edge of the view. */
+    uint32_t fullest = 1;
+    for (int i = 0; i < 7; i++) {
+        const vxr_triple way = {(float)(i == 1) - (float)(i == 2),
+                                (float)(i == 3) - (float)(i == 4),
+                                (float)(i == 5) - (float)(i == 6)};
+        const vxr_stamped count =
+            vxr_bearing_of(frame, vxr_moved(point, way, range * VXR_BEARING_ANGLE))->count;
+        fullest = count > frame->stamp ? VXR_MAX(fullest, (uint32_t)count) : fullest;
+    }
+    /* Bearings shrink towards the cube's corners. */
+    const float in_bearing = (float)fullest - 1, slant = vxr_largest_of(point) / range;
+    const float on_face = in_bearing / ((squared + 1) * (VXR_BEARING_ANGLE * VXR_BEARING_ANGLE) *
+                                        (slant * slant * slant));
+    const float needed = fminf(on_face, 4) + on_face / 16;
+    return (uint32_t)fminf(needed, fminf(in_bearing, 64));
+}
+
+VXR_INLINE bool vxr_is_speckle(const vxr_moving_frame *frame, const vxr_find *find, vxr_end voxel)
+{
+    if (find->tally & VXR_TALLY_AGREED)
+        return false;
+    const uint32_t needed = vxr_readings_needed(frame, find);
+    if ((uint32_t)find->tally >= needed)
+        return false;
+    uint32_t readings = 0;
+    vxr_spot spot = vxr_spot_nowhere();
+    VXR_TEAM_FOR (direction, 27) {
+        const vxr_end other = vxr_beside(voxel, direction, 1);
+        const vxr_find *near = vxr_find_at(frame, other);
+        if (vxr_visit_voxel(frame, &spot, other) >= 0 || (near && (near->tally & VXR_TALLY_AGREED)))
+            readings += needed;
+        else if (near)
+            readings += VXR_MIN((uint32_t)near->tally, needed);
+        if (readings >= needed)
+            break;
+    }
+    return vxr_team_sum(readings) < needed;
+}
+
+/* How many voxels lie between one ray and the next. */
+VXR_INLINE int vxr_reach_at(const vxr_moving_frame *frame, vxr_end voxel)
+{
+    const vxr_triple centre = vxr_centre_of(frame, voxel);
+    const float gap = frame->sifted.data ? 1 / frame->lens.focal_length : VXR_RING_GAP;
+    return (int)fminf(sqrtf(vxr_dot(centre, centre)) * gap + 1, VXR_MOST_REACH);
+}
+
+/* What has just come may be the same thing's earlier place, so it counts as free. */
+VXR_INLINE bool vxr_is_in_the_way(const vxr_moving_frame *frame, const vxr_spot *spot,
+                                  int16_t log_odds)
+{
+    if (log_odds < 0)
+        return false;
+    const vxr_trace trace = vxr_trace_at(frame, spot);
+    return trace.kind != VXR_TRACE_NEWCOMER || trace.age > VXR_NEWCOMER_TICKS;
+}
+
+/* Whether nothing still touches the voxel, and the first known voxel behind each face is free.
+ * Rays that graze a road or a wall free its voxels too, but never those behind it. */
+VXR_INLINE bool vxr_is_in_the_open(const vxr_moving_frame *frame, vxr_spot spot, vxr_end voxel,
+                                   int reach)
+{
+    bool closed = false;
+    VXR_TEAM_FOR (i, 6 + 26) {
+        const bool is_face = i < 6;
+        const int direction = is_face ? 13 + (i & 1 ? 1 : -1) * (i < 2   ? 9
+                                                                 : i < 4 ? 3
+                                                                         : 1)
+                                      : i - 6 + (i >= 6 + 13);
+        int16_t log_odds = VXR_UNKNOWN;
+        for (int step = 1; step <= (is_face ? reach : 1) && log_odds == VXR_UNKNOWN; step++)
+            log_odds = vxr_visit_voxel(frame, &spot, vxr_beside(voxel, direction, step));
+        closed = (is_face && log_odds == VXR_UNKNOWN) || vxr_is_in_the_way(frame, &spot, log_odds);
+        if (closed)
+            break;
+    }
+    return !VXR_TEAM_ANY(closed);
+}
+
+/* The steps within reach in one direction. The voxel itself is one step in no direction. */
+#define VXR_EACH_STEP(step, direction, reach)                                                      \
+    for (int step = 1; step <= ((direction) == 13 ? 1 : (reach)); step++)
+
+/* A voxel in a sheet of finds decides alone. Those of a line or a crumb must be many. */
+VXR_INLINE void vxr_vote_around(const vxr_weighing *work, vxr_end voxel, int reach)
+{
+    const vxr_moving_frame *frame = &work->frame;
+    uint32_t around = 0;
+    VXR_TEAM_FOR (direction, 27)
+        VXR_EACH_STEP(step, direction, reach)
+    around += vxr_find_at(frame, vxr_beside(voxel, direction, step)) != NULL;
+    const uint32_t votes = vxr_team_sum(around) >= VXR_SHEET ? VXR_LEAST_VOTES : 1;
+    VXR_TEAM_FOR (direction, 27) {
+        VXR_EACH_STEP(step, direction, reach)
+        {
+            const vxr_end other = vxr_beside(voxel, direction, step);
+            vxr_find *near = vxr_find_at(frame, other);
+            if (near && vxr_fetch_add(&near->votes, votes) < VXR_LEAST_VOTES)
+                vxr_wish_for(&work->marks, work->layer, 0, vxr_place_of(frame, other));
+        }
+    }
+}
+
+VXR_INLINE vxr_find_kind vxr_kind_of(const vxr_moving_frame *frame, const vxr_find *find,
+                                     vxr_end voxel, int16_t log_odds, vxr_trace trace)
+{
+    if (find->tally & VXR_TALLY_TOLD)
+        return log_odds >= 0 ? VXR_FIND_MOVING_OVER_STILL : VXR_FIND_MOVING;
+    if (vxr_is_speckle(frame, find, voxel))
+        return VXR_FIND_SPECKLE;
+    if (!vxr_was_moving(trace))
+        return log_odds == VXR_UNKNOWN ? VXR_FIND_STILL : VXR_FIND_BY_VOTE;
+    return (int32_t)(trace.dwell + trace.age) >= frame->settle ? VXR_FIND_STILL
+                                                               : VXR_FIND_BY_ANY_VOTE;
+}
+
+VXR_INLINE void vxr_weigh_find(const vxr_weighing *work, size_t item)
+{
+    const vxr_moving_frame *frame = &work->frame;
+    vxr_find *find = &frame->finds[frame->found[item]];
+    const vxr_end voxel = vxr_find_voxel(find->key);
+    vxr_spot spot = vxr_spot_nowhere();
+    const int16_t log_odds = vxr_visit_voxel(frame, &spot, voxel);
+    const vxr_find_kind kind =
+        vxr_kind_of(frame, find, voxel, log_odds, vxr_trace_at(frame, &spot));
+    if (VXR_TEAM_LEADS) {
+        find->kind = kind;
+        if ((find->tally & VXR_TALLY_TOLD) || vxr_is_well_known_free(frame, log_odds))
+            vxr_wish_for(&work->marks, work->layer, 0, spot.place);
+    }
+    if (kind == VXR_FIND_STILL || kind == VXR_FIND_SPECKLE || log_odds == VXR_UNKNOWN ||
+        log_odds >= 0)
+        return;
+    const int reach = vxr_reach_at(frame, voxel);
+    if (vxr_is_in_the_open(frame, spot, voxel, reach))
+        vxr_vote_around(work, voxel, reach);
+}
+
+/* Once a frame, before its update. Doing it again does no harm. */
+VXR_INLINE void vxr_open_log(const vxr_moving_frame *frame)
+{
+    frame->log->starts[frame->serial % VXR_LOGGED_FRAMES] = frame->log->count;
+}
+
+#endif
