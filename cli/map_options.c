@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <voxrig/map_moving.h>
+
 static const char *parse_hit(const char *text, void *target)
 {
     const double *value = target;
@@ -16,6 +18,13 @@ static const char *parse_miss(const char *text, void *target)
     const double *value = target;
     return cli_number(text, target) || *value <= 0 || *value >= 0.5 ? "above 0 and below 0.5"
                                                                     : NULL;
+}
+
+static const char *parse_moving_seconds(const char *text, void *target)
+{
+    return cli_positive(text, target) || *(double *)target > VXR_MAX_MOVING_SECONDS
+               ? "above 0 and at most 160"
+               : NULL;
 }
 
 const cli_option *cli_map_options_group(cli_map_options *options)
@@ -41,6 +50,14 @@ const cli_option *cli_map_options_group(cli_map_options *options)
          &options->map.miss},
         {"--surface", NULL, "also keep a surface with colour, for meshes and pictures", cli_flag,
          &options->map.surface},
+        {"--moving", NULL, "what is seen is an obstacle at once, and what moves is not saved",
+         cli_flag, &options->map.moving},
+        {"--no-moving", NULL, "keep OctoMap's rule in a live rig too", cli_flag,
+         &options->player.no_moving},
+        {"--hold", "SECONDS", "that a moving thing stays an obstacle out of view (1)",
+         parse_moving_seconds, &options->map.hold},
+        {"--settle", "SECONDS", "after which one that has stopped joins the map (2)",
+         parse_moving_seconds, &options->map.settle},
         {"--window", "METRES", "forget what lies further than this from the sensors", cli_positive,
          &options->player.window},
         {"--half-life", "SECONDS", "let every log-odds halve in this time", cli_positive,
@@ -121,6 +138,8 @@ static int take_values(const cli *cli, cli_map_options *options)
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
         if (take_ranges(cli, options, &flags[i]) != CLI_DONE)
             return CLI_WRONG_USAGE;
+    if (options->map.moving && options->player.no_moving)
+        return cli_wrong_usage(cli, "give --moving or --no-moving, not both");
     if (vxr_median_check(VXR_U16, VXR_OPTIONS(vxr_median_options, .width = options->median.width,
                                               .height = options->median.height)))
         return cli_wrong_usage(cli, "--median: %s", vxr_message());

@@ -1,4 +1,6 @@
 /* Making, feeding and editing a map. */
+#include <voxrig/map_moving.h>
+
 #include "options.h"
 
 OBJECT_KIND(map, vxr_map_destroy)
@@ -55,11 +57,12 @@ FUNCTION(map_add_frame)
     vxr_map *map;
     optional_pose pose, colour_pose;
     vxr_ray_options rays;
-    uint64_t readings;
+    uint64_t readings, known, found;
     vxr_posed_frame frame = {sizeof frame, .options = &rays};
-    PARSE("O&O&O&O&O&KKO&O&K", to_stream, &stream, to_map, &map, to_pose, &pose, to_ray_options,
+    PARSE("O&O&O&O&O&KKO&O&KdKK", to_stream, &stream, to_map, &map, to_pose, &pose, to_ray_options,
           &rays, to_camera_or_none, &frame.camera, &readings, &frame.colour.id, to_camera_or_none,
-          &frame.colour_camera, to_pose, &colour_pose, &frame.point_colours.id);
+          &frame.colour_camera, to_pose, &colour_pose, &frame.point_colours.id, &frame.time, &known,
+          &found);
     if (!pose.given) {
         raise_error(VXR_ERROR_ARGUMENT,
                     PyUnicode_FromString("pose is None, and a frame needs one"));
@@ -68,6 +71,8 @@ FUNCTION(map_add_frame)
     frame.pose = pose.value;
     frame.colour_pose = colour_pose.given;
     *(frame.camera ? &frame.depth.id : &frame.points.id) = readings;
+    *(frame.camera ? &frame.known_moving.id : &frame.known_moving_points.id) = known;
+    *(frame.camera ? &frame.found_moving.id : &frame.found_moving_points.id) = found;
     return none_if(CALL(vxr_map_add_frames(stream, map, &frame, 1, NULL)));
 }
 
@@ -83,17 +88,50 @@ FUNCTION(map_measure)
                          stats.free, stats.memory);
 }
 
-FUNCTION(map_occupied)
+typedef vxr_status voxel_lister(vxr_stream *stream, vxr_map *map, vxr_voxels **voxels);
+
+static PyObject *list_voxels(PyObject *arguments, voxel_lister *lister)
 {
     vxr_stream *stream;
     vxr_map *map;
     PARSE("O&O&", to_stream, &stream, to_map, &map);
-    vxr_voxels *occupied = NULL;
-    if (!CALL(vxr_map_occupied(stream, map, &occupied)))
+    vxr_voxels *list = NULL;
+    if (!CALL(lister(stream, map, &list)))
+        return NULL;
+    PyObject *bytes = PyByteArray_FromStringAndSize((const char *)list->voxels,
+                                                    (Py_ssize_t)(list->count * sizeof(vxr_voxel)));
+    vxr_voxels_destroy(&list);
+    return bytes;
+}
+
+FUNCTION(map_occupied)
+{
+    return list_voxels(arguments, vxr_map_occupied);
+}
+
+FUNCTION(map_moving_voxels)
+{
+    return list_voxels(arguments, vxr_map_moving_voxels);
+}
+
+FUNCTION(map_has_moving)
+{
+    vxr_map *map;
+    PARSE("O&", to_map, &map);
+    return PyBool_FromLong(vxr_map_has_moving(map));
+}
+
+FUNCTION(map_moving_groups)
+{
+    vxr_stream *stream;
+    vxr_map *map;
+    PARSE("O&O&", to_stream, &stream, to_map, &map);
+    vxr_moving_groups *list = NULL;
+    if (!CALL(vxr_map_moving_groups(stream, map, &list)))
         return NULL;
     PyObject *bytes = PyByteArray_FromStringAndSize(
-        (const char *)occupied->voxels, (Py_ssize_t)(occupied->count * sizeof(vxr_voxel)));
-    vxr_voxels_destroy(&occupied);
+        (const char *)list->groups, (Py_ssize_t)(list->count * sizeof *list->groups));
+    vxr_moving_groups_destroy(&list);
     return bytes;
 }
 
@@ -117,8 +155,16 @@ FUNCTION(map_forget)
     return none_if(CALL((inside ? vxr_map_clear_box : vxr_map_keep_box)(stream, map, &box)));
 }
 
-PyMethodDef map_functions[] = {ENTRY(map_create),    ENTRY(map_restore),
-                               ENTRY(map_snapshot),  ENTRY(map_merge),
-                               ENTRY(map_add_frame), ENTRY(map_measure),
-                               ENTRY(map_occupied),  ENTRY(map_decay),
-                               ENTRY(map_forget),    {0}};
+PyMethodDef map_functions[] = {ENTRY(map_create),
+                               ENTRY(map_restore),
+                               ENTRY(map_snapshot),
+                               ENTRY(map_merge),
+                               ENTRY(map_add_frame),
+                               ENTRY(map_measure),
+                               ENTRY(map_occupied),
+                               ENTRY(map_has_moving),
+                               ENTRY(map_moving_voxels),
+                               ENTRY(map_moving_groups),
+                               ENTRY(map_decay),
+                               ENTRY(map_forget),
+                               {0}};

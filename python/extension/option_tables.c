@@ -10,6 +10,9 @@ static const option map_options[] = {
     OPTION(POSITIVE, vxr_map_options, lowest),
     OPTION(POSITIVE, vxr_map_options, highest),
     OPTION(FLAG, vxr_map_options, surface),
+    OPTION(FLAG, vxr_map_options, moving),
+    OPTION(POSITIVE, vxr_map_options, hold),
+    OPTION(POSITIVE, vxr_map_options, settle),
     {0},
 };
 OPTIONS_CONVERTER(map)
@@ -160,6 +163,7 @@ static const option rig_player_options[] = {
     OPTION(POSITIVE, vxr_rig_player_options, window),
     OPTION(POSITIVE, vxr_rig_player_options, half_life),
     OPTION(FLAG, vxr_rig_player_options, has_voxel),
+    OPTION(FLAG, vxr_rig_player_options, no_moving),
     {0},
 };
 OPTIONS_CONVERTER(rig_player)
@@ -177,6 +181,10 @@ static const option sim_options[] = {
     OPTION(COUNT, vxr_sim_options, columns),
     OPTION(NATURAL, vxr_sim_options, colour_width),
     OPTION(NATURAL, vxr_sim_options, colour_height),
+    OPTION(NATURAL, vxr_sim_options, people),
+    OPTION(AMOUNT, vxr_sim_options, walking_speed),
+    OPTION(FLAG, vxr_sim_options, traffic),
+    OPTION(FLAG, vxr_sim_options, parked),
     {0},
 };
 OPTIONS_CONVERTER(sim)

@@ -41,8 +41,8 @@ FUNCTION(sim_depth)
     double time;
     vxr_image depth;
     vxr_sim_depth_options options;
-    PARSE("O&O&idKO&", to_stream, &stream, to_sim, &sim, &camera, &time, &depth.id,
-          to_sim_depth_options, &options);
+    PARSE("O&O&idKO&K", to_stream, &stream, to_sim, &sim, &camera, &time, &depth.id,
+          to_sim_depth_options, &options, &options.moving.id);
     return none_if(CALL(vxr_sim_depth(stream, sim, camera, time, depth, &options)));
 }
 
@@ -88,8 +88,8 @@ FUNCTION(sim_scan)
     double time;
     vxr_buffer points, times;
     vxr_sim_scan_options options;
-    PARSE("O&O&dKKO&", to_stream, &stream, to_sim, &sim, &time, &points.id, &times.id,
-          to_sim_scan_options, &options);
+    PARSE("O&O&dKKO&K", to_stream, &stream, to_sim, &sim, &time, &points.id, &times.id,
+          to_sim_scan_options, &options, &options.moving.id);
     return none_if(CALL(vxr_sim_scan(stream, sim, time, points, times, &options)));
 }
 

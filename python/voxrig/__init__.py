@@ -21,6 +21,7 @@ from ._errors import (
 )
 from ._filters import Changes, Difference, median
 from ._map import Map, MapStats
+from ._moving import MovingGroup
 from ._options import (
     CameraOptions,
     CleanUp,
@@ -71,6 +72,7 @@ __all__ = [
     "Mesh",
     "MeshOptions",
     "MeshWatch",
+    "MovingGroup",
     "Observation",
     "OutOfMemoryError",
     "Outcome",

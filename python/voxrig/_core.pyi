@@ -140,8 +140,14 @@ def map_add_frame(
     colour_camera: Handle | None,
     colour_pose: _Pose,
     point_colours: int,
+    time: float,
+    known_moving: int,
+    found_moving: int,
     /,
 ) -> None: ...
+def map_has_moving(map: Handle, /) -> bool: ...
+def map_moving_voxels(stream: Handle, map: Handle, /) -> bytearray: ...
+def map_moving_groups(stream: Handle, map: Handle, /) -> bytearray: ...
 def map_measure(stream: Handle, map: Handle, /) -> tuple[float, int, int, int, int, int]: ...
 def map_occupied(stream: Handle, map: Handle, /) -> bytearray: ...
 def map_decay(stream: Handle, map: Handle, seconds: float, half_life: float, /) -> None: ...
@@ -204,7 +210,14 @@ def sim_create(device: Handle, options: _Options, /) -> Handle: ...
 def sim_describe(sim: Handle, /) -> tuple[Lens, Lens, bytes, float, int]: ...
 def sim_lidar_pose(sim: Handle, time: float, /) -> bytes: ...
 def sim_scan(
-    stream: Handle, sim: Handle, time: float, points: int, times: int, options: _Options, /
+    stream: Handle,
+    sim: Handle,
+    time: float,
+    points: int,
+    times: int,
+    options: _Options,
+    moving: int,
+    /,
 ) -> None: ...
 def sim_colour(
     stream: Handle, sim: Handle, camera: int, time: float, colour: int, options: _Options, /
@@ -220,7 +233,14 @@ def sim_record(
 ) -> None: ...
 def sim_pose(sim: Handle, camera: int, time: float, /) -> bytes: ...
 def sim_depth(
-    stream: Handle, sim: Handle, camera: int, time: float, depth: int, options: _Options, /
+    stream: Handle,
+    sim: Handle,
+    camera: int,
+    time: float,
+    depth: int,
+    options: _Options,
+    moving: int,
+    /,
 ) -> None: ...
 def sim_stereo(
     stream: Handle,

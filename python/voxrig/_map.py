@@ -18,6 +18,7 @@ from ._depth import as_bytes, as_depth
 from ._devices import Device, find_device
 from ._errors import DeviceError, pass_on_warnings, warn
 from ._interrupts import interruptibly
+from ._moving import Moving, as_mask
 from ._options import MapOptions, PlayOptions, Rays
 from ._player import Player
 from ._queries import Up
@@ -41,8 +42,10 @@ class MapStats(NamedTuple):
     memory: int  # bytes
 
 
-class Map(Surface):
+class Map(Surface, Moving):
     """An unbounded map of occupied, free and unknown voxels, by OctoMap's rule.
+
+    By that rule a walking person is invisible, so give `moving=True` to a map that steers a robot.
 
     Lengths are metres. A pose is sensor-to-world: a 4x4 or 3x4 matrix, or tx ty tz qx qy qz qw.
     Threads may share a map. `voxel` is 0.05 by default; but what is left out here may still be
@@ -71,6 +74,8 @@ class Map(Surface):
     def _create(self, options: dict[str, Any]) -> None:
         self._handle = _core.map_create(self._device.handle, options)
         self._options = {name: value for name, value in options.items() if value}
+        if options.get("moving") is False:  # unlike None, this overrides a live recording
+            self._options["moving"] = False
         self._voxel = self.stats().voxel
 
     def _settled(self, wanted: dict[str, Any] | None = None) -> _core.Handle:
@@ -89,6 +94,7 @@ class Map(Surface):
         *,
         max_memory: int | None = None,
         surface: bool = False,
+        moving: bool = False,
         device: str | None = None,
     ) -> Self:
         """Goes on from a .vxm, or from OctoMap's .bt or .ot. `surface` adds one if it has none."""
@@ -96,7 +102,9 @@ class Map(Surface):
         snapshot = interruptibly(_core.map_file_read, os.fsencode(path), limit)
         pass_on_warnings()
         return cls._of_snapshot(
-            snapshot, find_device(device), {"max_memory": max_memory, "surface": surface}
+            snapshot,
+            find_device(device),
+            {"max_memory": max_memory, "surface": surface, "moving": moving},
         )
 
     @classmethod
@@ -174,12 +182,19 @@ class Map(Surface):
         colour: Array | None = None,
         colour_intrinsics: Camera | None = None,
         colour_pose: ArrayLike | None = None,
+        time: float = 0,
+        known_moving: Array | None = None,
+        find_moving: bool = False,
         **rays: Unpack[Rays],
-    ) -> None:
+    ) -> Any:
         """`depth_scale` is metres a unit: by default 0.001 for uint16, and 1 for float32.
 
         `colour`, for a map with a surface, is a uint8 image with red first. By default it was taken
         with the depth's own lens and pose.
+
+        The rest is for `Map(moving=True)`. A frame with no `time` comes 1/30 s after the last.
+        Pixels count as moving where the mask `known_moving` is set. With `find_moving`, the result
+        is a uint8 mask of those that do.
         """
         depth, placed = as_depth(depth), pose_bytes(pose)
         with Call(self._device, depth) as call:
@@ -188,14 +203,21 @@ class Map(Surface):
             lens, image = camera_on(self._device, camera, depth_scale), call.image(view)
             watcher = self._watchers.of(camera, view.dtype, depth_scale, rays.get("max_range"))
             tint = self._colour_image(call, colour, colour_intrinsics, colour_pose)
+            known, mask, found = 0, None, 0
+            if known_moving is not None:
+                known = call.image(call.view("known_moving", as_mask(known_moving)))
+            if find_moving:
+                mask, found = call.new_image("the mask", view.shape[:2], "uint8")
+            parts = lens, image, *tint, 0, time, known, found
 
             def add(stream: _core.Handle) -> None:
-                _core.map_add_frame(stream, self._settled(), placed, rays, lens, image, *tint, 0)
+                _core.map_add_frame(stream, self._settled(), placed, rays, *parts)
                 if watcher:
                     _core.watcher_watch(stream, watcher, lens, image, placed, view.on_host)
 
             call.run(self._steps(view.shape[:2], rays.get("max_range")), add)
         pass_on_warnings()
+        return mask
 
     def add_points(
         self,
@@ -205,12 +227,16 @@ class Map(Surface):
         colour: Array | ArrayLike | None = None,
         colour_intrinsics: Camera | None = None,
         colour_pose: ArrayLike | None = None,
+        time: float = 0,
+        known_moving: Array | None = None,
+        find_moving: bool = False,
         **rays: Unpack[Rays],
-    ) -> None:
+    ) -> Any:
         """A scan whose last axis starts with x, y, z in the sensor's frame.
 
         `colour`, for a map with a surface, is uint8 red, green and blue for each point; or with a
         `colour_intrinsics`, an image. A sweep that needs correcting for motion goes through a Rig.
+        The rest is as for add_depth, but a scan with no `time` comes 1/10 s after the last.
         """
         placed, on_host = pose_bytes(pose), place_of(points) == "cpu"
         with Call(self._device, points) as call:
@@ -220,14 +246,23 @@ class Map(Surface):
             if colour is not None and colour_intrinsics is None:
                 tints, colour = call.rows("colour", as_bytes(colour), "uint8", None)[1], None
             tint = self._colour_image(call, colour, colour_intrinsics, colour_pose)
+            known, mask, found = 0, None, 0
+            if known_moving is not None:
+                known = call.rows("known_moving", as_mask(known_moving)[..., None], "uint8", (1,))[
+                    1
+                ]
+            if find_moving:
+                mask, found = call.new_rows("the mask", shape, "uint8")
+            parts = None, scan, *tint, tints, time, known, found
 
             def add(stream: _core.Handle) -> None:
-                _core.map_add_frame(stream, self._settled(), placed, rays, None, scan, *tint, tints)
+                _core.map_add_frame(stream, self._settled(), placed, rays, *parts)
                 if watcher:
                     _core.watcher_watch(stream, watcher, None, scan, placed, on_host)
 
             call.run(self._steps(shape, rays.get("max_range")), add)
         pass_on_warnings()
+        return mask
 
     def _colour_image(
         self, call: Call, colour: Any, camera: Camera | None, pose: ArrayLike | None
@@ -249,8 +284,10 @@ class Map(Surface):
         """
         player = Player(recording, self._options, self._is_settled, options)
         wanted = player.map_options()
+        if self._options.get("moving") is False:
+            wanted["moving"] = False
         handle = self._settled(wanted)
-        for name, own in ("voxel", self._voxel), ("surface", self.surface):
+        for name, own in ("voxel", self._voxel), ("surface", self.surface), ("moving", self.moving):
             if wanted.get(name, own) != own:
                 warn(f"this recording asks for {name}={wanted[name]}, but the map has {name}={own}")
         try:
@@ -262,7 +299,7 @@ class Map(Surface):
         return MapStats(*_core.map_measure(self._device.stream, self._handle))
 
     def occupied(self) -> NDArray[np.int32]:
-        """Sorted rows of x, y, z. A voxel's centre is (index + 0.5) * map.voxel."""
+        """The still map's: sorted rows of x, y, z. A centre is (index + 0.5) * map.voxel."""
         rows = _core.map_occupied(self._device.stream, self._handle)
         self._watchers.finish()
         return np.frombuffer(rows, np.int32).reshape(-1, 3)

@@ -17,6 +17,9 @@ from ._stereo import Matching
 
 class MapOptions(TypedDict, total=False):
     surface: bool  # also keeps the surface and its colour, for meshes
+    moving: bool | None  # what is seen is an obstacle at once; by default only in a live recording
+    hold: float | None  # that a moving thing stays an obstacle out of view; default 1
+    settle: float | None  # after which one that has stopped joins the still map; default 2
     max_memory: int | None  # bytes
     hit: float | None  # the probabilities of OctoMap's rule; by default 0.7, 0.4, 0.1192 and 0.971
     miss: float | None
@@ -130,6 +133,7 @@ class PlayOptions(RecordingOptions, Rays, Filters, Forgetting, OwnStages, total=
     disparities: int | None  # for stereo pairs that no rig.yaml describes
     matching: Matching | None  # their further options
     duration: float | None  # stops a live rig after this long
+    no_moving: bool | None  # a live rig then does not give an empty map the moving layer
     progress: Callable[[int, int], object] | None  # hears the frames done, and their total or 0
 
 

@@ -29,6 +29,8 @@ class Player:
         path = recording.path if isinstance(recording, Recording) else recording
         own = recording.options if isinstance(recording, Recording) else {}
         options: dict[str, Any] = {**own, **given, "has_voxel": has_voxel}
+        if map_options.get("moving") is False:
+            options["no_moving"] = True
         if options.get("readings_only"):
             raise ArgumentError("a map needs lenses and poses, so leave out `readings_only`")
         self.paths: _core.Paths = ()

@@ -34,6 +34,10 @@ class World(TypedDict, total=False):
     speed: float  # along the street; default 10 m/s
     beams: int  # of the lidar; default 32
     columns: int  # default 1024
+    people: int  # who walk to and fro in the room, or along each 100 m of street; up to 8
+    walking_speed: float  # default 1.4 m/s
+    traffic: bool  # cars drive both ways along the street
+    parked: bool  # the sensors stay where they start
 
 
 class DepthNoise(TypedDict, total=False):
@@ -124,7 +128,15 @@ class Simulator:
         options = {**noise, "depth_scale": depth_scale}
         with Call(self._device, like) as call:
             result, depth = call.new_image("the depth", self._shape, np.dtype(dtype).name)
-            _core.sim_depth(call.stream, self._handle, camera, time, depth, options)
+            _core.sim_depth(call.stream, self._handle, camera, time, depth, options, 0)
+        return result
+
+    def moving_pixels(self, time: float, camera: int = 0, **noise: Unpack[DepthNoise]) -> Any:
+        """Beside `depth`: 255 for the readings of things that move, and otherwise 0."""
+        with Call(self._device, None) as call:
+            depth = call.new_image("the depth", self._shape, "float32")[1]
+            result, mask = call.new_image("the mask", self._shape, "uint8")
+            _core.sim_depth(call.stream, self._handle, camera, time, depth, {**noise}, mask)
         return result
 
     def stereo(
@@ -165,8 +177,16 @@ class Simulator:
         with Call(self._device, like) as call:
             points = call.new_rows("the points", (self._points,), "float32", (3,))
             times = call.new_rows("the times", (self._points,), "float32")
-            _core.sim_scan(call.stream, self._handle, time, points[1], times[1], options)
+            _core.sim_scan(call.stream, self._handle, time, points[1], times[1], options, 0)
         return Sweep(points[0], times[0])
+
+    def moving_points(self, time: float, **options: Unpack[SweepOptions]) -> Any:
+        """Beside `scan`: 255 for the returns of things that move, and otherwise 0."""
+        with Call(self._device, None) as call:
+            points = call.new_rows("the points", (self._points,), "float32", (3,))[1]
+            result, mask = call.new_rows("the mask", (self._points,), "uint8")
+            _core.sim_scan(call.stream, self._handle, time, points, 0, options, mask)
+        return result
 
     def distance(self, points: Array | ArrayLike, time: float = 0) -> NDArray[np.float64]:
         """From each point to the nearest surface; negative inside a solid."""

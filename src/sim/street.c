@@ -17,7 +17,7 @@ enum {
     MOST_PIECES = 11, /* on a plot */
     FOOTPATH = 735,
     LANE = 255,
-    CAR_PIECES = 4,
+    CAR_PIECES = 6,
     CAR_GAP = 6000,     /* in each lane */
     PEOPLE_GAP = 10000, /* after which they repeat */
 };
@@ -121,10 +121,9 @@ static double first_from(double x, double gap, double low)
 static void add_traffic(double time, double low, double high, vxr_scene *scene)
 {
     static const vxr_piece car[CAR_PIECES] = {
-        BOX(-215, 215, -85, 85, 28, 92, 120),
-        BOX(-130, 110, -75, 75, 92, 150, 120),
-        BOX(-165, -105, -80, 80, 0, 28, 60),
-        BOX(105, 165, -80, 80, 0, 28, 60),
+        BOX(-215, 215, -85, 85, 28, 92, 120), BOX(-130, 110, -75, 75, 92, 150, 120),
+        BOX(-165, -105, -80, -58, 0, 28, 60), BOX(105, 165, -80, -58, 0, 28, 60),
+        BOX(-165, -105, 58, 80, 0, 28, 60),   BOX(105, 165, 58, 80, 0, 28, 60),
     };
     const double gap = CAR_GAP / 100.0;
     for (int lane = 0; lane < 2; lane++) {

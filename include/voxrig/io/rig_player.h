@@ -45,6 +45,8 @@ typedef struct vxr_rig_player_options {
     /* For lidars alone, given no voxel and no max_range, both are chosen by the first scans. */
     bool has_voxel;     /* the map exists already, so only the ranges are chosen */
     vxr_listener notes; /* hears of such choices, while the player opens */
+
+    bool no_moving; /* a live rig's map has the moving layer, unless this or a rig.yaml says not */
 } vxr_rig_player_options;
 
 /* Opens a recording, or a rig.yaml and its sources, without waiting for a pipe. Blocks. */

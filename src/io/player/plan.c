@@ -1,8 +1,10 @@
 #include "plan.h"
 
 #include <string.h>
+
 #include <sys/stat.h>
 #include <unistd.h>
+#include <voxrig/map_moving.h>
 
 #include "io/formats/poses/poses.h"
 
@@ -310,6 +312,9 @@ static vxr_status read_map(const vxr_yaml *node, const vxr_field *field)
         {.group = RAY_FIELDS(&plan->rays)},
         {"max_memory", vxr_field_bytes, &plan->map.max_memory},
         {"surface", vxr_field_flag, &plan->map.surface},
+        {"moving", vxr_field_flag, &plan->map.moving},
+        {"hold", vxr_field_positive, &plan->map.hold, 0.01, VXR_MAX_MOVING_SECONDS},
+        {"settle", vxr_field_positive, &plan->map.settle, 0.01, VXR_MAX_MOVING_SECONDS},
         {"window", vxr_field_positive, &plan->rig.window},
         {"half_life", vxr_field_positive, &plan->rig.half_life},
         {"hit", vxr_field_positive, &plan->map.hit, 0.5, 0.999},
@@ -318,6 +323,7 @@ static vxr_status read_map(const vxr_yaml *node, const vxr_field *field)
         {"highest", vxr_field_positive, &plan->map.highest, 0.5, 0.999},
         {0},
     };
+    plan->has_chosen_moving = vxr_yaml_get(node, "moving");
     return vxr_fields_read(node, fields);
 }
 

@@ -82,6 +82,7 @@ typedef struct vxr_rig_plan {
     vxr_option_namer *namer; /* the caller's, for what overrides the file */
 
     vxr_map_options map;
+    bool has_chosen_moving; /* either way */
     vxr_ray_options rays;
     vxr_rig_options rig;
     vxr_recording_options recording; /* what every camera starts with */

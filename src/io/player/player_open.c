@@ -30,6 +30,9 @@ static vxr_status override_map(vxr_map_options *map, const vxr_map_options *give
     VXR_OVERRIDE(map->lowest, over.lowest);
     VXR_OVERRIDE(map->highest, over.highest);
     VXR_OVERRIDE(map->surface, over.surface);
+    VXR_OVERRIDE(map->moving, over.moving);
+    VXR_OVERRIDE(map->hold, over.hold);
+    VXR_OVERRIDE(map->settle, over.settle);
     return VXR_OK;
 }
 
@@ -203,6 +206,12 @@ static vxr_status set_up(vxr_rig_player *player, const vxr_rig_player_options *o
                                          .sensors = player->sensors,
                                          .is_lidar = player->is_lidar};
     VXR_TRY(override_map(&plan->map, options->map));
+    plan->map.moving |= recording->is_live && !plan->has_chosen_moving;
+    plan->map.moving &= !options->no_moving;
+    if (!plan->map.moving && (plan->map.hold != 0 || plan->map.settle != 0))
+        vxr_warn(rig->listener, "%s and %s have no effect without %s",
+                 VXR_OPTION(plan->namer, "hold"), VXR_OPTION(plan->namer, "settle"),
+                 VXR_OPTION_SET(plan->namer, "moving", "true"));
     if (leaves_lidars_to_us(player))
         choose_for_lidars(player, options);
     return VXR_OK;

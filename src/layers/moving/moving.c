@@ -196,7 +196,7 @@ static vxr_moving_frame plan_of(const vxr_layer *layer, const vxr_map_frame *fra
         .given = frame->readings,
         .lens = frame->lens,
         .voxels_per_unit = (float)((image->depth.data ? image->scale : 1) / voxel),
-        .range = (float)(frame->options.max_range / voxel),
+        .range = (float)(frame->options.free_range / voxel),
         .margin = (float)fmin(frame->options.margin / voxel, VXR_MAX_RAY_VOXELS),
         .masks = frame->masks,
         .moving = {.now = ticks_of(self->next_clock.seconds), .hold = self->hold},

@@ -8,8 +8,8 @@
 
 typedef enum vxr_standing {
     VXR_AGREED, /* with two of the eight pixels around it, as along a wire */
-    VXR_WILD,   /* it is not, though three or more have readings */
-    VXR_LONE,   /* too few have, as in a sparse image: its voxel's neighbours decide */
+    VXR_WILD,   /* with none, though three or more have readings */
+    VXR_LONE,   /* neither, as at an edge or in a sparse image: the voxels around decide */
 } vxr_standing;
 
 /* Depths that differ by no more agree: a voxel, or two pixels' width. */
@@ -48,7 +48,7 @@ VXR_INLINE vxr_standing vxr_standing_among(const float ring[8], float depth, flo
         tolerance = VXR_MAX(tolerance, 4 * roughness);
     for (int i = 0; i < 8; i++)
         agreeing += vxr_agrees(depth, ring[i], tolerance);
-    return agreeing >= 2 ? VXR_AGREED : readings - agreeing >= 3 ? VXR_WILD : VXR_LONE;
+    return agreeing >= 2 ? VXR_AGREED : !agreeing && readings >= 3 ? VXR_WILD : VXR_LONE;
 }
 
 VXR_INLINE float vxr_depth_or_none(const vxr_pixels *depth, int x, int y)

@@ -8,6 +8,7 @@
 
 enum {
     VXR_MOST_REACH = 6,
+    VXR_DENSE = 8, /* points in a bearing: about one each quarter of a degree */
     VXR_SHEET = 7, /* finds around one; a flat face has nine */
     VXR_NEWCOMER_TICKS = VXR_TICKS_A_SECOND / 2,
 };
@@ -36,15 +37,15 @@ VXR_INLINE uint32_t vxr_team_sum(uint32_t value)
     return value;
 }
 
-/* A real thing gives a few readings in and around its voxel, unless the sensor is too sparse there
- * for that. The denser it is, the more speckle falls together, and the more are needed. */
-VXR_INLINE uint32_t vxr_readings_needed(const vxr_moving_frame *frame, const vxr_find *find)
+/* A scan's points in a steradian around a find, or 0 if it is as sparse there as most lidars are,
+ * whose lone returns are real. */
+VXR_INLINE float vxr_density_at(const vxr_moving_frame *frame, const vxr_find *find)
 {
     const uint32_t last = (uint32_t)find->last;
-    if (frame->sifted.data || !last)
-        return 3;
+    if (!last)
+        return 0;
     const vxr_triple point = vxr_point_in_voxels(frame, last - 1);
-    const float squared = vxr_dot(point, point), range = sqrtf(squared);
+    const float range = sqrtf(vxr_dot(point, point));
     /* The fullest of the bearings around, since its own may lie at the edge of the view. */
     uint32_t fullest = 1;
     for (int i = 0; i < 7; i++) {
@@ -55,19 +56,29 @@ VXR_INLINE uint32_t vxr_readings_needed(const vxr_moving_frame *frame, const vxr
             vxr_bearing_of(frame, vxr_moved(point, way, range * VXR_BEARING_ANGLE))->count;
         fullest = count > frame->stamp ? VXR_MAX(fullest, (uint32_t)count) : fullest;
     }
-    /* Bearings shrink towards the cube's corners. */
-    const float in_bearing = (float)fullest - 1, slant = vxr_largest_of(point) / range;
-    const float on_face = in_bearing / ((squared + 1) * (VXR_BEARING_ANGLE * VXR_BEARING_ANGLE) *
-                                        (slant * slant * slant));
-    const float needed = fminf(on_face, 4) + on_face / 16;
-    return (uint32_t)fminf(needed, fminf(in_bearing, 64));
+    const float slant =
+        vxr_largest_of(point) / range; /* bearings shrink towards the cube's corners */
+    const float in_bearing = ((float)fullest - 1) / (slant * slant * slant);
+    return in_bearing < VXR_DENSE ? 0 : in_bearing / (VXR_BEARING_ANGLE * VXR_BEARING_ANGLE);
+}
+
+/* A real thing gives a few readings in and around its voxel. The more that a face of the voxel
+ * would give, the more speckle falls together there, and the more are needed. */
+VXR_INLINE uint32_t vxr_readings_needed(const vxr_moving_frame *frame, const vxr_find *find,
+                                        vxr_end voxel)
+{
+    const vxr_triple centre = vxr_centre_of(frame, voxel);
+    const float density = frame->sifted.data ? frame->lens.focal_length * frame->lens.focal_length
+                                             : vxr_density_at(frame, find);
+    const float on_face = density / (vxr_dot(centre, centre) + 1);
+    return (uint32_t)fminf(fminf(frame->sifted.data ? 4 : on_face, 4) + on_face / 16, 64);
 }
 
 VXR_INLINE bool vxr_is_speckle(const vxr_moving_frame *frame, const vxr_find *find, vxr_end voxel)
 {
     if (find->tally & VXR_TALLY_AGREED)
         return false;
-    const uint32_t needed = vxr_readings_needed(frame, find);
+    const uint32_t needed = vxr_readings_needed(frame, find, voxel);
     if ((uint32_t)find->tally >= needed)
         return false;
     uint32_t readings = 0;

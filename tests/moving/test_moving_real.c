@@ -1,0 +1,96 @@
+/* A real drive, on which a car comes the other way. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "stage.h"
+#include "support/test.h"
+
+typedef struct drive_score {
+    double obstacles; /* the least share, in a scan, of the returns in the car's lane */
+    vxr_moving_group largest;
+} drive_score;
+
+/* Between 0.3 and 1.7 m above the road. In the sensor's frame. */
+static bool is_in_the_lane(const float *point)
+{
+    return point[1] > 1.2F && point[1] < 3.8F && point[2] > -1.4F && point[2] < 0;
+}
+
+static double add_scan(vxr_map *map, double voxel, int number, const vxr_pose *pose)
+{
+    size_t bytes, count = 0, obstacles = 0;
+    const float *points = (const float *)test_read_file(
+        test_data_path(test_format("oncoming_car/velodyne/%06d.bin", number)), &bytes);
+    vxr_buffer scan = {0};
+    assert_ok(vxr_buffer_create(&scan, test_device(), float[4], bytes / 16, NULL));
+    assert_ok(vxr_buffer_upload(test_stream(), points, bytes, scan));
+    assert_ok(vxr_map_add_points(test_stream(), map, scan, pose,
+                                 VXR_OPTIONS(vxr_ray_options, .max_range = 50)));
+    assert_ok(vxr_buffer_release(&scan));
+
+    double(*lane)[3] = stage_allocate(bytes / 16, sizeof *lane);
+    for (const float *at = points; at < points + bytes / 4; at += 4) {
+        bool is_on_a_face = false; /* of a voxel, where rounding picks the side */
+        for (int axis = 0; axis < 3; axis++) {
+            const double *row = pose->matrix[axis];
+            lane[count][axis] = row[0] * at[0] + row[1] * at[1] + row[2] * at[2] + row[3];
+            is_on_a_face |= fabs(remainder(lane[count][axis], voxel)) < 2e-5;
+        }
+        count += is_in_the_lane(at) && !is_on_a_face;
+    }
+    int16_t *log_odds = stage_ask(test_device(), map, lane, count);
+    for (size_t i = 0; i < count; i++)
+        obstacles += log_odds[i] >= 0;
+    free(log_odds);
+    free(lane);
+    assert_true(count > 20);
+    return (double)obstacles / (double)count;
+}
+
+static drive_score drive(double voxel, bool moving)
+{
+    drive_score score = {1};
+    vxr_map *map = NULL;
+    assert_ok(vxr_map_create(&map, test_device(),
+                             VXR_OPTIONS(vxr_map_options, .voxel = voxel, .moving = moving)));
+    char *text = (char *)test_read_file(test_data_path("oncoming_car/poses.txt"), NULL);
+    for (int number = 0; number < 13; number++) {
+        vxr_pose pose;
+        for (int i = 0; i < 12; i++)
+            pose.matrix[i / 4][i % 4] = strtod(text, &text);
+        score.obstacles = fmin(score.obstacles, add_scan(map, voxel, number, &pose));
+    }
+    if (moving) {
+        vxr_moving_groups *list = NULL;
+        assert_ok(vxr_map_moving_groups(test_stream(), map, &list));
+        assert_true(list->count > 0);
+        score.largest = list->groups[0];
+        print_message("%zu groups; the largest has %d voxels and moves at %.1f %.1f m/s\n",
+                      list->count, (int)score.largest.voxels, score.largest.velocity[0],
+                      score.largest.velocity[1]);
+        vxr_moving_groups_destroy(&list);
+    }
+    print_message("%g m, %s: %.2f%% in the worst scan\n", voxel, moving ? "moving" : "plain",
+                  100 * score.obstacles);
+    vxr_map_destroy(&map);
+    return score;
+}
+
+static void the_oncoming_car_is_an_obstacle_in_every_scan(void **state)
+{
+    (void)state;
+    assert_true(drive(0.2, false).obstacles < 0.5);
+    for (int tenths = 1; tenths <= 2; tenths++) {
+        const drive_score score = drive(tenths / 10.0, true);
+        assert_true(score.obstacles == 1);
+        assert_true(score.largest.velocity[0] < -3 && fabs(score.largest.velocity[1]) < 1.5);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_oncoming_car_is_an_obstacle_in_every_scan),
+    };
+    return test_has_data() ? test_main(tests) : TEST_SKIPPED;
+}
