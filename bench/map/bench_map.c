@@ -174,6 +174,19 @@ static double race_octomap(clip *frames, const setting *how)
 static bool fine;
 static double on_one_thread[SETTINGS];
 
+static const double replay_voxel = 0.02;
+static double replay_on_one_thread;
+
+/* Ten laps into a new map, in batches. */
+static double time_replay(clip *frames)
+{
+    clip_new_map(frames, replay_voxel);
+    const double start = bench_now();
+    for (int lap = 0; lap < 10; lap++)
+        add_all_by_eights(frames, lap);
+    return (bench_now() - start) / (10 * frames->count);
+}
+
 static void run_on_one_thread(clip *frames, const setting *how)
 {
     double *own = &on_one_thread[how - settings];
@@ -183,6 +196,8 @@ static void run_on_one_thread(clip *frames, const setting *how)
         *own = time_fresh_maps(frames, how->voxel, add_all);
         bench_row(label(how, "from empty"), *own, NULL, 0, 0);
     }
+    if (how->voxel == replay_voxel)
+        replay_on_one_thread = time_replay(frames);
     if (how->voxel == 0.01)
         printf("    %.1f times the cost of 2 cm; the target is at most 10\n", own[0] / own[-1]);
     print_memory(frames);
@@ -190,6 +205,7 @@ static void run_on_one_thread(clip *frames, const setting *how)
         compare_checked("cpu", 1, time_queued(frames, add_all));
 }
 
+/* A new map's first frames also pay for each thread's memory, which a long replay does not feel. */
 static void run_on_all_threads(clip *frames, const setting *how)
 {
     const double alone = on_one_thread[how - settings];
@@ -197,6 +213,9 @@ static void run_on_all_threads(clip *frames, const setting *how)
               alone, 0);
     bench_row("  in batches", time_fresh_maps(frames, how->voxel, add_all_by_eights), "one thread",
               alone, 0);
+    if (how->voxel == replay_voxel)
+        bench_row("  a replay of 400 frames", time_replay(frames), "one thread",
+                  replay_on_one_thread, 6);
 }
 
 static void run_each_setting(vxr_device *device, void (*run)(clip *frames, const setting *how))

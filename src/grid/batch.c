@@ -31,7 +31,7 @@ static vxr_status mark(vxr_job *job, vxr_grid *grid, vxr_frame_batch *batch)
     for (const vxr_layer *layer = grid->layers; layer < end; layer++)
         if (layer->kind->wish)
             layer->kind->wish(job, layer, batch);
-    return VXR_ON_GPU(job) ? VXR_OK : vxr_host_gather(grid, &batch->marks);
+    return VXR_ON_GPU(job) ? VXR_OK : vxr_host_gather(job, grid, &batch->marks);
 }
 
 static void update(const vxr_job *job, const vxr_grid *grid, const vxr_frame_batch *batch)

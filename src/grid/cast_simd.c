@@ -244,9 +244,11 @@ static bool pack_patch(uint8_t *restrict misses, uint64_t *restrict hits,
 
 static void pack(vxr_sheet *sheet, vxr_packed_marks *packed)
 {
-    if (!sheet->state && (vxr_reserve(&packed->keys, &packed->key_capacity, sheet->count,
+    /* Parts vary, and a growing array stops every thread while its pages move. */
+    const size_t room = sheet->count <= packed->mark_capacity ? sheet->count : 2 * sheet->count;
+    if (!sheet->state && (vxr_reserve(&packed->keys, &packed->key_capacity, room,
                                       sizeof *packed->keys, "a frame's marks") ||
-                          vxr_reserve(&packed->marks, &packed->mark_capacity, sheet->count,
+                          vxr_reserve(&packed->marks, &packed->mark_capacity, room,
                                       sizeof *packed->marks, "a frame's marks")))
         sheet->state = VXR_SHEET_NO_MEMORY;
     packed->count = 0;

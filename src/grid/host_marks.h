@@ -13,7 +13,7 @@ size_t vxr_host_marks_bytes(const vxr_host_marks *marks);
 
 /* In this order, with the layers' wishes before the gathering. */
 vxr_status vxr_host_mark(const vxr_job *job, vxr_grid *grid, vxr_frame_batch *batch);
-vxr_status vxr_host_gather(const vxr_grid *grid, const vxr_marks *marks);
+vxr_status vxr_host_gather(const vxr_job *job, const vxr_grid *grid, const vxr_marks *marks);
 void vxr_host_judge(const vxr_job *job, const vxr_host_marks *marks, const vxr_judging *judging);
 
 #endif
