@@ -165,7 +165,12 @@ vxr_status vxr_tables_mark(vxr_job *job, vxr_grid *grid, vxr_frame_batch *batch)
         if (VXR_ON_GPU(job) && batch->marks.tables[i].most_probes)
             most_rays += vxr_most_rays_cuda(&frame->readings);
     }
-    uint64_t *rays = most_rays ? vxr_job_scratch(job, most_rays, sizeof *rays) : NULL;
+    vxr_mark_chores chores = {.ledger = grid->tables.ledger,
+                              .reports = grid->reports,
+                              .finished_revision = batch->revision - 1,
+                              .stocks = vxr_stock_count(grid)};
+    if (most_rays)
+        chores.rays = vxr_job_scratch(job, most_rays, sizeof *chores.rays);
     VXR_TRY(job->status);
     if (slots > memory->slots) /* with some to spare, since tables vary with the pose */
         VXR_TRY(replace(job, memory,
@@ -173,13 +178,12 @@ vxr_status vxr_tables_mark(vxr_job *job, vxr_grid *grid, vxr_frame_batch *batch)
     if (memory->dirty)
         VXR_TRY(vxr_job_fill(job, memory->data, 0, bytes_for(memory->slots)));
 
-    const vxr_mark_chores chores = {key_set(memory, memory->turn), memory->stale_words,
-                                    grid->tables.ledger,           grid->reports,
-                                    batch->revision - 1,           vxr_stock_count(grid)};
+    chores.stale = key_set(memory, memory->turn);
+    chores.stale_words = memory->stale_words;
     memory->turn ^= 1;
     memory->stale_words = share_out(memory, &batch->marks, any_layer_wishes(grid));
     memory->dirty = true;
     if (VXR_ON_GPU(job))
-        vxr_mark_cuda(job, batch, &chores, rays);
+        vxr_mark_cuda(job, batch, &chores);
     return VXR_OK;
 }

@@ -31,12 +31,11 @@ typedef struct vxr_mark_chores {
     vxr_grid_reports *reports;
     uint32_t finished_revision;
     int stocks;
+    uint64_t *rays; /* to fill; room for the most rays of every frame whose table has probes */
 } vxr_mark_chores;
 
-/* `rays` has room for the most rays of every frame whose table has probes. */
 size_t vxr_most_rays_cuda(const vxr_readings *readings);
-void vxr_mark_cuda(const vxr_job *job, const vxr_frame_batch *batch, const vxr_mark_chores *chores,
-                   uint64_t *rays);
+void vxr_mark_cuda(const vxr_job *job, const vxr_frame_batch *batch, const vxr_mark_chores *chores);
 void vxr_judge_cuda(const vxr_job *job, const vxr_marks *marks, const vxr_judging *judging);
 
 /* The driver loads a kernel at its first launch, which would hold the first frame up. */

@@ -291,8 +291,7 @@ static __global__ void __launch_bounds__(THREADS)
 }
 
 template <int MOST>
-static void launch(const vxr_job *job, const vxr_frame_batch *batch, const vxr_mark_chores *chores,
-                   uint64_t *rays)
+static void launch(const vxr_job *job, const vxr_frame_batch *batch, const vxr_mark_chores *chores)
 {
     const int count = batch->marks.count;
     batch_work<MOST> all = {{}, batch->marks.tally, *chores};
@@ -301,7 +300,8 @@ static void launch(const vxr_job *job, const vxr_frame_batch *batch, const vxr_m
         const vxr_readings &readings = batch->frames[i].readings;
         const vxr_mark_table &table = batch->marks.tables[i];
         const size_t room = table.most_probes ? vxr_most_rays_cuda(&readings) : 0;
-        all.frames[i] = {readings, table, room ? rays + listed : NULL, (uint32_t)tiles_of(readings),
+        all.frames[i] = {readings, table, room ? chores->rays + listed : NULL,
+                         (uint32_t)tiles_of(readings),
                          (uint32_t)VXR_DIVIDE_UP(readings.image.depth.width, TILE_WIDTH)};
         tiles = VXR_MAX(tiles, tiles_of(readings));
         listed += room;
@@ -315,10 +315,9 @@ static void launch(const vxr_job *job, const vxr_frame_batch *batch, const vxr_m
                          CAST_WARPS * 32, all);
 }
 
-void vxr_mark_cuda(const vxr_job *job, const vxr_frame_batch *batch, const vxr_mark_chores *chores,
-                   uint64_t *rays)
+void vxr_mark_cuda(const vxr_job *job, const vxr_frame_batch *batch, const vxr_mark_chores *chores)
 {
-    (batch->marks.count > 1 ? launch<VXR_MAX_BATCH> : launch<1>)(job, batch, chores, rays);
+    (batch->marks.count > 1 ? launch<VXR_MAX_BATCH> : launch<1>)(job, batch, chores);
 }
 
 size_t vxr_most_rays_cuda(const vxr_readings *readings)

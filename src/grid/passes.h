@@ -80,9 +80,9 @@ typedef struct vxr_saving_work {
     vxr_layer_view view;
     vxr_numbered_block *blocks;
     uint32_t *saved;
-    int page_words;
     uint8_t *has_page;
     vxr_arrival *arrivals;
+    int page_words;
     uint32_t revision;
 } vxr_saving_work;
 

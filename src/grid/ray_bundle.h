@@ -162,11 +162,12 @@ static inline void free_voxels(uint8_t *misses, const route *blocks, ray_walk wa
     const ints zero = {0};
     for (int lap = 0, left = largest_lane(count) - 1; left > 0; lap++, count -= VXR_BLOCK_SIDE) {
         ints next[3] = {{0}};
-        for (int passed = VXR_MAX(lap - 2, 0); passed <= lap + 2; passed++)
+        for (int passed = VXR_MAX(lap - 2, 0); passed <= lap + 2; passed++) {
 #pragma GCC unroll 3
             for (int i = 0; i < 3; i++)
                 next[i] =
                     choose(equal(faces, zero + passed), blocks->patches[passed + 1 + i], next[i]);
+        }
 #pragma GCC unroll 8
         for (int i = 0; i < VXR_BLOCK_SIDE; i++) {
             if (left-- == 0)
