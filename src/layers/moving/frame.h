@@ -202,8 +202,9 @@ VXR_INLINE vxr_find_kind vxr_verdict_on(const vxr_find *find)
 {
     if (find->kind != VXR_FIND_BY_VOTE && find->kind != VXR_FIND_BY_ANY_VOTE)
         return find->kind;
-    return find->votes >= (find->kind == VXR_FIND_BY_VOTE ? VXR_LEAST_VOTES : 1u) ? VXR_FIND_MOVING
-                                                                                  : VXR_FIND_STILL;
+    return find->votes >= (find->kind == VXR_FIND_BY_VOTE ? (uint32_t)VXR_LEAST_VOTES : 1)
+               ? VXR_FIND_MOVING
+               : VXR_FIND_STILL;
 }
 
 /* Geometry */
