@@ -8,6 +8,7 @@
 #include <voxrig/depth_filter.h>
 #include <voxrig/device.h>
 #include <voxrig/difference.h>
+#include <voxrig/field.h>
 #include <voxrig/frame_check.h>
 #include <voxrig/image.h>
 #include <voxrig/image_array.h>

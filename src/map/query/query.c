@@ -1,28 +1,7 @@
 /* The checks and set-up of each query; query_items.h and distance_items.h have the arithmetic. */
 #include "map/map.h"
+#include "map/query/arguments.h"
 #include "map/query/passes.h"
-
-/* Claims a buffer of `count` elements of this size, or of any count if that is SIZE_MAX. */
-static vxr_span claim_array(vxr_job *job, const char *role, vxr_buffer buffer, vxr_access access,
-                            const char *type, size_t size, size_t count)
-{
-    const vxr_span span = vxr_job_buffer(job, role, buffer, access);
-    const size_t alignment = VXR_MIN(size & (0 - size), sizeof(double));
-    if (job->status)
-        return span;
-    if (span.element_size != size || (uintptr_t)span.data % alignment)
-        job->status = vxr_fail(VXR_ERROR_ARGUMENT,
-                               "%s has elements of %zu bytes, but must be an aligned buffer of %s, "
-                               "which has %zu",
-                               role, span.element_size, type, size);
-    else if (count != SIZE_MAX && span.count != count)
-        job->status = vxr_fail(VXR_ERROR_BOUNDS, "%s has %zu elements, but must have %zu", role,
-                               span.count, count);
-    return span;
-}
-
-#define CLAIM_ARRAY(job, buffer, access, type, count)                                              \
-    claim_array(job, #buffer, buffer, access, #type, sizeof(type), count)
 
 static vxr_questions questions_on(const vxr_job *job, const vxr_map *map, vxr_span questions,
                                   vxr_span answers)
@@ -37,9 +16,9 @@ vxr_status vxr_map_query_points(vxr_stream *stream, vxr_map *map, vxr_buffer poi
 {
     vxr_job job;
     vxr_map_begin(&job, __func__, stream, map, VXR_READ);
-    const vxr_span asked = CLAIM_ARRAY(&job, points, VXR_READ, double[3], SIZE_MAX);
+    const vxr_span asked = VXR_CLAIM_ARRAY(&job, points, VXR_READ, double[3], SIZE_MAX);
     const vxr_questions work = questions_on(
-        &job, map, asked, CLAIM_ARRAY(&job, log_odds, VXR_WRITE, int16_t, asked.count));
+        &job, map, asked, VXR_CLAIM_ARRAY(&job, log_odds, VXR_WRITE, int16_t, asked.count));
     vxr_answer_point_each(&job, &work, asked.count);
     return vxr_map_end(&job, map, VXR_OK);
 }
@@ -49,9 +28,9 @@ vxr_status vxr_map_query_boxes(vxr_stream *stream, vxr_map *map, vxr_buffer boxe
 {
     vxr_job job;
     vxr_map_begin(&job, __func__, stream, map, VXR_READ);
-    const vxr_span asked = CLAIM_ARRAY(&job, boxes, VXR_READ, vxr_box, SIZE_MAX);
+    const vxr_span asked = VXR_CLAIM_ARRAY(&job, boxes, VXR_READ, vxr_box, SIZE_MAX);
     const vxr_questions work = questions_on(
-        &job, map, asked, CLAIM_ARRAY(&job, counts, VXR_WRITE, vxr_box_counts, asked.count));
+        &job, map, asked, VXR_CLAIM_ARRAY(&job, counts, VXR_WRITE, vxr_box_counts, asked.count));
     vxr_job_fill(&job, work.answers, 0, asked.count * sizeof(vxr_box_counts));
     vxr_answer_box_each(&job, &work, asked.count * VXR_BOX_PARTS);
     return vxr_map_end(&job, map, VXR_OK);
@@ -64,9 +43,9 @@ vxr_status vxr_map_query_rays(vxr_stream *stream, vxr_map *map, vxr_buffer probe
     VXR_TRY(vxr_blame(__func__, VXR_READ_OPTIONS(&chosen, options)));
     vxr_job job;
     vxr_map_begin(&job, __func__, stream, map, VXR_READ);
-    const vxr_span asked = CLAIM_ARRAY(&job, probes, VXR_READ, vxr_probe, SIZE_MAX);
+    const vxr_span asked = VXR_CLAIM_ARRAY(&job, probes, VXR_READ, vxr_probe, SIZE_MAX);
     vxr_questions work = questions_on(
-        &job, map, asked, CLAIM_ARRAY(&job, hits, VXR_WRITE, vxr_probe_hit, asked.count));
+        &job, map, asked, VXR_CLAIM_ARRAY(&job, hits, VXR_WRITE, vxr_probe_hit, asked.count));
     work.stop_at_unknown = chosen.stop_at_unknown;
     vxr_answer_ray_each(&job, &work, asked.count);
     return vxr_map_end(&job, map, VXR_OK);
@@ -149,25 +128,6 @@ vxr_status vxr_map_costmap(vxr_stream *stream, vxr_map *map, vxr_image cells,
                        job.status ? job.status : draw_costmap(&job, map, &pixels, options));
 }
 
-static vxr_status count_region(const vxr_region *region, size_t *count)
-{
-    const int32_t first[3] = {region->first.x, region->first.y, region->first.z};
-    *count = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        if (region->size[axis] < 1 || region->size[axis] > VXR_MAX_REGION_SIDE ||
-            first[axis] < -VXR_MAX_VOXEL_INDEX || first[axis] > VXR_MAX_VOXEL_INDEX)
-            return vxr_fail(VXR_ERROR_ARGUMENT,
-                            "along %c the region has %d voxels from %d; a side is from 1 to %d, "
-                            "within the map's reach",
-                            'x' + axis, region->size[axis], first[axis], VXR_MAX_REGION_SIDE);
-        *count *= (size_t)region->size[axis];
-    }
-    if (*count > INT32_MAX)
-        return vxr_fail(VXR_ERROR_LIMIT, "the region has %zu voxels, and may have at most %d",
-                        *count, INT32_MAX);
-    return VXR_OK;
-}
-
 typedef struct row_spreading {
     const vxr_distance_work *work;
     vxr_spread_row_fn *row;
@@ -189,7 +149,7 @@ static vxr_status measure_distances(vxr_job *job, const vxr_map *map, const vxr_
     vxr_distance_options options;
     size_t count;
     VXR_TRY(VXR_READ_OPTIONS(&options, given));
-    VXR_TRY(count_region(region, &count));
+    VXR_TRY(vxr_count_region(region, &count));
     if (!(options.max_distance >= 0))
         return vxr_fail(VXR_ERROR_ARGUMENT, "max_distance is %g, but must be above 0",
                         options.max_distance);
@@ -201,10 +161,10 @@ static vxr_status measure_distances(vxr_job *job, const vxr_map *map, const vxr_
         .far = (int32_t)fmin(pow(limit / map->grid.voxel, 2) + 2, VXR_NO_OBSTACLE),
         .voxel = (float)map->grid.voxel,
         .max_distance = (float)limit,
-        .distances = CLAIM_ARRAY(job, distances, VXR_WRITE, float, count).data,
+        .distances = VXR_CLAIM_ARRAY(job, distances, VXR_WRITE, float, count).data,
     };
     if (gradients.id)
-        work.gradients = CLAIM_ARRAY(job, gradients, VXR_WRITE, float[3], count).data;
+        work.gradients = VXR_CLAIM_ARRAY(job, gradients, VXR_WRITE, float[3], count).data;
     int32_t *squares = vxr_job_scratch(job, 2 * count, sizeof *squares);
     VXR_TRY(job->status);
 

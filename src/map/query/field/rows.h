@@ -1,0 +1,165 @@
+/* The field's first steps: which voxels are obstacles, and how far the nearest surface is along x.
+ *
+ * A surface is a face between an obstacle and a voxel that is none. Centres lie an odd number of
+ * half voxels from faces, so in half voxels every squared distance is a whole number. */
+#ifndef VXR_MAP_QUERY_FIELD_ROWS_H
+#define VXR_MAP_QUERY_FIELD_ROWS_H
+
+#include "map/query/obstacles.h"
+
+enum {
+    VXR_WORD_VOXELS = 32,
+    VXR_WORD_BLOCKS = VXR_WORD_VOXELS / VXR_BLOCK_SIDE,
+    VXR_BLOCK_ROWS = VXR_BLOCK_SIDE * VXR_BLOCK_SIDE,
+};
+
+/* Voxels in a row along x: all that is needed to tell each one's distance along it. */
+typedef struct __attribute__((aligned(8))) vxr_row_word {
+    uint32_t obstacles;     /* a bit each */
+    uint16_t before, after; /* how many more are like the first, and the last; at most the reach */
+} vxr_row_word;
+
+/* The surroundings are the region with a margin of the reach, in whole blocks. */
+typedef struct vxr_field_rows {
+    vxr_obstacles map;
+    bool unknown_is_occupied;
+    int reach;
+
+    vxr_place first; /* the surroundings' first block */
+    int blocks[3];
+    uint64_t *slices; /* a bit for each of their voxels, block after block */
+
+    int margin_words, row_words; /* along x: on each side of the region, and over it */
+    vxr_row_word *words;         /* over the region, by [z][word][y] of the surroundings */
+} vxr_field_rows;
+
+typedef struct __attribute__((aligned(16))) vxr_log_odds_row {
+    int16_t of[VXR_BLOCK_SIDE];
+} vxr_log_odds_row;
+
+/* An item is one z of a block. */
+VXR_INLINE void vxr_field_slice(const vxr_field_rows *work, size_t item)
+{
+    const uint32_t index = (uint32_t)(item / VXR_BLOCK_SIDE), line = index / (uint32_t)work->blocks[0];
+    const vxr_place place = {work->first.x + (int32_t)(index % (uint32_t)work->blocks[0]),
+                             work->first.y + (int32_t)(line % (uint32_t)work->blocks[1]),
+                             work->first.z + (int32_t)(line / (uint32_t)work->blocks[1]), 0};
+    const vxr_obstacle_block block = vxr_obstacle_block_at(&work->map, place);
+    const int z = (int)(item % VXR_BLOCK_SIDE);
+    const int unknown = work->unknown_is_occupied ? VXR_UNKNOWN : 0;
+
+    uint64_t bits = work->unknown_is_occupied && !block.still ? UINT64_MAX : 0;
+    if (block.still) {
+        for (int y = 0; y < VXR_BLOCK_SIDE; y++) {
+            const vxr_log_odds_row row =
+                *(const vxr_log_odds_row *)&block.still[vxr_cell_of(0, y, z)];
+            uint32_t byte = 0;
+            for (int x = 0; x < VXR_BLOCK_SIDE; x++)
+                byte |= (uint32_t)((row.of[x] >= 0) | (row.of[x] == unknown)) << x;
+            bits |= (uint64_t)byte << VXR_BLOCK_SIDE * y;
+        }
+    }
+    if (block.moving) {
+        for (int i = 0; i < VXR_BLOCK_ROWS; i++)
+            bits |= (uint64_t)(vxr_obstacle_in_cell(&work->map, &block, z * VXR_BLOCK_ROWS + i) >= 0) << i;
+    }
+    work->slices[item] = bits;
+}
+
+/* `bits` is not 0. */
+VXR_INLINE int vxr_zeros_above(uint32_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return __clz(bits);
+#else
+    return __builtin_clz(bits);
+#endif
+}
+
+VXR_INLINE int vxr_zeros_below(uint32_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return __clz(__brev(bits));
+#else
+    return __builtin_ctz(bits);
+#endif
+}
+
+/* How many voxels in a row, up to where a walk along x has come, are alike. */
+typedef struct vxr_run {
+    uint32_t state; /* 1 for obstacles */
+    int length;
+} vxr_run;
+
+/* Walks over a word, and returns how many voxels just before it were like the first that it met. */
+VXR_INLINE uint16_t vxr_run_over(vxr_run *run, uint32_t bits, bool is_rising, int reach)
+{
+    const uint32_t first = is_rising ? bits & 1 : bits >> 31, last = is_rising ? bits >> 31 : bits & 1;
+    const int behind = run->state == first ? run->length : 0;
+    const uint32_t unlike = bits ^ (0 - last);
+    const int length = !unlike     ? behind + VXR_WORD_VOXELS
+                       : is_rising ? vxr_zeros_above(unlike)
+                                   : vxr_zeros_below(unlike);
+    run->state = last;
+    run->length = VXR_MIN(length, reach);
+    return (uint16_t)behind;
+}
+
+VXR_INLINE uint32_t vxr_row_bits(const uint8_t *row, int word)
+{
+    uint32_t bits = 0;
+    for (int i = 0; i < VXR_WORD_BLOCKS; i++)
+        bits |= (uint32_t)row[(ptrdiff_t)(word * VXR_WORD_BLOCKS + i) * VXR_BLOCK_ROWS] << 8 * i;
+    return bits;
+}
+
+/* An item is a row of the surroundings. The rows of a block are neighbours. */
+VXR_INLINE void vxr_field_row(const vxr_field_rows *work, size_t item)
+{
+    const uint32_t line = (uint32_t)(item / VXR_BLOCK_ROWS), within = item % VXR_BLOCK_ROWS;
+    const size_t y = line % (uint32_t)work->blocks[1] * VXR_BLOCK_SIDE + within % VXR_BLOCK_SIDE,
+                 z = line / (uint32_t)work->blocks[1] * VXR_BLOCK_SIDE + within / VXR_BLOCK_SIDE,
+                 step = (size_t)work->blocks[1] * VXR_BLOCK_SIDE;
+    const uint8_t *row =
+        (const uint8_t *)work->slices + (size_t)line * (size_t)work->blocks[0] * VXR_BLOCK_ROWS + within;
+    vxr_row_word *words = work->words + z * (size_t)work->row_words * step + y;
+    const int margin = work->margin_words, end = margin + work->row_words;
+
+    /* The margin is as long as the reach, so it does not matter how a run starts. */
+    vxr_run rising = {0, 0}, falling = {0, 0};
+    for (int i = 0; i < margin; i++) {
+        vxr_run_over(&rising, vxr_row_bits(row, i), true, work->reach);
+        vxr_run_over(&falling, vxr_row_bits(row, end + margin - 1 - i), false, work->reach);
+    }
+    for (int i = 0; i < work->row_words; i++) {
+        const uint32_t bits = vxr_row_bits(row, margin + i);
+        const vxr_row_word word = {bits, vxr_run_over(&rising, bits, true, work->reach), 0};
+        words[(size_t)i * step] = word;
+    }
+    for (int i = work->row_words - 1; i >= 0; i--)
+        words[(size_t)i * step].after =
+            vxr_run_over(&falling, vxr_row_bits(row, margin + i), false, work->reach);
+}
+
+/* Twice the squared distance to the nearest surface found so far, plus 1 in an obstacle. */
+typedef uint32_t vxr_gap;
+
+VXR_INLINE vxr_gap vxr_gap_across(int voxels_between, uint32_t is_obstacle, int reach)
+{
+    const uint32_t halves = (uint32_t)VXR_MIN(2 * voxels_between + 1, 2 * reach);
+    return 2 * halves * halves + is_obstacle;
+}
+
+VXR_INLINE vxr_gap vxr_gap_in_word(vxr_row_word word, int x, int reach)
+{
+    const uint32_t is_obstacle = word.obstacles >> x & 1, unlike = word.obstacles ^ (0 - is_obstacle);
+    int before = x + word.before, after = 31 - x + word.after;
+    if (unlike) {
+        const uint32_t lower = unlike << (31 - x), higher = unlike >> x;
+        before = lower ? vxr_zeros_above(lower) - 1 : before;
+        after = higher ? vxr_zeros_below(higher) - 1 : after;
+    }
+    return vxr_gap_across(VXR_MIN(before, after), is_obstacle, reach);
+}
+
+#endif
