@@ -28,10 +28,12 @@ static void map_room(room *self)
     vxr_sim *sim = NULL;
     vxr_camera *camera = NULL;
     vxr_image depth = {0};
-    BENCH_OK(vxr_sim_create(&sim, self->device, VXR_OPTIONS(vxr_sim_options, .width = 640, .height = 480)));
+    BENCH_OK(vxr_sim_create(&sim, self->device,
+                            VXR_OPTIONS(vxr_sim_options, .width = 640, .height = 480)));
     BENCH_OK(vxr_camera_create(&camera, self->device, vxr_sim_intrinsics(sim), NULL));
     BENCH_OK(vxr_image_create(&depth, self->device, 640, 480, VXR_F32, NULL));
-    BENCH_OK(vxr_map_create(&self->map, self->device, VXR_OPTIONS(vxr_map_options, .voxel = self->field.voxel)));
+    BENCH_OK(vxr_map_create(&self->map, self->device,
+                            VXR_OPTIONS(vxr_map_options, .voxel = self->field.voxel)));
     for (int i = 0; i < FRAMES; i++) {
         const double time = VXR_SIM_TURN * i / FRAMES;
         vxr_pose pose;
@@ -62,13 +64,15 @@ static void scatter_spheres(room *self, const double low[3], const double sides[
 
 static vxr_status fill(const room *self)
 {
-    return vxr_map_field(self->stream, self->map, &self->field,
-                         VXR_OPTIONS(vxr_field_options, .unknown_is_occupied = self->unknown_is_occupied));
+    return vxr_map_field(
+        self->stream, self->map, &self->field,
+        VXR_OPTIONS(vxr_field_options, .unknown_is_occupied = self->unknown_is_occupied));
 }
 
 static vxr_status query(const room *self)
 {
-    return vxr_field_query_spheres(self->stream, &self->field, self->spheres, self->distances, self->gradients);
+    return vxr_field_query_spheres(self->stream, &self->field, self->spheres, self->distances,
+                                   self->gradients);
 }
 
 static void time_waited(const char *what, vxr_status (*work)(const room *), const room *self)
@@ -93,7 +97,8 @@ static void run(vxr_device *device, double voxel)
     const double low[3] = {-3, -1.6, -0.5}, sides[3] = {6, 3.2, 4};
     room self = {device, vxr_device_stream(device), .field = {sizeof self.field, .voxel = voxel}};
     vxr_region *region = &self.field.region;
-    region->first = (vxr_voxel){(int)lround(low[0] / voxel), (int)lround(low[1] / voxel), (int)lround(low[2] / voxel)};
+    region->first = (vxr_voxel){(int)lround(low[0] / voxel), (int)lround(low[1] / voxel),
+                                (int)lround(low[2] / voxel)};
     size_t count = 1;
     for (int axis = 0; axis < 3; axis++) {
         region->size[axis] = (int)lround(sides[axis] / voxel);

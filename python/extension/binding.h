@@ -121,8 +121,8 @@ vxr_rig_tap watch_rig_frame;
 
 extern PyMethodDef outcome_functions[], device_functions[], memory_functions[], dlpack_functions[],
     filter_functions[], camera_functions[], stereo_functions[], random_functions[], map_functions[],
-    query_functions[], rig_functions[], simulator_functions[], recording_functions[],
-    player_functions[], map_file_functions[], watcher_functions[], surface_functions[],
-    cloud_file_functions[];
+    query_functions[], field_functions[], rig_functions[], simulator_functions[],
+    recording_functions[], player_functions[], map_file_functions[], watcher_functions[],
+    surface_functions[], cloud_file_functions[];
 
 #endif

@@ -16,6 +16,7 @@ from ._call import Call
 from ._cameras import Camera, as_intrinsics, camera_on
 from ._devices import Device
 from ._errors import ArgumentError
+from ._field import Field
 from ._watchers import Watchers
 
 Up = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
@@ -145,6 +146,27 @@ class Queries(ABC):
             steps = 50 * math.prod(size)
             call.run(steps, _core.map_distances, self._handle, first, size, *targets, *options)
         return DistanceField(first, field[0], slopes and slopes[0])
+
+    def field(
+        self,
+        low: ArrayLike,
+        high: ArrayLike,
+        *,
+        max_distance: float = 2,
+        unknown_is_occupied: bool = False,
+        like: Array | None = None,
+    ) -> Field:
+        """Exact signed distances over a box, to obstacles in it or up to `max_distance` outside.
+
+        With `like` an array on the map's GPU, the field and its queries stay there.
+        """
+        first, size = self._region(point("low", low), point("high", high))
+        options = positive("max_distance", max_distance), unknown_is_occupied
+        with Call(self._device, like) as call:
+            distances, target = call.new_rows("the field", size[::-1], "float32")
+            field = first, size, self._voxel, target
+            call.run(50 * math.prod(size), _core.map_field, self._handle, field, *options)
+        return Field(first, self._voxel, distances)
 
     def costmap(
         self,

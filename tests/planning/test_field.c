@@ -25,7 +25,8 @@ static vxr_field field_of(vxr_device *device, const vxr_snapshot *snapshot, vxr_
     return field;
 }
 
-static bool is_obstacle(const vxr_snapshot *snapshot, vxr_voxel at, const vxr_field_options *options)
+static bool is_obstacle(const vxr_snapshot *snapshot, vxr_voxel at,
+                        const vxr_field_options *options)
 {
     const int16_t log_odds = vxr_snapshot_voxel(snapshot, at);
     return log_odds >= 0 || (options->unknown_is_occupied && log_odds == VXR_UNKNOWN);
@@ -40,12 +41,14 @@ static int squared_to(int offset)
 
 static float in_metres(int squared, bool is_inside, const vxr_field_options *options)
 {
-    const float metres = fminf(sqrtf((float)squared) * (float)(VOXEL / 2), (float)options->max_distance);
+    const float metres =
+        fminf(sqrtf((float)squared) * (float)(VOXEL / 2), (float)options->max_distance);
     return is_inside ? -metres : metres;
 }
 
 /* Tries every voxel that could be nearer than the best so far, the nearest offsets first. */
-static float search_around(const vxr_snapshot *snapshot, vxr_voxel at, const vxr_field_options *options)
+static float search_around(const vxr_snapshot *snapshot, vxr_voxel at,
+                           const vxr_field_options *options)
 {
     const bool is_inside = is_obstacle(snapshot, at, options);
     int best = squared_to((int)(options->max_distance / VOXEL) + 3);
@@ -53,7 +56,8 @@ static float search_around(const vxr_snapshot *snapshot, vxr_voxel at, const vxr
         for (int y = 0; squared_to(x) + squared_to(y) < best; y = (y <= 0) - y) {
             const int flat = squared_to(x) + squared_to(y);
             for (int z = 0; flat + squared_to(z) < best; z = (z <= 0) - z) {
-                if (is_obstacle(snapshot, (vxr_voxel){at.x + x, at.y + y, at.z + z}, options) != is_inside)
+                if (is_obstacle(snapshot, (vxr_voxel){at.x + x, at.y + y, at.z + z}, options) !=
+                    is_inside)
                     best = flat + squared_to(z);
             }
         }
@@ -89,12 +93,16 @@ static void both_signs_equal_brute_force(void **unused)
     (void)unused;
     uint64_t state = 1;
     for (int round = 0; round < 24; round++) {
-        vxr_snapshot *snapshot = scene_random_snapshot(&state, VOXEL, (int[]){1, 3, 40, 400}[round % 4]);
-        const vxr_field_options *options = VXR_OPTIONS(vxr_field_options, .max_distance = 0.02 + 0.6 * test_random_unit(&state),
+        vxr_snapshot *snapshot =
+            scene_random_snapshot(&state, VOXEL, (int[]){1, 3, 40, 400}[round % 4]);
+        const vxr_field_options *options =
+            VXR_OPTIONS(vxr_field_options, .max_distance = 0.02 + 0.6 * test_random_unit(&state),
                         .unknown_is_occupied = round % 3 == 0);
         const vxr_region region = {
-            {(int)test_random_between(&state, -30, 0), (int)test_random_between(&state, -20, 14), (int)test_random_between(&state, -20, 14)},
-            {(int)test_random_between(&state, 1, 50), (int)test_random_between(&state, 1, 8), (int)test_random_between(&state, 1, 8)}};
+            {(int)test_random_between(&state, -30, 0), (int)test_random_between(&state, -20, 14),
+             (int)test_random_between(&state, -20, 14)},
+            {(int)test_random_between(&state, 1, 50), (int)test_random_between(&state, 1, 8),
+             (int)test_random_between(&state, 1, 8)}};
         float *expected = malloc(count_of(&region) * sizeof *expected);
         for (size_t i = 0; i < count_of(&region); i++)
             expected[i] = search_around(snapshot, voxel_of(&region, i), options);
@@ -109,7 +117,8 @@ static void assert_scattered(uint64_t *state, vxr_region region, int reach, bool
     enum {
         MOST = 40
     };
-    const vxr_field_options *options = VXR_OPTIONS(vxr_field_options, .max_distance = reach * VOXEL, .unknown_is_occupied = are_holes);
+    const vxr_field_options *options = VXR_OPTIONS(vxr_field_options, .max_distance = reach * VOXEL,
+                                                   .unknown_is_occupied = are_holes);
     const int first[3] = {region.first.x, region.first.y, region.first.z};
     int at[MOST][3];
     vxr_snapshot *snapshot = NULL;
@@ -117,11 +126,13 @@ static void assert_scattered(uint64_t *state, vxr_region region, int reach, bool
     for (int i = 0; i < MOST; i++) {
         for (int axis = 0; axis < 3; axis++) {
             const int margin = axis == i % 4 ? reach + 2 : reach / 2;
-            at[i][axis] = first[axis] + (int)test_random_between(state, -margin, region.size[axis] + margin);
+            at[i][axis] =
+                first[axis] + (int)test_random_between(state, -margin, region.size[axis] + margin);
         }
         vxr_block *block = &snapshot->blocks[i];
         block->x = at[i][0] >> 3, block->y = at[i][1] >> 3, block->z = at[i][2] >> 3;
-        block->log_odds[(at[i][0] & 7) + 8 * (at[i][1] & 7) + 64 * (at[i][2] & 7)] = are_holes ? -1 : 0;
+        block->log_odds[(at[i][0] & 7) + 8 * (at[i][1] & 7) + 64 * (at[i][2] & 7)] =
+            are_holes ? -1 : 0;
     }
     assert_ok(vxr_snapshot_tidy(snapshot));
 
@@ -130,10 +141,12 @@ static void assert_scattered(uint64_t *state, vxr_region region, int reach, bool
         const vxr_voxel here = voxel_of(&region, i);
         int best = INT32_MAX;
         for (int k = 0; k < MOST; k++) {
-            const int squared = squared_to(at[k][0] - here.x) + squared_to(at[k][1] - here.y) + squared_to(at[k][2] - here.z);
+            const int squared = squared_to(at[k][0] - here.x) + squared_to(at[k][1] - here.y) +
+                                squared_to(at[k][2] - here.z);
             best = squared < best ? squared : best;
         }
-        expected[i] = best ? in_metres(best, are_holes, options) : search_around(snapshot, here, options);
+        expected[i] =
+            best ? in_metres(best, are_holes, options) : search_around(snapshot, here, options);
     }
     assert_field(snapshot, region, options, expected);
     vxr_snapshot_destroy(&snapshot);
@@ -178,18 +191,21 @@ typedef struct answers {
 } answers;
 
 /* Asserts that every back end gives the same. */
-static answers ask(const vxr_snapshot *snapshot, vxr_region region, const void *places, size_t width)
+static answers ask(const vxr_snapshot *snapshot, vxr_region region, const void *places,
+                   size_t width)
 {
     answers first = {0}, found;
     for (vxr_device *const *device = test_variants(); *device; device++) {
         vxr_stream *stream = vxr_device_stream(*device);
         vxr_field field = field_of(*device, snapshot, region, NULL);
         vxr_buffer in = {0}, distances = {0}, gradients = {0};
-        assert_ok(vxr_buffer_create_at(VXR_HERE, "in", &in, *device, width * sizeof(float), BATCH, NULL));
+        assert_ok(
+            vxr_buffer_create_at(VXR_HERE, "in", &in, *device, width * sizeof(float), BATCH, NULL));
         assert_ok(vxr_buffer_create(&distances, *device, float, BATCH, NULL));
         assert_ok(vxr_buffer_create(&gradients, *device, float[3], BATCH, NULL));
         assert_ok(vxr_buffer_upload(stream, places, BATCH * width * sizeof(float), in));
-        assert_ok((width == 3 ? vxr_field_query_points : vxr_field_query_spheres)(stream, &field, in, distances, gradients));
+        assert_ok((width == 3 ? vxr_field_query_points
+                              : vxr_field_query_spheres)(stream, &field, in, distances, gradients));
         assert_ok(vxr_buffer_download(stream, distances, found.distances, sizeof found.distances));
         assert_ok(vxr_buffer_download(stream, gradients, found.gradients, sizeof found.gradients));
         if (device == test_variants())
@@ -216,7 +232,8 @@ static void spheres_know_their_depth_in_a_wall(void **unused)
     const answers found = ask(snapshot, (vxr_region){{-10, -2, -2}, {14, 4, 4}}, spheres, 4);
     for (int i = 0; i < 3; i++)
         assert_true(found.distances[i] == -INFINITY && found.gradients[i][0] == 0);
-    assert_float_equal(found.distances[3], 0.95 - 0.5 - 0.1, 1e-5); /* 0.5 m beyond the last centre */
+    assert_float_equal(found.distances[3], 0.95 - 0.5 - 0.1,
+                       1e-5); /* 0.5 m beyond the last centre */
     assert_float_equal(found.gradients[3][0], 1, 1e-5);
     for (int i = 4; i < BATCH; i++) {
         assert_float_equal(found.distances[i], -spheres[i][0] - spheres[i][3], 1e-5);
@@ -236,16 +253,20 @@ static void gradients_are_the_distances_derivatives(void **unused)
     float points[BATCH][3];
     for (int i = 0; i < BATCH; i += 4) {
         for (int axis = 0; axis < 3; axis++) {
-            const double at = (double)test_random_between(&state, -9, 7) + 0.8 + 0.5 * test_random_unit(&state);
+            const double at =
+                (double)test_random_between(&state, -9, 7) + 0.8 + 0.5 * test_random_unit(&state);
             for (int k = 0; k < 4; k++)
                 points[i + k][axis] = (float)(at * VOXEL) + (k == axis + 1 ? step : 0);
         }
     }
     for (int height = 1; height < 20; height += 15) {
-        const answers found = ask(snapshot, (vxr_region){{-8, -8, -8}, {16, 16, height}}, points, 3);
+        const answers found =
+            ask(snapshot, (vxr_region){{-8, -8, -8}, {16, 16, height}}, points, 3);
         for (int i = 0; i < BATCH; i += 4) {
             for (int axis = 0; axis < 3; axis++)
-                assert_float_equal(found.gradients[i][axis], (found.distances[i + 1 + axis] - found.distances[i]) / step, 0.03);
+                assert_float_equal(found.gradients[i][axis],
+                                   (found.distances[i + 1 + axis] - found.distances[i]) / step,
+                                   0.03);
         }
     }
     vxr_snapshot_destroy(&snapshot);
@@ -258,9 +279,15 @@ static void wrong_arguments_are_named(void **unused)
     vxr_map *map = scene_restore(test_device(), snapshot);
     vxr_stream *stream = test_stream();
     vxr_field field = field_of(test_device(), snapshot, (vxr_region){{0}, {2, 2, 2}}, NULL);
-    assert_fails(vxr_map_field(stream, map, &field, VXR_OPTIONS(vxr_field_options, .max_distance = 52)), VXR_ERROR_LIMIT, "51.1 m");
-    assert_fails(vxr_map_field(stream, map, &field, VXR_OPTIONS(vxr_field_options, .max_distance = NAN)), VXR_ERROR_ARGUMENT, "max_distance");
-    assert_fails(vxr_field_query_spheres(stream, &field, field.distances, field.distances, (vxr_buffer){0}), VXR_ERROR_ARGUMENT, "float[4]");
+    assert_fails(
+        vxr_map_field(stream, map, &field, VXR_OPTIONS(vxr_field_options, .max_distance = 52)),
+        VXR_ERROR_LIMIT, "51.1 m");
+    assert_fails(
+        vxr_map_field(stream, map, &field, VXR_OPTIONS(vxr_field_options, .max_distance = NAN)),
+        VXR_ERROR_ARGUMENT, "max_distance");
+    assert_fails(
+        vxr_field_query_spheres(stream, &field, field.distances, field.distances, (vxr_buffer){0}),
+        VXR_ERROR_ARGUMENT, "float[4]");
     field.voxel = 0.25;
     assert_fails(vxr_map_field(stream, map, &field, NULL), VXR_ERROR_ARGUMENT, "voxel is 0.25");
     field.region.size[0] = 3;

@@ -3,7 +3,7 @@
 #include "map/query/distance_items.h"
 
 vxr_span vxr_claim_array(vxr_job *job, const char *role, vxr_buffer buffer, vxr_access access,
-                            const char *type, size_t size, size_t count)
+                         const char *type, size_t size, size_t count)
 {
     const vxr_span span = vxr_job_buffer(job, role, buffer, access);
     const size_t alignment = VXR_MIN(size & (0 - size), sizeof(double));

@@ -13,18 +13,23 @@ static vxr_status claim_field(vxr_job *job, const vxr_field *given, vxr_access a
     VXR_TRY(VXR_READ_OPTIONS(field, given));
     VXR_TRY(vxr_count_region(&field->region, &count));
     if (!(field->voxel > 0 && isfinite(field->voxel)))
-        return vxr_fail(VXR_ERROR_ARGUMENT, "the field's voxel is %g, but must be above 0", field->voxel);
-    *distances = vxr_claim_array(job, "the field", field->distances, access, "float", sizeof(float), count).data;
+        return vxr_fail(VXR_ERROR_ARGUMENT, "the field's voxel is %g, but must be above 0",
+                        field->voxel);
+    *distances =
+        vxr_claim_array(job, "the field", field->distances, access, "float", sizeof(float), count)
+            .data;
     return job->status;
 }
 
 static vxr_status find_reach(double max_distance, double voxel, int *reach)
 {
     if (!(max_distance > 0))
-        return vxr_fail(VXR_ERROR_ARGUMENT, "max_distance is %g, but must be above 0", max_distance);
+        return vxr_fail(VXR_ERROR_ARGUMENT, "max_distance is %g, but must be above 0",
+                        max_distance);
     const double voxels = fmax(ceil(max_distance / voxel - 1e-9), 1);
     if (voxels > VXR_MAX_FIELD_REACH)
-        return vxr_fail(VXR_ERROR_LIMIT, "max_distance is %g m, but may be at most %d voxels, which is %g m",
+        return vxr_fail(VXR_ERROR_LIMIT,
+                        "max_distance is %g m, but may be at most %d voxels, which is %g m",
                         max_distance, VXR_MAX_FIELD_REACH, VXR_MAX_FIELD_REACH * voxel);
     *reach = (int)voxels;
     return VXR_OK;
@@ -47,7 +52,8 @@ static vxr_status measure_rows(vxr_job *job, const vxr_map *map, const vxr_regio
         .map = vxr_obstacles_of(map),
         .unknown_is_occupied = unknown_is_occupied,
         .reach = reach,
-        .first = {(first.x >> 3) - margin * VXR_WORD_BLOCKS, (first.y - reach) >> 3, (first.z - reach) >> 3},
+        .first = {(first.x >> 3) - margin * VXR_WORD_BLOCKS, (first.y - reach) >> 3,
+                  (first.z - reach) >> 3},
         .blocks = {(sweep->row_words + 2 * margin) * VXR_WORD_BLOCKS,
                    blocks_over(first.y, region->size[1], reach),
                    blocks_over(first.z, region->size[2], reach)},
@@ -57,13 +63,15 @@ static vxr_status measure_rows(vxr_job *job, const vxr_map *map, const vxr_regio
     const size_t lines = (size_t)rows.blocks[1] * (size_t)rows.blocks[2],
                  slices = lines * (size_t)rows.blocks[0] * VXR_BLOCK_SIDE;
     rows.slices = vxr_job_scratch(job, slices, sizeof *rows.slices);
-    rows.words = vxr_job_scratch(job, lines * VXR_BLOCK_ROWS * (size_t)rows.row_words, sizeof *rows.words);
+    rows.words =
+        vxr_job_scratch(job, lines * VXR_BLOCK_ROWS * (size_t)rows.row_words, sizeof *rows.words);
     VXR_TRY(job->status);
     vxr_field_slice_each(job, &rows, slices);
     vxr_field_row_each(job, &rows, lines * VXR_BLOCK_ROWS);
 
     sweep->word_step = (size_t)rows.blocks[1] * VXR_BLOCK_SIDE;
-    sweep->words = rows.words + (size_t)(((first.z - reach) & 7) * rows.row_words) * sweep->word_step +
+    sweep->words = rows.words +
+                   (size_t)(((first.z - reach) & 7) * rows.row_words) * sweep->word_step +
                    ((first.y - reach) & 7);
     return VXR_OK;
 }
@@ -79,7 +87,8 @@ typedef struct host_sweep {
 static void sweep_plane(void *data, int plane, int worker)
 {
     const host_sweep *sweep = data;
-    sweep->plane(sweep->work, sweep->axis, plane, sweep->memory + (size_t)worker * sweep->words_a_worker);
+    sweep->plane(sweep->work, sweep->axis, plane,
+                 sweep->memory + (size_t)worker * sweep->words_a_worker);
 }
 
 static void sweep_on_host(vxr_job *job, const vxr_field_sweep *work)
@@ -87,9 +96,11 @@ static void sweep_on_host(vxr_job *job, const vxr_field_sweep *work)
     const int inputs = VXR_MAX(vxr_stretch_inputs(work, 1), vxr_stretch_inputs(work, 2));
     host_sweep sweep = {work, VXR_SIMD_PICK(job->info->isa, vxr_field_sweep_plane),
                         .words_a_worker = (size_t)inputs * 2 * VXR_WORD_VOXELS};
-    sweep.memory = vxr_job_scratch(job, sweep.words_a_worker * (size_t)job->info->threads, sizeof *sweep.memory);
+    sweep.memory = vxr_job_scratch(job, sweep.words_a_worker * (size_t)job->info->threads,
+                                   sizeof *sweep.memory);
     for (sweep.axis = 1; sweep.axis <= 2 && !job->status; sweep.axis++)
-        vxr_job_parallel(job, sweep.axis == 1 ? work->size[2] + 2 * work->reach : work->size[1], sweep_plane, &sweep);
+        vxr_job_parallel(job, sweep.axis == 1 ? work->size[2] + 2 * work->reach : work->size[1],
+                         sweep_plane, &sweep);
 }
 
 static vxr_status fill_field(vxr_job *job, const vxr_map *map, const vxr_field *given,
@@ -101,15 +112,18 @@ static vxr_status fill_field(vxr_job *job, const vxr_map *map, const vxr_field *
     VXR_TRY(VXR_READ_OPTIONS(&options, given_options));
     VXR_TRY(claim_field(job, given, VXR_WRITE, &field, &sweep.distances));
     if (field.voxel != map->grid.voxel)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "the field's voxel is %.17g m, but the map's is %.17g m",
-                        field.voxel, map->grid.voxel);
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "the field's voxel is %.17g m, but the map's is %.17g m", field.voxel,
+                        map->grid.voxel);
     const double max_distance = options.max_distance == 0 ? 2 : options.max_distance;
     VXR_TRY(find_reach(max_distance, field.voxel, &sweep.reach));
     sweep.max_distance = (float)max_distance;
     sweep.half_voxel = (float)(field.voxel / 2);
     const int *size = memcpy(sweep.size, field.region.size, sizeof sweep.size);
 
-    sweep.gaps = vxr_job_scratch(job, (size_t)size[0] * (size_t)size[1] * (size_t)(size[2] + 2 * sweep.reach), sizeof *sweep.gaps);
+    sweep.gaps = vxr_job_scratch(
+        job, (size_t)size[0] * (size_t)size[1] * (size_t)(size[2] + 2 * sweep.reach),
+        sizeof *sweep.gaps);
     VXR_TRY(measure_rows(job, map, &field.region, options.unknown_is_occupied, &sweep));
     if (VXR_ON_GPU(job))
         vxr_field_sweep_cuda(job, &sweep);
@@ -127,8 +141,8 @@ vxr_status vxr_map_field(vxr_stream *stream, vxr_map *map, const vxr_field *fiel
     return vxr_map_end(&job, map, job.status ? job.status : fill_field(&job, map, field, options));
 }
 
-static vxr_status sample(vxr_job *job, const vxr_field *given, vxr_span places, vxr_buffer distances,
-                         vxr_buffer gradients)
+static vxr_status sample(vxr_job *job, const vxr_field *given, vxr_span places,
+                         vxr_buffer distances, vxr_buffer gradients)
 {
     vxr_field field;
     float *values;

@@ -40,7 +40,8 @@ typedef struct __attribute__((aligned(16))) vxr_log_odds_row {
 /* An item is one z of a block. */
 VXR_INLINE void vxr_field_slice(const vxr_field_rows *work, size_t item)
 {
-    const uint32_t index = (uint32_t)(item / VXR_BLOCK_SIDE), line = index / (uint32_t)work->blocks[0];
+    const uint32_t index = (uint32_t)(item / VXR_BLOCK_SIDE),
+                   line = index / (uint32_t)work->blocks[0];
     const vxr_place place = {work->first.x + (int32_t)(index % (uint32_t)work->blocks[0]),
                              work->first.y + (int32_t)(line % (uint32_t)work->blocks[1]),
                              work->first.z + (int32_t)(line / (uint32_t)work->blocks[1]), 0};
@@ -61,7 +62,9 @@ VXR_INLINE void vxr_field_slice(const vxr_field_rows *work, size_t item)
     }
     if (block.moving) {
         for (int i = 0; i < VXR_BLOCK_ROWS; i++)
-            bits |= (uint64_t)(vxr_obstacle_in_cell(&work->map, &block, z * VXR_BLOCK_ROWS + i) >= 0) << i;
+            bits |=
+                (uint64_t)(vxr_obstacle_in_cell(&work->map, &block, z * VXR_BLOCK_ROWS + i) >= 0)
+                << i;
     }
     work->slices[item] = bits;
 }
@@ -94,7 +97,8 @@ typedef struct vxr_run {
 /* Walks over a word, and returns how many voxels just before it were like the first that it met. */
 VXR_INLINE uint16_t vxr_run_over(vxr_run *run, uint32_t bits, bool is_rising, int reach)
 {
-    const uint32_t first = is_rising ? bits & 1 : bits >> 31, last = is_rising ? bits >> 31 : bits & 1;
+    const uint32_t first = is_rising ? bits & 1 : bits >> 31,
+                   last = is_rising ? bits >> 31 : bits & 1;
     const int behind = run->state == first ? run->length : 0;
     const uint32_t unlike = bits ^ (0 - last);
     const int length = !unlike     ? behind + VXR_WORD_VOXELS
@@ -120,8 +124,8 @@ VXR_INLINE void vxr_field_row(const vxr_field_rows *work, size_t item)
     const size_t y = line % (uint32_t)work->blocks[1] * VXR_BLOCK_SIDE + within % VXR_BLOCK_SIDE,
                  z = line / (uint32_t)work->blocks[1] * VXR_BLOCK_SIDE + within / VXR_BLOCK_SIDE,
                  step = (size_t)work->blocks[1] * VXR_BLOCK_SIDE;
-    const uint8_t *row =
-        (const uint8_t *)work->slices + (size_t)line * (size_t)work->blocks[0] * VXR_BLOCK_ROWS + within;
+    const uint8_t *row = (const uint8_t *)work->slices +
+                         (size_t)line * (size_t)work->blocks[0] * VXR_BLOCK_ROWS + within;
     vxr_row_word *words = work->words + z * (size_t)work->row_words * step + y;
     const int margin = work->margin_words, end = margin + work->row_words;
 
@@ -152,7 +156,8 @@ VXR_INLINE vxr_gap vxr_gap_across(int voxels_between, uint32_t is_obstacle, int 
 
 VXR_INLINE vxr_gap vxr_gap_in_word(vxr_row_word word, int x, int reach)
 {
-    const uint32_t is_obstacle = word.obstacles >> x & 1, unlike = word.obstacles ^ (0 - is_obstacle);
+    const uint32_t is_obstacle = word.obstacles >> x & 1,
+                   unlike = word.obstacles ^ (0 - is_obstacle);
     int before = x + word.before, after = 31 - x + word.after;
     if (unlike) {
         const uint32_t lower = unlike << (31 - x), higher = unlike >> x;

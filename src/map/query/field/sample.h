@@ -33,7 +33,8 @@ VXR_INLINE float vxr_interpolate(const float *corner, const uint32_t step[3], co
         rise[i] = edge[step[0]] - edge[0];
         on_x[i] = edge[0] + share[0] * rise[i];
     }
-    const float low = vxr_between(on_x[0], on_x[1], share[1]), high = vxr_between(on_x[2], on_x[3], share[1]);
+    const float low = vxr_between(on_x[0], on_x[1], share[1]),
+                high = vxr_between(on_x[2], on_x[3], share[1]);
     slopes[0] = vxr_between(vxr_between(rise[0], rise[1], share[1]),
                             vxr_between(rise[2], rise[3], share[1]), share[2]);
     slopes[1] = vxr_between(on_x[1] - on_x[0], on_x[3] - on_x[2], share[2]);
@@ -64,7 +65,8 @@ VXR_INLINE void vxr_field_sample(const vxr_field_samples *work, size_t item)
     const bool is_valid = vxr_finite_mask(distance);
     work->distances[item] = is_valid ? distance : -vxr_float_of(VXR_INFINITY_BITS);
     for (size_t axis = 0; axis < 3 && work->gradients; axis++) {
-        const float slope = way > 0 && beyond[axis] != 0 ? -beyond[axis] / way : slopes[axis] * (float)work->per_metre;
+        const float slope = way > 0 && beyond[axis] != 0 ? -beyond[axis] / way
+                                                         : slopes[axis] * (float)work->per_metre;
         work->gradients[3 * item + axis] = is_valid ? slope : 0;
     }
 }

@@ -61,7 +61,8 @@ VXR_INLINE void vxr_envelope_pop(vxr_envelope *envelope)
 {
     envelope->top = envelope->below;
     if (--envelope->count >= 2) {
-        const uint32_t word = envelope->stored[(size_t)((uint32_t)(envelope->count - 2) * envelope->step)];
+        const uint32_t word =
+            envelope->stored[(size_t)((uint32_t)(envelope->count - 2) * envelope->step)];
         const int32_t face = (int32_t)(word % (1U << VXR_FACE_BITS));
         envelope->below.face = face;
         envelope->below.lift = (int32_t)(word >> VXR_FACE_BITS) + 4 * face * face;

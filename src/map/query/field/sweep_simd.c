@@ -26,7 +26,8 @@ static void load_words(const vxr_field_sweep *work, const sheaf *lines, gap_row 
         if (word.obstacles == 0 || word.obstacles == UINT32_MAX) {
             const int before = word.before + skipped, after = word.after + LINES - 1 - skipped;
             for (int x = 0; x < LINES; x++)
-                rows[i][x] = vxr_gap_across(VXR_MIN(before + x, after - x), word.obstacles & 1, reach);
+                rows[i][x] =
+                    vxr_gap_across(VXR_MIN(before + x, after - x), word.obstacles & 1, reach);
         } else {
             for (int x = 0; x < LINES; x++)
                 rows[i][x] = vxr_gap_in_word(word, (skipped + x) % LINES, reach);
