@@ -19,6 +19,7 @@ from ._errors import (
     LimitError,
     OutOfMemoryError,
 )
+from ._field import Clearances, Field
 from ._filters import Changes, Difference, median
 from ._map import Map, MapStats
 from ._moving import MovingGroup
@@ -51,12 +52,14 @@ __all__ = [
     "Array",
     "CameraOptions",
     "Changes",
+    "Clearances",
     "CleanUp",
     "Cloud",
     "DepthFilter",
     "DeviceError",
     "Difference",
     "DistanceField",
+    "Field",
     "Error",
     "FileError",
     "FormatError",

@@ -180,6 +180,15 @@ def map_distances(
     unknown_is_occupied: bool,
     /,
 ) -> None: ...
+
+_Field = tuple[_Ints, _Ints, float, int]
+
+def map_field(
+    stream: Handle, map: Handle, field: _Field, max_distance: float, unknown_is_occupied: bool, /
+) -> None: ...
+def field_query(
+    stream: Handle, field: _Field, are_spheres: bool, places: int, distances: int, gradients: int, /
+) -> None: ...
 def map_costmap(
     stream: Handle, map: Handle, cells: int, up: int, band: _Floats, origin: _Floats, /
 ) -> None: ...
