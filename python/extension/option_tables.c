@@ -50,6 +50,7 @@ OPTIONS_CONVERTER(frame_check)
 
 static const option ray_options[] = {
     OPTION(NUMBER, vxr_ray_options, min_range),
+    OPTION(NUMBER, vxr_ray_options, free_range),
     OPTION(POSITIVE, vxr_ray_options, max_range),
     OPTION(NUMBER, vxr_ray_options, margin),
     {0},

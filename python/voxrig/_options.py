@@ -34,6 +34,7 @@ class MeshOptions(TypedDict, total=False):
 
 class Rays(TypedDict, total=False):
     min_range: float | None  # nearer readings are passed over
+    free_range: float | None  # rays free nothing beyond this, but still hit
     max_range: float | None  # a longer ray is cut here and marks no hit; default 5
     margin: float | None  # the last stretch before a hit frees nothing
 

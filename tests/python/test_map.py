@@ -46,6 +46,13 @@ def test_depth_and_points_mark_the_wall(arrays):
     assert voxrig.Map().occupied().shape == (0, 3)
 
 
+def test_free_space_may_end_before_the_hit(arrays):
+    world = voxrig.Map()
+    world.add_points(arrays.put([[0.01, 0.01, 2.02]]), free_range=1)
+    points = arrays.put([[0.01, 0.01, 0.5], [0.01, 0.01, 1.5], [0.01, 0.01, 2.02]])
+    assert arrays.get(world.query_points(points)).tolist() == [MISS, voxrig.UNKNOWN, HIT]
+
+
 def test_queries(arrays, world):
     points = arrays.put([[0.01, 0.01, 2.02], [0.01, 0.01, 1], [0, 0, 3]])
     assert arrays.get(world.query_points(points)).tolist() == [HIT, MISS, voxrig.UNKNOWN]
