@@ -195,7 +195,8 @@ static void what_a_killed_recorder_leaves_is_read(void **state)
     add_frames(&bag, 0, 9);
     assert_true(test_file_exists(test_path("open.db3-wal")));
     assert_counts_up(play_well(bag.path, NULL), 9);
-    sqlite3_close(bag.database);
+    sqlite3_exec(bag.database, "BEGIN", NULL, NULL, NULL); /* for the writer to commit */
+    bag_end(&bag);
 }
 
 static vxr_status play_changed(bag_style style, size_t offset, uint64_t value, size_t count)
