@@ -65,7 +65,8 @@ const cli_option *cli_map_outputs_options(cli_map_outputs *outputs)
             {"--band", "LOW,HIGH",
              "the heights that .yaml covers (default: 0.1 to 1.5 m over the floor)", parse_band,
              &outputs->options},
-            {"--level", NULL, "for .yaml: turn a tilted world until its floor is level", cli_flag,
+            {"--level", NULL,
+             "level the world by its floor: for .yaml, and from the start of --track", cli_flag,
              &outputs->options.level},
             {"--title", "TEXT", "the heading of the .html page", cli_text, &outputs->options.title},
         }};
@@ -85,8 +86,7 @@ static int check_output(const cli *cli, const char *path)
     return finish_check(cli, vxr_map_file_check(path));
 }
 
-/* The files need not exist yet. */
-static bool is_same_file(const char *one, const char *other)
+bool cli_is_same_file(const char *one, const char *other)
 {
     char paths[2][PATH_MAX];
     struct stat folders[2];
@@ -100,7 +100,7 @@ static bool is_same_file(const char *one, const char *other)
 static int check_mesh(const cli *cli, const cli_list *files, const char *path)
 {
     for (int i = 0; i < files->count; i++)
-        if (is_same_file(path, files->items[i]))
+        if (cli_is_same_file(path, files->items[i]))
             return cli_wrong_usage(cli, "%s cannot hold both the voxels (-o) and the mesh", path);
     return finish_check(cli, vxr_mesh_file_check(path));
 }

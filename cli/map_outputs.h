@@ -39,4 +39,7 @@ bool cli_map_outputs_check(cli *cli, const cli_map_outputs *outputs);
 /* vxr_map_save. Unless the save is an interim one, it names each file and reports "outputs". */
 vxr_status cli_map_outputs_write(cli *cli, cli_map_outputs *outputs, vxr_save_kind kind);
 
+/* The files need not exist yet. */
+bool cli_is_same_file(const char *one, const char *other);
+
 #endif

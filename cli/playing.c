@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <voxrig/io/output.h>
 #include <voxrig/surface.h>
 
 #include "rig_status.h"
@@ -50,6 +51,24 @@ static vxr_status save(cli_playing *self, vxr_save_kind kind)
     return cli_map_outputs_write(self->cli, &self->outputs, kind);
 }
 
+static bool writes_map(const cli_playing *self)
+{
+    return self->outputs.files.count || self->outputs.meshes.count;
+}
+
+static void report_tracking(cli_playing *self)
+{
+    const uint64_t lost = vxr_rig_player_tracked(self->player, VXR_TRACK_LOST);
+    const uint64_t unconstrained = vxr_rig_player_tracked(self->player, VXR_TRACK_UNCONSTRAINED);
+    cli_report_count("tracked", vxr_rig_player_tracked(self->player, VXR_TRACKED));
+    cli_report_count("unconstrained", unconstrained);
+    cli_report_count("lost", lost);
+    if (lost || unconstrained)
+        cli_warn(self->cli,
+                 "tracking left out %" PRIu64 " lost and %" PRIu64 " unconstrained frames", lost,
+                 unconstrained);
+}
+
 static vxr_status report_and_save(cli_playing *self, vxr_save_kind kind)
 {
     cli *cli = self->cli;
@@ -67,7 +86,12 @@ static vxr_status report_and_save(cli_playing *self, vxr_save_kind kind)
              summary.free, summary.voxel);
     if (!summary.occupied)
         cli_warn(cli, "no voxel is occupied; check the depth scale and --max-range");
-    return save(self, kind);
+    /* The map first: a trajectory can be found again in it, but not the other way round. */
+    if (writes_map(self))
+        VXR_TRY(save(self, kind));
+    if (!self->trajectory || kind == VXR_SAVE_PARTIAL)
+        return VXR_OK;
+    return vxr_rig_player_write_trajectory(self->player, self->trajectory);
 }
 
 static vxr_status conclude(cli_playing *self, vxr_status outcome)
@@ -111,7 +135,7 @@ static void watch(cli_playing *self)
         cli_rig_line(self->cli, player);
 
         const uint64_t frames = cli_rig_totals(player).integrated;
-        if (frames > saved_frames && is_due(&saved, self->save_every)) {
+        if (writes_map(self) && frames > saved_frames && is_due(&saved, self->save_every)) {
             /* A replay may still fail, and must then have left the outputs alone. */
             self->outputs.has_partial = !vxr_rig_player_describe(player)->is_live;
             if (save(self, self->outputs.has_partial ? VXR_SAVE_INTERIM_PARTIAL : VXR_SAVE_INTERIM))
@@ -149,6 +173,8 @@ static vxr_status play(cli_playing *self)
     if (is_one_job && !outcome && cli_interrupted())
         outcome = vxr_fail(VXR_ERROR_IO, "interrupted after %" PRIu64 " frames",
                            cli_rig_totals(player).integrated);
+    if (vxr_rig_player_describe(player)->is_tracked)
+        report_tracking(self);
     return conclude(self, outcome);
 }
 
@@ -162,6 +188,30 @@ int cli_play(cli_playing *playing, vxr_status status)
 }
 
 /* The arguments of `map` and `rig` */
+
+static vxr_status check_outputs(const cli_playing *self)
+{
+    const char *trajectory = self->trajectory, *resumed = self->mapping.resume;
+    const cli_list *const lists[] = {&self->outputs.files, &self->outputs.meshes};
+    for (int list = 0; list < 2; list++) {
+        for (int i = 0; i < lists[list]->count; i++) {
+            const char *path = lists[list]->items[i];
+            VXR_TRY(vxr_rig_player_check_output(self->player, path));
+            if (trajectory && cli_is_same_file(path, trajectory))
+                return vxr_fail(VXR_ERROR_ARGUMENT, "%s cannot hold the map and the trajectory",
+                                path);
+        }
+    }
+    if (!trajectory)
+        return VXR_OK;
+    if (self->cli->json && strcmp(trajectory, "-") == 0)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "--json and --trajectory - both want stdout");
+    if (resumed && cli_is_same_file(resumed, trajectory))
+        return vxr_fail(VXR_ERROR_ARGUMENT, "the trajectory would replace %s; give it another name",
+                        resumed);
+    VXR_TRY(vxr_rig_player_check_output(self->player, trajectory));
+    return vxr_output_check(trajectory);
+}
 
 int cli_play_input(cli *cli, const char *operand, bool is_one_job)
 {
@@ -179,14 +229,24 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
         {"--reconnect", NULL, "when a FIFO's writer goes, wait for the next one", cli_flag,
          &self.recording.options.reconnect},
         {.group = cli_map_options_group(&self.mapping)},
+        {"--track", NULL, "find the poses from the frames; any that are given are a first guess",
+         cli_flag, &self.mapping.player.track},
+        {"--localise", NULL, "track in the map of --resume, and leave it unchanged", cli_flag,
+         &self.mapping.player.localise},
+        {"--start-pose", "FILE", "where tracking starts: one pose, as for --mounting", cli_text,
+         &self.mapping.player.start_pose},
+        {"--trajectory", "OUT", "write the poses that tracking finds, as TUM rows", cli_text,
+         &self.trajectory},
         {.group = cli_recording_group(&self.recording)},
         {.group = cli_recording_colour_group(&self.recording)},
         {.group = cli_recording_frames_group(&self.recording)},
         {0},
     };
     if (!cli_parse(cli, options) || !cli_map_options_check(cli, &self.mapping) ||
-        !cli_map_outputs_check(cli, &self.outputs))
+        ((writes_map(&self) || !self.trajectory) && !cli_map_outputs_check(cli, &self.outputs)))
         return cli->exit_status;
+    if (self.mapping.player.localise && !self.mapping.resume)
+        return cli_wrong_usage(cli, "--localise needs the map to localise in: --resume MAP");
     const cli_list *outputs = &self.outputs.files;
     for (int i = 0; i < outputs->count; i++)
         if (self.save_every != 0 && strcmp(outputs->items[i], "-") == 0)
@@ -196,20 +256,17 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
     playing->recording = cli_recording_options(cli, &self.recording);
     self.mapping.map.surface |= self.outputs.meshes.count > 0;
     playing->stops_at_failure = playing->is_timed = is_one_job;
+    playing->keeps_trajectory = self.trajectory;
+    playing->level = self.outputs.options.level && !self.mapping.resume && !playing->start_pose;
     playing->has_voxel = self.mapping.resume;
     playing->notes = cli_note_listener(cli);
     vxr_status status = cli_read_resumed(&self);
     if (status == VXR_OK)
         status = vxr_rig_player_open(&self.player, self.input, playing);
-    const cli_list *meshes = &self.outputs.meshes;
-    for (int i = 0; status == VXR_OK && i < outputs->count + meshes->count; i++) {
-        const char *path =
-            i < outputs->count ? outputs->items[i] : meshes->items[i - outputs->count];
-        if (vxr_rig_player_check_output(self.player, path)) {
-            vxr_rig_player_close(&self.player);
-            vxr_snapshot_destroy(&self.resumed);
-            return cli_wrong_usage(cli, "%s", vxr_message());
-        }
+    if (status == VXR_OK && check_outputs(&self)) {
+        vxr_rig_player_close(&self.player);
+        vxr_snapshot_destroy(&self.resumed);
+        return cli_wrong_usage(cli, "%s", vxr_message());
     }
     return cli_play(&self, status);
 }

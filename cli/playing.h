@@ -14,7 +14,7 @@ typedef struct cli_playing {
      * up. Otherwise Ctrl-C is a proper end, and each camera has a row. */
     bool is_one_job;
 
-    const char *input;
+    const char *input, *trajectory;
     cli_map_outputs outputs;
     cli_map_options mapping;
     cli_recording recording;

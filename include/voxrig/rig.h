@@ -12,6 +12,8 @@
 #include <voxrig/observation.h>
 #include <voxrig/rectify.h>
 #include <voxrig/stereo.h>
+#include <voxrig/track.h>
+#include <voxrig/trajectory.h>
 
 VXR_BEGIN_API
 
@@ -43,6 +45,15 @@ typedef struct vxr_rig_options {
     /* After a frame fails, all later ones are dropped, so the map holds just those before it. */
     bool stops_at_failure;
     bool is_timed; /* measures vxr_rig_stats.mapping_seconds, for two events a batch on a GPU */
+
+    /* Tracks every camera that is not static, as sensors of one body, starting from what the map
+     * holds. Poses that are given become its odometry. A frame that is lost or unconstrained counts
+     * as unposed. With `localise` the others count as integrated, though the map is left alone. */
+    const vxr_track_options *track;
+    void (*on_tracked)(void *data, const vxr_tracked *result); /* each frame's; as a tap runs */
+    void *tracked_data;
+
+    size_t key_frame_memory; /* bytes of frames to keep for vxr_rig_rebuild; default none */
 } vxr_rig_options;
 
 /* The map belongs to `device`, and must outlive the rig. */
@@ -58,6 +69,12 @@ vxr_status vxr_rig_add_pose(vxr_rig *rig, double time, const vxr_pose *pose);
 /* Blocks until each frame pushed so far is in the map or counted as lost; in a replay they wait for
  * no further frames. Returns the first failure of a frame since the last flush. */
 vxr_status vxr_rig_flush(vxr_rig *rig);
+
+/* Makes the map again from the key frames, with the body's poses from a better trajectory, such as
+ * one after a loop closure. A key frame that it has no pose for moves as the one before does. The
+ * old map answers and takes frames until the new one is whole; tracking then goes on in the new
+ * one. `key_frames`, which may be NULL, gets their number. Blocks. */
+vxr_status vxr_rig_rebuild(vxr_rig *rig, vxr_trajectory *body, size_t *key_frames);
 
 /* Cameras */
 
@@ -137,6 +154,7 @@ typedef struct vxr_rig_stage {
  * fails, so does the frame. */
 typedef vxr_status vxr_rig_tap(void *data, vxr_stream *stream, const vxr_rig_frame *frame);
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): fields may only be appended */
 typedef struct vxr_rig_camera_options {
     size_t struct_size;
     const char *name; /* for messages; default "camera N" */

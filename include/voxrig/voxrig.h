@@ -17,6 +17,7 @@
 #include <voxrig/map_blocks.h>
 #include <voxrig/map_edit.h>
 #include <voxrig/map_frames.h>
+#include <voxrig/map_moving.h>
 #include <voxrig/map_surface.h>
 #include <voxrig/median.h>
 #include <voxrig/memory.h>
@@ -36,6 +37,7 @@
 #include <voxrig/stereo_range.h>
 #include <voxrig/stream.h>
 #include <voxrig/surface.h>
+#include <voxrig/track.h>
 #include <voxrig/trajectory.h>
 #include <voxrig/up.h>
 

@@ -12,20 +12,13 @@
 
 #include "base/float_bits.h"
 #include "base/simd.h"
+#include "base/unroll.h"
 #include "core/rows.h"
 
 VXR_BEGIN_C
 
 #define VXR_CLEAR (-1.0f)
 #define VXR_SMOOTHING_RADIUS 4
-
-#ifdef __CUDA_ARCH__
-#define VXR_UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define VXR_UNROLL
-#else
-#define VXR_UNROLL _Pragma("GCC unroll 16")
-#endif
 
 typedef enum vxr_depth_stage {
     VXR_STAGE_LOAD, /* with the range and the decimation */

@@ -59,3 +59,22 @@ vxr_status vxr_map_merge(vxr_stream *stream, vxr_map *map, const vxr_snapshot *o
     vxr_map_begin(&job, __func__, stream, map, VXR_WRITE);
     return vxr_map_end(&job, map, job.status ? job.status : merge(&job, &map->grid, other));
 }
+
+static vxr_status replace(vxr_job *job, vxr_grid *grid, const vxr_snapshot *contents)
+{
+    VXR_TRY(job->status);
+    VXR_TRY(vxr_grid_forget(job, grid, &(vxr_fade){.kept_inside = 0, .kept_outside = 0}));
+    grid->frames = 0;
+    return vxr_grid_load(job, grid, contents);
+}
+
+vxr_status vxr_map_take_over(vxr_stream *stream, vxr_map *map, vxr_map *other)
+{
+    vxr_snapshot *contents = NULL;
+    VXR_TRY(vxr_map_snapshot(stream, other, &contents));
+    vxr_job job;
+    vxr_map_begin(&job, "replacing the map", stream, map, VXR_WRITE);
+    const vxr_status status = vxr_map_end(&job, map, replace(&job, &map->grid, contents));
+    vxr_snapshot_destroy(&contents);
+    return status;
+}

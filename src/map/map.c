@@ -66,6 +66,7 @@ static vxr_status start(vxr_map *map, const char *operation, const vxr_layer_kin
     vxr_map_options options;
     double voxel;
     VXR_TRY(VXR_READ_OPTIONS(&options, given));
+    map->options = options;
     VXR_TRY(choose_voxel(&options, saved, &voxel));
     VXR_TRY(vxr_grid_init(&map->grid, map->device, voxel, options.max_memory));
     vxr_job job;

@@ -12,6 +12,7 @@ VXR_BEGIN_C
 
 struct vxr_map {
     vxr_device *device;
+    vxr_map_options options; /* that it was made with */
     const vxr_layer *occupancy;
     pthread_mutex_t lock; /* for the grid, but for its voxel size and which layers it has */
     vxr_grid grid;
@@ -34,6 +35,10 @@ vxr_status vxr_map_end(vxr_job *job, vxr_map *map, vxr_status status);
 
 /* Gives the surface layer, or fails with the remedy if the map has none. Takes no lock. */
 vxr_status vxr_map_surface_layer(const vxr_map *map, const vxr_layer **layer);
+
+/* Gives `map` the contents of `other`, in one step for those who query it or follow its changes.
+ * Blocks. */
+vxr_status vxr_map_take_over(vxr_stream *stream, vxr_map *map, vxr_map *other);
 
 /* Refuses the options that vxr_map_add_depth would refuse for this map. Takes no lock. */
 vxr_status vxr_map_check_rays(const vxr_map *map, const vxr_ray_options *options);

@@ -73,6 +73,26 @@ static vxr_status make_ring(vxr_rig_camera *camera)
     return VXR_OK;
 }
 
+static vxr_status make_key_sensor(vxr_rig_camera *camera)
+{
+    vxr_key_sensor *sensor = camera->key_sensor = vxr_alloc(1, sizeof *sensor, "key frames");
+    if (!sensor)
+        return VXR_ERROR_MEMORY;
+    *sensor = (vxr_key_sensor){.rays = camera->rays,
+                               .mounting = camera->mounting,
+                               .is_static = camera->is_static,
+                               .users = 1};
+    const vxr_stage_setting *setting = &camera->pipeline.setting;
+    if (camera->pipeline.camera)
+        VXR_TRY(vxr_camera_create(
+            &sensor->camera, setting->device, &setting->lens,
+            VXR_OPTIONS(vxr_camera_options, .depth_scale = setting->depth_scale)));
+    if (setting->wants_colour && setting->colour_lens.width)
+        VXR_TRY(vxr_camera_create(&sensor->colour_camera, setting->device, &setting->colour_lens,
+                                  NULL));
+    return VXR_OK;
+}
+
 static vxr_status build(vxr_rig_camera *camera, const vxr_rig_camera_options *options)
 {
     vxr_cond_init_monotonic(&camera->has_room);
@@ -84,12 +104,21 @@ static vxr_status build(vxr_rig_camera *camera, const vxr_rig_camera_options *op
     VXR_TRY(vxr_map_check_rays(camera->rig->map, &camera->rays));
     VXR_TRY(read_limits(camera, options));
     camera->free_workspaces = (1u << workspace_count(camera)) - 1;
-    const vxr_stage_setting setting = {camera->rig->device, workspace_count(camera),
-                                       !options->no_colour &&
-                                           vxr_map_has_surface(camera->rig->map)};
+    const vxr_rig *rig = camera->rig;
+    vxr_tracker *tracker = options->is_static ? NULL : rig->tracker;
+    const vxr_stage_setting setting = {
+        .device = rig->device,
+        .workspace_count = workspace_count(camera),
+        .wants_colour = !options->no_colour && (tracker || vxr_map_has_surface(rig->map)),
+        .rig = &rig->options,
+        .tracker = tracker,
+        .sensor = (int)(camera->number % VXR_MAX_TRACKED_SENSORS),
+    };
     VXR_TRY(vxr_pipeline_create(&camera->pipeline, setting, options));
     VXR_TRY(mount(camera, options));
     VXR_TRY(make_ring(camera));
+    if (rig->keys.most_bytes)
+        VXR_TRY(make_key_sensor(camera));
     return vxr_pipeline_rehearse(&camera->pipeline, camera->slots[0].buffer.images);
 }
 
@@ -107,6 +136,11 @@ static void free_camera(vxr_rig_camera *camera)
         vxr_timer_destroy(&slot->timer);
     }
     vxr_free(camera->slots);
+    if (camera->key_sensor) {
+        pthread_mutex_lock(&camera->rig->keys.lock);
+        vxr_key_sensor_release(&camera->key_sensor);
+        pthread_mutex_unlock(&camera->rig->keys.lock);
+    }
     vxr_trajectory_destroy(&camera->own_poses);
     vxr_pipeline_destroy(&camera->pipeline);
     pthread_cond_destroy(&camera->has_room);
@@ -178,6 +212,8 @@ static void warn_of_lost_poses(const vxr_rig_camera *camera)
 {
     const vxr_rig *rig = camera->rig;
     double first, last;
+    if (camera->pipeline.setting.tracker)
+        return; /* it has said why */
     if (vxr_pipeline_finds_poses(&camera->pipeline))
         vxr_warn(rig->options.listener, "%s loses frames for which its stages find no pose",
                  camera->name);

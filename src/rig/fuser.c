@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include <voxrig/map_frames.h>
+#include <voxrig/map_surface.h>
 
 #include "core/device.h"
 #include "rig/forgetting.h"
@@ -175,8 +176,13 @@ static vxr_status add_to_map(const vxr_rig *rig, vxr_slot *const *slots, int cou
     for (int i = 0; i < count; i++) {
         const vxr_rig_camera *camera = slots[i]->camera;
         const vxr_rig_frame *frame = &slots[i]->frame;
-        frames[i] = (vxr_posed_frame){sizeof *frames, frame->pose,  &camera->rays,
-                                      frame->camera,  frame->depth, frame->points};
+        frames[i] = (vxr_posed_frame){sizeof *frames,
+                                      frame->pose,
+                                      &camera->rays,
+                                      frame->camera,
+                                      frame->depth,
+                                      frame->points,
+                                      .time = slots[i]->steady_time};
         if (frame->point_colours.id && camera->pipeline.setting.wants_colour) {
             frames[i].point_colours = frame->point_colours;
         } else if (frame->colour_camera) {
@@ -187,6 +193,19 @@ static vxr_status add_to_map(const vxr_rig *rig, vxr_slot *const *slots, int cou
         }
     }
     return vxr_map_add_frames(rig->stream, rig->map, frames, (size_t)count, added);
+}
+
+static vxr_status offer_key_frame(const vxr_slot *slot)
+{
+    const vxr_rig_camera *camera = slot->camera;
+    vxr_rig *rig = camera->rig;
+    if (!camera->key_sensor)
+        return VXR_OK;
+    const double time =
+        slot->frame.time + (slot->pushed.sweep ? vxr_sweep_middle(&slot->sweep) : 0);
+    return vxr_key_frames_offer(&rig->keys, rig->stream, camera->key_sensor, &slot->frame, time,
+                                camera->pipeline.setting.wants_colour &&
+                                    vxr_map_has_surface(rig->map));
 }
 
 /* Returns how many of the frames it has dealt with: none, if the map refused a whole batch for one
@@ -212,8 +231,9 @@ static int fuse(fuser *f, vxr_slot *const *slots, int count)
         slot->fence = fence;
         slot->batch_length = (int)added;
         slot->is_timing = timer && i == 0;
-        if (status) {
-            fail(f, slot, status);
+        const vxr_status outcome = status ? status : offer_key_frame(slot);
+        if (outcome) {
+            fail(f, slot, outcome);
         } else {
             TAILQ_INSERT_TAIL(&f->fusing, slot, line);
             f->fusing_count++;
@@ -236,12 +256,16 @@ static void add_to_batch(fuser *f, vxr_slot *slot)
     const vxr_rig_frame *frame = &slot->frame;
     if (vxr_pipeline_finds_poses(&slot->camera->pipeline)) {
         send_batch(f);
-        if (ends_here(f, slot, find_pose(slot)))
+        if (ends_here(f, slot, VXR_OK) || ends_here(f, slot, find_pose(slot)))
             return;
         if (!frame->is_posed) {
             finish(slot, VXR_FATE_UNPOSED, VXR_OK);
             return;
         }
+    }
+    if (f->rig->only_localises) {
+        finish(slot, VXR_FATE_INTEGRATED, VXR_OK);
+        return;
     }
     if (vxr_forgetting_is_due(&f->forgetting, slot->steady_time))
         send_batch(f);
@@ -258,6 +282,9 @@ static bool fuse_ready(fuser *f)
 {
     const int most = VXR_MIN(LONGEST_BATCH, MOST_FUSING - f->fusing_count);
     int taken = 0;
+    if (TAILQ_EMPTY(&f->preparing))
+        return false;
+    pthread_mutex_lock(&f->rig->keys.lock);
     f->pass++;
     for (vxr_slot *slot = TAILQ_FIRST(&f->preparing), *next; slot && taken < most; slot = next) {
         next = TAILQ_NEXT(slot, line);
@@ -272,6 +299,7 @@ static bool fuse_ready(fuser *f)
         }
     }
     send_batch(f);
+    pthread_mutex_unlock(&f->rig->keys.lock);
     return taken > 0;
 }
 

@@ -2,7 +2,7 @@
 
 /* Those that neither the filters nor the program's own account for. */
 enum {
-    MOST_FIXED_STAGES = 6
+    MOST_FIXED_STAGES = 8
 };
 
 static vxr_status check_list(const char *name, const void *items, int count, int most)
@@ -86,14 +86,21 @@ static vxr_status add_filter(vxr_pipeline *pipeline, const vxr_rig_filter *filte
 static vxr_status add_by_place(vxr_pipeline *pipeline, const vxr_rig_camera_options *options)
 {
     const bool has_mask = options->stage_count && !options->is_lidar;
+    const bool is_tracked = pipeline->setting.tracker;
     if (has_mask)
         VXR_TRY(add(pipeline, vxr_blank_mask_stage, options));
     for (int place = VXR_STAGE_BEFORE_POSE; place <= VXR_STAGE_AFTER_POSE; place++) {
-        if (place == VXR_STAGE_AFTER_POSE && options->is_lidar)
+        /* A tracker takes a scan that the odometry, if there is any, has corrected. */
+        if (options->is_lidar &&
+            place == (is_tracked ? VXR_STAGE_FINDS_POSE : VXR_STAGE_AFTER_POSE))
             VXR_TRY(add(pipeline, vxr_sweep_stage, options));
         for (int i = 0; i < options->stage_count; i++)
             if ((int)options->stages[i].place == place)
                 VXR_TRY(vxr_own_stage(next_stage(pipeline), &options->stages[i]));
+        if (is_tracked && place == VXR_STAGE_BEFORE_POSE && has_mask)
+            VXR_TRY(add(pipeline, vxr_apply_mask_stage, options));
+        if (is_tracked && place == VXR_STAGE_FINDS_POSE)
+            VXR_TRY(add(pipeline, vxr_track_stage, options));
         pipeline->ends[place] = pipeline->stage_count;
     }
     return has_mask ? add(pipeline, vxr_apply_mask_stage, options) : VXR_OK;

@@ -18,7 +18,7 @@ typedef struct vxr_pipeline {
     int ends[VXR_STAGE_AFTER_POSE + 1]; /* how many stages there are up to each place */
 } vxr_pipeline;
 
-/* Fills a zeroed pipeline, given the first three fields of its setting. Destroy it even if this
+/* Fills a zeroed pipeline, given its setting as far as `sensor`. Destroy it even if this
  * fails. Blocks. */
 vxr_status vxr_pipeline_create(vxr_pipeline *pipeline, vxr_stage_setting setting,
                                const vxr_rig_camera_options *options);

@@ -27,8 +27,7 @@ static vxr_lookup follow_sweep(vxr_slot *slot, vxr_trajectory *body, bool may_wa
 {
     const vxr_lookup lookup = vxr_sweep_follow(
         &slot->sweep, body, slot->frame.time, &slot->camera->mounting, may_wait, &slot->frame.pose);
-    if ((slot->frame.is_posed = lookup == VXR_LOOKUP_FOUND))
-        slot->pushed.sweep = &slot->sweep;
+    slot->frame.is_posed = lookup == VXR_LOOKUP_FOUND;
     return lookup;
 }
 
@@ -51,10 +50,9 @@ static vxr_status keep_own_poses(vxr_rig_camera *camera, const vxr_observation *
 vxr_status vxr_slot_take_pose(vxr_slot *slot, const vxr_observation *observation)
 {
     slot->frame.colour_mounting = slot->camera->colour_mounting;
-    slot->colour_delay = observation->colour_delay;
     if (!observation->pose)
         return VXR_OK;
-    if (slot->pushed.point_times.id) {
+    if (slot->pushed.sweep) {
         VXR_TRY(vxr_blame(slot->camera->name, keep_own_poses(slot->camera, observation)));
         follow_sweep(slot, slot->camera->own_poses, false);
     } else {
@@ -78,15 +76,15 @@ vxr_lookup vxr_slot_find_pose(vxr_slot *slot, bool may_wait)
     if (lookup != VXR_LOOKUP_FOUND)
         return lookup;
     const bool has_own_time =
-        slot->pushed.colour.id && (slot->colour_delay != 0 || slot->pushed.point_times.id);
+        slot->pushed.colour.id && (slot->pushed.colour_delay != 0 || slot->pushed.sweep);
     vxr_pose at_colour = body;
     if (has_own_time &&
-        vxr_trajectory_find(rig->poses, time + slot->colour_delay, &at_colour) ==
+        vxr_trajectory_find(rig->poses, time + slot->pushed.colour_delay, &at_colour) ==
             VXR_LOOKUP_NOT_YET &&
         may_wait)
         return VXR_LOOKUP_NOT_YET;
 
-    if (!slot->pushed.point_times.id)
+    if (!slot->pushed.sweep)
         set_pose(slot, &body);
     else if (follow_sweep(slot, rig->poses, may_wait) != VXR_LOOKUP_FOUND)
         return VXR_LOOKUP_NOT_YET;

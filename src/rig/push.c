@@ -193,6 +193,7 @@ static vxr_status copy_scan(vxr_slot *slot, const vxr_observation *seen)
                           &pushed->point_colours));
     if (seen->point_times) {
         VXR_TRY(vxr_sweep_span(&slot->sweep, seen->points, seen->point_times, count));
+        pushed->sweep = &slot->sweep;
         VXR_TRY(copy_list(slot, seen->point_times, sizeof(float), count, &memory->point_times,
                           &pushed->point_times));
     }
@@ -210,7 +211,8 @@ static vxr_status fill(vxr_slot *slot, vxr_observation *seen)
 {
     const vxr_rig_camera *camera = slot->camera;
     const vxr_rig_buffer *buffer = &slot->buffer;
-    slot->pushed = (vxr_pushed){.views = {buffer->images[0], buffer->images[1]}};
+    slot->pushed = (vxr_pushed){.views = {buffer->images[0], buffer->images[1]},
+                                .colour_delay = seen->colour_delay};
     for (int view = 0; view < camera->pipeline.view_count; view++) {
         const vxr_pixels *source = view_of(camera, seen, view);
         if (source->data && source->data != buffer->pixels[view].data)

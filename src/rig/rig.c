@@ -35,6 +35,18 @@ static bool watches_pose_clock(const vxr_rig *rig)
     return !rig->options.replay && history > 0 && isfinite(history);
 }
 
+static vxr_status start_tracker(vxr_rig *rig)
+{
+    if (!rig->options.track)
+        return VXR_OK;
+    vxr_track_options options;
+    VXR_TRY(VXR_READ_OPTIONS(&options, rig->options.track));
+    if (!options.listener.hear)
+        options.listener = rig->options.listener;
+    rig->only_localises = options.localise;
+    return vxr_tracker_create(&rig->tracker, rig->device, rig->map, &options);
+}
+
 static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
 {
     vxr_cond_init_monotonic(&rig->news);
@@ -45,18 +57,24 @@ static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
     TAILQ_INIT(&rig->schedule.turns);
     TAILQ_INIT(&rig->pending);
 
+    pthread_mutex_init(&rig->keys.lock, NULL);
     VXR_TRY(read_options(&rig->options, given));
     const double history = watches_pose_clock(rig) ? 0 : rig->options.pose_history;
     VXR_TRY(vxr_trajectory_create(
         &rig->poses,
         VXR_OPTIONS(vxr_trajectory_options, .max_gap = rig->options.max_gap, .history = history)));
     VXR_TRY(vxr_stream_create(&rig->stream, rig->device));
+    VXR_TRY(start_tracker(rig));
+    VXR_TRY(vxr_key_frames_start(&rig->keys, rig->stream, rig->map, rig->options.key_frame_memory));
     rig->is_on_gpu = vxr_device_queues_work(rig->device);
     return vxr_thread_start(&rig->fuser, vxr_rig_fuse, rig);
 }
 
 static void free_rig(vxr_rig *rig)
 {
+    vxr_tracker_destroy(&rig->tracker);
+    vxr_key_frames_finish(&rig->keys);
+    pthread_mutex_destroy(&rig->keys.lock);
     vxr_stream_destroy(&rig->stream);
     vxr_trajectory_destroy(&rig->poses);
     pthread_cond_destroy(&rig->news);
@@ -177,6 +195,15 @@ vxr_status vxr_rig_flush(vxr_rig *rig)
     const vxr_status status = vxr_failure_take(&rig->failure);
     vxr_rig_unlock(rig);
     return status;
+}
+
+vxr_status vxr_rig_rebuild(vxr_rig *rig, vxr_trajectory *body, size_t *key_frames)
+{
+    VXR_REQUIRE(rig);
+    VXR_REQUIRE(body);
+    VXR_TRY(vxr_blame(__func__, vxr_rig_may_wait(rig)));
+    return vxr_blame(__func__, vxr_key_frames_rebuild(&rig->keys, rig->device, rig->map,
+                                                      rig->tracker, body, key_frames));
 }
 
 static vxr_status measure(vxr_rig *rig, const vxr_tally *tally, vxr_rig_stats *stats)

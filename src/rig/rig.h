@@ -15,6 +15,7 @@
 
 #include "base/threads.h"
 #include "rig/clocks.h"
+#include "rig/key_frames.h"
 #include "rig/pipeline.h"
 #include "rig/tally.h"
 
@@ -39,7 +40,6 @@ typedef struct vxr_slot {
     double steady_time; /* which forgetting goes by; see clocks.h */
     vxr_rig_frame frame;
     vxr_sweep sweep;
-    double colour_delay;
 
     /* The fuser's own. */
     uint64_t order; /* in which the frames were started */
@@ -92,6 +92,7 @@ struct vxr_rig_camera {
 
     /* The fuser's own. */
     vxr_pipeline pipeline;
+    vxr_key_sensor *key_sensor; /* if the rig keeps key frames */
     vxr_fence fence;
     uint64_t met_in;          /* the last pass over the frames being prepared that dealt with it */
     uint32_t free_workspaces; /* a bit for each */
@@ -117,11 +118,13 @@ struct vxr_rig {
     /* These never change. */
     vxr_device *device;
     vxr_map *map;
-    bool is_on_gpu;
+    bool is_on_gpu, only_localises;
     vxr_rig_options options;
     vxr_trajectory *poses;
     vxr_stream *stream; /* the map's work */
     pthread_t fuser;
+    vxr_tracker *tracker; /* or NULL; under the key frames' lock */
+    vxr_key_frames keys;
 
     _Atomic uint64_t joined;
     atomic_int copying;   /* pushes that are about to queue a frame for a GPU */

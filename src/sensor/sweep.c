@@ -30,6 +30,7 @@ vxr_status vxr_sweep_span(vxr_sweep *sweep, const float *points, const float *ti
                         first, last, farthest_time);
     sweep->first = first;
     sweep->last = last;
+    sweep->has_motion = false;
     return VXR_OK;
 }
 
@@ -80,6 +81,11 @@ vxr_lookup vxr_sweep_follow(vxr_sweep *sweep, vxr_trajectory *body, double time,
         }
     }
 
+    sweep->has_motion = false;
+    for (int i = 1; i <= VXR_SWEEP_PIECES; i++)
+        for (int k = 0; k < 12; k++)
+            sweep->has_motion |=
+                fabs(poses[i].matrix[k / 4][k % 4] - poses[0].matrix[k / 4][k % 4]) > 1e-9;
     *middle = vxr_pose_compose(&poses[VXR_SWEEP_PIECES / 2], mounting);
     const vxr_pose from_world = vxr_pose_invert(middle);
     for (int i = 0; i <= VXR_SWEEP_PIECES; i++) {

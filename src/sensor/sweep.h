@@ -18,15 +18,21 @@ enum {
 
 typedef struct vxr_sweep {
     float first, last; /* the points' times, in seconds after the scan's own */
+    bool has_motion;
     float to_middle[VXR_SWEEP_PIECES + 1][3][4];
 } vxr_sweep;
+
+static inline double vxr_sweep_middle(const vxr_sweep *sweep)
+{
+    return ((double)sweep->first + sweep->last) / 2;
+}
 
 /* Sets `first` and `last`, or refuses times that cannot be those of one sweep. */
 vxr_status vxr_sweep_span(vxr_sweep *sweep, const float *points, const float *times, size_t count);
 
-/* Fills `to_middle`, and *middle with the lidar's pose, from the poses of the body that it is
- * mounted on. There must be one at `time`. Where they end within the sweep, the body goes on as it
- * was going; unless `may_wait`, when the answer is VXR_LOOKUP_NOT_YET. */
+/* Sets `has_motion` and `to_middle`, and *middle with the lidar's pose, from the poses of the body
+ * that it is mounted on. There must be one at `time`. Where they end within the sweep, the body
+ * goes on as it was going; unless `may_wait`, when the answer is VXR_LOOKUP_NOT_YET. */
 vxr_lookup vxr_sweep_follow(vxr_sweep *sweep, vxr_trajectory *body, double time,
                             const vxr_pose *mounting, bool may_wait, vxr_pose *middle);
 

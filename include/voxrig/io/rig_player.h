@@ -47,6 +47,13 @@ typedef struct vxr_rig_player_options {
     vxr_listener notes; /* hears of such choices, while the player opens */
 
     bool no_moving; /* a live rig's map has the moving layer, unless this or a rig.yaml says not */
+
+    /* With tracking (see track.h) a recording needs no poses; any that it has are odometry. */
+    bool track;
+    bool localise; /* implies `track` */
+    bool level;
+    bool keeps_trajectory;
+    const char *start_pose; /* a file as for `mounting` */
 } vxr_rig_player_options;
 
 /* Opens a recording, or a rig.yaml and its sources, without waiting for a pipe. Blocks. */
@@ -77,6 +84,7 @@ typedef struct vxr_rig_player_info {
     const char *const *names;
     const vxr_sensor *const *sensors;
     const bool *is_lidar; /* one for each camera, as vxr_map_write_options takes it */
+    bool is_tracked;
 } vxr_rig_player_info;
 
 /* Belongs to the player and never changes. */
@@ -115,6 +123,16 @@ uint64_t vxr_rig_player_bad(const vxr_rig_player *player);
 
 /* How many of info->frames the player has got past, whatever became of them. */
 uint64_t vxr_rig_player_position(const vxr_rig_player *player);
+
+/* The frames that tracking has ended in this state so far. */
+uint64_t vxr_rig_player_tracked(vxr_rig_player *player, vxr_track_state state);
+
+/* For a player that `keeps_trajectory` and has finished: what tracking found for each frame. Where
+ * the sensors bring their own poses and so share no body, it is the first sensor's. The array
+ * belongs to the player. The file has TUM rows, with a # before those that are partly guesses. */
+vxr_status vxr_rig_player_trajectory(vxr_rig_player *player, const vxr_tracked **poses,
+                                     size_t *count);
+vxr_status vxr_rig_player_write_trajectory(vxr_rig_player *player, const char *path);
 
 /* Where each camera has been, evenly thinned to at most 1,024 poses. The array has camera_count
  * paths, and lasts until the next call. */

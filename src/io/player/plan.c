@@ -243,6 +243,7 @@ static vxr_status read_own_poses(vxr_rig_plan *plan, vxr_rig_entry *entry)
         return vxr_yaml_fail(poses,
                              "poses is a pipe; only the rig's poses, at the top, may be one");
 
+    entry->is_fixed = recording->is_static;
     entry->follows_rig = plan->poses && !poses && !recording->pose_topic && !recording->is_static;
     const bool has_own = poses || (entry->source != VXR_SOURCE_FRAMES && !entry->follows_rig);
     for (const char *const *key = (const char *[]){"invert_poses", "axes", NULL}; *key; key++)
@@ -361,11 +362,16 @@ vxr_status vxr_rig_plan_read(vxr_rig_plan *plan, const char *path)
         {"reconnect", vxr_field_flag, &plan->recording.reconnect},
         {"no_colour", vxr_field_flag, &plan->recording.no_colour},
         {"keep_awake", vxr_field_flag, &plan->rig.keep_awake},
+        {"track", vxr_field_flag, &plan->track},
+        {"localise", vxr_field_flag, &plan->localise},
+        {"level", vxr_field_flag, &plan->level},
+        {"start_pose"},
         {"cameras"},
         {0},
     };
     VXR_TRY(vxr_fields_read(plan->tree, fields));
     VXR_TRY(read_path(plan, vxr_yaml_get(plan->tree, "poses"), &plan->poses));
+    VXR_TRY(read_path(plan, vxr_yaml_get(plan->tree, "start_pose"), &plan->start_pose));
     plan->has_live_poses = plan->poses && vxr_is_pipe(plan->poses);
 
     const vxr_yaml *cameras = vxr_yaml_get(plan->tree, "cameras");

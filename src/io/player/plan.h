@@ -53,7 +53,7 @@ typedef struct vxr_rig_entry {
     vxr_rig_source source;
     vxr_camera_setup setup;
     const vxr_yaml *path_nodes[2];
-    bool follows_rig;
+    bool follows_rig, is_fixed; /* the second by `static` in a rig.yaml */
 
     const vxr_yaml *calibration_node;
     char intrinsics[112]; /* as a calibration source */
@@ -87,7 +87,8 @@ typedef struct vxr_rig_plan {
     vxr_rig_options rig;
     vxr_recording_options recording; /* what every camera starts with */
     const char *poses;
-    bool has_live_poses;
+    const char *start_pose;
+    bool has_live_poses, track, localise, level;
     int entry_count;
     vxr_rig_entry *entries;
 } vxr_rig_plan;

@@ -82,8 +82,11 @@ static vxr_status push(vxr_runner *self, vxr_pending *pending)
     if (played->last_round == self->round || played->queue == 1)
         VXR_TRY(advance_others(self, sensor, observation->time));
     played->last_round = self->round;
-    if (input->entry->follows_rig)
+    if (input->entry->follows_rig ||
+        vxr_tracking_leaves_out(&self->player->recording, input->entry)) {
         observation->pose = observation->colour_pose = NULL;
+        observation->motion_count = 0;
+    }
     return vxr_rig_observe(cameras_of(self->player, input)[sensor], observation,
                            pending->buffer ? &pending->buffer : NULL);
 }
@@ -160,6 +163,7 @@ static vxr_status join_sensor(vxr_rig_player *player, const vxr_input *input, in
         .struct_size = sizeof options,
         .name = sensor->name,
         .mounting = sensor->mounting,
+        .is_static = vxr_tracking_leaves_out(&player->recording, entry),
         .rays = &played->rays,
         .queue = played->queue,
         .when_full = (vxr_when_full)entry->when_full,
@@ -254,7 +258,8 @@ static vxr_status start(vxr_rig_player *player, vxr_device *device, vxr_map *map
         VXR_TRY(join_input(player, input));
     }
     player->runners[count] = (vxr_runner){player, .name = "the rig's poses"};
-    VXR_TRY(look_for_repeats(player, vxr_device_stream(device), map));
+    if (!recording->plan.track)
+        VXR_TRY(look_for_repeats(player, vxr_device_stream(device), map));
     if (recording->plan.has_live_poses)
         VXR_TRY(launch(&player->runners[count]));
     for (int i = 0; i < count; i++)
@@ -343,6 +348,8 @@ static void close_player(vxr_rig_player *player)
     vxr_free(player->cameras);
     vxr_free(player->paths);
     vxr_free(player->runners);
+    vxr_free(player->tracking.trajectory);
+    pthread_mutex_destroy(&player->tracking.lock);
     pthread_cond_destroy(&player->input_ended);
     pthread_mutex_destroy(&player->lock);
     vxr_free(player);

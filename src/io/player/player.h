@@ -5,6 +5,7 @@
 #include "base/threads.h"
 #include "recording.h"
 #include "resuming.h"
+#include "tracking.h"
 #include "trail.h"
 
 /* What the player adds to one sensor of the recording. */
@@ -46,6 +47,7 @@ struct vxr_rig_player {
 
     vxr_rig *rig;
     vxr_resuming resuming;
+    vxr_tracking tracking;
     atomic_bool is_stopping, has_ended;
     pthread_mutex_t lock;
     pthread_cond_t input_ended;

@@ -204,7 +204,8 @@ static vxr_status set_up(vxr_rig_player *player, const vxr_rig_player_options *o
                                          .camera_count = recording->sensor_count,
                                          .names = player->names,
                                          .sensors = player->sensors,
-                                         .is_lidar = player->is_lidar};
+                                         .is_lidar = player->is_lidar,
+                                         .is_tracked = plan->track};
     VXR_TRY(override_map(&plan->map, options->map));
     plan->map.moving |= recording->is_live && !plan->has_chosen_moving;
     plan->map.moving &= !options->no_moving;
@@ -212,6 +213,8 @@ static vxr_status set_up(vxr_rig_player *player, const vxr_rig_player_options *o
         vxr_warn(rig->listener, "%s and %s have no effect without %s",
                  VXR_OPTION(plan->namer, "hold"), VXR_OPTION(plan->namer, "settle"),
                  VXR_OPTION_SET(plan->namer, "moving", "true"));
+
+    VXR_TRY(vxr_tracking_set_up(&player->tracking, recording, options));
     if (leaves_lidars_to_us(player))
         choose_for_lidars(player, options);
     return VXR_OK;
@@ -235,7 +238,9 @@ static vxr_status open_player(vxr_rig_player **player, const char *path, vxr_dev
     if (!made)
         return VXR_ERROR_MEMORY;
     pthread_mutex_init(&made->lock, NULL);
+    pthread_mutex_init(&made->tracking.lock, NULL);
     vxr_cond_init_monotonic(&made->input_ended);
+    made->recording.is_tracked = options.track || options.localise;
     vxr_status status =
         path ? vxr_recording_load(&made->recording, path, options.recording)
              : vxr_recording_simulate(&made->recording, device, sim, options.recording);

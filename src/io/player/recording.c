@@ -113,13 +113,13 @@ static void share_options(const vxr_rig_plan *plan, vxr_recording_options *own,
     VXR_OVERRIDE(own->every, shared->every);
     own->skip_bad |= shared->skip_bad;
     own->reconnect |= shared->reconnect;
-    own->colour = shared->colour || plan->map.surface;
+    own->colour = shared->colour || plan->map.surface || plan->track;
     own->no_colour |= shared->no_colour;
     own->readings_only = shared->readings_only;
 }
 
 /* A mounting from a file ends at the sensor's own frame, so the axes come after it. */
-static vxr_status open_source(vxr_input *input, vxr_trajectory *body)
+static vxr_status open_source(const vxr_recording *recording, vxr_input *input)
 {
     vxr_rig_entry *entry = input->entry;
     vxr_source base = {.path = (char *)entry->setup.paths[0], .time_offset = entry->time_offset};
@@ -140,7 +140,8 @@ static vxr_status open_source(vxr_input *input, vxr_trajectory *body)
     }
     base.in_rig.mounting = entry->is_mounted ? &entry->mounting : NULL;
     base.in_rig.follows_body = entry->follows_rig;
-    base.in_rig.body = body;
+    base.in_rig.body = recording->body;
+    base.in_rig.is_tracked = recording->plan.track;
     VXR_TRY(entry->source == VXR_SOURCE_RECORDING ? vxr_source_open(&input->source, &base)
             : entry->source == VXR_SOURCE_FOLDERS
                 ? vxr_stereo_source_open(&input->source, &base, &entry->setup)
@@ -155,6 +156,24 @@ static vxr_status open_source(vxr_input *input, vxr_trajectory *body)
     if (base.options.mounting && input->source->sensors->kind != VXR_SENSOR_POINTS)
         entry->mounting = vxr_pose_to_optical(&entry->mounting, entry->recording.axes);
     return VXR_OK;
+}
+
+/* A source with no poses opens as a static one, and tracking then finds how it moves. */
+static vxr_status open_input(const vxr_recording *recording, vxr_input *input)
+{
+    vxr_rig_entry *entry = input->entry;
+    vxr_recording_options *options = &entry->recording;
+    const vxr_status status = open_source(recording, input);
+    const bool names_poses =
+        options->poses || options->pose_topic || entry->follows_rig || entry->is_fixed;
+    if (!recording->plan.track || names_poses)
+        return status;
+    input->lacks_poses = options->is_static || entry->source == VXR_SOURCE_FRAMES || status;
+    if (status != VXR_ERROR_ARGUMENT || options->is_static)
+        return status;
+    vxr_source_close(&input->source);
+    options->is_static = true;
+    return open_source(recording, input);
 }
 
 /* The line of the rig.yaml to blame for a source's failure; NULL if there is no file. */
@@ -262,13 +281,14 @@ vxr_status vxr_recording_load(vxr_recording *recording, const char *path,
     vxr_recording_options shared;
     VXR_TRY(copy_options(&shared, options));
     VXR_TRY(read_plan(&recording->plan, path, &shared));
+    recording->plan.track |= recording->is_tracked || recording->plan.localise;
     VXR_TRY(vxr_rig_poses_open(&recording->poses, &recording->plan));
     if (recording->plan.poses && !recording->plan.has_live_poses)
         VXR_TRY(vxr_poses_trajectory(&recording->poses.all, recording->plan.rig.max_gap,
                                      &recording->body));
     VXR_TRY(create_inputs(recording, &shared));
     for (int i = 0; i < recording->plan.entry_count; i++) {
-        const vxr_status status = open_source(&recording->inputs[i], recording->body);
+        const vxr_status status = open_input(recording, &recording->inputs[i]);
         VXR_TRY(vxr_yaml_blame(culprit_of(&recording->inputs[i]), status));
     }
     return create_readers(recording);
@@ -282,6 +302,7 @@ vxr_status vxr_recording_simulate(vxr_recording *recording, vxr_device *device,
     if (describes_a_sensor(&shared))
         return vxr_fail(VXR_ERROR_ARGUMENT, "the simulator has its own lenses, scales and poses");
     VXR_TRY(vxr_rig_plan_for_recording(&recording->plan, "the simulator", &shared));
+    recording->plan.track = recording->is_tracked;
     VXR_TRY(create_inputs(recording, &shared));
     vxr_source base = {.path = recording->plan.path};
     VXR_TRY(vxr_read_recording_options(&base.options, &shared));

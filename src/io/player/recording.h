@@ -17,9 +17,11 @@ typedef struct vxr_input {
     /* For the merge. */
     vxr_pending *next;
     bool has_ended;
+    bool lacks_poses; /* and is played only because it is tracked */
 } vxr_input;
 
 struct vxr_recording {
+    bool is_tracked; /* set before it is loaded */
     vxr_rig_plan plan;
     vxr_rig_poses poses;
     vxr_input *inputs; /* plan.entry_count of them */

@@ -15,7 +15,7 @@ vxr_status vxr_sensor_check_create(vxr_frame_check **check, const vxr_source *so
         .max_range = max_range,
         .listener = given->listener,
         .namer = given->namer,
-        .is_static = given->is_static && !place->follows_body,
+        .is_static = given->is_static && !place->follows_body && !place->is_tracked,
         .mounting = place->mounting,
     };
     /* Otherwise the source's own options are not the last word on its poses. */
@@ -45,6 +45,6 @@ void vxr_sensor_check_see(vxr_frame_check *check, const vxr_source *source,
         pose = vxr_pose_compose(&pose, place->mounting);
     vxr_observation placed = *frame;
     placed.struct_size = sizeof placed;
-    placed.pose = has_pose ? &pose : NULL;
+    placed.pose = has_pose && !place->is_tracked ? &pose : NULL;
     vxr_frame_check_see(check, &placed);
 }

@@ -183,10 +183,11 @@ vxr_status vxr_source_advise_skipping(const vxr_source *source, vxr_status statu
 vxr_status vxr_source_ask_for_poses(const vxr_source *source)
 {
     vxr_option_namer *namer = source->options.namer;
-    return vxr_fail(VXR_ERROR_ARGUMENT,
-                    "%s has no poses: give %s, or %s for a sensor that never moves", source->path,
-                    VXR_OPTION_SET(namer, "poses", "FILE"),
-                    VXR_OPTION_SET(namer, "is_static", "true"));
+    return vxr_fail(
+        VXR_ERROR_ARGUMENT,
+        "%s has no poses: give %s, or %s to find them, or %s for a sensor that never moves",
+        source->path, VXR_OPTION_SET(namer, "poses", "FILE"),
+        VXR_OPTION_SET(namer, "track", "true"), VXR_OPTION_SET(namer, "is_static", "true"));
 }
 
 static vxr_status find_intrinsics(vxr_source *source, const vxr_sensor *sensor,

@@ -49,6 +49,7 @@ typedef struct vxr_pending {
 typedef struct vxr_rig_place {
     const vxr_pose *mounting; /* sensor-to-body; may be NULL */
     bool follows_body;        /* the rig's poses replace the source's */
+    bool is_tracked;          /* so the poses are only a guess */
     vxr_trajectory *body;     /* those; NULL if they come live */
 
     /* With options.mounting: the file's pose, and the axes that make `mounting` of it. */

@@ -16,7 +16,8 @@ enum {
 typedef struct vxr_pushed {
     vxr_image views[2]; /* the depth, or the left view and the right */
     vxr_buffer points, point_times, point_colours;
-    const vxr_sweep *sweep; /* if the motion during the scan is known */
+    const vxr_sweep *sweep; /* if the points have times */
+    double colour_delay;
     vxr_image colour, mask;
 } vxr_pushed;
 
@@ -43,6 +44,9 @@ typedef struct vxr_stage_setting {
     vxr_device *device;
     int workspace_count;
     bool wants_colour; /* the map or the tracker has a use for it */
+    const vxr_rig_options *rig;
+    vxr_tracker *tracker; /* NULL if this camera is not tracked */
+    int sensor;           /* its number there */
 
     vxr_intrinsics lens;
     vxr_intrinsics colour_lens; /* zero for a lidar that has none */
@@ -79,7 +83,7 @@ typedef vxr_status vxr_stage_maker(vxr_stage *stage, vxr_stage_setting *setting,
 vxr_stage_maker vxr_depth_stage, vxr_stereo_stage, vxr_points_stage; /* one of these comes first */
 vxr_stage_maker vxr_colour_stage, vxr_pushed_mask_stage;
 vxr_stage_maker vxr_blank_mask_stage, vxr_apply_mask_stage; /* around a program's own stages */
-vxr_stage_maker vxr_sweep_stage, vxr_change_stage;
+vxr_stage_maker vxr_sweep_stage, vxr_track_stage, vxr_change_stage;
 
 vxr_status vxr_median_stage(vxr_stage *stage, const vxr_stage_setting *setting,
                             const vxr_median_options *options);

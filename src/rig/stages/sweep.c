@@ -5,7 +5,7 @@ static vxr_status run(vxr_stage *stage, const vxr_stage_call *call)
 {
     (void)stage;
     const vxr_rig_frame *frame = call->frame;
-    if (!call->pushed->sweep)
+    if (!call->pushed->sweep || !call->pushed->sweep->has_motion)
         return VXR_OK;
     return vxr_sweep_correct(call->stream, call->pushed->sweep, frame->points, frame->point_times,
                              frame->points);

@@ -1,0 +1,1 @@
+vxr_bench(track LIBRARIES voxrig-io)
