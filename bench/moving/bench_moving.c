@@ -10,31 +10,49 @@
 
 static const char *const sensor_names[] = {"camera", "lidar", "cloud"};
 
-/* Median seconds from the call until the device is idle, while two people walk about. */
+/* Median seconds from the call until the device is idle, while two people walk about. All frames
+ * are on the device beforehand. */
 static double time_frames(vxr_device *device, stage_plan plan, bool with_mask)
 {
     enum {
-        FRAMES = 60
+        UNTIMED = 20,
+        FRAMES = 80,
     };
-    const double rate = plan.sensor == LIDAR ? 10 : 30;
+    const vxr_sim_options *size = &plan.sim;
     stage self = stage_open(device, &plan);
-    double times[FRAMES];
-    for (int i = -FRAMES / 3; i < FRAMES; i++) {
-        stage_shoot(&self, self.sim, i / rate);
-        vxr_posed_frame frame = self.frame;
-        frame.options = &self.plan.rays;
-        if (!with_mask) {
-            frame.found_moving = (vxr_image){0};
-            frame.found_moving_points = (vxr_buffer){0};
+    vxr_posed_frame frames[FRAMES];
+    for (int i = 0; i < FRAMES; i++) {
+        stage_shoot(&self, self.sim, i / (plan.sensor == LIDAR ? 10.0 : 30.0));
+        vxr_posed_frame *frame = &frames[i];
+        *frame = (vxr_posed_frame){sizeof *frame, self.frame.pose, &self.plan.rays, self.camera,
+                                   .time = self.frame.time};
+        if (with_mask) {
+            frame->found_moving = self.frame.found_moving;
+            frame->found_moving_points = self.frame.found_moving_points;
         }
-        BENCH_OK(vxr_stream_wait(self.stream));
+        if (plan.sensor == LIDAR) {
+            BENCH_OK(vxr_buffer_create(&frame->points, device, float[3], self.count, NULL));
+            BENCH_OK(vxr_buffer_copy(self.stream, self.frame.points, frame->points));
+        } else {
+            BENCH_OK(
+                vxr_image_create(&frame->depth, device, size->width, size->height, VXR_U16, NULL));
+            BENCH_OK(vxr_image_copy(self.stream, self.frame.depth, frame->depth));
+        }
+    }
+    double times[FRAMES];
+    BENCH_OK(vxr_stream_wait(self.stream));
+    for (int i = 0; i < FRAMES; i++) {
         const double start = bench_now();
-        BENCH_OK(vxr_map_add_frames(self.stream, self.map, &frame, 1, NULL));
+        BENCH_OK(vxr_map_add_frames(self.stream, self.map, &frames[i], 1, NULL));
         BENCH_OK(vxr_stream_wait(self.stream));
-        times[i < 0 ? 0 : i] = bench_now() - start;
+        times[i] = bench_now() - start;
+    }
+    for (int i = 0; i < FRAMES; i++) {
+        BENCH_OK(vxr_image_release(&frames[i].depth));
+        BENCH_OK(vxr_buffer_release(&frames[i].points));
     }
     stage_close(&self);
-    return bench_median(times, FRAMES);
+    return bench_median(times + UNTIMED, FRAMES - UNTIMED);
 }
 
 static void time_plan(vxr_device *device, const char *what, stage_plan plan)
@@ -75,7 +93,7 @@ static void score_people(vxr_device *device)
          "precision");
     for (sensor_kind sensor = CAMERA; sensor <= LIDAR; sensor++) {
         for (int i = 0; i < (int)COUNT_OF(cases); i++) {
-            const stage_plan plan = {sensor, i,
+            const stage_plan plan = {sensor, 1 + i % 5,
                                      .sim = {.cameras = COUNT_OF(cases),
                                              .people = 3,
                                              .walking_speed = cases[i].speed,

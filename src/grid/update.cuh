@@ -44,13 +44,11 @@ static __device__ bool vxr_read_marked_block(const vxr_marks &marks, int own, ui
     return true;
 }
 
-/* Each thread looks one slot's block up, and then the teams share out the pages that were found. */
-template <int MOST, class layer_type>
-static __global__ void __launch_bounds__(VXR_UPDATE_THREADS)
-    vxr_update_kernel(const __grid_constant__ vxr_updating updating,
-                      const __grid_constant__ layer_type layer)
+/* Awaits the earlier work. Then each thread looks one slot's block up, and all get the number of
+ * pages that were found. `updates` is shared, with an element for each thread. */
+template <int MOST>
+static __device__ int vxr_gather_updates(const vxr_updating &updating, vxr_page_update *updates)
 {
-    __shared__ vxr_page_update updates[VXR_UPDATE_THREADS];
     __shared__ int count;
     if (threadIdx.x == 0)
         count = 0;
@@ -63,7 +61,7 @@ static __global__ void __launch_bounds__(VXR_UPDATE_THREADS)
     const uint32_t slot = blockIdx.x + threadIdx.x * gridDim.x;
     const uint32_t key = slot < table.slots ? table.keys[slot] : 0;
     if (vxr_update_refused(&updating))
-        return;
+        return 0;
     vxr_marked_block block;
     vxr_page_update update;
     if (vxr_read_marked_block<MOST>(updating.marks, own, slot, key, &block, update.marks.slots)) {
@@ -72,6 +70,17 @@ static __global__ void __launch_bounds__(VXR_UPDATE_THREADS)
             updates[atomicAdd(&count, 1)] = update;
     }
     __syncthreads();
+    return count;
+}
+
+/* The teams share those pages out. */
+template <int MOST, class layer_type>
+static __global__ void __launch_bounds__(VXR_UPDATE_THREADS)
+    vxr_update_kernel(const __grid_constant__ vxr_updating updating,
+                      const __grid_constant__ layer_type layer)
+{
+    __shared__ vxr_page_update updates[VXR_UPDATE_THREADS];
+    const int count = vxr_gather_updates<MOST>(updating, updates);
     for (int i = threadIdx.x / layer.team; i < count; i += VXR_UPDATE_THREADS / layer.team)
         layer.template update<MOST>(updating, updates[i]);
 }

@@ -74,6 +74,7 @@ typedef struct vxr_moving_frame {
     int32_t home[3];       /* the sensor's voxel in the world */
     float to_sensor[3][3]; /* from the world's axes */
     float voxels_per_unit, range, margin;
+    float voxel_in_units, pixel_angle;
     vxr_moving_masks masks;
 
     vxr_layer_view still, own;

@@ -196,6 +196,8 @@ static vxr_moving_frame plan_of(const vxr_layer *layer, const vxr_map_frame *fra
         .given = frame->readings,
         .lens = frame->lens,
         .voxels_per_unit = (float)((image->depth.data ? image->scale : 1) / voxel),
+        .voxel_in_units = image->depth.data ? (float)(voxel / image->scale) : 0,
+        .pixel_angle = image->depth.data ? 1 / frame->lens.focal_length : 0,
         .range = (float)(frame->options.free_range / voxel),
         .margin = (float)fmin(frame->options.margin / voxel, VXR_MAX_RAY_VOXELS),
         .masks = frame->masks,

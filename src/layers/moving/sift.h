@@ -53,23 +53,28 @@ VXR_INLINE vxr_standing vxr_standing_among(const float ring[8], float depth, flo
 
 VXR_INLINE float vxr_depth_or_none(const vxr_pixels *depth, int x, int y)
 {
-    const bool inside = x >= 0 && y >= 0 && x < depth->width && y < depth->height;
-    return inside ? vxr_depth_at(depth, x, y) : 0;
+    /* It always loads, so that a GPU has several loads in flight. */
+    const int column = VXR_CLAMP(x, 0, depth->width - 1), row = VXR_CLAMP(y, 0, depth->height - 1);
+    const float nearest = vxr_depth_at(depth, column, row);
+    return column == x && row == y ? nearest : 0;
 }
 
 VXR_INLINE vxr_standing vxr_standing_of(const vxr_moving_frame *frame, int x, int y, float depth)
 {
-    const int across[8] = {-1, 0, 1, 1, 1, 0, -1, -1};
+    const vxr_pixels *image = &frame->given.image.depth;
+    const float tolerance = vxr_tolerance(frame->voxel_in_units, frame->pixel_angle, depth);
+    const int across[8] = {0, 1, 1, 1, 0, -1, -1, -1}; /* clockwise from above */
     float ring[8];
-    for (int i = 0; i < 8; i++)
-        ring[i] =
-            vxr_depth_or_none(&frame->given.image.depth, x + across[i], y + across[(i + 6) % 8]);
-    const float tolerance =
-        vxr_tolerance(1 / frame->voxels_per_unit, 1 / frame->lens.focal_length, depth);
     int agreeing = 0;
-    for (int i = 0; i < 8; i++)
-        agreeing += vxr_agrees(depth, ring[i], tolerance);
-    return agreeing >= 2 ? VXR_AGREED : vxr_standing_among(ring, depth, tolerance);
+    for (int i = 0; i < 8; i += 2)
+        agreeing += vxr_agrees(
+            depth, ring[i] = vxr_depth_or_none(image, x + across[i], y + across[(i + 6) % 8]),
+            tolerance);
+    if (agreeing >= 2 || depth == 0)
+        return VXR_AGREED;
+    for (int i = 1; i < 8; i += 2)
+        ring[i] = vxr_depth_or_none(image, x + across[i], y + across[(i + 6) % 8]);
+    return vxr_standing_among(ring, depth, tolerance);
 }
 
 /* The table has more slots than the frame has readings. */

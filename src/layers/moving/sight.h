@@ -71,25 +71,56 @@ VXR_INLINE bool vxr_look_at(const vxr_moving_frame *frame, vxr_triple point, vxr
     return depth > 0 && inner > 0;
 }
 
-/* A surface that passes through a voxel hides one of its corners. */
+VXR_INLINE vxr_triple vxr_corner_of(const vxr_moving_frame *frame, vxr_triple centre, float half,
+                                    int corner)
+{
+    for (int axis = 0; axis < 3; axis++)
+        centre = vxr_moved(centre, vxr_world_axis(frame, axis), corner >> axis & 1 ? half : -half);
+    return centre;
+}
+
+/* The usual case, with no branch between its loads: a pinhole that has all corners in view. */
+VXR_INLINE bool vxr_look_at_corners_in_view(const vxr_moving_frame *frame, vxr_triple centre,
+                                            float half, vxr_sighting *seen)
+{
+    const vxr_projection *lens = &frame->lens;
+    float beyond = seen->beyond;
+    bool in_view = true, is_partial = false;
+    if (lens->table || centre.z < 2 * half)
+        return false;
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#endif
+    for (int corner = 0; corner < 8; corner++) {
+        const vxr_triple point = vxr_corner_of(frame, centre, half, corner);
+        const float inverse = 1 / point.z, x = point.x * inverse * lens->scale[0] + lens->offset[0],
+                    y = point.y * inverse * lens->scale[1] + lens->offset[1];
+        const float depth = vxr_depth_near(&frame->sifted, x, y);
+        in_view &= (x >= 0) & (y >= 0) & (x <= (float)lens->width) & (y <= (float)lens->height);
+        is_partial |= depth == 0;
+        beyond = VXR_MIN(beyond, depth > 0 ? depth * frame->voxels_per_unit - point.z : beyond);
+    }
+    if (in_view) {
+        seen->beyond = beyond;
+        seen->is_partial = is_partial;
+    }
+    return in_view;
+}
+
+/* A surface that passes through a voxel hides one of its corners. They are moved out by half a
+ * pixel, since the nearest pixel stands for each. */
 VXR_INLINE void vxr_sight_in_image(const vxr_moving_frame *frame, vxr_triple centre, float margin,
                                    vxr_sighting *seen)
 {
     bool inside;
     seen->is_crossed |= vxr_look_at(frame, centre, seen, &inside) && inside;
-    if (!seen->is_crossed || seen->beyond <= margin)
+    const float half = 0.5f + 0.5f * fabsf(centre.z) / frame->lens.focal_length;
+    if (!seen->is_crossed || seen->beyond <= margin ||
+        vxr_look_at_corners_in_view(frame, centre, half, seen))
         return;
-    const float half = 0.5f + 0.5f * centre.z / frame->lens.focal_length;
-#ifdef __CUDA_ARCH__
-#pragma unroll
-#endif
-    for (int corner = 0; corner < 8; corner++) {
-        vxr_triple point = centre;
-        for (int axis = 0; axis < 3; axis++)
-            point =
-                vxr_moved(point, vxr_world_axis(frame, axis), corner >> axis & 1 ? half : -half);
-        seen->is_partial |= !vxr_look_at(frame, point, seen, &inside);
-    }
+    for (int corner = 0; corner < 8 && seen->beyond > margin; corner++)
+        seen->is_partial |=
+            !vxr_look_at(frame, vxr_corner_of(frame, centre, half, corner), seen, &inside);
 }
 
 /* Scans */

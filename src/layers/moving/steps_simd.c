@@ -49,7 +49,7 @@ static void find_ends(const vxr_moving_frame *frame, const float *restrict ray_x
                       strip_row *restrict row, const float *restrict below)
 {
     const vxr_viewpoint view = frame->given.viewpoint;
-    const float voxel = 1 / frame->voxels_per_unit, angle = 1 / frame->lens.focal_length;
+    const float voxel = frame->voxel_in_units, angle = frame->pixel_angle;
     for (int x = 0; x < count; x++) {
         const float depth = row->depth[x + 1], tolerance = vxr_tolerance(voxel, angle, depth);
         const int agreeing = vxr_agrees(depth, row->depth[x], tolerance) +

@@ -100,7 +100,7 @@ VXR_INLINE bool vxr_is_speckle(const vxr_moving_frame *frame, const vxr_find *fi
 VXR_INLINE int vxr_reach_at(const vxr_moving_frame *frame, vxr_end voxel)
 {
     const vxr_triple centre = vxr_centre_of(frame, voxel);
-    const float gap = frame->sifted.data ? 1 / frame->lens.focal_length : VXR_RING_GAP;
+    const float gap = frame->sifted.data ? frame->pixel_angle : VXR_RING_GAP;
     return (int)fminf(sqrtf(vxr_dot(centre, centre)) * gap + 1, VXR_MOST_REACH);
 }
 
