@@ -84,17 +84,48 @@ vxr_status vxr_map_distances(vxr_stream *stream, vxr_map *map, const vxr_region 
                              vxr_buffer distances, vxr_buffer gradients,
                              const vxr_distance_options *options);
 
+/* The largest ground_reach and inflation_radius, in cells. */
+#define VXR_MAX_COSTMAP_REACH 511
+
 typedef struct vxr_costmap_options {
     size_t struct_size;
     vxr_up up;                  /* default z */
     double band_low, band_high; /* heights along `up`; if both are 0, from 0.1 to 1.5 */
     double origin[2];           /* a point in the lower left cell, as in nav2's YAML */
+
+    /* The band counts from the ground around each cell, and starts two voxels up at least. Ramps
+     * are then free, and the edges of kerbs and drops occupied; see docs/planning.md. */
+    bool local_ground;
+    double max_slope;               /* the rise of ground for each metre, up to 1; default 0.2 */
+    double ground_reach;            /* how far around a cell lower ground counts; default 1 m */
+    double ground_low, ground_high; /* where it is sought along `up`; if both are 0, from -3 to 3 */
 } vxr_costmap_options;
 
 /* A u8 image of one cell a voxel, as nav2's PGM has it: 0 if the column has an occupied voxel in
  * the band, else 254 if it has a free one, else 205. The bottom row has the lowest y. */
 vxr_status vxr_map_costmap(vxr_stream *stream, vxr_map *map, vxr_image cells,
                            const vxr_costmap_options *options);
+
+/* nav2's names. */
+typedef struct vxr_inflation_options {
+    size_t struct_size;
+    double inflation_radius;    /* beyond which there is no cost; default 0.55 m */
+    double inscribed_radius;    /* the robot's, and no larger than that; default 0.1 m */
+    double cost_scaling_factor; /* of the exponential fall between the two; default 10 a metre */
+} vxr_inflation_options;
+
+enum {
+    VXR_COST_FREE = 0,
+    VXR_COST_INSCRIBED = 253,
+    VXR_COST_LETHAL = 254,
+    VXR_COST_UNKNOWN = 255,
+};
+
+/* The same cells as the costs that nav2's inflation layer gives them, which rise towards obstacles.
+ * Those just outside the image count too. */
+vxr_status vxr_map_costs(vxr_stream *stream, vxr_map *map, vxr_image cells,
+                         const vxr_costmap_options *options,
+                         const vxr_inflation_options *inflation);
 
 VXR_END_API
 

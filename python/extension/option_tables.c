@@ -28,6 +28,11 @@ static const option map_write_options[] = {
     OPTION(NUMBER, vxr_map_write_options, band_high),
     OPTION(TEXT, vxr_map_write_options, title),
     OPTION(FLAG, vxr_map_write_options, level),
+    OPTION(FLAG, vxr_map_write_options, local_ground),
+    OPTION(NUMBER, vxr_map_write_options, max_slope),
+    OPTION(NUMBER, vxr_map_write_options, inflation_radius),
+    OPTION(NUMBER, vxr_map_write_options, inscribed_radius),
+    OPTION(NUMBER, vxr_map_write_options, cost_scaling_factor),
     {0},
 };
 OPTIONS_CONVERTER(map_write)

@@ -49,21 +49,39 @@ FUNCTION(map_distances)
     return none_if(CALL(vxr_map_distances(stream, map, &region, distances, gradients, &options)));
 }
 
+/* From the struct's fields in order, with each pair as a tuple. */
+static int to_costmap_options(PyObject *given, void *target)
+{
+    vxr_costmap_options *options = target;
+    options->struct_size = sizeof *options;
+    return PyArg_ParseTuple(given, "i(dd)(dd)O&dd(dd)", &options->up, &options->band_low,
+                            &options->band_high, &options->origin[0], &options->origin[1], to_bool,
+                            &options->local_ground, &options->max_slope, &options->ground_reach,
+                            &options->ground_low, &options->ground_high);
+}
+
 FUNCTION(map_costmap)
 {
     vxr_stream *stream;
     vxr_map *map;
     vxr_image cells;
-    vxr_costmap_options options = VXR_SIZED(vxr_costmap_options);
-    PARSE("O&O&Ki(dd)(dd)", to_stream, &stream, to_map, &map, &cells.id, &options.up,
-          &options.band_low, &options.band_high, &options.origin[0], &options.origin[1]);
+    vxr_costmap_options options = {0};
+    PARSE("O&O&KO&", to_stream, &stream, to_map, &map, &cells.id, to_costmap_options, &options);
     return none_if(CALL(vxr_map_costmap(stream, map, cells, &options)));
 }
 
-PyMethodDef query_functions[] = {ENTRY(map_query_points),
-                                 ENTRY(map_query_boxes),
-                                 ENTRY(map_query_rays),
-                                 ENTRY(map_render),
-                                 ENTRY(map_distances),
-                                 ENTRY(map_costmap),
-                                 {0}};
+FUNCTION(map_costs)
+{
+    vxr_stream *stream;
+    vxr_map *map;
+    vxr_image cells;
+    vxr_costmap_options options = {0};
+    vxr_inflation_options inflation = VXR_SIZED(vxr_inflation_options);
+    PARSE("O&O&KO&ddd", to_stream, &stream, to_map, &map, &cells.id, to_costmap_options, &options,
+          &inflation.inflation_radius, &inflation.inscribed_radius, &inflation.cost_scaling_factor);
+    return none_if(CALL(vxr_map_costs(stream, map, cells, &options, &inflation)));
+}
+
+PyMethodDef query_functions[] = {
+    ENTRY(map_query_points), ENTRY(map_query_boxes), ENTRY(map_query_rays), ENTRY(map_render),
+    ENTRY(map_distances),    ENTRY(map_costmap),     ENTRY(map_costs),      {0}};

@@ -190,7 +190,17 @@ def field_query(
     stream: Handle, field: _Field, are_spheres: bool, places: int, distances: int, gradients: int, /
 ) -> None: ...
 def map_costmap(
-    stream: Handle, map: Handle, cells: int, up: int, band: _Floats, origin: _Floats, /
+    stream: Handle, map: Handle, cells: int, options: tuple[object, ...], /
+) -> None: ...
+def map_costs(
+    stream: Handle,
+    map: Handle,
+    cells: int,
+    options: tuple[object, ...],
+    inflation_radius: float,
+    inscribed_radius: float,
+    cost_scaling_factor: float,
+    /,
 ) -> None: ...
 def rig_create(device: Handle, map: Handle, kept: object, options: _Options, /) -> Handle: ...
 def rig_add_pose(rig: Handle, time: float, pose: _Pose, /) -> None: ...

@@ -149,15 +149,28 @@ class Map(Surface, Moving):
         band: tuple[float, float] = (0, 0),
         level: bool = False,
         title: str | None = None,
+        local_ground: bool = False,
+        max_slope: float = 0,
+        inflation_radius: float = 0,
+        inscribed_radius: float = 0,
+        cost_scaling_factor: float = 0,
     ) -> None:
         """As .vxm, .bt, .ot, .ply, .pcd, .csv, .png, .html, or nav2's .yaml of the heights `band`.
 
         The file is written whole or not at all. What the first save guesses, such as the floor,
         later ones keep. `level` turns the costmap of a tilted world until its floor is level.
+        The options after `title` are those of `costs`; any of the last three inflates the costmap.
         """
         low, high = band
         shaping = {"up": up, "band_low": low, "band_high": high, "level": level}
-        key = tuple(shaping.values())
+        key = *shaping.values(), local_ground
+        shaping |= {
+            "local_ground": local_ground,
+            "max_slope": max_slope,
+            "inflation_radius": inflation_radius,
+            "inscribed_radius": inscribed_radius,
+            "cost_scaling_factor": cost_scaling_factor,
+        }
         what = os.fsencode(path), {**shaping, "title": title}, self._paths, self._guesses.get(key)
         self._guesses[key] = interruptibly(
             _core.map_save, self._device.stream, self._handle, *what, keeps=True

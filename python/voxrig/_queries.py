@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from enum import IntEnum
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 from numpy.typing import ArrayLike
 
@@ -18,6 +18,9 @@ from ._devices import Device
 from ._errors import ArgumentError
 from ._field import Field
 from ._watchers import Watchers
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 Up = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
 
@@ -45,6 +48,37 @@ class DistanceField(NamedTuple):
     first: tuple[int, ...]  # x, y, z of the voxel at distances[0, 0, 0]
     distances: Any  # metres, indexed [z, y, x]
     gradients: Any  # along x, y, z, in a last axis; None unless asked for
+
+
+class Ground(TypedDict, total=False):
+    """See docs/planning.md."""
+
+    local_ground: bool  # the band counts from the ground around each cell
+    max_slope: float  # its rise for each metre; default 0.2
+    ground_reach: float  # how far around lower ground counts; default 1 m
+    ground_low: float  # where it is sought; by default from -3
+    ground_high: float  # to 3 m
+
+
+def _ground(
+    local_ground: bool = False,
+    max_slope: float | None = None,
+    ground_reach: float | None = None,
+    ground_low: float | None = None,
+    ground_high: float | None = None,
+) -> tuple[object, ...]:
+    heights = ground_low, ground_high
+    if heights != (None, None):
+        heights = (
+            -3 if ground_low is None else ground_low,
+            3 if ground_high is None else ground_high,
+        )
+    return (
+        local_ground,
+        positive("max_slope", max_slope),
+        positive("ground_reach", ground_reach),
+        (heights[0] or 0, heights[1] or 0),
+    )
 
 
 class Queries(ABC):
@@ -176,14 +210,44 @@ class Queries(ABC):
         band: tuple[float, float] = (0.1, 1.5),
         up: Up = "z",
         like: Array | None = None,
+        **ground: Unpack[Ground],
     ) -> Any:
         """nav2's uint8 cells for the heights `band`: 0 occupied, 254 free and 205 unknown.
 
         `origin` lies in the lower left cell, and the bottom row has the lowest y.
         """
+        options = choice("up", up, Up), band, origin, *_ground(**ground)
         with Call(self._device, like) as call:
             result, cells = call.new_image("the costmap", tuple(shape), "uint8")
-            _core.map_costmap(call.stream, self._handle, cells, choice("up", up, Up), band, origin)
+            _core.map_costmap(call.stream, self._handle, cells, options)
+        return result
+
+    def costs(
+        self,
+        origin: tuple[float, float],
+        shape: tuple[int, int],
+        *,
+        inflation_radius: float | None = None,
+        inscribed_radius: float | None = None,
+        cost_scaling_factor: float | None = None,
+        band: tuple[float, float] = (0.1, 1.5),
+        up: Up = "z",
+        like: Array | None = None,
+        **ground: Unpack[Ground],
+    ) -> Any:
+        """`costmap` as nav2 inflates it: 0 free, up to 253 inscribed, 254 lethal and 255 unknown.
+
+        The radii are 0.55 and 0.1 m by default, and the factor is 10.
+        """
+        options = choice("up", up, Up), band, origin, *_ground(**ground)
+        inflation = (
+            positive("inflation_radius", inflation_radius),
+            positive("inscribed_radius", inscribed_radius),
+            positive("cost_scaling_factor", cost_scaling_factor),
+        )
+        with Call(self._device, like) as call:
+            result, cells = call.new_image("the costs", tuple(shape), "uint8")
+            _core.map_costs(call.stream, self._handle, cells, options, *inflation)
         return result
 
     def _steps(self, rays: tuple[int, ...], max_range: float | None) -> float:

@@ -57,3 +57,17 @@ def test_autograd_reaches_centres_and_radii(wall):
     (3 * distances).sum().backward()
     assert distances.item() == pytest.approx(0.17, abs=1e-5)
     np.testing.assert_allclose(spheres.grad, [[0, 0, -3, -3]], atol=1e-4)
+
+
+def test_costs_rise_towards_a_wall(wall, tmp_path):
+    view = {"origin": (-0.5, 1), "shape": (11, 1), "up": "-y", "band": (-0.1, 0.1)}
+    costs = wall.costs(**view, inflation_radius=0.4, inscribed_radius=0.15, cost_scaling_factor=5)
+    fall = [int(252 * np.exp(-5 * (metres - 0.15))) for metres in (0.2, 0.3, 0.4)]
+    assert costs[:7, 0].tolist() == [254, 253, *fall, 0, 0]
+    assert wall.costmap(**view, local_ground=True, ground_low=-2)[0, 0] == 0
+    with pytest.raises(voxrig.ArgumentError, match="local_ground"):
+        wall.costmap(**view, max_slope=0.1)
+    wall.save(tmp_path / "plan.yaml", up="-y", local_ground=True, inscribed_radius=0.2)
+    description = (tmp_path / "plan.yaml").read_text()
+    assert "over the local ground" in description
+    assert "mode: raw" in description

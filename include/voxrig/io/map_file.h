@@ -65,6 +65,12 @@ typedef struct vxr_map_write_options {
     vxr_listener notes;        /* hears each guess; without it, the listener hears doubtful ones */
     const bool *path_is_lidar; /* one for each path; NULL if all are cameras' */
     const vxr_mesh_options *mesh; /* for the surface in pictures; may be NULL */
+
+    /* For the costmap, as in query.h. With local_ground the band counts from the ground, which is
+     * sought at every height. Any of the last three makes it an inflated one. */
+    bool local_ground;
+    double max_slope;
+    double inflation_radius, inscribed_radius, cost_scaling_factor;
 } vxr_map_write_options;
 
 /* Writes a tidy snapshot, whole or not at all. The extension, in any letter case, picks the format:

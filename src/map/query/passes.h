@@ -11,7 +11,6 @@ VXR_BEGIN_C
     X(vxr_answer_box, vxr_questions, 1024, 1)                                                      \
     X(vxr_answer_ray, vxr_questions, 256, 1)                                                       \
     X(vxr_render_pixel, vxr_render_work, 256, 1)                                                   \
-    X(vxr_costmap_cell, vxr_costmap_work, 1024, 1)                                                 \
     X(vxr_distance_seed, vxr_distance_work, 4096, 1)                                               \
     X(vxr_distance_finish, vxr_distance_work, 65536, 1)                                            \
     X(vxr_distance_gradient, vxr_distance_work, 16384, 1)

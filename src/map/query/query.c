@@ -82,52 +82,6 @@ vxr_status vxr_map_render(vxr_stream *stream, vxr_map *map, const vxr_camera *ca
                        job.status ? job.status : render(&job, map, &view, pose, options));
 }
 
-static vxr_status draw_costmap(vxr_job *job, const vxr_map *map, const vxr_pixels *cells,
-                               const vxr_costmap_options *given)
-{
-    vxr_costmap_options options;
-    VXR_TRY(VXR_READ_OPTIONS(&options, given));
-    if (options.band_low == 0 && options.band_high == 0) {
-        options.band_low = 0.1;
-        options.band_high = 1.5;
-    }
-    if (cells->format != VXR_U8)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "cells is %s, but must be u8",
-                        vxr_format_name(cells->format));
-    if ((unsigned)options.up > VXR_UP_MINUS_Z)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "up is %d, which is no vxr_up", (int)options.up);
-    const double layers = (options.band_high - options.band_low) / map->grid.voxel;
-    if (!(layers >= 0 && layers <= VXR_MAX_QUERY_VOXELS))
-        return vxr_fail(VXR_ERROR_ARGUMENT,
-                        "the band from %g to %g m must rise, by at most %d voxels",
-                        options.band_low, options.band_high, VXR_MAX_QUERY_VOXELS);
-    if (!isfinite(options.origin[0]) || !isfinite(options.origin[1]))
-        return vxr_fail(VXR_ERROR_ARGUMENT, "the origin is not finite");
-
-    /* An origin on a cell's corner, as nav2's are, must not round into the cell before. */
-    const double nudge = 1e-6 * map->grid.voxel;
-    const vxr_costmap_work work = {
-        .obstacles = vxr_obstacles_of(map),
-        .cells = *cells,
-        .axes = vxr_plan_axes_for(options.up == VXR_UP_AUTO ? VXR_UP_Z : options.up),
-        .band = vxr_band_between(options.band_low, options.band_high, map->grid.voxel),
-        .left = vxr_index_of(options.origin[0] + nudge, map->grid.voxel),
-        .top = vxr_index_of(options.origin[1] + nudge, map->grid.voxel) + cells->height - 1,
-    };
-    vxr_costmap_cell_each(job, &work, (size_t)cells->width * (size_t)cells->height);
-    return VXR_OK;
-}
-
-vxr_status vxr_map_costmap(vxr_stream *stream, vxr_map *map, vxr_image cells,
-                           const vxr_costmap_options *options)
-{
-    vxr_job job;
-    vxr_map_begin(&job, __func__, stream, map, VXR_READ);
-    const vxr_pixels pixels = vxr_job_image(&job, "cells", cells, VXR_WRITE);
-    return vxr_map_end(&job, map,
-                       job.status ? job.status : draw_costmap(&job, map, &pixels, options));
-}
-
 typedef struct row_spreading {
     const vxr_distance_work *work;
     vxr_spread_row_fn *row;

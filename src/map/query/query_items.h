@@ -2,9 +2,10 @@
 #ifndef VXR_MAP_QUERY_ITEMS_H
 #define VXR_MAP_QUERY_ITEMS_H
 
+#include <math.h>
+
 #include <voxrig/query.h>
 
-#include "base/costmap_column.h"
 #include "base/float_bits.h"
 #include "grid/voxel_box.h"
 #include "map/query/obstacles.h"
@@ -195,35 +196,6 @@ VXR_INLINE void vxr_render_pixel(const vxr_render_work *work, size_t i)
         ((float *)row)[x] = depth;
     else
         ((uint16_t *)row)[x] = seen && depth < UINT16_MAX - 1 ? (uint16_t)lroundf(depth) : 0;
-}
-
-typedef struct vxr_costmap_work {
-    vxr_obstacles obstacles;
-    vxr_pixels cells;
-    vxr_plan_axes axes;
-    vxr_band band;
-    int32_t left, top;
-} vxr_costmap_work;
-
-VXR_INLINE void vxr_costmap_cell(const vxr_costmap_work *work, size_t i)
-{
-    const vxr_plan_axes axes = work->axes;
-    const int column = (int)(i % (size_t)work->cells.width),
-              row = (int)(i / (size_t)work->cells.width);
-    const int32_t x = vxr_along(axes.x, work->left + column),
-                  y = vxr_along(axes.y, work->top - row);
-    vxr_obstacle_cursor cursor = vxr_obstacle_cursor_nowhere();
-    uint8_t cell = VXR_CELL_UNKNOWN;
-    for (int32_t layer = work->band.first; layer <= work->band.last && cell != VXR_CELL_OCCUPIED;
-         layer++) {
-        int32_t at[3];
-        for (int axis = 0; axis < 3; axis++)
-            at[axis] = axis == axes.x.index   ? x
-                       : axis == axes.y.index ? y
-                                              : vxr_along(axes.up, layer);
-        cell = vxr_cell_add(cell, vxr_obstacle_at(&cursor, &work->obstacles, at[0], at[1], at[2]));
-    }
-    ((uint8_t *)vxr_pixels_row(&work->cells, row))[column] = cell;
 }
 
 #endif

@@ -1,5 +1,6 @@
 vxr_sources(voxrig-io
-    band.c costmap.c costmap_files.c drawn_mesh.c map_file.c occupied.c octree_read.c
+    band.c costmap.c costmap_files.c costmap_query.c
+    drawn_mesh.c map_file.c occupied.c octree_read.c
     octree_write.c page.c picture.c picture_canvas.c picture_lines.c picture_mesh.c
     picture_voxels.c saved_map.c shell.c states.c upright.c view.c voxel_colours.c vxm.c
     vxm_sections.c)

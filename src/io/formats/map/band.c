@@ -55,7 +55,7 @@ static void choose_frame(const char *path, const vxr_shell *shell,
         vxr_warn(hearer(options, is_new, false),
                  "%s is levelled by %.1f degrees from %s; its first lines give the rotation", path,
                  acosf(cosine) / VXR_DEGREE, axis);
-    else if (cosine < 1)
+    else if (cosine < 1 && !plan->follows_ground)
         vxr_warn(options->listener,
                  "%s takes %s as up, but the floor seems tilted from that by %.0f degrees and may "
                  "show as an obstacle; %s levels it",
@@ -117,14 +117,20 @@ vxr_status vxr_choose_band(const char *path, const vxr_states *states,
                            const vxr_map_write_options *options, vxr_costmap_plan *plan)
 {
     vxr_map_guesses *guess = options->guesses;
-    const bool is_given = options->band_low < options->band_high, is_new = !guess->has_band;
+    const bool has_heights = options->band_low < options->band_high, is_new = !guess->has_band;
+    const bool is_given = has_heights || plan->follows_ground;
     const bool needs_up = !guess->has_up && (options->up == VXR_UP_AUTO || options->level);
     vxr_shell shell = {0};
     if (needs_up || (!is_given && is_new))
         VXR_TRY(vxr_shell_create(&shell, states, MOST_SHELL_VOXELS));
     plan->voxel = states->voxel;
     choose_frame(path, &shell, options, plan);
-    if (is_given) {
+    if (plan->follows_ground) {
+        plan->over_ground[0] = has_heights ? options->band_low : clearance;
+        plan->over_ground[1] = has_heights ? options->band_high : headroom;
+        guess->band_low = -INFINITY;
+        guess->band_high = INFINITY;
+    } else if (is_given) {
         guess->band_low = options->band_low;
         guess->band_high = options->band_high;
     } else {

@@ -64,8 +64,13 @@ static vxr_number_text metres(double voxels, double voxel)
 
 static void describe_frame(FILE *file, const vxr_costmap_plan *plan)
 {
-    fprintf(file, "# Heights from %s to %s m ", metres(plan->band.first, plan->voxel).text,
-            metres(plan->band.last + 1, plan->voxel).text);
+    if (plan->follows_ground)
+        fprintf(file, "# Heights from %s to %s m over the local ground, ",
+                metres(fmax(plan->over_ground[0], 2 * plan->voxel), 1).text,
+                metres(plan->over_ground[1], 1).text);
+    else
+        fprintf(file, "# Heights from %s to %s m ", metres(plan->band.first, plan->voxel).text,
+                metres(plan->band.last + 1, plan->voxel).text);
     if (!plan->is_levelled) {
         fprintf(file, "along %s. Here x is the 3D map's %s, and y its %s.\n",
                 vxr_axis_name(plan->axes.up), vxr_axis_name(plan->axes.x),
@@ -89,10 +94,10 @@ static void describe(FILE *file, const char *image, const vxr_costmap_plan *plan
     fputs("image: ", file);
     write_quoted(file, image);
     fprintf(file,
-            "\nmode: trinary\nresolution: %s\norigin: [%s, %s, 0]\nnegate: 0\n"
+            "\nmode: %s\nresolution: %s\norigin: [%s, %s, 0]\nnegate: 0\n"
             "occupied_thresh: 0.65\nfree_thresh: 0.196\n",
-            vxr_number_format(plan->voxel).text, metres(plan->first_x, plan->voxel).text,
-            metres(plan->first_y, plan->voxel).text);
+            plan->is_inflated ? "raw" : "trinary", vxr_number_format(plan->voxel).text,
+            metres(plan->first_x, plan->voxel).text, metres(plan->first_y, plan->voxel).text);
 }
 
 /* Both files are written out before either takes its name, so a full disk leaves the old pair. */

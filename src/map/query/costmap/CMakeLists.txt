@@ -1,0 +1,1 @@
+vxr_sources(voxrig costmap.c passes_cuda.cu)
