@@ -161,6 +161,13 @@ static void tables_are_no_ground_and_wild_readings_no_pits(void **unused)
     }
     for (int z = -20; z <= 0; z++)
         set(world, 70 - z / 2, 12, z, z == -20 ? 100 : -100);
+    for (int i = 0; i < 9; i++) { /* a reflection */
+        set(world, 60 + i % 3, 5 + i / 3, -30, 100);
+        set(world, 60 + i % 3, 5 + i / 3, -29, -100);
+    }
+    uint64_t state = 1;
+    for (int i = 0; i < 16 * WIDTH * 3; i++) /* wild rays, under the table */
+        set(world, 10 + i % 16, i / 16 % WIDTH, (int)test_random_between(&state, -40, -1), -100);
     const plan found = draw(world, &on_ground, NULL);
     assert_strip(&found, 0, 10, FREE);
     assert_strip(&found, 10, 26, OCCUPIED);

@@ -87,8 +87,9 @@ static vxr_status follow_ground(vxr_job *job, const vxr_plan *plan, double voxel
         .headroom = levels_in(fmax(options.band_high / voxel, clearance)),
     };
     work.plan.band = vxr_band_between(options.ground_low, options.ground_high, voxel);
-    work.width = plan->cells.width + 2 * (work.reach + 1);
-    work.height = plan->cells.height + 2 * (work.reach + 1);
+    work.margin = work.reach + VXR_WITNESS_REACH;
+    work.width = plan->cells.width + 2 * work.margin;
+    work.height = plan->cells.height + 2 * work.margin;
     const size_t count = area_of(work.width, work.height);
     work.columns = vxr_job_scratch(job, count, sizeof *work.columns);
     work.bounds = vxr_job_scratch(job, count, sizeof *work.bounds);

@@ -17,10 +17,16 @@ enum {
     VXR_NO_LEVEL = VXR_NO_HEIGHT * VXR_LEVELS_A_LAYER,
 };
 
+/* What bears a surface out: the columns so many cells around, and the fewest that must agree. */
+enum {
+    VXR_WITNESS_REACH = 3,
+    VXR_FEWEST_WITNESSES = 6,
+};
+
 typedef struct vxr_column {
     int32_t surface; /* the lowest obstacle that is no speck */
-    int32_t lowest_free;
-    bool is_floor; /* the surface was seen from above */
+    int32_t open;    /* the lowest open space under it */
+    bool is_floor;   /* the surface was seen from above */
 } vxr_column;
 
 typedef struct vxr_ground {
@@ -29,8 +35,8 @@ typedef struct vxr_ground {
     int32_t rise;                /* levels for each cell */
     int32_t clearance, headroom; /* levels above the ground */
 
-    /* For the cells and a margin of reach + 1. */
-    int width, height;
+    /* For the cells and a margin, of the reach and the witnesses'. */
+    int margin, width, height;
     vxr_column *columns;
     int32_t *bounds, *row_bounds; /* levels: from a column alone, and from its row */
 } vxr_ground;
@@ -50,11 +56,25 @@ VXR_INLINE bool vxr_is_speck(const vxr_plan *plan, vxr_obstacle_cursor cursor, i
     return found < 2;
 }
 
+/* Whether a voxel is the bottom of a free cube of side 3, which the ray of a wild reading is not.
+ */
+VXR_INLINE bool vxr_is_open(const vxr_plan *plan, vxr_obstacle_cursor cursor, int column, int row,
+                            int32_t layer)
+{
+    for (int i = 0; i < 27; i++) {
+        const int16_t log_odds =
+            vxr_plan_voxel(plan, &cursor, column + i % 3 - 1, row + i / 3 % 3 - 1, layer + i / 9);
+        if (log_odds >= 0 || log_odds == VXR_UNKNOWN)
+            return false;
+    }
+    return true;
+}
+
 VXR_INLINE void vxr_ground_column(const vxr_ground *work, size_t i)
 {
     const vxr_plan *plan = &work->plan;
-    const int column = (int)(i % (size_t)work->width) - work->reach - 1,
-              row = (int)(i / (size_t)work->width) - work->reach - 1;
+    const int column = (int)(i % (size_t)work->width) - work->margin,
+              row = (int)(i / (size_t)work->width) - work->margin;
     vxr_obstacle_cursor cursor = vxr_obstacle_cursor_nowhere();
     vxr_column found = {VXR_NO_HEIGHT, VXR_NO_HEIGHT, false};
     for (int32_t layer = plan->band.first; layer <= plan->band.last; layer++) {
@@ -67,7 +87,8 @@ VXR_INLINE void vxr_ground_column(const vxr_ground *work, size_t i)
             if (!vxr_is_speck(plan, cursor, column, row, layer))
                 found.surface = layer - plan->band.first;
         } else if (log_odds != VXR_UNKNOWN) {
-            found.lowest_free = VXR_MIN(found.lowest_free, layer - plan->band.first);
+            if (found.open == VXR_NO_HEIGHT && vxr_is_open(plan, cursor, column, row, layer))
+                found.open = layer - plan->band.first;
         } else if (!cursor.block.still && !cursor.block.moving) {
             layer |= VXR_BLOCK_SIDE - 1;
         }
@@ -75,18 +96,32 @@ VXR_INLINE void vxr_ground_column(const vxr_ground *work, size_t i)
     work->columns[i] = found;
 }
 
-/* Where no floor was seen, as beyond an edge, free space shows how low it must be. It has to be
- * three columns wide, which the ray of a wild reading is not. */
+/* A reflection puts a patch of readings under the road, where the surfaces around do not agree. */
+VXR_INLINE bool vxr_is_borne_out(const vxr_ground *work, const vxr_column *here)
+{
+    int surfaces = 0, level = 0;
+    for (ptrdiff_t y = -VXR_WITNESS_REACH; y <= VXR_WITNESS_REACH; y++) {
+        for (int x = -VXR_WITNESS_REACH; x <= VXR_WITNESS_REACH; x++) {
+            const int32_t other = here[y * work->width + x].surface;
+            surfaces += other != VXR_NO_HEIGHT;
+            level += abs(other - here->surface) <= 1;
+        }
+    }
+    return level >= VXR_FEWEST_WITNESSES && 3 * level >= surfaces;
+}
+
+/* Where no floor was seen, as beyond an edge, open space shows how low it must be. */
 VXR_INLINE void vxr_ground_bound(const vxr_ground *work, size_t i)
 {
     const int column = (int)(i % (size_t)work->width), row = (int)(i / (size_t)work->width);
-    const bool is_inner =
-        column > 0 && row > 0 && column < work->width - 1 && row < work->height - 1;
+    if (VXR_MIN(column, work->width - 1 - column) < VXR_WITNESS_REACH ||
+        VXR_MIN(row, work->height - 1 - row) < VXR_WITNESS_REACH)
+        return;
     const vxr_column *here = &work->columns[i];
-    int32_t open = is_inner && !here->is_floor ? 0 : (int32_t)VXR_NO_HEIGHT;
-    for (int k = 0; k < 9 && open != VXR_NO_HEIGHT; k++)
-        open = VXR_MAX(open, here[(k / 3 - 1) * work->width + k % 3 - 1].lowest_free);
-    work->bounds[i] = VXR_MIN(here->surface, open) * VXR_LEVELS_A_LAYER;
+    int32_t bound = here->is_floor ? (int32_t)VXR_NO_HEIGHT : here->open;
+    if (here->surface < bound && vxr_is_borne_out(work, here))
+        bound = here->surface;
+    work->bounds[i] = bound * VXR_LEVELS_A_LAYER;
 }
 
 VXR_INLINE int32_t vxr_least_bound(const vxr_ground *work, const int32_t *middle, ptrdiff_t step)
@@ -99,8 +134,9 @@ VXR_INLINE int32_t vxr_least_bound(const vxr_ground *work, const int32_t *middle
 
 VXR_INLINE void vxr_ground_along_row(const vxr_ground *work, size_t i)
 {
-    const int column = (int)(i % (size_t)work->width);
-    if (column >= work->reach && column < work->width - work->reach)
+    const int column = (int)(i % (size_t)work->width), row = (int)(i / (size_t)work->width);
+    if (VXR_MIN(column, work->width - 1 - column) >= work->margin &&
+        VXR_MIN(row, work->height - 1 - row) >= VXR_WITNESS_REACH)
         work->row_bounds[i] = vxr_least_bound(work, &work->bounds[i], 1);
 }
 
@@ -123,8 +159,7 @@ VXR_INLINE void vxr_ground_cell(const vxr_ground *work, size_t i)
 {
     const vxr_pixels *cells = &work->plan.cells;
     const int column = (int)(i % (size_t)cells->width), row = (int)(i / (size_t)cells->width);
-    const ptrdiff_t at =
-        (ptrdiff_t)(row + work->reach + 1) * work->width + column + work->reach + 1;
+    const ptrdiff_t at = (ptrdiff_t)(row + work->margin) * work->width + column + work->margin;
     *vxr_cell_at(cells, column, row) =
         vxr_cell_over(work, column, row, work->columns[at],
                       vxr_least_bound(work, &work->row_bounds[at], work->width));

@@ -61,12 +61,12 @@ static vxr_status measure_rows(vxr_job *job, const vxr_map *map, const vxr_regio
         .row_words = sweep->row_words,
     };
     const size_t lines = (size_t)rows.blocks[1] * (size_t)rows.blocks[2],
-                 slices = lines * (size_t)rows.blocks[0] * VXR_BLOCK_SIDE;
-    rows.slices = vxr_job_scratch(job, slices, sizeof *rows.slices);
+                 blocks = lines * (size_t)rows.blocks[0];
+    rows.slices = vxr_job_scratch(job, blocks * VXR_BLOCK_SIDE, sizeof *rows.slices);
     rows.words =
         vxr_job_scratch(job, lines * VXR_BLOCK_ROWS * (size_t)rows.row_words, sizeof *rows.words);
     VXR_TRY(job->status);
-    vxr_field_slice_each(job, &rows, slices);
+    vxr_field_block_each(job, &rows, blocks);
     vxr_field_row_each(job, &rows, lines * VXR_BLOCK_ROWS);
 
     sweep->word_step = (size_t)rows.blocks[1] * VXR_BLOCK_SIDE;

@@ -7,7 +7,7 @@
 VXR_BEGIN_C
 
 #define VXR_FIELD_PASSES(X)                                                                        \
-    X(vxr_field_slice, vxr_field_rows, 4096, 1)                                                    \
+    X(vxr_field_block, vxr_field_rows, 512, VXR_BLOCK_SIDE)                                        \
     X(vxr_field_row, vxr_field_rows, 1024, 1)                                                      \
     X(vxr_field_sample, vxr_field_samples, 4096, 1)
 

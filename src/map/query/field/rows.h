@@ -33,40 +33,52 @@ typedef struct vxr_field_rows {
     vxr_row_word *words;         /* over the region, by [z][word][y] of the surroundings */
 } vxr_field_rows;
 
-typedef struct __attribute__((aligned(16))) vxr_log_odds_row {
-    int16_t of[VXR_BLOCK_SIDE];
-} vxr_log_odds_row;
-
-/* An item is one z of a block. */
-VXR_INLINE void vxr_field_slice(const vxr_field_rows *work, size_t item)
+/* A bit for each of a block's eight voxels in a row. Four are tested at once: a free one has
+ * its sign bit, and VXR_UNKNOWN no other. A multiplication brings their four bits together. */
+VXR_INLINE uint32_t vxr_obstacles_in_row(const int16_t *row, bool unknown_is_occupied)
 {
-    const uint32_t index = (uint32_t)(item / VXR_BLOCK_SIDE),
-                   line = index / (uint32_t)work->blocks[0];
+    const uint64_t signs = 0x8000800080008000, gather = 0x0000200040008001;
+    uint64_t fours[2];
+    memcpy(fours, __builtin_assume_aligned(row, sizeof fours), sizeof fours);
+    uint32_t bits = 0;
+    for (int i = 0; i < 2; i++) {
+        const uint64_t known = unknown_is_occupied ? (fours[i] & ~signs) + ~signs : signs;
+        bits |= (uint32_t)((~(fours[i] & known) & signs) * gather >> 60) << 4 * i;
+    }
+    return bits;
+}
+
+/* The obstacles at one z of a block. */
+VXR_INLINE uint64_t vxr_slice_bits(const vxr_field_rows *work, const vxr_obstacle_block *block,
+                                   int z)
+{
+    uint64_t bits = work->unknown_is_occupied && !block->still ? UINT64_MAX : 0;
+    for (int y = 0; y < VXR_BLOCK_SIDE && block->still; y++)
+        bits |= (uint64_t)vxr_obstacles_in_row(&block->still[vxr_cell_of(0, y, z)],
+                                               work->unknown_is_occupied)
+                << VXR_BLOCK_SIDE * y;
+    for (int i = 0; i < VXR_BLOCK_ROWS && block->moving; i++)
+        bits |= (uint64_t)(vxr_obstacle_in_cell(&work->map, block, z * VXR_BLOCK_ROWS + i) >= 0)
+                << i;
+    return bits;
+}
+
+/* A team of VXR_BLOCK_SIDE threads takes a block on a GPU, and a lone thread on the CPU. */
+VXR_INLINE void vxr_field_block(const vxr_field_rows *work, size_t item)
+{
+    const uint32_t index = (uint32_t)item, line = index / (uint32_t)work->blocks[0];
     const vxr_place place = {work->first.x + (int32_t)(index % (uint32_t)work->blocks[0]),
                              work->first.y + (int32_t)(line % (uint32_t)work->blocks[1]),
                              work->first.z + (int32_t)(line / (uint32_t)work->blocks[1]), 0};
     const vxr_obstacle_block block = vxr_obstacle_block_at(&work->map, place);
-    const int z = (int)(item % VXR_BLOCK_SIDE);
-    const int unknown = work->unknown_is_occupied ? VXR_UNKNOWN : 0;
-
-    uint64_t bits = work->unknown_is_occupied && !block.still ? UINT64_MAX : 0;
-    if (block.still) {
-        for (int y = 0; y < VXR_BLOCK_SIDE; y++) {
-            const vxr_log_odds_row row =
-                *(const vxr_log_odds_row *)&block.still[vxr_cell_of(0, y, z)];
-            uint32_t byte = 0;
-            for (int x = 0; x < VXR_BLOCK_SIDE; x++)
-                byte |= (uint32_t)((row.of[x] >= 0) | (row.of[x] == unknown)) << x;
-            bits |= (uint64_t)byte << VXR_BLOCK_SIDE * y;
-        }
-    }
-    if (block.moving) {
-        for (int i = 0; i < VXR_BLOCK_ROWS; i++)
-            bits |=
-                (uint64_t)(vxr_obstacle_in_cell(&work->map, &block, z * VXR_BLOCK_ROWS + i) >= 0)
-                << i;
-    }
-    work->slices[item] = bits;
+    uint64_t *slices = work->slices + item * VXR_BLOCK_SIDE;
+#ifdef __CUDA_ARCH__
+    const int z = threadIdx.x % VXR_BLOCK_SIDE;
+    slices[z] = vxr_slice_bits(work, &block, z);
+#else
+    for (int z = 0; z < VXR_BLOCK_SIDE; z++)
+        slices[z] = vxr_slice_bits(work, &block, z);
+#endif
 }
 
 /* `bits` is not 0. */
