@@ -68,6 +68,16 @@ const cli_option *cli_map_outputs_options(cli_map_outputs *outputs)
             {"--level", NULL,
              "level the world by its floor: for .yaml, and from the start of --track", cli_flag,
              &outputs->options.level},
+            {"--local-ground", NULL, "for .yaml: count --band from the ground, so ramps are free",
+             cli_flag, &outputs->options.local_ground},
+            {"--max-slope", "RISE", "of that ground, for each metre (0.2)", cli_positive,
+             &outputs->options.max_slope},
+            {"--inflation-radius", "M", "inflate .yaml as nav2 does, this far (0.55)", cli_positive,
+             &outputs->options.inflation_radius},
+            {"--inscribed-radius", "M", "inflate it for a robot of this radius (0.1)", cli_positive,
+             &outputs->options.inscribed_radius},
+            {"--cost-scaling-factor", "F", "inflate it with costs that fall this fast (10)",
+             cli_positive, &outputs->options.cost_scaling_factor},
             {"--title", "TEXT", "the heading of the .html page", cli_text, &outputs->options.title},
         }};
     return outputs->group;

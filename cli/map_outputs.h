@@ -26,7 +26,7 @@ typedef struct cli_map_outputs {
     vxr_map_guesses guesses;
     bool is_saved;    /* the map came from a file, so a failed output loses nothing */
     bool has_partial; /* this run has saved under the partial names */
-    cli_option group[9];
+    cli_option group[14];
 } cli_map_outputs;
 
 /* Empties `outputs`, and returns the options that fill it. */

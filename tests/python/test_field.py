@@ -1,5 +1,8 @@
 """The signed field beside SciPy, and under autograd."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -71,3 +74,10 @@ def test_costs_rise_towards_a_wall(wall, tmp_path):
     description = (tmp_path / "plan.yaml").read_text()
     assert "over the local ground" in description
     assert "mode: raw" in description
+
+
+def test_the_example_plans_around_a_person(tmp_path, capsys):
+    example = Path(__file__).parents[2] / "examples" / "plan_among_people.py"
+    runpy.run_path(str(example))["main"](tmp_path / "plan.svg")
+    assert "12 paths" in capsys.readouterr().out
+    assert (tmp_path / "plan.svg").read_text().count("<polyline") == 6
