@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include <voxrig/io/mesh_file.h>
+#include <voxrig/query.h>
 
 static const char *parse_up(const char *text, void *target)
 {
@@ -115,10 +116,23 @@ static int check_mesh(const cli *cli, const cli_list *files, const char *path)
     return finish_check(cli, vxr_mesh_file_check(path));
 }
 
+/* The writer would refuse these too, but only when the whole map has been made. */
+static int check_costmap(const cli *cli, const vxr_map_write_options *options)
+{
+    if (options->max_slope != 0 && !options->local_ground)
+        return cli_wrong_usage(cli, "--max-slope needs --local-ground");
+    if (options->max_slope > VXR_MAX_SLOPE)
+        return cli_wrong_usage(
+            cli, "--max-slope is a rise for each metre, at most %d, and no angle", VXR_MAX_SLOPE);
+    if (options->inflation_radius != 0 && options->inscribed_radius > options->inflation_radius)
+        return cli_wrong_usage(cli, "--inscribed-radius may be at most --inflation-radius");
+    return CLI_DONE;
+}
+
 bool cli_map_outputs_check(cli *cli, const cli_map_outputs *outputs)
 {
     cli->exit_status = outputs->files.count || outputs->meshes.count
-                           ? CLI_DONE
+                           ? check_costmap(cli, &outputs->options)
                            : cli_wrong_usage(cli, "-o OUT is missing; or give --mesh OUT");
     for (int i = 0; i < outputs->files.count && cli->exit_status == CLI_DONE; i++)
         cli->exit_status = check_output(cli, outputs->files.items[i]);

@@ -1,6 +1,8 @@
 """The signed field beside SciPy, and under autograd."""
 
+import os
 import runpy
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 
 import voxrig
 
+COMMAND = os.environ.get("VOXRIG_COMMAND", "voxrig")
 VOXEL = 0.1
 LOW, HIGH = (-0.95, -0.45, 0.55), (0.95, 0.45, 2.45)
 
@@ -81,3 +84,22 @@ def test_the_example_plans_around_a_person(tmp_path, capsys):
     runpy.run_path(str(example))["main"](tmp_path / "plan.svg")
     assert "12 paths" in capsys.readouterr().out
     assert (tmp_path / "plan.svg").read_text().count("<polyline") == 6
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--max-slope 0.1",
+        "--max-slope 15 --local-ground",
+        "--inscribed-radius 1 --inflation-radius 0.5",
+    ],
+)
+def test_the_command_refuses_a_senseless_costmap_before_it_maps(flags, tmp_path):
+    outcome = subprocess.run(
+        [COMMAND, "map", "absent", "-o", tmp_path / "plan.yaml", *flags.split()],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert outcome.returncode == 2
+    assert flags.split()[0] in outcome.stderr

@@ -193,5 +193,6 @@ def test_every_option_of_the_command_has_its_keyword():
     types = voxrig.PlayOptions, voxrig.MapOptions, voxrig.MeshOptions
     keywords = {name for group in types for name in group.__annotations__} | {"voxel", "device"}
     of_saving = {"up", "level", "mesh", "band", "title", "resume", "save_every"}
+    of_saving |= set(voxrig.Map.save.__annotations__)
     of_printing = {"quiet", "json", "help", "status_every"}
     assert {flag.replace("-", "_") for flag in flags} - of_saving - of_printing <= keywords

@@ -5,8 +5,6 @@
 
 VXR_COSTMAP_PASSES(VXR_DEFINE_PASS)
 
-static const double steepest_slope = 1;
-
 static size_t area_of(int width, int height)
 {
     return (size_t)width * (size_t)height;
@@ -73,7 +71,7 @@ static vxr_status follow_ground(vxr_job *job, const vxr_plan *plan, double voxel
                                 vxr_costmap_options options)
 {
     const double farthest = VXR_MAX_COSTMAP_REACH * voxel;
-    VXR_TRY(settle("max_slope", &options.max_slope, 0.2, steepest_slope));
+    VXR_TRY(settle("max_slope", &options.max_slope, 0.2, VXR_MAX_SLOPE));
     VXR_TRY(settle("ground_reach", &options.ground_reach, fmin(1, farthest), farthest));
     VXR_TRY(settle_heights("the search for the ground", &options.ground_low, &options.ground_high,
                            (double[]){-3, 3}, voxel));
@@ -141,7 +139,8 @@ static vxr_status draw_costs(vxr_job *job, vxr_plan plan, double voxel,
                              const vxr_costmap_options *cell_options, vxr_inflation_options options)
 {
     const double farthest = VXR_MAX_COSTMAP_REACH * voxel;
-    VXR_TRY(settle("inflation_radius", &options.inflation_radius, 0.55, farthest));
+    VXR_TRY(settle("inflation_radius", &options.inflation_radius,
+                   fmax(0.55, options.inscribed_radius), farthest));
     VXR_TRY(settle("inscribed_radius", &options.inscribed_radius,
                    fmin(0.1, options.inflation_radius), options.inflation_radius));
     VXR_TRY(settle("cost_scaling_factor", &options.cost_scaling_factor, 10, 1e6));
