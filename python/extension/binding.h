@@ -110,6 +110,12 @@ vxr_status run_stage(void *function, vxr_stream *stream, vxr_rig_frame *frame);
 /* watcher.c: a tap whose `data` is a watcher. */
 vxr_rig_tap watch_rig_frame;
 
+/* track.c; log_tracked is a rig's `on_tracked`, whose `data` is a log. */
+PyObject *tuple_of_tracked(const vxr_tracked *found);
+PyObject *list_of_tracked(const vxr_tracked *found, size_t count);
+converter to_track_log;
+void log_tracked(void *track_log, const vxr_tracked *found);
+
 /* Each file has a table of its functions. */
 #define FUNCTION(name) static PyObject *py_##name(PyObject *Py_UNUSED(module), PyObject *arguments)
 #define PARSE(...)                                                                                 \
@@ -123,6 +129,6 @@ extern PyMethodDef outcome_functions[], device_functions[], memory_functions[], 
     filter_functions[], camera_functions[], stereo_functions[], random_functions[], map_functions[],
     query_functions[], field_functions[], rig_functions[], simulator_functions[],
     recording_functions[], player_functions[], map_file_functions[], watcher_functions[],
-    surface_functions[], cloud_file_functions[];
+    surface_functions[], cloud_file_functions[], track_functions[];
 
 #endif

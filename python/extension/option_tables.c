@@ -91,9 +91,36 @@ static const option rig_options[] = {
     OPTION(POSITIVE, vxr_rig_options, max_gap),
     OPTION(POSITIVE, vxr_rig_options, pose_history),
     OPTION(POSITIVE, vxr_rig_options, pose_wait),
+    OPTION(COUNT, vxr_rig_options, key_frame_memory),
     {0},
 };
 OPTIONS_CONVERTER(rig)
+
+static const option track_options[] = {
+    {"start_pose", STRUCT, offsetof(vxr_track_options, start)},
+    OPTION(FLAG, vxr_track_options, level),
+    OPTION(FLAG, vxr_track_options, localise),
+    {0},
+};
+OPTIONS_CONVERTER(track)
+
+static const option track_frame_parts[] = {
+    OPTION(NUMBER, vxr_track_frame, time),
+    OPTION(NATURAL, vxr_track_frame, sensor),
+    OPTION_POINTING(STRUCT, vxr_track_frame, mounting),
+    OPTION_POINTING(STRUCT, vxr_track_frame, odometry),
+    OPTION(NUMBER, vxr_track_frame, min_range),
+    OPTION_POINTING(STRUCT, vxr_track_frame, colour_mounting),
+    OPTION(NUMBER, vxr_track_frame, first_time),
+    OPTION(NUMBER, vxr_track_frame, last_time),
+    {0},
+};
+
+int to_track_frame(PyObject *given, void *target)
+{
+    *(vxr_track_frame *)target = VXR_SIZED(vxr_track_frame);
+    return read_options(track_frame_parts, given, target);
+}
 
 static const option rig_camera_options[] = {
     OPTION(TEXT, vxr_rig_camera_options, name),
@@ -170,6 +197,11 @@ static const option rig_player_options[] = {
     OPTION(POSITIVE, vxr_rig_player_options, half_life),
     OPTION(FLAG, vxr_rig_player_options, has_voxel),
     OPTION(FLAG, vxr_rig_player_options, no_moving),
+    OPTION(FLAG, vxr_rig_player_options, track),
+    OPTION(FLAG, vxr_rig_player_options, localise),
+    OPTION(FLAG, vxr_rig_player_options, level),
+    OPTION(FLAG, vxr_rig_player_options, keeps_trajectory),
+    OPTION(TEXT, vxr_rig_player_options, start_pose),
     {0},
 };
 OPTIONS_CONVERTER(rig_player)

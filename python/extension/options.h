@@ -50,7 +50,7 @@ converter to_map_options, to_ray_options, to_depth_filter_options, to_rig_option
     to_rig_camera_options, to_sim_options, to_sim_depth_options, to_sim_stereo_options,
     to_sim_colour_options, to_sim_scan_options, to_sim_recording_options, to_observation,
     to_recording_options, to_rig_player_options, to_map_write_options, to_frame_check_options,
-    to_mesh_options;
+    to_mesh_options, to_track_options, to_track_frame;
 
 /* The flags and numbers that are not 0. */
 PyObject *dict_of_options(const option *table, const void *options);

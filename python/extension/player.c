@@ -144,8 +144,47 @@ FUNCTION(player_paths)
     return all;
 }
 
-PyMethodDef player_functions[] = {ENTRY(player_open),      ENTRY(player_map_options),
-                                  ENTRY(player_add_stage), ENTRY(player_start),
-                                  ENTRY(player_wait),      ENTRY(player_stop),
-                                  ENTRY(player_finish),    ENTRY(player_measure),
-                                  ENTRY(player_paths),     {0}};
+/* The poses, if they were kept, and how many frames were lost and unconstrained. */
+FUNCTION(player_tracked)
+{
+    vxr_rig_player *player;
+    bool were_kept;
+    PARSE("O&O&", to_rig_player, &player, to_bool, &were_kept);
+    const vxr_tracked *poses = NULL;
+    size_t count = 0;
+    if (were_kept && !CALL(vxr_rig_player_trajectory(player, &poses, &count)))
+        return NULL;
+    return Py_BuildValue("Nkk", list_of_tracked(poses, count),
+                         vxr_rig_player_tracked(player, VXR_TRACK_LOST),
+                         vxr_rig_player_tracked(player, VXR_TRACK_UNCONSTRAINED));
+}
+
+FUNCTION(player_check_output)
+{
+    vxr_rig_player *player;
+    const char *path;
+    PARSE("O&y", to_rig_player, &player, &path);
+    return none_if(CALL(vxr_rig_player_check_output(player, path)) && CALL(vxr_output_check(path)));
+}
+
+FUNCTION(player_write_trajectory)
+{
+    vxr_rig_player *player;
+    const char *path;
+    PARSE("O&y", to_rig_player, &player, &path);
+    return none_if(CALL(vxr_rig_player_write_trajectory(player, path)));
+}
+
+PyMethodDef player_functions[] = {ENTRY(player_open),
+                                  ENTRY(player_map_options),
+                                  ENTRY(player_add_stage),
+                                  ENTRY(player_start),
+                                  ENTRY(player_wait),
+                                  ENTRY(player_stop),
+                                  ENTRY(player_finish),
+                                  ENTRY(player_measure),
+                                  ENTRY(player_paths),
+                                  ENTRY(player_tracked),
+                                  ENTRY(player_check_output),
+                                  ENTRY(player_write_trajectory),
+                                  {0}};

@@ -3,14 +3,23 @@
 OBJECT_KIND(rig, vxr_rig_destroy)
 OBJECT_KIND(rig_camera, vxr_rig_leave)
 
-/* The rig keeps its arguments alive: the map, and whatever holds the stages and the watchers. */
+/* The rig keeps its arguments alive: the map, and the log, and whatever holds the stages and the
+ * watchers. With a log, it tracks. */
 FUNCTION(rig_create)
 {
     vxr_device *device;
-    PyObject *map_capsule, *stages;
+    PyObject *map_capsule, *stages, *log;
     vxr_rig_options options;
-    PARSE("O&OOO&", to_device, &device, &map_capsule, &stages, to_rig_options, &options);
+    vxr_track_options track;
+    PARSE("O&OOO&O&O", to_device, &device, &map_capsule, &stages, to_rig_options, &options,
+          to_track_options, &track, &log);
     options.listener = mailbox;
+    if (log != Py_None) {
+        if (!to_track_log(log, &options.tracked_data))
+            return NULL;
+        options.track = &track;
+        options.on_tracked = log_tracked;
+    }
     vxr_map *map;
     vxr_rig *rig = NULL;
     if (!to_map(map_capsule, &map) || !CALL(vxr_rig_create(&rig, device, map, &options)))
@@ -32,6 +41,36 @@ FUNCTION(rig_flush)
     vxr_rig *rig;
     PARSE("O&", to_rig, &rig);
     return none_if(CALL(vxr_rig_flush(rig)));
+}
+
+OBJECT_KIND(trajectory, vxr_trajectory_destroy)
+
+FUNCTION(trajectory_create)
+{
+    vxr_trajectory_options options = VXR_SIZED(vxr_trajectory_options);
+    PARSE("d", &options.max_gap);
+    vxr_trajectory *trajectory = NULL;
+    if (!CALL(vxr_trajectory_create(&trajectory, &options)))
+        return NULL;
+    return capsule_of(&trajectory_kind, trajectory, NULL);
+}
+
+FUNCTION(trajectory_add)
+{
+    vxr_trajectory *trajectory;
+    double time;
+    optional_pose pose;
+    PARSE("O&dO&", to_trajectory, &trajectory, &time, to_pose, &pose);
+    return none_if(CALL(vxr_trajectory_add(trajectory, time, pose.given)));
+}
+
+FUNCTION(rig_rebuild)
+{
+    vxr_rig *rig;
+    vxr_trajectory *body;
+    PARSE("O&O&", to_rig, &rig, to_trajectory, &body);
+    size_t key_frames = 0;
+    return CALL(vxr_rig_rebuild(rig, body, &key_frames)) ? PyLong_FromSize_t(key_frames) : NULL;
 }
 
 /* A camera's options, and what they point to. */
@@ -203,14 +242,10 @@ FUNCTION(rig_camera_measure)
     return CALL(vxr_rig_camera_measure(camera, &stats)) ? tuple_of_stats(&stats) : NULL;
 }
 
-PyMethodDef rig_functions[] = {ENTRY(rig_create),
-                               ENTRY(rig_add_pose),
-                               ENTRY(rig_flush),
-                               ENTRY(rig_join),
-                               ENTRY(rig_wait_for_room),
-                               ENTRY(rig_observe),
-                               ENTRY(rig_observe_images),
-                               ENTRY(rig_advance),
-                               ENTRY(rig_measure),
-                               ENTRY(rig_camera_measure),
-                               {0}};
+PyMethodDef rig_functions[] = {ENTRY(rig_create),         ENTRY(rig_add_pose),
+                               ENTRY(rig_flush),          ENTRY(trajectory_create),
+                               ENTRY(trajectory_add),     ENTRY(rig_rebuild),
+                               ENTRY(rig_join),           ENTRY(rig_wait_for_room),
+                               ENTRY(rig_observe),        ENTRY(rig_observe_images),
+                               ENTRY(rig_advance),        ENTRY(rig_measure),
+                               ENTRY(rig_camera_measure), {0}};

@@ -33,6 +33,8 @@ from ._options import (
     RecordingOptions,
     RigOptions,
     SensorOptions,
+    TrackedSensor,
+    TrackOptions,
 )
 from ._queries import UNKNOWN, DistanceField, Hits, Outcome
 from ._random import Random
@@ -40,9 +42,11 @@ from ._recording import Observation, Recording, Sensor
 from ._rig import Rig, RigCamera
 from ._simulator import Simulator, Sweep
 from ._stages import Frame
-from ._stats import RigStats
+from ._stats import Played, RigStats
 from ._stereo import Matching, StereoCalibration, stereo, stereo_with_confidence
 from ._surface import Mesh, MeshWatch, SurfaceImages
+from ._tracked import Tracked
+from ._tracker import Tracker
 
 __version__: str = _core.version
 
@@ -80,6 +84,7 @@ __all__ = [
     "OutOfMemoryError",
     "Outcome",
     "PlayOptions",
+    "Played",
     "Random",
     "Rays",
     "Recording",
@@ -94,6 +99,10 @@ __all__ = [
     "StereoCalibration",
     "SurfaceImages",
     "Sweep",
+    "TrackOptions",
+    "Tracked",
+    "TrackedSensor",
+    "Tracker",
     "clean",
     "deproject",
     "devices",

@@ -23,7 +23,7 @@ from ._options import MapOptions, PlayOptions, Rays
 from ._player import Player
 from ._queries import Up
 from ._recording import Recording
-from ._stats import RigStats
+from ._stats import Played
 from ._surface import Surface
 from ._watchers import Watchers
 
@@ -288,11 +288,10 @@ class Map(Surface, Moving):
             lens = camera_on(self._device, as_intrinsics(camera, view.shape), None)
         return call.image(view), lens, pose_bytes(pose)
 
-    def add_recording(
-        self, recording: Recording | Path, **options: Unpack[PlayOptions]
-    ) -> RigStats:
+    def add_recording(self, recording: Recording | Path, **options: Unpack[PlayOptions]) -> Played:
         """Plays a Recording, a folder, a bag or a rig.yaml into the map, as `voxrig map` does.
 
+        With `track` it needs no poses, and the result's `tracked` has those that were found.
         After an error or Ctrl-C, the frames that came before it stay in the map.
         """
         player = Player(recording, self._options, self._is_settled, options)

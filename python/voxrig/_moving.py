@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import as_array, library_of
+from ._arrays import as_array
+from ._libraries import library_of
 from ._queries import Queries
 
 _GROUP = np.dtype([("vectors", "f8", (4, 3)), ("age", "f8"), ("watched", "f8"), ("voxels", "u8")])

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
-from ._arguments import Path
+from ._arguments import Path, pose_bytes
 from ._cameras import Intrinsics
 from ._stages import Stage
 from ._stereo import Matching
@@ -69,7 +69,25 @@ class Forgetting(TypedDict, total=False):
     half_life: float | None  # in which every log-odds halves
 
 
-class RigOptions(Forgetting, total=False):
+class _Tracking(TypedDict, total=False):
+    localise: bool  # only finds poses in the map as it is, and leaves it unchanged
+    level: bool  # turns the start so that the floor in the first frame is z = 0
+
+
+class TrackOptions(_Tracking, total=False):
+    start_pose: ArrayLike | None  # the body's first; by default its odometry's, or the identity
+
+
+class TrackedSensor(TypedDict, total=False):
+    sensor: int | None  # from 0; each sensor on the body has its own number
+    mounting: ArrayLike | None  # sensor-to-body
+    odometry: ArrayLike | None  # the body's pose by another source, which may drift
+    min_range: float | None  # nearer readings are passed over
+
+
+class RigOptions(Forgetting, TrackOptions, total=False):
+    track: bool  # finds the poses from the frames; any that are given are a first guess
+    key_frame_memory: int | None  # bytes of frames to keep for Rig.rebuild
     replay: bool  # frames reach the map by time and then by camera, so every run gives one map
     max_gap: float | None
     pose_history: float | None
@@ -129,7 +147,10 @@ class RecordingOptions(TypedDict, total=False):
     readings_only: bool  # needs no lens and no poses; for iterating
 
 
-class PlayOptions(RecordingOptions, Rays, Filters, Forgetting, OwnStages, total=False):
+class PlayOptions(RecordingOptions, Rays, Filters, Forgetting, OwnStages, _Tracking, total=False):
+    track: bool  # finds the poses from the frames; any that the recording has are a first guess
+    start_pose: ArrayLike | Path | None  # the body's first pose, or a file with it
+    trajectory: Path | None  # a file for the poses that are found, as TUM rows
     sensor_rays: Mapping[str, Rays] | None  # a sensor's own ranges, by its name or topic
     disparities: int | None  # for stereo pairs that no rig.yaml describes
     matching: Matching | None  # their further options
@@ -145,6 +166,10 @@ def with_paths_encoded(options: dict[str, Any]) -> dict[str, Any]:
         return isinstance(value, os.PathLike) or isinstance(value, str) and not value.isascii()
 
     return {name: os.fsencode(v) if is_path(v) else v for name, v in options.items()}
+
+
+def with_poses_packed(options: Mapping[str, Any], *poses: str) -> dict[str, Any]:
+    return {name: pose_bytes(v) if name in poses else v for name, v in options.items()}
 
 
 def take(group: type, options: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import pose_bytes
 from ._arrays import View, place_of
@@ -14,6 +14,14 @@ from ._errors import ArgumentError
 from ._libraries import Shape, on_host
 
 _LONGEST_SWEEP = 10  # seconds; times beyond it are in another unit, or from another origin
+
+
+def sweep_times(times: Any) -> NDArray[np.float32]:
+    """Each point's seconds after its frame's time, on the host."""
+    times = on_host(times)
+    if (latest := np.nanmax(abs(times), initial=0)) > _LONGEST_SWEEP:
+        raise ArgumentError(f"times reaches {latest:g}, but must be seconds after `time`")
+    return np.asarray(times, np.float32)
 
 
 class Parts:
@@ -53,10 +61,7 @@ class Parts:
             colour = as_bytes(on_host(colour))
             self._add_rows("point_colours", "colour", colour, "uint8", (*shape, 3))
         if times is not None:
-            times = on_host(times)
-            if (latest := np.nanmax(abs(times), initial=0)) > _LONGEST_SWEEP:
-                raise ArgumentError(f"times reaches {latest:g}, but must be seconds after `time`")
-            self._add_rows("point_times", "times", times, "float32", shape)
+            self._add_rows("point_times", "times", sweep_times(times), "float32", shape)
         if motion is not None:
             rows = [struct.pack("d", when) + (pose_bytes(pose) or b"") for when, pose in motion]
             table = np.frombuffer(b"".join(rows))

@@ -2,20 +2,24 @@
 
 import math
 import os
+import tempfile
 import time
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from . import _core
-from ._arguments import Path, window
+from ._arguments import Path, pose_bytes, pose_matrix, window
 from ._devices import Device
-from ._errors import ArgumentError, Error, pass_on_warnings
+from ._errors import ArgumentError, Error, pass_on_warnings, warn
 from ._interrupts import GLANCE, interruptibly
 from ._options import CleanUp, PlayOptions, Rays, RecordingOptions, take, with_paths_encoded
 from ._recording import Recording, recording_choice
 from ._stages import Stages
-from ._stats import RigStats
+from ._stats import Played
 from ._stereo import matching_fields
+from ._tracked import tracked_of
 
 
 class Player:
@@ -39,6 +43,7 @@ class Player:
         self._duration = options.pop("duration", None)
         self._stages = Stages()
         self._kept: list[object] = [self._stages]
+        self._take_tracking(options)
         stages = self._stages.take(options)
         reading = take(RecordingOptions, options)
         rays, clean_up = take(Rays, options), take(CleanUp, options)
@@ -62,14 +67,28 @@ class Player:
             )
         finally:
             pass_on_warnings()
+        if self._trajectory is not None:
+            _core.player_check_output(self._handle, os.fsencode(self._trajectory))
         for place, stage in stages:
             _core.player_add_stage(self._handle, place, stage)
+
+    def _take_tracking(self, options: dict[str, Any]) -> None:
+        self._trajectory = options.pop("trajectory", None)
+        is_asked = options.get("track") or options.get("localise") or self._trajectory is not None
+        options["keeps_trajectory"] = self._keeps_poses = bool(is_asked)
+        start = options.get("start_pose")
+        if not isinstance(start, str | os.PathLike) and (pose := pose_bytes(start)):
+            # The player reads its start from a file, which goes when the player does.
+            file = tempfile.NamedTemporaryFile(suffix=".txt")  # noqa: SIM115
+            self._kept.append(file)
+            np.savetxt(file.name, pose_matrix(pose))
+            options["start_pose"] = file.name
 
     def map_options(self) -> dict[str, Any]:
         """The caller's, completed by what the recording asks for."""
         return _core.player_map_options(self._handle)
 
-    def play(self, device: Device, map: "_core.Handle") -> RigStats:
+    def play(self, device: Device, map: "_core.Handle") -> Played:
         self._kept.append(map)
         _core.player_start(self._handle, device.handle, map)
         try:
@@ -77,14 +96,24 @@ class Player:
                 self._follow()
                 _core.player_finish(self._handle)
             stats = self._report()
+            if not stats.integrated and not stats.dropped:
+                why = f": {stats.unposed} have no pose" if stats.unposed else ""
+                raise ArgumentError(f"no frame of {self._name} reached the map{why}")
+            self._conclude_tracking(stats)
         finally:
             self.paths = _core.player_paths(self._handle)
             del self._handle  # closes the player, even if a traceback keeps this object
             pass_on_warnings()
-        if not stats.integrated and not stats.dropped:
-            why = f": {stats.unposed} have no pose" if stats.unposed else ""
-            raise ArgumentError(f"no frame of {self._name} reached the map{why}")
         return stats
+
+    def _conclude_tracking(self, stats: Played) -> None:
+        found, lost, unconstrained = _core.player_tracked(self._handle, self._keeps_poses)
+        stats.tracked = [tracked_of(fields) for fields in found]
+        if self._trajectory is not None:
+            _core.player_write_trajectory(self._handle, os.fsencode(self._trajectory))
+        pass_on_warnings()
+        if lost or unconstrained:
+            warn(f"tracking left out {lost} lost and {unconstrained} unconstrained frames")
 
     def _follow(self) -> None:
         end = time.monotonic() + (math.inf if self._duration is None else self._duration)
@@ -101,8 +130,8 @@ class Player:
                 _core.player_finish(self._handle)
             raise
 
-    def _report(self) -> RigStats:
+    def _report(self) -> Played:
         stats, done, total = _core.player_measure(self._handle)
         if self._progress:
             self._progress(done, total)
-        return RigStats(*stats)
+        return Played(*stats)

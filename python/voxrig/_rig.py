@@ -12,22 +12,32 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
-from ._arguments import pose_bytes, window
+from ._arguments import pose_bytes, positive, window
 from ._arrays import Array, pixel_format
 from ._call import Call
 from ._cameras import Camera, Intrinsics, as_intrinsics, lens_fields
 from ._depth import as_depth, depth_type
 from ._devices import Device
-from ._errors import ArgumentError, pass_on_warnings
+from ._errors import ArgumentError, pass_on_warnings, warn
 from ._interrupts import GLANCE, interruptibly
 from ._libraries import on_host
 from ._map import Map
-from ._options import CameraOptions, CleanUp, Rays, RigOptions, SensorOptions, take
+from ._options import (
+    CameraOptions,
+    CleanUp,
+    Rays,
+    RigOptions,
+    SensorOptions,
+    TrackOptions,
+    take,
+    with_poses_packed,
+)
 from ._parts import Parts
 from ._recording import SensorKind
 from ._stages import Stages
 from ._stats import RigStats
 from ._stereo import Matching, StereoCalibration, matching_fields
+from ._tracked import Tracked, tracked_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -155,8 +165,16 @@ class Rig:
         self._stages = Stages()
         self._watchers: dict[_core.Handle, weakref.ref[RigCamera]] = {}
         self._is_quick = map._device.is_gpu and not options.get("pose_wait")
+        own = with_poses_packed(options, "start_pose")
+        tracking = take(TrackOptions, own)
+        is_tracked = own.pop("track", False) or tracking.get("localise")
+        for name, value in tracking.items():
+            if value and not is_tracked:
+                raise ArgumentError(f"`{name}` is for tracking; add track=True")
+        self._log = _core.track_log_create() if is_tracked else None
+        kept = self._stages, self._watchers
         self._handle: _core.Handle | None = _core.rig_create(
-            map._device.handle, map._settled(), (self._stages, self._watchers), options
+            map._device.handle, map._settled(), kept, own, tracking, self._log
         )
 
     def join(
@@ -256,6 +274,38 @@ class Rig:
         for watcher in spent:
             self._watchers.pop(watcher, None)
         pass_on_warnings()
+
+    def take_tracked(self) -> list[Tracked]:
+        """What tracking has found since the last call, in order. Also after `close`.
+
+        It does not wait: `flush` first for every frame's. Only the last 131,072 are kept.
+        """
+        if not self._log:
+            raise ArgumentError("this rig does not track; give it track=True")
+        pass_on_warnings()
+        found, dropped = _core.track_log_take(self._log)
+        if dropped:
+            warn(f"the results of {dropped} earlier frames are gone; take them more often")
+        return [tracked_of(fields) for fields in found]
+
+    def rebuild(
+        self, times: Iterable[float], poses: Iterable[ArrayLike], *, max_gap: float | None = None
+    ) -> int:
+        """Makes the map again from the key frames, with better poses of the body, and counts them.
+
+        Poses up to `max_gap` seconds apart (default 0.5) are interpolated. A key frame with none
+        moves as the one before does. The old map answers and takes frames until the new one is
+        whole. Queued frames keep the poses that they were pushed with, so `flush` first.
+        """
+        times, poses = list(times), list(poses)
+        if len(times) != len(poses):
+            raise ArgumentError(f"there are {len(times)} times, but {len(poses)} poses")
+        body = _core.trajectory_create(positive("max_gap", max_gap))
+        for time, pose in zip(times, poses, strict=True):
+            _core.trajectory_add(body, time, pose_bytes(pose))
+        key_frames = interruptibly(_core.rig_rebuild, _still_open(self._handle, "rig"), body)
+        self.map._guesses.clear()  # the floor may have moved
+        return key_frames
 
     def stats(self) -> RigStats:
         """Over all cameras, those that have left too."""

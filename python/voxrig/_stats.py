@@ -1,6 +1,9 @@
 """What became of the frames that were meant for a map."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from ._tracked import Tracked
 
 
 class RigStats(NamedTuple):
@@ -14,3 +17,10 @@ class RigStats(NamedTuple):
     latency_median: float  # seconds from the push until the frame was in the map
     latency_p99: float
     latency_max: float
+
+
+class Played(RigStats):
+    """A recording's counts. Frames that tracking leaves out are `unposed`."""
+
+    tracked: Sequence[Tracked] = ()
+    """What was found for each frame, if `track`, `localise` or `trajectory` was given."""

@@ -15,11 +15,14 @@ CALLS = {
     voxrig.CleanUp: lambda **options: voxrig.clean(np.ones((4, 4), "uint16"), **options),
     voxrig.RigOptions: lambda **options: voxrig.Rig(voxrig.Map(), **options),
     voxrig.CameraOptions: lambda **options: voxrig.Rig(voxrig.Map()).join(SIM.camera, **options),
+    voxrig.TrackOptions: voxrig.Tracker,
+    voxrig.TrackedSensor: lambda **sensor: voxrig.Tracker().track_points([[1, 0, 0]], 0, **sensor),
     voxrig.RecordingOptions: lambda **options: voxrig.Recording("absent", **options),
     voxrig.PlayOptions: lambda **options: voxrig.Map().add_recording("absent", **options),
 }
 
 
+@pytest.mark.filterwarnings("ignore:tracking is lost")
 @pytest.mark.parametrize("group", CALLS)
 def test_the_types_and_the_tables_agree(group):
     for name in group.__annotations__:
