@@ -59,12 +59,14 @@ if(PkgConfig_FOUND)
     pkg_check_modules(VOXRIG_FORMATS IMPORTED_TARGET GLOBAL
         libpng libjpeg libtiff-4 libdeflate liblz4 libzstd sqlite3 yaml-0.1
         expat icu-i18n icu-uc jansson liblzf)
+    # Only its headers: the library is opened when a robot's mesh is read.
+    pkg_check_modules(VOXRIG_ASSIMP assimp)
 endif()
-if(NOT VOXRIG_FORMATS_FOUND OR NOT BZIP2_FOUND)
+if(NOT VOXRIG_FORMATS_FOUND OR NOT VOXRIG_ASSIMP_FOUND OR NOT BZIP2_FOUND)
     message(FATAL_ERROR "voxrig lacks libraries for its file formats. On Debian or Ubuntu:\n"
-        " apt-get install pkg-config libbz2-dev libdeflate-dev libexpat1-dev libicu-dev"
-        " libjansson-dev libjpeg-dev liblz4-dev liblzf-dev libpng-dev libsqlite3-dev libtiff-dev"
-        " libyaml-dev libzstd-dev\n"
+        " apt-get install pkg-config libassimp-dev libbz2-dev libdeflate-dev libexpat1-dev"
+        " libicu-dev libjansson-dev libjpeg-dev liblz4-dev liblzf-dev libpng-dev libsqlite3-dev"
+        " libtiff-dev libyaml-dev libzstd-dev\n"
         "The core library alone needs none of them: -DVOXRIG_IO=OFF")
 endif()
 target_link_libraries(PkgConfig::VOXRIG_FORMATS INTERFACE ${BZIP2_LIBRARIES})
@@ -76,5 +78,5 @@ target_link_libraries(voxrig-io PUBLIC voxrig
     PRIVATE $<BUILD_INTERFACE:PkgConfig::VOXRIG_FORMATS> "$<INSTALL_INTERFACE:${format_flags}>")
 
 target_link_libraries(voxrig-io-shared PUBLIC voxrig-shared
-    PRIVATE voxrig-base PkgConfig::VOXRIG_FORMATS Threads::Threads)
+    PRIVATE voxrig-base PkgConfig::VOXRIG_FORMATS Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(voxrig-io-shared PROPERTIES INSTALL_RPATH $ORIGIN)

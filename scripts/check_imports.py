@@ -25,7 +25,7 @@ ORDER = [
     ["src/grid"],
     ["src/layers"],
     ["src/map"],
-    ["src/track"],
+    ["src/track", "src/robot"],
     ["src/rig"],
     ["src/sim"],
     ["src/io/formats"],

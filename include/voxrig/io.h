@@ -16,5 +16,6 @@
 #include <voxrig/io/recording.h>
 #include <voxrig/io/rig_player.h>
 #include <voxrig/io/sim_recording.h>
+#include <voxrig/io/urdf.h>
 
 #endif

@@ -30,7 +30,10 @@
 #include <voxrig/random.h>
 #include <voxrig/rectify.h>
 #include <voxrig/rig.h>
+#include <voxrig/robot.h>
+#include <voxrig/self_filter.h>
 #include <voxrig/sim.h>
+#include <voxrig/sim_robot.h>
 #include <voxrig/snapshot.h>
 #include <voxrig/status.h>
 #include <voxrig/stereo.h>

@@ -1,0 +1,1 @@
+vxr_bench(robot LIBRARIES voxrig-io)

@@ -1,0 +1,6 @@
+vxr_test(robot)
+vxr_test(self_filter)
+vxr_test(urdf LIBRARIES voxrig-io)
+vxr_test(arm SOURCES workplace.c)
+vxr_test(panda SOURCES workplace.c LIBRARIES voxrig-io)
+vxr_fuzz(urdf)
