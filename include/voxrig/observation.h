@@ -45,6 +45,9 @@ typedef struct vxr_observation {
      * where the body was then. */
     double colour_delay;
     const vxr_pose *colour_pose;
+
+    /* For a rig with a robot, in place of joint values: each link's pose in the sensor's frame. */
+    const vxr_pose *link_poses;
 } vxr_observation;
 
 VXR_END_API

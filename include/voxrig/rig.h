@@ -11,6 +11,7 @@
 #include <voxrig/median.h>
 #include <voxrig/observation.h>
 #include <voxrig/rectify.h>
+#include <voxrig/robot.h>
 #include <voxrig/stereo.h>
 #include <voxrig/track.h>
 #include <voxrig/trajectory.h>
@@ -54,6 +55,12 @@ typedef struct vxr_rig_options {
     void *tracked_data;
 
     size_t key_frame_memory; /* bytes of frames to keep for vxr_rig_rebuild; default none */
+
+    /* A robot whose body is kept out of the map; see docs/robot.md. It must outlive the rig. Frames
+     * wait for its joints as for their poses, unless they bring link_poses. */
+    const vxr_robot *robot;
+    const char *robot_link; /* the rig's body; by default the root stands at the world's origin */
+    vxr_joint_log *joints;  /* a log for that robot and link, to use in place of the rig's own */
 } vxr_rig_options;
 
 /* The map belongs to `device`, and must outlive the rig. */
@@ -65,6 +72,10 @@ void vxr_rig_destroy(vxr_rig **rig);
 
 /* Where the rig's body was in the world. Frames get the pose interpolated to their time. */
 vxr_status vxr_rig_add_pose(vxr_rig *rig, double time, const vxr_pose *pose);
+
+/* Values of the robot's joints, as for vxr_joint_log_add. */
+vxr_status vxr_rig_add_joints(vxr_rig *rig, double time, const char *const *names,
+                              const double *values, int count);
 
 /* Blocks until each frame pushed so far is in the map or counted as lost; in a replay they wait for
  * no further frames. Returns the first failure of a frame since the last flush. */

@@ -155,6 +155,10 @@ class PlayOptions(RecordingOptions, Rays, Filters, Forgetting, OwnStages, _Track
     disparities: int | None  # for stereo pairs that no rig.yaml describes
     matching: Matching | None  # their further options
     duration: float | None  # stops a live rig after this long
+    robot: Path | None  # a URDF, whose body is kept out of the map; see docs/robot.md
+    joints: Path | None  # a file of its joint values, in place of a bag's tf or JointStates
+    robot_link: str | None  # the link that the poses place, if the robot carries the sensors
+    padding: float | None  # readings this near to it are its own; default 0.02
     no_moving: bool | None  # a live rig then does not give an empty map the moving layer
     progress: Callable[[int, int], object] | None  # hears the frames done, and their total or 0
 

@@ -106,7 +106,7 @@ static vxr_status build(vxr_rig_camera *camera, const vxr_rig_camera_options *op
     camera->free_workspaces = (1u << workspace_count(camera)) - 1;
     const vxr_rig *rig = camera->rig;
     vxr_tracker *tracker = options->is_static ? NULL : rig->tracker;
-    const vxr_stage_setting setting = {
+    vxr_stage_setting setting = {
         .device = rig->device,
         .workspace_count = workspace_count(camera),
         .wants_colour = !options->no_colour && (tracker || vxr_map_has_surface(rig->map)),
@@ -114,6 +114,7 @@ static vxr_status build(vxr_rig_camera *camera, const vxr_rig_camera_options *op
         .tracker = tracker,
         .sensor = (int)(camera->number % VXR_MAX_TRACKED_SENSORS),
     };
+    setting.self_filter = camera->rig->self_filter;
     VXR_TRY(vxr_pipeline_create(&camera->pipeline, setting, options));
     VXR_TRY(mount(camera, options));
     VXR_TRY(make_ring(camera));
@@ -134,6 +135,7 @@ static void free_camera(vxr_rig_camera *camera)
         vxr_image_release(&slot->memory.colour);
         vxr_image_release(&slot->memory.mask);
         vxr_timer_destroy(&slot->timer);
+        vxr_free(slot->links);
     }
     vxr_free(camera->slots);
     if (camera->key_sensor) {
@@ -212,7 +214,11 @@ static void warn_of_lost_poses(const vxr_rig_camera *camera)
 {
     const vxr_rig *rig = camera->rig;
     double first, last;
-    if (camera->pipeline.setting.tracker)
+    if (camera->lacking_joint)
+        vxr_warn(rig->options.listener,
+                 "%s loses frames at whose time the robot's joint %s has no value", camera->name,
+                 camera->lacking_joint);
+    else if (camera->pipeline.setting.tracker)
         return; /* it has said why */
     if (vxr_pipeline_finds_poses(&camera->pipeline))
         vxr_warn(rig->options.listener, "%s loses frames for which its stages find no pose",

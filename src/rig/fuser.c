@@ -267,12 +267,14 @@ static void add_to_batch(fuser *f, vxr_slot *slot)
         finish(slot, VXR_FATE_INTEGRATED, VXR_OK);
         return;
     }
-    if (vxr_forgetting_is_due(&f->forgetting, slot->steady_time))
+    if (f->rig->self_filter || vxr_forgetting_is_due(&f->forgetting, slot->steady_time))
         send_batch(f);
     if (ends_here(f, slot, VXR_OK) ||
         ends_here(f, slot,
                   vxr_forget_before(f->rig->stream, f->rig->map, &f->forgetting, slot->steady_time,
                                     &frame->pose)))
+        return;
+    if (f->rig->self_filter && ends_here(f, slot, vxr_slot_clear_robot(slot)))
         return;
     f->batch[f->batch_length++] = slot;
 }

@@ -2,7 +2,7 @@
 
 /* Those that neither the filters nor the program's own account for. */
 enum {
-    MOST_FIXED_STAGES = 8
+    MOST_FIXED_STAGES = 10
 };
 
 static vxr_status check_list(const char *name, const void *items, int count, int most)
@@ -94,6 +94,9 @@ static vxr_status add_by_place(vxr_pipeline *pipeline, const vxr_rig_camera_opti
         if (options->is_lidar &&
             place == (is_tracked ? VXR_STAGE_FINDS_POSE : VXR_STAGE_AFTER_POSE))
             VXR_TRY(add(pipeline, vxr_sweep_stage, options));
+        if (pipeline->setting.self_filter && place != VXR_STAGE_FINDS_POSE)
+            VXR_TRY(vxr_self_filter_stage(next_stage(pipeline), &pipeline->setting,
+                                          place == VXR_STAGE_AFTER_POSE));
         for (int i = 0; i < options->stage_count; i++)
             if ((int)options->stages[i].place == place)
                 VXR_TRY(vxr_own_stage(next_stage(pipeline), &options->stages[i]));

@@ -65,6 +65,7 @@ static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
         VXR_OPTIONS(vxr_trajectory_options, .max_gap = rig->options.max_gap, .history = history)));
     VXR_TRY(vxr_stream_create(&rig->stream, rig->device));
     VXR_TRY(start_tracker(rig));
+    VXR_TRY(vxr_rig_start_robot(rig));
     VXR_TRY(vxr_key_frames_start(&rig->keys, rig->stream, rig->map, rig->options.key_frame_memory));
     rig->is_on_gpu = vxr_device_queues_work(rig->device);
     return vxr_thread_start(&rig->fuser, vxr_rig_fuse, rig);
@@ -72,6 +73,7 @@ static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
 
 static void free_rig(vxr_rig *rig)
 {
+    vxr_rig_finish_robot(rig);
     vxr_tracker_destroy(&rig->tracker);
     vxr_key_frames_finish(&rig->keys);
     pthread_mutex_destroy(&rig->keys.lock);

@@ -40,6 +40,7 @@ typedef struct vxr_slot {
     double steady_time; /* which forgetting goes by; see clocks.h */
     vxr_rig_frame frame;
     vxr_sweep sweep;
+    vxr_pose *links; /* room for the robot's */
 
     /* The fuser's own. */
     uint64_t order; /* in which the frames were started */
@@ -87,8 +88,9 @@ struct vxr_rig_camera {
     vxr_rig_tap *tap;
     void *tap_data;
 
-    atomic_bool has_wrong_colour;  /* the listener has been told so */
-    atomic_bool takes_host_memory; /* a push has shown so, and the driver is not asked again */
+    const char *_Atomic lacking_joint; /* for want of which it has lost a frame */
+    atomic_bool has_wrong_colour;      /* the listener has been told so */
+    atomic_bool takes_host_memory;     /* a push has shown so, and the driver is not asked again */
 
     /* The fuser's own. */
     vxr_pipeline pipeline;
@@ -125,6 +127,8 @@ struct vxr_rig {
     pthread_t fuser;
     vxr_tracker *tracker; /* or NULL; under the key frames' lock */
     vxr_key_frames keys;
+    vxr_self_filter *self_filter; /* or NULL */
+    vxr_joint_log *joints;
 
     _Atomic uint64_t joined;
     atomic_int copying;   /* pushes that are about to queue a frame for a GPU */
@@ -186,6 +190,18 @@ vxr_status vxr_slot_take_pose(vxr_slot *slot, const vxr_observation *observation
 /* Gives the slot its pose, if the rig's poses reach that far. While a scan `may_wait`, they must
  * reach the end of its sweep. */
 vxr_lookup vxr_slot_find_pose(vxr_slot *slot, bool may_wait);
+
+/* The robot (posture.c). Of these, the first two and the last need no lock. */
+
+vxr_status vxr_rig_start_robot(vxr_rig *rig);
+void vxr_rig_finish_robot(vxr_rig *rig);
+
+/* As for the pose. Without a robot, the posture is always found. */
+vxr_status vxr_slot_take_posture(vxr_slot *slot, const vxr_observation *observation);
+vxr_lookup vxr_slot_find_posture(vxr_slot *slot, bool may_wait);
+
+/* Frees the robot's voxels, for a frame that has been through its stages. */
+vxr_status vxr_slot_clear_robot(vxr_slot *slot);
 
 /* The schedule (schedule.c) */
 

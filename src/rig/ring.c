@@ -151,6 +151,7 @@ vxr_status vxr_ring_enqueue(vxr_slot *slot, const vxr_observation *observation, 
                                   .point_count = observation->point_count,
                                   .is_posed = camera->is_static};
     VXR_TRY(vxr_slot_take_pose(slot, observation));
+    VXR_TRY(vxr_blame(camera->name, vxr_slot_take_posture(slot, observation)));
 
     if (camera->drops && camera->queued >= camera->queue_limit)
         drop_oldest(camera);
@@ -166,8 +167,9 @@ vxr_status vxr_ring_enqueue(vxr_slot *slot, const vxr_observation *observation, 
     vxr_tally_push(&rig->tally, pushed_at);
 
     /* A replay's frame gets its pose now or never, so that the threads' pace cannot matter. */
-    if (rig->options.replay && vxr_slot_find_pose(slot, false) != VXR_LOOKUP_FOUND &&
-        !vxr_pipeline_finds_poses(&camera->pipeline)) {
+    if (rig->options.replay && (vxr_slot_find_posture(slot, false) != VXR_LOOKUP_FOUND ||
+                                (vxr_slot_find_pose(slot, false) != VXR_LOOKUP_FOUND &&
+                                 !vxr_pipeline_finds_poses(&camera->pipeline)))) {
         vxr_slot_end(slot, VXR_FATE_UNPOSED);
     } else {
         TAILQ_INSERT_TAIL(&camera->queue, slot, line);

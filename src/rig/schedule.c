@@ -70,11 +70,13 @@ static void leave_turns(vxr_rig_camera *camera)
 static bool has_frame_to_start(vxr_rig_camera *camera, double now, double *deadline)
 {
     const vxr_rig *rig = camera->rig;
-    const bool finds_poses = vxr_pipeline_finds_poses(&camera->pipeline);
     for (vxr_slot *slot; (slot = TAILQ_FIRST(&camera->queue));) {
         const double last_chance = slot->pushed_at + rig->options.pose_wait;
         const bool may_wait = now < last_chance && !rig->is_closing;
-        const vxr_lookup lookup = vxr_slot_find_pose(slot, may_wait);
+        const vxr_lookup posture = vxr_slot_find_posture(slot, may_wait);
+        const bool has_posture = posture == VXR_LOOKUP_FOUND;
+        const bool finds_poses = has_posture && vxr_pipeline_finds_poses(&camera->pipeline);
+        const vxr_lookup lookup = has_posture ? vxr_slot_find_pose(slot, may_wait) : posture;
         if (lookup == VXR_LOOKUP_FOUND ||
             (finds_poses && !vxr_trajectory_span(rig->poses, NULL, NULL)))
             return true;

@@ -54,6 +54,12 @@ typedef struct vxr_rig_player_options {
     bool level;
     bool keeps_trajectory;
     const char *start_pose; /* a file as for `mounting` */
+
+    /* A robot whose body is kept out of the map; see docs/robot.md. */
+    const char *robot;      /* a URDF */
+    const char *joints;     /* a file of joint values, in place of a bag's tf or JointStates */
+    const char *robot_link; /* as in vxr_rig_options */
+    double padding;
 } vxr_rig_player_options;
 
 /* Opens a recording, or a rig.yaml and its sources, without waiting for a pipe. Blocks. */

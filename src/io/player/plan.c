@@ -366,12 +366,18 @@ vxr_status vxr_rig_plan_read(vxr_rig_plan *plan, const char *path)
         {"localise", vxr_field_flag, &plan->localise},
         {"level", vxr_field_flag, &plan->level},
         {"start_pose"},
+        {"robot"},
+        {"joints"},
+        {"robot_link", vxr_field_text, &plan->rig.robot_link},
+        {"padding", vxr_field_positive, &plan->padding, 0, 1},
         {"cameras"},
         {0},
     };
     VXR_TRY(vxr_fields_read(plan->tree, fields));
     VXR_TRY(read_path(plan, vxr_yaml_get(plan->tree, "poses"), &plan->poses));
     VXR_TRY(read_path(plan, vxr_yaml_get(plan->tree, "start_pose"), &plan->start_pose));
+    VXR_TRY(read_path(plan, vxr_yaml_get(plan->tree, "robot"), &plan->robot));
+    VXR_TRY(read_path(plan, vxr_yaml_get(plan->tree, "joints"), &plan->joints));
     plan->has_live_poses = plan->poses && vxr_is_pipe(plan->poses);
 
     const vxr_yaml *cameras = vxr_yaml_get(plan->tree, "cameras");

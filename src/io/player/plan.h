@@ -88,6 +88,8 @@ typedef struct vxr_rig_plan {
     vxr_recording_options recording; /* what every camera starts with */
     const char *poses;
     const char *start_pose;
+    const char *robot, *joints;
+    double padding;
     bool has_live_poses, track, localise, level;
     int entry_count;
     vxr_rig_entry *entries;

@@ -87,6 +87,10 @@ static vxr_status push(vxr_runner *self, vxr_pending *pending)
         observation->pose = observation->colour_pose = NULL;
         observation->motion_count = 0;
     }
+    if (!vxr_played_robot_pose(&self->player->robot, input->first_sensor + sensor, observation))
+        return pending->buffer
+                   ? vxr_rig_discard(cameras_of(self->player, input)[sensor], &pending->buffer)
+                   : VXR_OK;
     return vxr_rig_observe(cameras_of(self->player, input)[sensor], observation,
                            pending->buffer ? &pending->buffer : NULL);
 }
@@ -340,6 +344,7 @@ static void close_player(vxr_rig_player *player)
         join_runner(&player->runners[i]);
     vxr_recording_destroy_readers(&player->recording); /* they decode into the rig's buffers */
     vxr_rig_destroy(&player->rig);
+    vxr_played_robot_destroy(&player->robot);
     vxr_recording_release(&player->recording);
     vxr_free(player->names);
     vxr_free(player->sensors);
@@ -377,7 +382,7 @@ vxr_status vxr_rig_player_measure(vxr_rig_player *player, int camera, vxr_rig_st
 
 uint64_t vxr_rig_player_skipped(const vxr_rig_player *player)
 {
-    return player ? vxr_recording_skipped(&player->recording) : 0;
+    return player ? vxr_recording_skipped(&player->recording) + player->robot.skipped : 0;
 }
 
 uint64_t vxr_rig_player_bad(const vxr_rig_player *player)

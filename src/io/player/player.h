@@ -3,6 +3,7 @@
 #define VXR_IO_PLAYER_PLAYER_H
 
 #include "base/threads.h"
+#include "played_robot.h"
 #include "recording.h"
 #include "resuming.h"
 #include "tracking.h"
@@ -47,6 +48,7 @@ struct vxr_rig_player {
 
     vxr_rig *rig;
     vxr_resuming resuming;
+    vxr_played_robot robot;
     vxr_tracking tracking;
     atomic_bool is_stopping, has_ended;
     pthread_mutex_t lock;

@@ -215,6 +215,7 @@ static vxr_status set_up(vxr_rig_player *player, const vxr_rig_player_options *o
                  VXR_OPTION_SET(plan->namer, "moving", "true"));
 
     VXR_TRY(vxr_tracking_set_up(&player->tracking, recording, options));
+    VXR_TRY(vxr_played_robot_open(&player->robot, recording, options));
     if (leaves_lidars_to_us(player))
         choose_for_lidars(player, options);
     return VXR_OK;

@@ -4,6 +4,7 @@
 #define VXR_RIG_STAGES_STAGE_H
 
 #include <voxrig/rig.h>
+#include <voxrig/self_filter.h>
 
 #include "sensor/sweep.h"
 
@@ -19,6 +20,9 @@ typedef struct vxr_pushed {
     const vxr_sweep *sweep; /* if the points have times */
     double colour_delay;
     vxr_image colour, mask;
+
+    const vxr_pose *links;   /* the robot's, once they are known */
+    bool links_are_in_world; /* or else in the sensor's frame */
 } vxr_pushed;
 
 /* What a stage is run with. */
@@ -54,6 +58,8 @@ typedef struct vxr_stage_setting {
     double depth_scale;
     int decimation;   /* of all the stages so far */
     vxr_pose to_view; /* from the depth's frame to that of the first view pushed */
+
+    const vxr_self_filter *self_filter; /* NULL if the rig has no robot */
 } vxr_stage_setting;
 
 /* For makers and stages */
@@ -89,6 +95,8 @@ vxr_status vxr_median_stage(vxr_stage *stage, const vxr_stage_setting *setting,
                             const vxr_median_options *options);
 vxr_status vxr_clean_up_stage(vxr_stage *stage, vxr_stage_setting *setting,
                               const vxr_depth_filter_options *options);
+vxr_status vxr_self_filter_stage(vxr_stage *stage, const vxr_stage_setting *setting,
+                                 bool is_after_pose);
 vxr_status vxr_own_stage(vxr_stage *stage, const vxr_rig_stage *own);
 
 #endif

@@ -109,3 +109,21 @@ vxr_status vxr_bag_source_open(vxr_source **opened, const vxr_source *base)
     VXR_TRY(vxr_survey_run(&source->survey, source->base.path, &base->options));
     return describe(&source->base, &source->survey);
 }
+
+bool vxr_is_bag_source(const vxr_source *source)
+{
+    return source->calls->plan == plan;
+}
+
+vxr_chars vxr_bag_source_frame(const vxr_source *source, int sensor)
+{
+    const vxr_frame_id *frame = ((const bag_source *)source)->routes.items[sensor].sensor;
+    const bool is_turned =
+        source->options.axes && source->sensors[sensor].kind != VXR_SENSOR_POINTS;
+    return frame && !is_turned && !source->in_rig.mounting ? frame->name.key : vxr_chars_of("");
+}
+
+bool vxr_bag_source_restarts(const vxr_source *source)
+{
+    return vxr_pose_feed_timeline(((const bag_source *)source)->playback.poses)->shifts;
+}

@@ -1,0 +1,40 @@
+/* The robot that a player keeps out of the map, and where its postures come from. */
+#ifndef VXR_IO_PLAYER_PLAYED_ROBOT_H
+#define VXR_IO_PLAYER_PLAYED_ROBOT_H
+
+#include <stdatomic.h>
+
+#include "io/ros/tf_buffer.h"
+#include "recording.h"
+
+/* How one sensor sees the robot. */
+typedef struct vxr_robot_view {
+    vxr_tf_buffer *tf; /* NULL if that does not join the two, and the rig is to place the robot */
+    int frame;         /* the sensor's */
+    bool has_all_links;
+    double time_offset;
+    vxr_pose *links;
+} vxr_robot_view;
+
+typedef struct vxr_played_robot {
+    vxr_robot *robot; /* NULL if there is none */
+    vxr_joint_log *joints;
+    int anchor; /* the link that the log's poses start from */
+    vxr_listener listener;
+    int input_count, sensor_count;
+    vxr_tf_buffer **buffers; /* by input; in each, the links are the first frames */
+    vxr_robot_view *views;   /* by sensor */
+    _Atomic uint64_t skipped;
+} vxr_played_robot;
+
+/* Fills a zeroed one, and the rig's options in the plan. It needs destroying even after a failure.
+ */
+vxr_status vxr_played_robot_open(vxr_played_robot *played, vxr_recording *recording,
+                                 const vxr_rig_player_options *options);
+void vxr_played_robot_destroy(vxr_played_robot *played);
+
+/* Gives an observation its link_poses, if tf is to. False if the frame must be skipped for want of
+ * them. For the thread of the sensor's input. */
+bool vxr_played_robot_pose(vxr_played_robot *played, int sensor, vxr_observation *observation);
+
+#endif

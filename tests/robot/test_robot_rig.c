@@ -1,0 +1,164 @@
+/* A plate slides across a camera's view of a wall. However the rig learns of it, only the wall is
+ * mapped. */
+#include <math.h>
+
+#include <voxrig/io.h>
+#include <voxrig/voxrig.h>
+
+#include "recordings/bag_writer.h"
+#include "support/test.h"
+
+enum {
+    SIDE = 32,
+    FRAMES = 6
+};
+
+static const vxr_intrinsics lens = {SIDE, SIDE, 32, 32, 15.5, 15.5};
+
+/* The camera is 1 m along the base's z, and the plate 1 m further. */
+static const char urdf[] =
+    "<robot><link name='base'/><link name='eye'/><link name='plate'><collision><geometry>"
+    "<box size='0.2 0.4 0.1'/></geometry></collision></link>"
+    "<joint name='slide' type='prismatic'><parent link='base'/><child link='plate'/>"
+    "<origin xyz='0 0 2.05'/></joint><joint name='mount' type='fixed'><parent link='base'/>"
+    "<child link='eye'/><origin xyz='0 0 1'/></joint></robot>";
+
+static double slide_at(double time)
+{
+    return time - 10.3;
+}
+
+static vxr_pixels depth_at(double time)
+{
+    static uint16_t depth[SIDE][SIDE];
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x < SIDE; x++)
+            depth[y][x] =
+                fabs((x - 15.5) / 32 - slide_at(time)) < 0.1 && fabs(y - 15.5) < 6 ? 1000 : 2020;
+    return (vxr_pixels){depth, SIDE * sizeof **depth, SIDE, SIDE, VXR_U16};
+}
+
+/* The camera is at z = 1 in the world. */
+static int count_plate(vxr_snapshot **map)
+{
+    vxr_voxels *occupied = NULL;
+    assert_ok(vxr_snapshot_occupied(*map, &occupied));
+    assert_true(occupied->count > 500);
+    int count = 0;
+    for (size_t i = 0; i < occupied->count; i++)
+        count += occupied->voxels[i].z < 50;
+    if (!count) /* within the plate's last place */
+        assert_int_equal(vxr_snapshot_voxel(*map, (vxr_voxel){4, 0, 40}), (*map)->rule.lowest);
+    vxr_voxels_destroy(&occupied);
+    vxr_snapshot_destroy(map);
+    return count;
+}
+
+static void a_live_rig_waits_for_the_joints(void **state)
+{
+    (void)state;
+    const vxr_pose eye = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 1}}};
+    vxr_robot *robot = NULL;
+    assert_ok(vxr_urdf_decode(&robot, "r.urdf", urdf, sizeof urdf - 1, NULL));
+    for (int rides = 0; rides < 2; rides++) {
+        vxr_map *map = NULL;
+        vxr_rig *rig = NULL;
+        vxr_rig_camera *camera = NULL;
+        assert_ok(vxr_map_create(&map, test_device(), NULL));
+        assert_ok(vxr_rig_create(&rig, test_device(), map,
+                                 VXR_OPTIONS(vxr_rig_options, .robot = robot, .pose_wait = 60,
+                                             .robot_link = rides ? "eye" : NULL)));
+        assert_ok(
+            vxr_rig_join(&camera, rig, VXR_OPTIONS(vxr_rig_camera_options, .intrinsics = &lens)));
+        for (int i = 0; i <= FRAMES; i++) {
+            const double time = 10 + 0.1 * i, value = slide_at(time - 0.05);
+            const vxr_pixels depth = depth_at(time);
+            assert_ok(vxr_rig_add_joints(rig, time - 0.05, NULL, &value, 1));
+            if (i < FRAMES)
+                assert_ok(vxr_rig_push(camera, &depth, time, &eye));
+        }
+        assert_ok(vxr_rig_flush(rig));
+        vxr_snapshot *snapshot = NULL;
+        assert_ok(vxr_map_snapshot(test_stream(), map, &snapshot));
+        assert_int_equal(snapshot->frames, FRAMES);
+        assert_int_equal(count_plate(&snapshot), 0);
+        vxr_rig_destroy(&rig);
+        vxr_map_destroy(&map);
+    }
+    vxr_robot_destroy(&robot);
+}
+
+static void add_joint_state(bag_writer *bag, double time)
+{
+    const double values[] = {7, slide_at(time)};
+    bag_bytes message = {0};
+    bag_put_number(&message, 0, 4);
+    bag_put_number(&message, (uint64_t)time, 4);
+    bag_put_number(&message, (uint64_t)llround(fmod(time, 1) * 1e9), 4);
+    static const char names[] = "\0\0\0\0\2\0\0\0\5\0\0\0other\5\0\0\0slide\2\0\0\0";
+    bag_put(&message, names, sizeof names - 1);
+    bag_put(&message, values, sizeof values);
+    bag_put_number(&message, 0, 8);
+    bag_add(bag, "/joint_states", "sensor_msgs/JointState", time, &message);
+}
+
+static void write_bag(const char *name, bool has_tf, bool has_joints)
+{
+    bag_writer bag = bag_begin(test_path("%s", name), (bag_style){BAG_ROS1});
+    for (int i = 0; i < FRAMES; i++) {
+        const double time = 10 + 0.1 * i;
+        const vxr_pixels depth = depth_at(time);
+        bag_tf(&bag, (bag_stamp){"/tf", "odom", time}, "base", (bag_pose){0});
+        bag_tf(&bag, (bag_stamp){"/tf", "base", time}, "eye_optical_frame", (bag_pose){.z = 1});
+        if (has_tf)
+            bag_tf(&bag, (bag_stamp){"/tf", "base", time}, "plate",
+                   (bag_pose){slide_at(time), 0, 2.05});
+        if (has_joints)
+            add_joint_state(&bag, time);
+        bag_image(&bag, (bag_stamp){"/depth", "eye_optical_frame", time}, "16UC1", &depth);
+    }
+    bag_end(&bag);
+}
+
+#define MAP "voxrig map -o m.vxm --intrinsics 32,32,15.5,15.5 "
+
+static int plate_after(const char *line)
+{
+    const test_outcome outcome = test_shell("%s", line);
+    if (outcome.status)
+        fail_msg("%s: %s", line, outcome.err);
+    vxr_snapshot *map = NULL;
+    assert_ok(vxr_map_file_read(test_path("m.vxm"), &map, NULL));
+    return count_plate(&map);
+}
+
+static void the_command_poses_it_by_tf_by_joint_states_or_by_a_file(void **state)
+{
+    (void)state;
+    test_write_text(test_path("r.urdf"), urdf);
+    test_write_text(test_path("j.csv"), "time,slide\n10,-0.3\n10.25,-0.05\n10.5,0.2\n");
+    test_write_text(test_path("k.csv"), "time,slider\n10,0\n");
+    test_write_text(test_path("rig.yaml"),
+                    "robot: r.urdf\njoints: j.csv\npadding: 0.03\ncameras:\n"
+                    "- recording: bare.bag\n  intrinsics: [32, 32, 15.5, 15.5]\n");
+    write_bag("tf.bag", true, false);
+    write_bag("joints.bag", false, true);
+    write_bag("bare.bag", false, false);
+    assert_true(plate_after(MAP "tf.bag") > 10);
+    assert_int_equal(plate_after(MAP "tf.bag --robot r.urdf"), 0);
+    assert_int_equal(plate_after(MAP "joints.bag --robot r.urdf"), 0);
+    assert_int_equal(plate_after(MAP "bare.bag --robot r.urdf --joints j.csv"), 0);
+    assert_int_equal(plate_after("voxrig rig rig.yaml -o m.vxm"), 0);
+    assert_contains(test_shell(MAP "bare.bag --robot r.urdf").err, "joint slide");
+    assert_contains(test_shell(MAP "bare.bag --robot r.urdf --joints k.csv").err, "\"slider\"");
+    assert_contains(test_shell(MAP "bare.bag --joints j.csv").err, "--robot");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_live_rig_waits_for_the_joints),
+        cmocka_unit_test(the_command_poses_it_by_tf_by_joint_states_or_by_a_file),
+    };
+    return test_main(tests);
+}
