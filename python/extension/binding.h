@@ -56,7 +56,8 @@ PyObject *capsule_of(const object_kind *kind, void *object, PyObject *parent);
 
 /* Converters for "O&". */
 typedef int converter(PyObject *given, void *target);
-converter to_device, to_stream, to_camera, to_camera_or_none, to_map, to_snapshot, to_watcher;
+converter to_device, to_stream, to_camera, to_camera_or_none, to_map, to_snapshot, to_watcher,
+    to_rig;
 converter to_bool, to_address, to_pixels, to_matching;
 converter to_pose; /* an optional_pose, from bytes or None */
 converter to_intrinsics, to_stereo_calibration;
@@ -129,6 +130,6 @@ extern PyMethodDef outcome_functions[], device_functions[], memory_functions[], 
     filter_functions[], camera_functions[], stereo_functions[], random_functions[], map_functions[],
     query_functions[], field_functions[], rig_functions[], simulator_functions[],
     recording_functions[], player_functions[], map_file_functions[], watcher_functions[],
-    surface_functions[], cloud_file_functions[], track_functions[];
+    surface_functions[], cloud_file_functions[], track_functions[], robot_functions[];
 
 #endif

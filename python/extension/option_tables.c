@@ -91,6 +91,8 @@ static const option rig_options[] = {
     OPTION(POSITIVE, vxr_rig_options, max_gap),
     OPTION(POSITIVE, vxr_rig_options, pose_history),
     OPTION(POSITIVE, vxr_rig_options, pose_wait),
+    OPTION_POINTING(ADDRESS, vxr_rig_options, robot),
+    OPTION(TEXT, vxr_rig_options, robot_link),
     OPTION(COUNT, vxr_rig_options, key_frame_memory),
     {0},
 };

@@ -40,6 +40,7 @@ from ._queries import UNKNOWN, DistanceField, Hits, Outcome
 from ._random import Random
 from ._recording import Observation, Recording, Sensor
 from ._rig import Rig, RigCamera
+from ._robot import Robot
 from ._simulator import Simulator, Sweep
 from ._stages import Frame
 from ._stats import Played, RigStats
@@ -93,6 +94,7 @@ __all__ = [
     "RigCamera",
     "RigOptions",
     "RigStats",
+    "Robot",
     "Sensor",
     "SensorOptions",
     "Simulator",

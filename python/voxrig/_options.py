@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ._arguments import Path, pose_bytes
 from ._cameras import Intrinsics
+from ._robot import Robot
 from ._stages import Stage
 from ._stereo import Matching
 
@@ -92,6 +93,8 @@ class RigOptions(Forgetting, TrackOptions, total=False):
     max_gap: float | None
     pose_history: float | None
     pose_wait: float | None
+    robot: Robot | None  # whose body is kept out of the map; see Rig.add_joints
+    robot_link: str | None  # the link that the poses place; by default the root is at the origin
 
 
 class OwnStages(TypedDict, total=False):

@@ -34,6 +34,7 @@ from ._options import (
 )
 from ._parts import Parts
 from ._recording import SensorKind
+from ._robot import JointValues, Robot
 from ._stages import Stages
 from ._stats import RigStats
 from ._stereo import Matching, StereoCalibration, matching_fields
@@ -172,7 +173,12 @@ class Rig:
             if value and not is_tracked:
                 raise ArgumentError(f"`{name}` is for tracking; add track=True")
         self._log = _core.track_log_create() if is_tracked else None
-        kept = self._stages, self._watchers
+        self._robot: Robot | None = own.get("robot")
+        if self._robot is not None:
+            if not isinstance(self._robot, Robot):
+                raise ArgumentError("`robot` must be a voxrig.Robot")
+            own["robot"] = self._robot._address
+        kept = self._stages, self._watchers, self._robot
         self._handle: _core.Handle | None = _core.rig_create(
             map._device.handle, map._settled(), kept, own, tracking, self._log
         )
@@ -258,6 +264,12 @@ class Rig:
         """Where the rig's body was in the world."""
         _core.rig_add_pose(_still_open(self._handle, "rig"), time, pose_bytes(pose))
         pass_on_warnings()
+
+    def add_joints(self, time: float, values: JointValues) -> None:
+        """The robot's joint values: some by their names, or all in the order of Robot.joints."""
+        if self._robot is None:
+            raise ArgumentError("this rig has no robot; give it robot=voxrig.Robot(URDF)")
+        _core.rig_add_joints(_still_open(self._handle, "rig"), time, self._robot._named(values))
 
     def flush(self) -> None:
         """Waits until each frame is in the map or counted as lost, and raises the first failure."""
