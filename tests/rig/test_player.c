@@ -173,9 +173,10 @@ static void messages_name_options_as_the_caller_does(void **unused)
     simulate_once();
     run_well("mkdir bare && cp room/depth0/depth/* bare && echo 'cameras: [recording: bare]' "
              ">bare.yaml");
-    assert_contains(test_shell("voxrig map bare -o no.vxm").err, "--poses FILE, or --static for");
+    assert_contains(test_shell("voxrig map bare -o no.vxm").err,
+                    "--poses FILE, or --track to find them, or --static for");
     assert_contains(test_shell("voxrig map bare.yaml -o no.vxm").err,
-                    "poses: FILE, or static: true for");
+                    "poses: FILE, or track: true to find them, or static: true for");
     vxr_recording *recording = NULL;
     assert_fails(vxr_recording_open(&recording, test_path("bare"), NULL), VXR_ERROR_ARGUMENT,
                  "poses = FILE, or is_static = true for");

@@ -9,7 +9,8 @@
 #include "io/formats/poses/poses.h"
 
 enum {
-    BATCH = 128
+    BATCH = 128,
+    SAMPLE_BYTES = 64, /* a matrix has no words, so more of it tells no more of its encoding */
 };
 
 /* frame-7.pose.txt beside frame-7.depth.png, or pose/7.txt for depth/7.png. */
@@ -93,7 +94,8 @@ static vxr_status read_batch(void *data, void *item)
         if (!path)
             return VXR_ERROR_MEMORY;
         vxr_text text = {0};
-        if (vxr_is_file(path) && (status = vxr_text_read(&text, path)) == VXR_OK) {
+        if (vxr_is_file(path) &&
+            (status = vxr_text_read_by_sample(&text, path, SAMPLE_BYTES)) == VXR_OK) {
             status = parse_own_pose(image, &text, search->invert);
             batch->files++;
         }

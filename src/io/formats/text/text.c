@@ -20,11 +20,12 @@ enum {
     MERE_CHANCE = 10,       /* ICU's confidence in an encoding that nothing speaks for */
 };
 
-static vxr_status convert(vxr_text *text, int32_t capacity, const char *bytes, int32_t size)
+static vxr_status convert(vxr_text *text, int32_t capacity, const char *bytes, int32_t size,
+                          int32_t sample)
 {
     UErrorCode error = U_ZERO_ERROR;
     UCharsetDetector *detector = ucsdet_open(&error);
-    ucsdet_setText(detector, bytes, VXR_MIN(size, SAMPLE_BYTES), &error);
+    ucsdet_setText(detector, bytes, VXR_MIN(size, sample), &error);
     const UCharsetMatch *match = ucsdet_detect(detector, &error);
     const bool known = match && ucsdet_getConfidence(match, &error) > MERE_CHANCE;
     if (known)
@@ -90,7 +91,8 @@ static vxr_status make_plain(vxr_text *text)
     return VXR_OK;
 }
 
-vxr_status vxr_text_decode(vxr_text *text, const char *name, const void *bytes, size_t size)
+static vxr_status decode(vxr_text *text, const char *name, const void *bytes, size_t size,
+                         int32_t sample)
 {
     if (size > VXR_MAX_TEXT_BYTES)
         return vxr_fail(VXR_ERROR_LIMIT, "%s is larger than the limit of %s for a text file", name,
@@ -99,7 +101,8 @@ vxr_status vxr_text_decode(vxr_text *text, const char *name, const void *bytes, 
     vxr_text result = {.name = name, .data = vxr_alloc(capacity + 1, 1, name)};
     if (!result.data)
         return VXR_ERROR_MEMORY;
-    vxr_status status = size ? convert(&result, (int32_t)capacity, bytes, (int32_t)size) : VXR_OK;
+    vxr_status status =
+        size ? convert(&result, (int32_t)capacity, bytes, (int32_t)size, sample) : VXR_OK;
     if (status == VXR_OK)
         status = make_plain(&result);
     if (status == VXR_OK)
@@ -109,11 +112,21 @@ vxr_status vxr_text_decode(vxr_text *text, const char *name, const void *bytes, 
     return status;
 }
 
+vxr_status vxr_text_decode(vxr_text *text, const char *name, const void *bytes, size_t size)
+{
+    return decode(text, name, bytes, size, SAMPLE_BYTES);
+}
+
 vxr_status vxr_text_read(vxr_text *text, const char *path)
+{
+    return vxr_text_read_by_sample(text, path, SAMPLE_BYTES);
+}
+
+vxr_status vxr_text_read_by_sample(vxr_text *text, const char *path, int sample)
 {
     vxr_bytes bytes = {0};
     VXR_TRY(vxr_file_read(path, VXR_MAX_TEXT_BYTES, "a text file", &bytes));
-    const vxr_status status = vxr_text_decode(text, vxr_input_name(path), bytes.data, bytes.size);
+    const vxr_status status = decode(text, vxr_input_name(path), bytes.data, bytes.size, sample);
     vxr_free(bytes.data);
     return status;
 }

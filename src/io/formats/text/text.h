@@ -22,6 +22,8 @@ typedef struct vxr_text {
 /* ICU tells the encoding and converts it. Binary data is refused. `path` must outlive the text. */
 vxr_status vxr_text_read(vxr_text *text, const char *path);
 vxr_status vxr_text_decode(vxr_text *text, const char *name, const void *bytes, size_t size);
+/* The same, with ICU shown only the first `sample` bytes, since it takes 0.15 us for each. */
+vxr_status vxr_text_read_by_sample(vxr_text *text, const char *path, int sample);
 void vxr_text_destroy(vxr_text *text);
 void vxr_text_rewind(vxr_text *text);
 
