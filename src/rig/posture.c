@@ -12,8 +12,10 @@ vxr_status vxr_rig_start_robot(vxr_rig *rig)
                    : VXR_OK;
     VXR_TRY(vxr_self_filter_create(&rig->self_filter, rig->device, options->robot));
     rig->joints = options->joints;
-    if (rig->joints || vxr_robot_check_posable(options->robot))
-        return VXR_OK;
+    if (rig->joints)
+        return vxr_joint_log_check(rig->joints, options->robot, options->robot_link);
+    if (vxr_robot_check_posable(options->robot))
+        return VXR_OK; /* each frame must bring its link_poses */
     return vxr_joint_log_create(&rig->joints, options->robot,
                                 VXR_OPTIONS(vxr_joint_log_options, .max_gap = options->max_gap,
                                             .history = options->pose_history,

@@ -82,6 +82,16 @@ void vxr_joint_log_destroy(vxr_joint_log **log)
     *log = NULL;
 }
 
+vxr_status vxr_joint_log_check(const vxr_joint_log *log, const vxr_robot *robot, const char *link)
+{
+    int wanted = robot->info.root;
+    if (link)
+        VXR_TRY(vxr_robot_find_link(robot, link, &wanted));
+    if (log->robot == robot && log->link == wanted)
+        return VXR_OK;
+    return vxr_fail(VXR_ERROR_ARGUMENT, "the log of joints was made for another robot or link");
+}
+
 /* The first sample that is not before `time`, or the end. */
 static size_t search(const series *joint, double time)
 {

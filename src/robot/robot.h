@@ -66,6 +66,9 @@ void vxr_robot_follow_joints(const vxr_robot *robot, const double *values, vxr_p
 /* Refuses a bad pose of a link that has shapes. */
 vxr_status vxr_robot_check_poses(const vxr_robot *robot, const vxr_pose *links);
 
+/* Refuses a log of another robot, or whose poses start from another link; NULL is the root. */
+vxr_status vxr_joint_log_check(const vxr_joint_log *log, const vxr_robot *robot, const char *link);
+
 /* The radius of a sphere around the shape. */
 double vxr_shape_reach(const vxr_body_shape *shape);
 

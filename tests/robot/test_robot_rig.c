@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include <voxrig/io.h>
+#include <voxrig/map_moving.h>
 #include <voxrig/voxrig.h>
 
 #include "recordings/bag_writer.h"
@@ -83,8 +84,66 @@ static void a_live_rig_waits_for_the_joints(void **state)
         assert_int_equal(snapshot->frames, FRAMES);
         assert_int_equal(count_plate(&snapshot), 0);
         vxr_rig_destroy(&rig);
+
+        vxr_joint_log *log = NULL;
+        assert_ok(vxr_joint_log_create(&log, robot, NULL));
+        assert_fails(vxr_rig_create(&rig, test_device(), map,
+                                    VXR_OPTIONS(vxr_rig_options, .robot = robot,
+                                                .robot_link = "eye", .joints = log)),
+                     VXR_ERROR_ARGUMENT, "another robot or link");
+        vxr_joint_log_destroy(&log);
         vxr_map_destroy(&map);
     }
+    vxr_robot_destroy(&robot);
+}
+
+static size_t count_between(vxr_map *map, bool in_mesh)
+{
+    size_t count = 0;
+    vxr_mesh *mesh = NULL;
+    vxr_voxels *moving = NULL;
+    assert_ok(vxr_map_mesh(test_stream(), map, &mesh, NULL));
+    assert_ok(vxr_map_moving_voxels(test_stream(), map, &moving));
+    for (size_t i = 0; in_mesh && i < mesh->vertex_count; i++)
+        count += mesh->positions[i][2] < 1.5;
+    count += in_mesh ? 0 : moving->count;
+    vxr_mesh_destroy(&mesh);
+    vxr_voxels_destroy(&moving);
+    return count;
+}
+
+/* The plate is mapped unfiltered: as a surface in new space, or as a moving thing in free space. */
+static void clearing_empties_the_surface_and_the_moving_layer(void **state)
+{
+    (void)state;
+    const vxr_robot_shape box = {"a", VXR_ROBOT_BOX, .size = {1, 1, 0.6}};
+    const vxr_pose origin = vxr_pose_identity(),
+                   place = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 1}}};
+    vxr_robot *robot = NULL;
+    vxr_self_filter *filter = NULL;
+    vxr_camera *camera = NULL;
+    assert_ok(
+        vxr_robot_create(&robot, VXR_OPTIONS(vxr_robot_options, .links = &(vxr_robot_link){"a"},
+                                             .link_count = 1, .shapes = &box, .shape_count = 1)));
+    assert_ok(vxr_self_filter_create(&filter, test_device(), robot));
+    assert_ok(vxr_camera_create(&camera, test_device(), &lens, NULL));
+    for (int in_mesh = 0; in_mesh < 2; in_mesh++) {
+        vxr_map *map = NULL;
+        assert_ok(vxr_map_create(&map, test_device(),
+                                 VXR_OPTIONS(vxr_map_options, .surface = true, .moving = true)));
+        for (int i = 0; i < 10; i++) {
+            const vxr_pixels pixels = depth_at(in_mesh || i == 9 ? 10.3 : 0);
+            vxr_image depth = test_upload(test_stream(), &pixels);
+            assert_ok(vxr_map_add_depth(test_stream(), map, camera, depth, &origin, NULL));
+            assert_ok(vxr_image_release(&depth));
+        }
+        assert_true(count_between(map, in_mesh) > 10);
+        assert_ok(vxr_self_filter_clear(test_stream(), filter, &place, map));
+        assert_int_equal(count_between(map, in_mesh), 0);
+        vxr_map_destroy(&map);
+    }
+    vxr_camera_destroy(&camera);
+    vxr_self_filter_destroy(&filter);
     vxr_robot_destroy(&robot);
 }
 
@@ -136,7 +195,7 @@ static void the_command_poses_it_by_tf_by_joint_states_or_by_a_file(void **state
 {
     (void)state;
     test_write_text(test_path("r.urdf"), urdf);
-    test_write_text(test_path("j.csv"), "time,slide\n10,-0.3\n10.25,-0.05\n10.5,0.2\n");
+    test_write_text(test_path("j.csv"), "slide;Time\n-0,3;10\n-0,05;10,25\n0,2;10,5\n");
     test_write_text(test_path("k.csv"), "time,slider\n10,0\n");
     test_write_text(test_path("rig.yaml"),
                     "robot: r.urdf\njoints: j.csv\npadding: 0.03\ncameras:\n"
@@ -158,6 +217,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_live_rig_waits_for_the_joints),
+        cmocka_unit_test(clearing_empties_the_surface_and_the_moving_layer),
         cmocka_unit_test(the_command_poses_it_by_tf_by_joint_states_or_by_a_file),
     };
     return test_main(tests);

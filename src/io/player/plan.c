@@ -37,7 +37,7 @@ static vxr_status read_path(vxr_rig_plan *plan, const vxr_yaml *node, const char
 {
     const char *name = NULL;
     VXR_TRY(vxr_yaml_text(node, &name));
-    if (!name)
+    if (!node || !name)
         return VXR_OK;
     if (strcmp(name, "-") == 0 && plan->stdin_user)
         return vxr_yaml_fail(node, "%s is standard input, which line %d has taken",

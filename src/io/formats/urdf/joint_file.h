@@ -4,8 +4,7 @@
 
 #include <voxrig/robot.h>
 
-/* The first column is the time, if it is named so. Without one there is one row, which always
- * holds. */
+/* Without a column named as the time there is one row, which always holds. */
 vxr_status vxr_joint_file_read(const char *path, vxr_joint_log *log);
 
 #endif
