@@ -6,6 +6,7 @@
 #include <voxrig/map_moving.h>
 #include <voxrig/voxrig.h>
 
+#include "io/ros/joint_message.h"
 #include "recordings/bag_writer.h"
 #include "support/test.h"
 
@@ -161,6 +162,31 @@ static void add_joint_state(bag_writer *bag, double time)
     bag_add(bag, "/joint_states", "sensor_msgs/JointState", time, &message);
 }
 
+static void a_joint_state_of_ros_2_is_read(void **state)
+{
+    (void)state;
+    /* As the rosbags package writes it: at 10 s, "other" is 7 and "slide" 0.25. */
+    static const uint8_t bytes[] = {
+        0, 1,  0,   0,   10,  0,   0,   0, 0, 0,   0,   0,   1,   0,   0, 0, 0, 0, 0,
+        0, 2,  0,   0,   0,   6,   0,   0, 0, 111, 116, 104, 101, 114, 0, 0, 0, 6, 0,
+        0, 0,  115, 108, 105, 100, 101, 0, 0, 0,   2,   0,   0,   0,   0, 0, 0, 0, 0,
+        0, 28, 64,  0,   0,   0,   0,   0, 0, 208, 63,  0,   0,   0,   0, 0, 0, 0, 0};
+    vxr_ros_message message = {.encoding = VXR_ENCODING_CDR,
+                               .data = {(const char *)bytes, sizeof bytes}};
+    vxr_robot *robot = NULL;
+    vxr_joint_log *log = NULL;
+    vxr_pose links[3];
+    assert_ok(vxr_urdf_decode(&robot, "r.urdf", urdf, sizeof urdf - 1, NULL));
+    assert_ok(vxr_joint_log_create(&log, robot, NULL));
+    assert_ok(vxr_message_joints(&message, robot, 1, log));
+    assert_int_equal(vxr_joint_log_find(log, 11, links, NULL), VXR_LOOKUP_FOUND);
+    assert_true(links[2].matrix[0][3] == 0.25);
+    message.data.length -= 12;
+    assert_fails(vxr_message_joints(&message, robot, 0, log), VXR_ERROR_FORMAT, "damaged");
+    vxr_joint_log_destroy(&log);
+    vxr_robot_destroy(&robot);
+}
+
 static void write_bag(const char *name, bool has_tf, bool has_joints)
 {
     bag_writer bag = bag_begin(test_path("%s", name), (bag_style){BAG_ROS1});
@@ -218,6 +244,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_live_rig_waits_for_the_joints),
         cmocka_unit_test(clearing_empties_the_surface_and_the_moving_layer),
+        cmocka_unit_test(a_joint_state_of_ros_2_is_read),
         cmocka_unit_test(the_command_poses_it_by_tf_by_joint_states_or_by_a_file),
     };
     return test_main(tests);
