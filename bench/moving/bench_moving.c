@@ -127,14 +127,14 @@ static void score_streets(vxr_device *device)
         double voxel, range;
         int beams;
         bool plain;
-    } cases[] = {{0.2, 50, 32}, {0.1, 40, 32}, {0.2, 50, 64}, {0.1, 40, 64}, {0.2, 50, 32, true}};
+    } cases[] = {{0.1, 40, 32}, {0.2, 40, 64}, {0.1, 40, 32, true}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const stage_plan plan = {
             LIDAR, .map.voxel = cases[i].voxel, .rays.max_range = cases[i].range,
             .plain = cases[i].plain,
             .sim = {
                 .scene = VXR_SIM_STREET, .beams = cases[i].beams, .people = 6, .traffic = true}};
-        const street_score score = score_street(device, &plan, 80);
+        const street_score score = score_street(device, &plan, 100);
         printf("street, %2.0f cm, %d beams, %-6s: keeps %.2f%% of still, loses %.2f%% of moving, "
                "%.2f%% obstacles at once; mask %.1f%%, %.1f%%\n",
                100 * cases[i].voxel, cases[i].beams, plan.plain ? "plain" : "moving",

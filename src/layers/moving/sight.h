@@ -218,18 +218,21 @@ VXR_INLINE void vxr_sight_in_scan(const vxr_moving_frame *frame, vxr_triple cent
     /* A bearing keeps one of its points, and others may have come closer. */
     const float close = line.edge + VXR_BEARING_ANGLE / 2;
     margin += VXR_VOXEL_RADIUS;
+    float ring = 0; /* the slope at which the scan has points to the left and right */
     const float stride = fmaxf(VXR_BEARING_ANGLE / 2, line.edge / 4);
     for (int i = 0; (float)(i - i / 2 - 1) * stride < line.edge; i++) { /* 0, 1, -1, 2, -2... */
         const vxr_return found =
             vxr_return_at(frame, &line, (float)(i & 1 ? i - i / 2 : -i / 2) * stride);
         if (found.depth == 0 || fabsf(found.slope) > line.edge)
             continue;
+        ring = found.slope;
         seen->is_crossed |= found.off_squared <= close * close;
         seen->beyond = fminf(seen->beyond, found.depth - range);
         if (seen->beyond <= margin)
             break;
     }
     for (int side = 0; side < 4 && seen->is_crossed && seen->beyond > margin; side++) {
+        line.ahead = vxr_moved(ahead, up, side < 2 ? 0 : ring);
         line.aside = vxr_times(side < 2 ? up : left, side & 1 ? 1 : -1);
         vxr_look_aside(frame, &line, margin, seen);
     }
