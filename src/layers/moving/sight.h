@@ -220,9 +220,9 @@ VXR_INLINE void vxr_sight_in_scan(const vxr_moving_frame *frame, vxr_triple cent
     margin += VXR_VOXEL_RADIUS;
     float ring = 0; /* the slope at which the scan has points to the left and right */
     const float stride = fmaxf(VXR_BEARING_ANGLE / 2, line.edge / 4);
-    for (int i = 0; (float)(i - i / 2 - 1) * stride < line.edge; i++) { /* 0, 1, -1, 2, -2... */
-        const vxr_return found =
-            vxr_return_at(frame, &line, (float)(i & 1 ? i - i / 2 : -i / 2) * stride);
+    /* 0, 1, -1, 2, -2 and so on, until a step has passed the edge. */
+    for (int step = 0; (float)(abs(step) - 1) * stride < line.edge; step = (step <= 0) - step) {
+        const vxr_return found = vxr_return_at(frame, &line, (float)step * stride);
         if (found.depth == 0 || fabsf(found.slope) > line.edge)
             continue;
         ring = found.slope;

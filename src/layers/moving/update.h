@@ -61,7 +61,7 @@ VXR_INLINE vxr_voxel_state vxr_after_no_hit(const vxr_moving_frame *frame, vxr_e
 {
     const vxr_map_rule rule = frame->rule;
     const bool seen_through = vxr_sees_through(frame, voxel, missed);
-    const int step = rule.miss * 3 / 2, most = -VXR_FRAMES_TO_CLEAR * step - 1;
+    const int step = -rule.hit - 1, most = -VXR_FRAMES_TO_CLEAR * step - 1;
     if (state.log_odds >= 0 && seen_through)
         state.log_odds = vxr_log_odds_add((int16_t)VXR_MIN(state.log_odds, most), step, rule);
     else if (state.log_odds < 0 && missed)
