@@ -179,7 +179,7 @@ static void messages_name_options_as_the_caller_does(void **unused)
                     "poses: FILE, or track: true to find them, or static: true for");
     vxr_recording *recording = NULL;
     assert_fails(vxr_recording_open(&recording, test_path("bare"), NULL), VXR_ERROR_ARGUMENT,
-                 "poses = FILE, or is_static = true for");
+                 "poses = FILE, or track = true to find them, or is_static = true for");
 }
 
 static vxr_snapshot *play_to_the_end(vxr_rig_player **player)

@@ -42,8 +42,11 @@ static void a_jump_is_never_believed_wrongly(void **state)
     for (int jump = 0; jump < 3; jump++) {
         const vxr_pose before = walk_truth(&self, frame * period);
         double ahead = 0;
-        for (vxr_pose after = before; distance_between(&before, &after) < 1; ahead += 0.01)
+        vxr_pose after = before;
+        while (distance_between(&before, &after) < 1) {
+            ahead += 0.01;
             after = walk_truth(&self, frame * period + ahead);
+        }
         for (int i = 0; i < 12; i++, frame++) {
             const double seen_at = frame * period + (i < 3 ? ahead : 0);
             const vxr_tracked result = walk_step(&self, frame * period, seen_at);
