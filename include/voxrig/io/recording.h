@@ -70,8 +70,7 @@ typedef enum vxr_sensor_kind {
     VXR_SENSOR_STEREO,
 } vxr_sensor_kind;
 
-/* The library owns the structs below, and may add fields at their ends. */
-
+/* Only the library makes these, so fields may be added at the end. */
 typedef struct vxr_sensor {
     const char *name; /* the topic, the folder, or its name in a rig.yaml */
     vxr_sensor_kind kind;
@@ -93,6 +92,7 @@ typedef struct vxr_sensor {
     const vxr_pose *colour_mounting; /* the colour camera's pose in the depth camera's frame */
 } vxr_sensor;
 
+/* Only the library makes these, so fields may be added at the end. */
 typedef struct vxr_recorded_frame {
     const char *name; /* for messages: the file, or the bag, topic and time */
     int sensor;
@@ -145,6 +145,8 @@ vxr_status vxr_recording_frames(vxr_frame_reader **reader, vxr_recording *record
 vxr_status vxr_recording_check_output(const vxr_recording *recording, const char *path);
 
 /* What a recording holds */
+
+/* The library owns the structs below, and may add fields at their ends. */
 
 typedef struct vxr_topic {
     const char *name, *type;
