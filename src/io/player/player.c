@@ -142,11 +142,10 @@ vxr_status vxr_rig_player_add_stage(vxr_rig_player *player, int camera, vxr_rig_
 
 static vxr_status see_frame(void *data, vxr_stream *stream, const vxr_rig_frame *frame)
 {
-    (void)stream;
     vxr_played_sensor *played = data;
     vxr_trail_add(&played->trail, &frame->pose);
     vxr_resuming_see(&played->player->resuming, frame->time - played->player->recording.origin);
-    return VXR_OK;
+    return vxr_late_check_see(&played->check, stream, frame);
 }
 
 /* The map takes up to eight frames in one batch, of whichever cameras. */
@@ -182,6 +181,7 @@ static vxr_status join_sensor(vxr_rig_player *player, const vxr_input *input, in
         .no_colour = entry->recording.no_colour,
     };
     VXR_TRY(vxr_reader_check_range(input->reader, own, played->rays.max_range));
+    vxr_late_check_set_up(&played->check, &player->recording, input, sensor);
     if (!options.is_lidar) {
         options.format = sensor->format;
         options.filters = entry->chain.links;
@@ -325,6 +325,8 @@ vxr_status vxr_rig_player_finish(vxr_rig_player *player)
     for (int i = 0; i < count; i++)
         join_runner(&player->runners[i]);
     const vxr_status flushed = vxr_rig_flush(player->rig);
+    for (int i = 0; i < player->info.camera_count; i++)
+        vxr_frame_check_finish(player->played[i].check.check);
     vxr_resuming_finish(&player->resuming);
     player->has_ended = true;
     join_runner(&player->runners[count]);
@@ -345,6 +347,8 @@ static void close_player(vxr_rig_player *player)
     vxr_recording_destroy_readers(&player->recording); /* they decode into the rig's buffers */
     vxr_rig_destroy(&player->rig);
     vxr_played_robot_destroy(&player->robot);
+    for (int i = 0; player->played && i < player->info.camera_count; i++)
+        vxr_late_check_release(&player->played[i].check);
     vxr_recording_release(&player->recording);
     vxr_free(player->names);
     vxr_free(player->sensors);

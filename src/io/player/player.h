@@ -3,6 +3,7 @@
 #define VXR_IO_PLAYER_PLAYER_H
 
 #include "base/threads.h"
+#include "late_check.h"
 #include "played_robot.h"
 #include "recording.h"
 #include "resuming.h"
@@ -17,6 +18,7 @@ typedef struct vxr_played_sensor {
     vxr_rig_stage stages[VXR_MAX_RIG_STAGES];
     int stage_count;
     vxr_trail trail;
+    vxr_late_check check;
     int queue;
     uint64_t last_round; /* in which it pushed a frame */
 } vxr_played_sensor;

@@ -3,6 +3,7 @@
 #ifndef VXR_SURFACE_RENDER_H
 #define VXR_SURFACE_RENDER_H
 
+#include "base/unroll.h"
 #include "layers/surface/lanes.h"
 #include "layers/surface/surface.h"
 #include "sensor/depth.h"
@@ -10,14 +11,6 @@
 VXR_BEGIN_C
 
 #define VXR_RENDER_STEP 0.75f
-
-#ifdef __CUDA_ARCH__
-#define VXR_UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define VXR_UNROLL
-#else
-#define VXR_UNROLL _Pragma("GCC unroll 8")
-#endif
 
 typedef struct vxr_surface_render {
     vxr_layer_view view;
