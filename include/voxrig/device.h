@@ -49,6 +49,7 @@ typedef struct vxr_device_info {
     int threads;
     vxr_isa isa;
     vxr_check check;
+    unsigned : 32; /* padding, in programs that were built without the fields below */
     /* Why "auto" or "cuda" passed over a GPU, to show to the user; empty if there was none. */
     char passed_over[512];
 } vxr_device_info;
