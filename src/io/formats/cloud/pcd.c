@@ -81,8 +81,8 @@ static vxr_value_type type_of(vxr_chars letter, size_t size)
 static vxr_status read_fields(vxr_cloud_reader *reader, pcd_header *header)
 {
     const vxr_text *text = &reader->text;
-    const vxr_row *others[] = {&header->sizes, &header->types, &header->counts};
-    for (size_t i = 0; i < VXR_COUNT_OF(others); i++)
+    const vxr_row *others[3] = {&header->sizes, &header->types, &header->counts};
+    for (int i = 0; i < 3; i++)
         if (others[i]->count && others[i]->count != header->fields.count)
             return vxr_fail(VXR_ERROR_FORMAT, "%s: %.*s has %d values for %d FIELDS", reader->name,
                             VXR_CHARS(others[i]->fields[0]), others[i]->count - 1,
