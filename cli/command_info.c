@@ -171,9 +171,10 @@ static void show_extent(const cli *cli, const vxr_point_cloud *cloud)
 static void show_sweep(const cli *cli, const vxr_point_cloud *cloud)
 {
     double first = INFINITY, last = -INFINITY;
+    /* GCC 12 for Arm crashes when it vectorises fmin and fmax here. */
     for (size_t i = 0; cloud->times && i < cloud->count; i++) {
-        first = fmin(first, cloud->times[i]);
-        last = fmax(last, cloud->times[i]);
+        first = cloud->times[i] < first ? cloud->times[i] : first;
+        last = cloud->times[i] > last ? cloud->times[i] : last;
     }
     if (first < last)
         cli_fact_number(cli, "sweep", round((last - first) * 1e6) / 1e6, " s");
