@@ -266,6 +266,7 @@ static int position_in(const int *frames, int count, int frame)
 static int climb_to(vxr_tf_buffer *buffer, int frame, vxr_tf_moment moment, const int *goals,
                     int goal_count, tf_climb *climb)
 {
+    climb->end = VXR_TF_FOUND;
     for (climb->steps = 0;; climb->steps++) {
         climb->frames[climb->steps] = frame;
         const int met = position_in(goals, goal_count, frame);

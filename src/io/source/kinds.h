@@ -44,7 +44,7 @@ vxr_status vxr_stereo_sensor_fit(vxr_source *source, vxr_sensor *sensor,
 /* A point cloud file, or a folder of them (scan_source.c, scan_folder.c) */
 
 vxr_status vxr_scan_source_open(vxr_source **opened, const vxr_source *base);
-vxr_status vxr_scans_in_folder(const char *folder, size_t *count);
+vxr_status vxr_scans_in_folder(const char *path, size_t *count);
 
 /* Frames without times, in pipes or files (pipe_source.c) */
 
