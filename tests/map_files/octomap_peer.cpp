@@ -1,5 +1,6 @@
 #include "octomap_peer.h"
 
+#include <cmath>
 #include <memory>
 
 #include <octomap/ColorOcTree.h>
