@@ -25,6 +25,7 @@ typedef struct fuser {
     vxr_rig *rig;
     vxr_slots preparing, fusing; /* oldest first */
     int fusing_count;
+    size_t backlog; /* frames in the cameras' queues, when it last looked */
     uint64_t pass, started;
     uint64_t first_failed; /* the order of the frame after which all are dropped */
     double deadline;       /* when a frame will have waited long enough for its pose */
@@ -118,6 +119,7 @@ static bool start_one(fuser *f)
     vxr_rig_lock(rig);
     rig->has_news = false;
     vxr_slot *slot = vxr_schedule_next(rig, &f->deadline);
+    f->backlog = rig->schedule.queued;
     const bool did_something = vxr_rig_do_a_chore(rig) || slot;
     if (did_something)
         rig->has_news = true; /* there may be more */
@@ -154,14 +156,18 @@ static void fence_new_frames(fuser *f, uint64_t old_count)
     }
 }
 
-/* A live rig on the CPU starts one frame at a time, since there starting is doing the work, and the
- * first frame would wait for all the others'. */
+/* The first frame of a batch waits for the others. A replay does not mind, nor a GPU that has
+ * fallen behind; otherwise frames start one at a time. */
+static bool wants_batch(const fuser *f)
+{
+    return f->rig->options.replay || (f->rig->is_on_gpu && f->backlog >= LONGEST_BATCH);
+}
+
 static bool start_some(fuser *f)
 {
-    const int most = f->rig->is_on_gpu || f->rig->options.replay ? LONGEST_BATCH : 1;
     const uint64_t old_count = f->started;
     int count = 0;
-    while (count < most && start_one(f))
+    while ((count == 0 || (count < LONGEST_BATCH && wants_batch(f))) && start_one(f))
         count++;
     fence_new_frames(f, old_count);
     return count > 0;
