@@ -74,7 +74,7 @@ vxr_status vxr_pose_clock_add(vxr_pose_clock *clock, vxr_trajectory *poses, doub
         VXR_TRY(settle_doubt(clock, poses, history, time, warning));
     VXR_TRY(vxr_trajectory_add(poses, time, pose));
     if (!clock->has_begun)
-        *clock = (vxr_pose_clock){.has_begun = true, .latest = time};
+        *clock = (vxr_pose_clock){.has_begun = true, .latest = time, .restarted_at = -INFINITY};
     if (has_just_stopped(&clock->repeats, time == clock->latest))
         trouble(&clock->troubles, warning, "the poses' clock has stopped at %.3f", time);
 

@@ -82,7 +82,7 @@ static void a_clock_that_starts_again_gets_its_own_poses(void **state)
 {
     (void)state;
     live self;
-    start(&self, (vxr_rig_options){.pose_wait = 60});
+    start(&self, (vxr_rig_options){.pose_wait = 1e9}); /* longer than the machine has been up */
     add_pose(&self, -0.05, -0.05);
     for (int k = 0; k < 30; k++)
         step(&self, 0.1 * k, 0.1 * k);
