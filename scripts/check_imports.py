@@ -29,7 +29,7 @@ ORDER = [
     ["src/rig"],
     ["src/sim"],
     ["src/io/formats"],
-    ["src/io/ros"],
+    ["src/io/ros", "src/io/share"],
     ["src/io/source"],
     ["src/io/player"],
     ["cli", "python", "ros2"],

@@ -10,6 +10,7 @@
 #include <voxrig/io/image_file.h>
 #include <voxrig/io/map_file.h>
 #include <voxrig/io/map_save.h>
+#include <voxrig/io/map_share.h>
 #include <voxrig/io/mesh_file.h>
 #include <voxrig/io/names.h>
 #include <voxrig/io/output.h>

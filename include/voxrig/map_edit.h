@@ -27,13 +27,18 @@ typedef struct vxr_map_changes {
     uint64_t moment; /* to ask from next time */
     bool whole;      /* `blocks` is all of the map: at moment 0, or after very many removals */
     vxr_snapshot *blocks;
-    vxr_voxels *removed; /* places of blocks, not of voxels */
+    vxr_voxels *removed;         /* places of blocks, not of voxels */
+    vxr_voxels *removed_surface; /* the same for the surface layer */
 } vxr_map_changes;
 
 /* The blocks that really changed after `moment`, which is 0 or comes from an earlier result. */
 vxr_status vxr_map_changes_since(vxr_stream *stream, vxr_map *map, uint64_t moment,
                                  vxr_map_changes **changes);
 void vxr_map_changes_destroy(vxr_map_changes **changes);
+
+/* Brings up to date a copy that is itself a map, with the same voxel size and rule. If the blocks
+ * do not fit, the removals stay done, and the call may be made again. */
+vxr_status vxr_map_apply_changes(vxr_stream *stream, vxr_map *copy, const vxr_map_changes *changes);
 
 VXR_END_API
 

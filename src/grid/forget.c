@@ -31,7 +31,7 @@ static vxr_status note_removals(vxr_job *job, vxr_removals *removals, const vxr_
     return VXR_OK;
 }
 
-vxr_status vxr_grid_forget(vxr_job *job, vxr_grid *grid, const vxr_fade *fade)
+static vxr_status begin(vxr_job *job, vxr_grid *grid, vxr_forget_work *work)
 {
     VXR_TRY(vxr_grid_settle(job, grid));
     vxr_grid_tables *tables = &grid->tables;
@@ -42,31 +42,67 @@ vxr_status vxr_grid_forget(vxr_job *job, vxr_grid *grid, const vxr_fade *fade)
     VXR_TRY(vxr_reserve(&removals->list, &removals->capacity,
                         VXR_MIN(removals->count + pages, MOST_REMOVALS), sizeof *removals->list,
                         "a list of removed blocks"));
-    vxr_forget_work work = {.fade = *fade,
-                            .revision = grid->revision + 1,
-                            .room = (uint32_t)VXR_MIN(pages, MOST_REMOVALS)};
-    work.removals = vxr_job_scratch(job, work.room, sizeof *work.removals);
-    work.removal_count = vxr_job_scratch(job, 1, sizeof *work.removal_count);
-    VXR_TRY(vxr_job_fill(job, work.removal_count, 0, sizeof *work.removal_count));
+    work->revision = grid->revision + 1;
+    work->room = (uint32_t)VXR_MIN(pages, MOST_REMOVALS);
+    work->removals = vxr_job_scratch(job, work->room, sizeof *work->removals);
+    work->removal_count = vxr_job_scratch(job, 1, sizeof *work->removal_count);
+    VXR_TRY(vxr_job_fill(job, work->removal_count, 0, sizeof *work->removal_count));
 
     for (int stock = 0; stock < vxr_stock_count(grid); stock++)
         tables->peak.of[stock] = VXR_MAX(tables->peak.of[stock], grid->known.of[stock]);
-    const uint32_t numbers = tables->blocks.peak = tables->peak.of[VXR_BLOCK_STOCK];
-    for (work.layer = 0; work.layer < tables->layer_count; work.layer++) {
-        const vxr_layer *layer = &grid->layers[work.layer];
-        work.view = vxr_view_of(layer);
-        layer->kind->forget(job, layer, &work, numbers);
-    }
+    tables->blocks.peak = tables->peak.of[VXR_BLOCK_STOCK];
+    return VXR_OK;
+}
+
+static vxr_status end(vxr_job *job, vxr_grid *grid, const vxr_forget_work *work)
+{
+    const vxr_grid_tables *tables = &grid->tables;
     uint32_t removed = 0;
-    VXR_TRY(vxr_job_download(job, work.removal_count, &removed, sizeof removed));
+    VXR_TRY(vxr_job_download(job, work->removal_count, &removed, sizeof removed));
     vxr_counts left = grid->known;
     if (removed) {
         vxr_job_fill(job, tables->blocks.index, 0,
                      ((size_t)tables->blocks.index_mask + 1) * sizeof *tables->blocks.index);
-        vxr_reindex_each(job, tables, numbers);
+        vxr_reindex_each(job, tables, tables->blocks.peak);
         VXR_TRY(vxr_job_download(job, &tables->ledger->counts, &left, sizeof left));
-        VXR_TRY(note_removals(job, removals, &work, removed));
+        VXR_TRY(note_removals(job, &grid->removals, work, removed));
     }
     vxr_grid_changed(grid, 1, &left);
     return VXR_OK;
+}
+
+vxr_status vxr_grid_forget(vxr_job *job, vxr_grid *grid, const vxr_fade *fade)
+{
+    vxr_forget_work work = {.fade = *fade};
+    VXR_TRY(begin(job, grid, &work));
+    for (work.layer = 0; work.layer < grid->tables.layer_count; work.layer++) {
+        const vxr_layer *layer = &grid->layers[work.layer];
+        work.view = vxr_view_of(layer);
+        layer->kind->forget(job, layer, &work, grid->tables.blocks.peak);
+    }
+    return end(job, grid, &work);
+}
+
+vxr_status vxr_grid_drop(vxr_job *job, vxr_grid *grid,
+                         const vxr_voxels *const places[VXR_MAX_LAYERS])
+{
+    size_t total = 0;
+    for (int i = 0; i < grid->tables.layer_count; i++)
+        total += places[i] ? places[i]->count : 0;
+    if (!total)
+        return VXR_OK;
+    vxr_voxel *on_device = vxr_job_scratch(job, total, sizeof *on_device);
+    VXR_TRY(job->status);
+    vxr_forget_work work = {0};
+    VXR_TRY(begin(job, grid, &work));
+    for (work.layer = 0; work.layer < grid->tables.layer_count; work.layer++) {
+        const vxr_voxels *list = places[work.layer];
+        if (!list || !list->count)
+            continue;
+        work.view = vxr_view_of(&grid->layers[work.layer]);
+        vxr_job_copy(job, list->voxels, on_device, list->count * sizeof *on_device);
+        vxr_drop_page_each(job, &(vxr_dropping_work){work, on_device}, list->count);
+        on_device += list->count;
+    }
+    return end(job, grid, &work);
 }

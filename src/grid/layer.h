@@ -175,7 +175,11 @@ typedef struct vxr_layer_kind {
 
 vxr_status vxr_grid_forget(vxr_job *job, vxr_grid *grid, const vxr_fade *fade);
 
-/* Loading is for an empty grid, and takes the pages as they are. */
+/* Drops each layer's pages at sorted places. A layer's list may be NULL. */
+vxr_status vxr_grid_drop(vxr_job *job, vxr_grid *grid,
+                         const vxr_voxels *const places[VXR_MAX_LAYERS]);
+
+/* Loading takes the pages as they are, in place of any that the grid has there. */
 vxr_status vxr_grid_merge(vxr_job *job, vxr_grid *grid, const vxr_snapshot *snapshot);
 vxr_status vxr_grid_load(vxr_job *job, vxr_grid *grid, const vxr_snapshot *snapshot);
 

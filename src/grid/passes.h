@@ -145,6 +145,22 @@ VXR_INLINE void vxr_load_block(const vxr_saving_work *work, size_t i)
     work->view.pages.changed_at[arrival.number] = work->revision;
 }
 
+/* An item is one of `places`, which are sorted and may repeat. */
+typedef struct vxr_dropping_work {
+    vxr_forget_work forget;
+    const vxr_voxel *places;
+} vxr_dropping_work;
+
+VXR_INLINE void vxr_drop_page(const vxr_dropping_work *work, size_t i)
+{
+    const vxr_voxel place = work->places[i], before = work->places[i ? i - 1 : 0];
+    if (i && place.x == before.x && place.y == before.y && place.z == before.z)
+        return;
+    const uint32_t number = vxr_block_find(&work->forget.view.blocks, vxr_place_of(place));
+    if (vxr_page_of(&work->forget.view.pages, number))
+        vxr_forget_end(&work->forget, number, false, false);
+}
+
 /* On the CPU, no block may be looked for while one is added. */
 #define VXR_GRID_PASSES(X)                                                                         \
     X(vxr_regrow, vxr_regrow_work, 32768, 1)                                                       \
@@ -153,7 +169,8 @@ VXR_INLINE void vxr_load_block(const vxr_saving_work *work, size_t i)
     X(vxr_save_block, vxr_saving_work, 1024, VXR_TEAM)                                             \
     X(vxr_match_block, vxr_saving_work, 4096, 1)                                                   \
     X(vxr_admit_block, vxr_saving_work, VXR_ONE_THREAD, 1)                                         \
-    X(vxr_load_block, vxr_saving_work, 1024, VXR_TEAM)
+    X(vxr_load_block, vxr_saving_work, 1024, VXR_TEAM)                                             \
+    X(vxr_drop_page, vxr_dropping_work, 4096, VXR_TEAM)
 
 VXR_GRID_PASSES(VXR_DECLARE_PASS)
 
