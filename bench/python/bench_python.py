@@ -1,31 +1,66 @@
-"""What a call from Python costs, on an image so small that the work is nothing."""
+"""What a call from Python costs the host, with arrays so small that the work is nothing."""
 
 import importlib
 import sys
+import time
 import timeit
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 sys.path.insert(0, f"{sys.argv[1]}/python")
 try:
+    import numpy as np
+
     import voxrig
 except ImportError:
     print("Python: skipped; build with -DVOXRIG_PYTHON=ON, or install the package")
     sys.exit(0)
 
-CALLS = 500
+CALLS, ROUNDS = 200, 40
+CAMERA, POSE = voxrig.Intrinsics(4, 4, 400, 400, 1.5, 1.5), np.eye(4)
+
+
+def array_makers() -> Iterator[tuple[str, str, Callable[[Any], Any]]]:
+    yield "NumPy", "cpu", np.array
+    has_gpu = len(voxrig.devices()) > 1
+    for name, device in ("PyTorch", "cpu"), ("PyTorch", "cuda"), ("CuPy", "cuda"):
+        try:
+            library = importlib.import_module("torch" if name == "PyTorch" else "cupy")
+        except ImportError:
+            continue
+        if has_gpu or device == "cpu":
+            place = {"device": device} if name == "PyTorch" else {}
+            yield name, device, partial(library.asarray, **place)
+
+
+def calls(device: str, put: Callable[[Any], Any]) -> dict[str, Callable[[], object]]:
+    world = voxrig.Map(device=device)
+    depth, points = put(np.full((4, 4), 0.4, "float32")), np.full((4, 3), 0.2)
+    field = world.field([0, 0, 0], [0.4, 0.4, 0.4], like=depth)
+    return {
+        "median": partial(voxrig.median, depth),
+        "median out=": partial(voxrig.median, depth, out=depth + 1),
+        "add_depth": partial(world.add_depth, depth, CAMERA, POSE),
+        "add_points": partial(world.add_points, put(points.astype("float32")), POSE),
+        "query_points": partial(world.query_points, put(points)),
+        "query_rays": partial(world.query_rays, put(points), put(points), 0.1),
+        "field points": partial(field.query_points, put(points.astype("float32"))),
+    }
+
+
+def microseconds(call: Callable[[], object]) -> float:
+    """The calling thread's CPU time, which on a GPU includes any spinning for earlier calls."""
+    best = min(timeit.repeat(call, timer=time.thread_time, number=CALLS, repeat=ROUNDS))
+    voxrig.synchronize()
+    return best / CALLS * 1e6
 
 
 def main() -> None:
-    print("A call of voxrig.median from Python")
-    on_gpu: dict[str, dict[str, str]] = {"torch": {"device": "cuda"}, "cupy": {}}
-    for name, place in {"numpy": {}, **(on_gpu if len(voxrig.devices()) > 1 else {})}.items():
-        try:
-            library = importlib.import_module(name)
-        except ImportError:
-            continue
-        image = library.zeros((8, 8), dtype=library.uint8, **place)
-        seconds = min(timeit.repeat(partial(voxrig.median, image), number=CALLS, repeat=3)) / CALLS
-        print(f"  {name:8}{seconds * 1e6:6.0f} us")
+    print("Calls from Python, in microseconds")
+    for name, device, put in array_makers():
+        costs = (f"{what} {microseconds(call):.1f}" for what, call in calls(device, put).items())
+        print(f"  {name} on {device}: {', '.join(costs)}")
 
 
 main()

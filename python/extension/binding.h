@@ -5,6 +5,7 @@
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+#include <structmember.h>
 
 /* In the headers of 3.12 these take no reference, which 3.10 and 3.11 need. */
 #undef Py_RETURN_NONE
@@ -20,6 +21,7 @@
 #define CALL(call) (release_gil(), conclude(call))
 void release_gil(void);
 bool conclude(vxr_status status);
+bool raise_unless_ok(vxr_status status);
 
 /* Raises the exception for `status`. Takes over `message`, which is NULL if making it raised. */
 void raise_error(vxr_status status, PyObject *message);
@@ -53,6 +55,14 @@ typedef struct object_kind {
 
 /* A capsule that owns `object`, even if it fails, and keeps `parent`, which may be NULL, alive. */
 PyObject *capsule_of(const object_kind *kind, void *object, PyObject *parent);
+
+/* For the two things that every call makes, and that a capsule would make slow to use. Python
+ * cannot make instances of such a type. Its `destroy` ends with free_instance. */
+PyTypeObject *add_type(PyObject *module, const char *name, size_t size, destructor destroy,
+                       PyMethodDef *methods, PyMemberDef *attributes);
+void free_instance(PyObject *instance);
+bool add_view_type(PyObject *module);
+bool add_loan_type(PyObject *module);
 
 /* Converters for "O&". */
 typedef int converter(PyObject *given, void *target);
@@ -126,10 +136,11 @@ void log_tracked(void *track_log, const vxr_tracked *found);
 #define ENTRY(name) {#name, py_##name, METH_VARARGS}
 /* clang-format on */
 
-extern PyMethodDef outcome_functions[], device_functions[], memory_functions[], dlpack_functions[],
-    filter_functions[], camera_functions[], stereo_functions[], random_functions[], map_functions[],
-    query_functions[], field_functions[], rig_functions[], simulator_functions[],
-    recording_functions[], player_functions[], map_file_functions[], watcher_functions[],
-    surface_functions[], cloud_file_functions[], track_functions[], robot_functions[];
+extern PyMethodDef outcome_functions[], device_functions[], memory_functions[], view_functions[],
+    loan_functions[], filter_functions[], camera_functions[], stereo_functions[],
+    random_functions[], map_functions[], query_functions[], field_functions[], rig_functions[],
+    simulator_functions[], recording_functions[], player_functions[], map_file_functions[],
+    watcher_functions[], surface_functions[], cloud_file_functions[], track_functions[],
+    robot_functions[];
 
 #endif

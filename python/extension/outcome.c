@@ -71,6 +71,11 @@ void release_gil(void)
 bool conclude(vxr_status status)
 {
     PyEval_RestoreThread(saved_state);
+    return raise_unless_ok(status);
+}
+
+bool raise_unless_ok(vxr_status status)
+{
     if (status != VXR_OK)
         raise_error(status, text_of(vxr_message(), strlen(vxr_message())));
     return status == VXR_OK;

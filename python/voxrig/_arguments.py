@@ -2,7 +2,7 @@
 
 import operator
 import os
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,9 +16,9 @@ Number = TypeVar("Number", int, float)
 IDENTITY = np.eye(4)
 
 
-def choice(name: str, value: str, literal: object) -> int:
+def choice(name: str, value: str, literal: Any) -> int:
     """The place of `value` in a Literal that lists an enum's names in order."""
-    names = get_args(literal)
+    names: tuple[str, ...] = literal.__args__
     if value not in names:
         raise ArgumentError(f"{name} is {value!r}, but must be one of {', '.join(names)}")
     return names.index(value)
@@ -41,13 +41,14 @@ def unsigned(name: str, value: int) -> int:
 
 def window(name: str, size: int | tuple[int, int]) -> tuple[int, int]:
     """The width and height of a side, or of (rows, columns)."""
-    rows, columns = size if isinstance(size, tuple | list) else (size, size)
+    rows, columns = size if isinstance(size, (tuple, list)) else (size, size)
     return positive(name, columns), positive(name, rows)
 
 
 def numbers(value: Any) -> NDArray[np.float64]:
     """A few numbers on the host, from an array that lies anywhere."""
-    return np.asarray(value.tolist() if hasattr(value, "tolist") else value, np.float64)
+    is_foreign = type(value) is not np.ndarray and hasattr(value, "tolist")
+    return np.asarray(value.tolist() if is_foreign else value, np.float64)
 
 
 def point(name: str, value: ArrayLike) -> tuple[float, ...]:

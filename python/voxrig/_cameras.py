@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arguments import Path, choice, numbers, pose_bytes, positive
 from ._arrays import A
-from ._call import Call, device_for
+from ._call import Call
 from ._depth import as_depth
 from ._devices import Device
 from ._errors import ArgumentError, pass_on_warnings
@@ -45,6 +45,9 @@ class Intrinsics:
         object.__setattr__(self, "distortion", tuple(numbers(self.distortion).ravel().tolist()))
         _core.intrinsics_check(lens_fields(self))
         pass_on_warnings()
+
+    def __hash__(self) -> int:
+        return hash((self.fx, self.cx))  # every frame looks its camera up, and few share these
 
     @staticmethod
     def from_matrix(
@@ -151,7 +154,7 @@ def deproject(
     """
     result: A
     depth = as_depth(depth)
-    with Call(device_for(depth, device), depth) as call:
+    with Call(device, depth) as call:
         view = call.view("depth", depth)
         rays = camera_on(call.device, as_intrinsics(camera, view.shape), depth_scale)
         result, points = call.new_image("the points", (*view.shape[:2], 3), "float32", out)

@@ -6,7 +6,7 @@ import threading
 from typing import TYPE_CHECKING
 
 from . import _core
-from ._arrays import A, View
+from ._arrays import A
 from ._call import Call, device_for
 from ._depth import as_depth
 from ._devices import Device
@@ -54,7 +54,7 @@ class DepthFilter:
         if self._made:
             _core.depth_filter_reset(self._made[0].stream, self._made[1])
 
-    def _filter_for(self, device: Device, view: View) -> _core.Handle:
+    def _filter_for(self, device: Device, view: _core.View) -> _core.Handle:
         with self._lock:
             if not self._made:
                 handle = _core.depth_filter_create(device.handle, view.pixels(), self._options)

@@ -1,5 +1,6 @@
 """Depth and colour as programs really hold them."""
 
+from functools import lru_cache
 from typing import Any
 
 from ._arrays import as_array
@@ -12,10 +13,17 @@ _NARROWED = {
 }
 
 
+def _name_of(dtype: object) -> str:
+    return getattr(dtype, "name", None) or str(dtype).removeprefix("torch.")
+
+
+_cached_name_of = lru_cache(maxsize=64, typed=True)(_name_of)  # NumPy takes microseconds to say
+
+
 def _type_of(array: Any) -> str:
     """Empty for what does not say."""
     dtype = getattr(array, "dtype", "")
-    return getattr(dtype, "name", None) or str(dtype).removeprefix("torch.")
+    return _cached_name_of(dtype) if type(dtype).__hash__ else _name_of(dtype)
 
 
 def as_bytes(colour: Any) -> Any:

@@ -4,29 +4,13 @@ import atexit
 import os
 import threading
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from . import _core
+from ._core import Loan
 from ._errors import DeviceError, warn
 
 _MOST_STREAMS = 64
 _MOST_LOANS = 32
-
-
-@dataclass
-class Loan:
-    """One call's handles, and the arrays behind them."""
-
-    handles: list[tuple[Callable[[int], None], int]] = field(default_factory=list)
-    keepers: list[object] = field(default_factory=list)
-
-    def end(self) -> None:
-        """Blocks until the device is done with the arrays."""
-        while self.handles:
-            release, handle = self.handles.pop()
-            release(handle)
-        self.keepers.clear()
 
 
 class Device:
@@ -35,15 +19,20 @@ class Device:
         self.is_gpu = self.id != "cpu"
         self._lock = threading.RLock()  # a finaliser may call back in
         self._streams: dict[int, _core.Handle] = {}
+        self._latest: tuple[int | None, _core.Handle] = None, self.stream  # of those streams
         self._loans: deque[tuple[bytes, Loan]] = deque()
 
     def wrap_stream(self, native: int, keeper: object) -> "_core.Handle":
         """`keeper` is held with the wrapper, so that `native` cannot come to mean another."""
+        latest = self._latest
+        if latest[0] == native:
+            return latest[1]
         with self._lock:
             stream = self._streams.pop(native, None) or _core.stream_wrap(
                 self.handle, native, keeper
             )
             self._streams[native] = stream
+            self._latest = native, stream
             if len(self._streams) > _MOST_STREAMS:
                 del self._streams[next(iter(self._streams))]
             return stream
@@ -76,6 +65,8 @@ _lock = threading.RLock()
 def find_device(which: str | None) -> Device:
     """There is one Device for each, so that all objects and arrays on it go together."""
     which = str(which or os.environ.get("VOXRIG_DEVICE") or "auto")
+    if known := _known.get(which):
+        return known
     with _lock:
         if which not in _known:
             made = Device(which)

@@ -84,7 +84,9 @@ def warn(text: str, category: type[Warning] = InputWarning) -> None:
 
 
 def pass_on_warnings() -> None:
-    for text in _core.take_warnings().split("\0")[:-1]:
+    if not (texts := _core.take_warnings()):
+        return
+    for text in texts.split("\0")[:-1]:
         if text[0] == "w":
             warn(text[1:])
         else:  # a guess, which is said aloud but is no mistake

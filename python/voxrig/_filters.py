@@ -38,12 +38,17 @@ def median(
     width, height = window("size", size)
     row, column = anchor or (0, 0)
     options = (
-        *((width, height), anchor is not None, (column, row)),
-        *(choice("border", border, Border), border_value),
-        *(ignore_zero, depth, choice("even", even, Even)),
+        (width, height),
+        anchor is not None,
+        (column, row),
+        choice("border", border, Border),
+        border_value,
+        ignore_zero,
+        depth,
+        choice("even", even, Even),
     )
     result: A
-    with Call(device_for(image, device), image) as call:
+    with Call(device, image) as call:
         view = call.view("image", image)
         result, target = call.new_image("the median", view.shape, view.dtype, out)
         steps = view.shape[0] * view.shape[1] * width * height

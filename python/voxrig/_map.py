@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import IDENTITY, Path, point, pose_bytes, positive, unsigned
-from ._arrays import Array, place_of
+from ._arrays import Array
 from ._call import Call
 from ._cameras import Camera, as_intrinsics, camera_on
 from ._depth import as_bytes, as_depth
@@ -251,7 +251,7 @@ class Map(Surface, Moving):
         `colour_intrinsics`, an image. A sweep that needs correcting for motion goes through a Rig.
         The rest is as for add_depth, but a scan with no `time` comes 1/10 s after the last.
         """
-        placed, on_host = pose_bytes(pose), place_of(points) == "cpu"
+        placed = pose_bytes(pose)
         with Call(self._device, points) as call:
             shape, scan = call.rows("points", points, "float32", None)
             watcher = self._watchers.of(None, "float32", None, rays.get("max_range"))
@@ -271,7 +271,7 @@ class Map(Surface, Moving):
             def add(stream: _core.Handle) -> None:
                 _core.map_add_frame(stream, self._settled(), placed, rays, *parts)
                 if watcher:
-                    _core.watcher_watch(stream, watcher, None, scan, placed, on_host)
+                    _core.watcher_watch(stream, watcher, None, scan, placed, call.is_from_host)
 
             call.run(self._steps(shape, rays.get("max_range")), add)
         pass_on_warnings()

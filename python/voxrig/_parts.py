@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import pose_bytes
-from ._arrays import View, place_of
+from ._arrays import image_view, place_of
 from ._depth import as_bytes
 from ._errors import ArgumentError
-from ._libraries import Shape, on_host
+from ._libraries import Shape, library_of, on_host
 
 _LONGEST_SWEEP = 10  # seconds; times beyond it are in another unit, or from another origin
 
@@ -69,7 +69,7 @@ class Parts:
             self.fields["motion_count"] = len(rows)
 
     def add_image(self, name: str, image: Any) -> None:
-        view = View.of_image(name, image, None)
+        view = image_view(name, library_of(image), image, None)
         self._kept.append(view)
         self.fields[name] = view.pixels()
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import pose_bytes, pose_matrix
-from ._arrays import View, layout_of
+from ._arrays import host_view, layout_of
 from ._cameras import Intrinsics, intrinsics_of
 from ._errors import ArgumentError, Error
 
@@ -84,7 +84,7 @@ class Frame:
             _core.buffer_download(self._stream, handle, array.ctypes.data, array.nbytes)
         else:
             array = np.empty(*layout_of(*_core.image_describe(handle)))
-            _core.image_download(self._stream, handle, View.of(name, array, None).pixels())
+            _core.image_download(self._stream, handle, host_view(name, array).pixels())
         self._fetched[name] = array
         return array
 
@@ -93,7 +93,7 @@ class Frame:
             if name == "points":
                 _core.buffer_upload(stream, array.ctypes.data, array.nbytes, self._parts[name])
             else:
-                _core.image_upload(stream, View.of(name, array, None).pixels(), self._parts[name])
+                _core.image_upload(stream, host_view(name, array).pixels(), self._parts[name])
 
 
 Stage = Callable[[Frame], object]

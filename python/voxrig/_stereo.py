@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arguments import Path, choice, numbers, pose_bytes, positive
 from ._arrays import A
-from ._call import Call, device_for
+from ._call import Call
 from ._cameras import Intrinsics, Lens, intrinsics_of, lens_fields, size_of
 from ._devices import Device
 from ._errors import ArgumentError, pass_on_warnings, warn
@@ -81,7 +81,7 @@ def stereo(
 ) -> A:
     """The left view's disparity in a rectified pair, as float32; inf where there is no match."""
     result: A
-    with Call(device_for(left, device), left) as call:
+    with Call(device, left) as call:
         views = call.view("left", left), call.view("right", right)
         result, disparity = call.new_image("the disparity", views[0].shape[:2], "float32", out)
         pair = call.image(views[0]), call.image(views[1])
@@ -94,7 +94,7 @@ def stereo_with_confidence(
     left: A, right: A, *, device: str | None = None, **matching: Unpack[Matching]
 ) -> tuple[A, A]:
     """The disparity, and a uint8 image from 0 (unmatched or filled in) to 255 (no rival)."""
-    with Call(device_for(left, device), left) as call:
+    with Call(device, left) as call:
         views = call.view("left", left), call.view("right", right)
         disparity = call.new_image("the disparity", views[0].shape[:2], "float32")
         confidence = call.new_image("the confidence", views[0].shape[:2], "uint8")
@@ -176,7 +176,7 @@ class StereoCalibration:
 
     def rectify(self, left: A, right: A, *, device: str | None = None) -> tuple[A, A]:
         """Both raw views, with their rows lined up."""
-        with Call(device_for(left, device), left) as call:
+        with Call(device, left) as call:
             views = self._rectify(call, left, right)
         return views[0][0], views[1][0]
 
@@ -191,7 +191,7 @@ class StereoCalibration:
     ) -> A:
         """Rectifies and matches raw views: float32 metres, or NaN where there is no match."""
         result: A
-        with Call(device_for(left, device), left) as call:
+        with Call(device, left) as call:
             views = self._rectify(call, left, right)
             shape = self.camera.height, self.camera.width
             result, depth = call.new_image("the depth", shape, "float32", out)

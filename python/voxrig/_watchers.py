@@ -23,6 +23,8 @@ class Watchers:
         if not self.is_on:
             return None
         key = camera, dtype, depth_scale and float(depth_scale), reach and float(reach)
+        if known := self._known.get(key):
+            return known
         with self._lock:
             if key not in self._known:
                 if len(self._known) == _MOST_SENSORS:

@@ -184,3 +184,19 @@ def test_a_forked_child_works_on_the_cpu():
 
 def test_devices_are_listed(device):
     assert ("cpu" if device == "cpu" else "cuda:0") in voxrig.devices()
+
+
+def test_another_librarys_points_are_taken_as_they_are():
+    world, points = voxrig.Map(), np.array([[1, 0, 0], [0, 2, 0]], "float32")
+    world.add_points(Foreign(points))
+    assert len(world.occupied()) == 2
+    for unfit in points.astype("float64"), np.asfortranarray(points):
+        with pytest.raises(voxrig.ArgumentError, match="must be contiguous and of float32"):
+            world.add_points(Foreign(unfit))
+
+
+def test_a_tensor_that_dlpack_would_falsify_is_refused():
+    torch = pytest.importorskip("torch")
+    for tensor in torch.ones(4, 4, requires_grad=True), torch.ones(4, 4).to_sparse():
+        with pytest.raises(voxrig.ArgumentError, match="image cannot be used as it is"):
+            voxrig.median(tensor)

@@ -1,8 +1,6 @@
 """Input as users of OpenCV, PIL and PyTorch really hold it."""
 
 import sys
-from contextlib import contextmanager
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +8,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import saved
 
 import voxrig
-from voxrig._arrays import View
 
 K = np.array([[50.0, 0, 31.5], [0, 51, 23.5], [0, 0, 1]])
 LENS = voxrig.Intrinsics(64, 48, 50, 51, 31.5, 23.5)
@@ -90,29 +87,6 @@ def test_one_rule_for_a_points_voxel():
         centre = (np.array([x, y, z]) + 0.5) * 0.05
         assert world.query_boxes([np.minimum(corner, centre), np.maximum(corner, centre)])[2] == 1
     assert world.distances([0.15] * 3, [0.15] * 3).first == (2, 2, 2)
-
-
-def test_a_tensor_is_exported_under_its_own_device(monkeypatch):
-    current = ["cuda:0"]
-
-    @contextmanager
-    def device(which):
-        current.append(which)
-        yield
-        current.pop()
-
-    class Tensor:
-        device = "cuda:1"
-
-        def __dlpack__(self, **_):
-            if current[-1] != self.device:
-                raise BufferError("Can't export tensors on a different CUDA device index")
-            return METRES.__dlpack__()
-
-    torch = SimpleNamespace(Tensor=Tensor, cuda=SimpleNamespace(device=device))
-    monkeypatch.setitem(sys.modules, "torch", torch)
-    assert View.of("depth", Tensor(), stream=1).shape == METRES.shape
-    assert current == ["cuda:0"]
 
 
 def test_a_call_that_returns_none_keeps_its_count(tmp_path):
