@@ -49,4 +49,12 @@ VXR_INLINE void vxr_costmap_cell(const vxr_plan *plan, size_t i)
         vxr_plan_cell(plan, column, row, plan->band, VXR_CELL_UNKNOWN);
 }
 
+/* For a map with no moving layer. The compiler then drops each voxel's look at that. */
+VXR_INLINE void vxr_still_costmap_cell(const vxr_plan *plan, size_t i)
+{
+    vxr_plan still = *plan;
+    still.obstacles.moving.pages = NULL;
+    vxr_costmap_cell(&still, i);
+}
+
 #endif
