@@ -85,7 +85,8 @@ vxr_status vxr_map_file_write(const char *path, const vxr_snapshot *snapshot,
 
 /* The same straight from a map, of which it makes no copy: a 3D format takes under a tenth of the
  * map's memory. Other threads may go on changing the map. Each block is then as it was at some
- * moment of the save, and those that are added meanwhile are left out. */
+ * moment of the save, and those that are added meanwhile are left out. A costmap also gets the
+ * map's moving obstacles. */
 vxr_status vxr_map_file_save(const char *path, vxr_stream *stream, vxr_map *map,
                              const vxr_map_write_options *options);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include <voxrig/io/image_file.h>
+#include <voxrig/map_moving.h>
 
 #include "base/option_names.h"
 
@@ -40,6 +41,15 @@ static void mark_cell(void *data, vxr_voxel at, bool is_occupied)
     *cell = vxr_cell_add(*cell, is_occupied ? 0 : -1);
 }
 
+static void visit_if_in_band(const vxr_costmap_plan *plan, vxr_voxel at, bool is_occupied,
+                             vxr_voxel_visitor *visit, void *data)
+{
+    const int32_t z = index_along(plan, 2, at);
+    if (z >= plan->band.first && z <= plan->band.last)
+        visit(data, (vxr_voxel){index_along(plan, 0, at), index_along(plan, 1, at), z},
+              is_occupied);
+}
+
 void vxr_costmap_visit(const vxr_states *states, const vxr_costmap_plan *plan,
                        vxr_voxel_visitor *visit, void *data)
 {
@@ -55,13 +65,12 @@ void vxr_costmap_visit(const vxr_states *states, const vxr_costmap_plan *plan,
             for (unsigned left = occupied | block->free[row / 8][row % 8]; left; left &= left - 1) {
                 const int x = __builtin_ctz(left);
                 const vxr_voxel at = vxr_voxel_of(place.x, place.y, place.z, 8 * row + x);
-                const int32_t z = index_along(plan, 2, at);
-                if (z >= plan->band.first && z <= plan->band.last)
-                    visit(data, (vxr_voxel){index_along(plan, 0, at), index_along(plan, 1, at), z},
-                          occupied >> x & 1);
+                visit_if_in_band(plan, at, occupied >> x & 1, visit, data);
             }
         }
     }
+    for (size_t i = 0; plan->moving && i < plan->moving->count; i++)
+        visit_if_in_band(plan, plan->moving->voxels[i], true, visit, data);
 }
 
 static vxr_status make_cells(const char *path, const vxr_states *states,
@@ -93,18 +102,16 @@ static vxr_status make_cells(const char *path, const vxr_states *states,
     return VXR_OK;
 }
 
-vxr_status vxr_costmap_write(const char *path, const vxr_saved_map *map,
+static vxr_status write_with(const char *path, const vxr_saved_map *map, const vxr_voxels *moving,
                              const vxr_map_write_options *options)
 {
-    if (options->max_slope != 0 && !options->local_ground)
-        return vxr_fail(VXR_ERROR_ARGUMENT, "%s needs %s", VXR_OPTION(options->namer, "max_slope"),
-                        VXR_OPTION_SET(options->namer, "local_ground", "true"));
     vxr_states states;
     VXR_TRY(vxr_states_create(&states, map));
     vxr_costmap_plan plan = {.follows_ground = options->local_ground,
                              .is_inflated = options->inflation_radius != 0 ||
                                             options->inscribed_radius != 0 ||
-                                            options->cost_scaling_factor != 0};
+                                            options->cost_scaling_factor != 0,
+                             .moving = moving};
     vxr_status status = vxr_choose_band(path, &states, options, &plan);
     if (status == VXR_OK)
         status = make_cells(path, &states, options, &plan);
@@ -112,5 +119,20 @@ vxr_status vxr_costmap_write(const char *path, const vxr_saved_map *map,
     if (status == VXR_OK)
         status = vxr_costmap_save(path, &plan);
     vxr_pixels_destroy(&plan.cells);
+    return status;
+}
+
+vxr_status vxr_costmap_write(const char *path, const vxr_saved_map *map,
+                             const vxr_map_write_options *options)
+{
+    if (options->max_slope != 0 && !options->local_ground)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s needs %s", VXR_OPTION(options->namer, "max_slope"),
+                        VXR_OPTION_SET(options->namer, "local_ground", "true"));
+    /* These come first, so that a thing which joins the still map meanwhile is not missed. */
+    vxr_voxels *moving = NULL;
+    if (vxr_map_has_moving(map->live))
+        VXR_TRY(vxr_map_moving_voxels(map->stream, map->live, &moving));
+    const vxr_status status = write_with(path, map, moving, options);
+    vxr_voxels_destroy(&moving);
     return status;
 }

@@ -17,6 +17,7 @@ typedef struct vxr_costmap_plan {
     vxr_band band;                            /* the layers that are looked at */
     int32_t first_x, last_x, first_y, last_y; /* of the known cells */
     vxr_band known;                           /* and their layers */
+    const vxr_voxels *moving;                 /* a live map's further obstacles, or NULL */
     vxr_pixels cells;                         /* the top row is last_y */
 } vxr_costmap_plan;
 
@@ -24,7 +25,8 @@ typedef struct vxr_costmap_plan {
 vxr_status vxr_choose_band(const char *path, const vxr_states *states,
                            const vxr_map_write_options *options, vxr_costmap_plan *plan);
 
-/* Visits the known voxels of the band, at their places in the costmap's frame. */
+/* Visits the known voxels of the band, and then the moving ones, at their places in the costmap's
+ * frame. */
 typedef void vxr_voxel_visitor(void *data, vxr_voxel at, bool is_occupied);
 void vxr_costmap_visit(const vxr_states *states, const vxr_costmap_plan *plan,
                        vxr_voxel_visitor *visit, void *data);
