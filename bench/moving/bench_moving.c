@@ -91,7 +91,7 @@ static void score_people(vxr_device *device)
                  {0.5, 6, true, 0},  {2.5, 30, false, 0}, {1.4, 15, true, 0}};
     puts("sensor  m/s  Hz  sensor  first seen   worst frame   frames with a trail   mask's recall, "
          "precision");
-    for (sensor_kind sensor = CAMERA; sensor <= LIDAR; sensor++) {
+    for (sensor_kind sensor = CAMERA; sensor <= CAMERA_POINTS; sensor++) {
         for (int i = 0; i < (int)COUNT_OF(cases); i++) {
             const stage_plan plan = {sensor, 1 + i % 5,
                                      .sim = {.cameras = COUNT_OF(cases),

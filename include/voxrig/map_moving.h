@@ -42,6 +42,11 @@ vxr_status vxr_map_moving_voxels(vxr_stream *stream, vxr_map *map, vxr_voxels **
 
 void vxr_moving_groups_destroy(vxr_moving_groups **groups);
 
+/* Makes NaNs of the speckle in a depth camera's cloud, and leaves a lidar's scan as it is. `points`
+ * is host memory: x, y, z of each, packed, in the camera's frame and in any order. `voxel` is the
+ * map's. A rig does this by itself if its map has the moving layer. */
+vxr_status vxr_drop_speckle(float *points, size_t count, double voxel);
+
 VXR_END_API
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void stage_require(vxr_status status, const char *call)
 {
@@ -87,6 +88,16 @@ static void download(const stage *self, vxr_image image, vxr_format format, void
     MUST(vxr_image_download(self->stream, image, &pixels));
 }
 
+/* As a rig does. The scores still count the points that it drops. */
+static void upload_cloud(const stage *self, const float *points)
+{
+    const size_t bytes = self->count * sizeof(float[3]);
+    float *kept = memcpy(stage_allocate(bytes, 1), points, bytes);
+    MUST(vxr_drop_speckle(kept, self->count, self->plan.map.voxel));
+    MUST(vxr_buffer_upload(self->stream, kept, bytes, self->frame.points));
+    free(kept);
+}
+
 static void shoot_depth(stage *self, const vxr_sim *sim, double time, float (*points)[3])
 {
     const vxr_intrinsics *lens = vxr_sim_intrinsics(sim);
@@ -106,8 +117,7 @@ static void shoot_depth(stage *self, const vxr_sim *sim, double time, float (*po
     }
     free(depth);
     if (self->plan.sensor == CAMERA_POINTS)
-        MUST(vxr_buffer_upload(self->stream, points, self->count * sizeof *points,
-                               self->frame.points));
+        upload_cloud(self, points[0]);
 }
 
 static void shoot_scan(stage *self, const vxr_sim *sim, double time, float (*points)[3])

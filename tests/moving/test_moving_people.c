@@ -39,6 +39,12 @@ static void so_does_a_lidar(void **state)
     walk(LIDAR, 0, 0.5, 10, false, 0);
 }
 
+static void and_a_camera_that_gives_clouds(void **state)
+{
+    (void)state;
+    assert_true(walk(CAMERA_POINTS, 1, 2.5, 6, true, 6).recall > 0.9);
+}
+
 static void a_plain_map_would_fail_these(void **state)
 {
     (void)state;
@@ -54,8 +60,10 @@ static void an_empty_room_has_no_false_obstacle(void **state)
 {
     (void)state;
     const stage_plan camera = {CAMERA, .sim = {.width = 212, .height = 120}},
+                     cloud = {CAMERA_POINTS, .sim = camera.sim},
                      lidar = {LIDAR, .sim.columns = 512};
     assert_int_equal(score_room(test_device(), &camera, 15, 0, 60).with_false, 0);
+    assert_int_equal(score_room(test_device(), &cloud, 6, 0, 12).with_false, 0);
     assert_int_equal(score_room(test_device(), &lidar, 6, 0, 24).with_false, 0);
 }
 
@@ -64,6 +72,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_camera_sees_people_and_leaves_no_trail),
         cmocka_unit_test(so_does_a_lidar),
+        cmocka_unit_test(and_a_camera_that_gives_clouds),
         cmocka_unit_test(a_plain_map_would_fail_these),
         cmocka_unit_test(an_empty_room_has_no_false_obstacle),
     };
