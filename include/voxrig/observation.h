@@ -48,6 +48,11 @@ typedef struct vxr_observation {
 
     /* For a rig with a robot, in place of joint values: each link's pose in the sensor's frame. */
     const vxr_pose *link_poses;
+
+    /* For a map with the moving layer, shaped as `mask` and `point_mask` are: where these are not
+     * 0, as by a segmenter's word, a reading counts as moving however long it stays. */
+    vxr_pixels known_moving;
+    const uint8_t *known_moving_points;
 } vxr_observation;
 
 VXR_END_API

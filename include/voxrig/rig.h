@@ -61,6 +61,10 @@ typedef struct vxr_rig_options {
     const vxr_robot *robot;
     const char *robot_link; /* the rig's body; by default the root stands at the world's origin */
     vxr_joint_log *joints;  /* a log for that robot and link, to use in place of the rig's own */
+
+    /* The map is meant to have no moving layer. Otherwise a live rig warns of that, since people
+     * who walk are then no obstacles; see docs/moving.md. */
+    bool no_moving;
 } vxr_rig_options;
 
 /* The map belongs to `device`, and must outlive the rig. */
@@ -140,6 +144,14 @@ typedef struct vxr_rig_frame {
 
     const vxr_camera *colour_camera; /* NULL if `colour` is empty, or has not that camera's size */
     vxr_pose colour_mounting; /* from it to this sensor, with the motion between their times */
+
+    /* If the map has the moving layer: u8 images of `depth`'s size, or a byte for each point. The
+     * first two hold the pushed mask or zeros, and a stage sets more readings that it knows to
+     * move. At VXR_STAGE_AFTER_MAP the others have 255 for each reading that moves. */
+    vxr_image known_moving;
+    vxr_buffer known_moving_points;
+    vxr_image found_moving;
+    vxr_buffer found_moving_points;
 } vxr_rig_frame;
 
 typedef enum vxr_stage_place {
@@ -150,10 +162,14 @@ typedef enum vxr_stage_place {
     VXR_STAGE_FINDS_POSE,
 
     VXR_STAGE_AFTER_POSE,
+
+    /* On the map's stream, once that has this frame and no later one. It only looks. */
+    VXR_STAGE_AFTER_MAP,
 } vxr_stage_place;
 
 /* A program's own step. It runs as a tap does, and may change what `depth`, `points`, `colour` and
- * `mask` hold. A point that is made NaN is left out. This comes in arrays, and so never grows. */
+ * the masks hold. A point that is made NaN is left out. This comes in arrays, and so never grows.
+ */
 typedef struct vxr_rig_stage {
     vxr_stage_place place;
     vxr_status (*run)(void *data, vxr_stream *stream, vxr_rig_frame *frame);

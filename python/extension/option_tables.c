@@ -94,6 +94,7 @@ static const option rig_options[] = {
     OPTION_POINTING(ADDRESS, vxr_rig_options, robot),
     OPTION(TEXT, vxr_rig_options, robot_link),
     OPTION(COUNT, vxr_rig_options, key_frame_memory),
+    OPTION(FLAG, vxr_rig_options, no_moving),
     {0},
 };
 OPTIONS_CONVERTER(rig)
@@ -155,6 +156,8 @@ static const option observation_parts[] = {
     OPTION(NATURAL, vxr_observation, motion_count),
     OPTION(NUMBER, vxr_observation, colour_delay),
     OPTION_POINTING(STRUCT, vxr_observation, colour_pose),
+    OPTION(PIXELS, vxr_observation, known_moving),
+    OPTION_POINTING(ADDRESS, vxr_observation, known_moving_points),
     {0},
 };
 

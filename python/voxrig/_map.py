@@ -94,7 +94,7 @@ class Map(Surface, Moving):
         *,
         max_memory: int | None = None,
         surface: bool = False,
-        moving: bool = False,
+        moving: bool | None = None,
         device: str | None = None,
     ) -> Self:
         """Goes on from a .vxm, or from OctoMap's .bt or .ot. `surface` adds one if it has none."""

@@ -158,7 +158,10 @@ def _close_rigs_with_stages() -> None:
 
 
 class Rig:
-    """Feeds `map`, which may be queried all the while, on a thread of its own; see docs/rig.md."""
+    """Feeds `map`, which may be queried all the while, on a thread of its own; see docs/rig.md.
+
+    A live rig warns of a map with no moving layer, unless that was made with `moving=False`.
+    """
 
     def __init__(self, map: Map, **options: Unpack[RigOptions]) -> None:
         self.map = map
@@ -178,10 +181,12 @@ class Rig:
             if not isinstance(self._robot, Robot):
                 raise ArgumentError("`robot` must be a voxrig.Robot")
             own["robot"] = self._robot._address
+        own["no_moving"] = map._options.get("moving") is False or not map._watchers.is_on
         kept = self._stages, self._watchers, self._robot
         self._handle: _core.Handle | None = _core.rig_create(
             map._device.handle, map._settled(), kept, own, tracking, self._log
         )
+        pass_on_warnings()
 
     def join(
         self,

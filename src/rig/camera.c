@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include <voxrig/map_moving.h>
 #include <voxrig/map_surface.h>
 
 #include "map/map.h"
@@ -110,6 +111,7 @@ static vxr_status build(vxr_rig_camera *camera, const vxr_rig_camera_options *op
         .device = rig->device,
         .workspace_count = workspace_count(camera),
         .wants_colour = !options->no_colour && (tracker || vxr_map_has_surface(rig->map)),
+        .has_moving = vxr_map_has_moving(rig->map),
         .rig = &rig->options,
         .tracker = tracker,
         .sensor = (int)(camera->number % VXR_MAX_TRACKED_SENSORS),
@@ -134,6 +136,8 @@ static void free_camera(vxr_rig_camera *camera)
         vxr_buffer_release(&slot->memory.point_colours);
         vxr_image_release(&slot->memory.colour);
         vxr_image_release(&slot->memory.mask);
+        vxr_image_release(&slot->memory.known_moving);
+        vxr_buffer_release(&slot->memory.known_moving_points);
         vxr_timer_destroy(&slot->timer);
         vxr_free(slot->links);
     }

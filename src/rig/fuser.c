@@ -84,8 +84,11 @@ static bool ends_here(fuser *f, vxr_slot *slot, vxr_status status)
 
 static vxr_status run_stages(vxr_slot *slot, vxr_stage_place place)
 {
-    return vxr_pipeline_run(&slot->camera->pipeline, place, &slot->pushed, slot->workspace,
-                            &slot->frame);
+    vxr_pipeline *pipeline = &slot->camera->pipeline;
+    vxr_stream *stream =
+        place == VXR_STAGE_AFTER_MAP ? slot->camera->rig->stream : pipeline->stream;
+    return vxr_pipeline_run(
+        pipeline, place, &(vxr_stage_call){stream, &slot->pushed, slot->workspace, &slot->frame});
 }
 
 static vxr_status run_after_pose(vxr_slot *slot)
@@ -188,7 +191,11 @@ static vxr_status add_to_map(const vxr_rig *rig, vxr_slot *const *slots, int cou
                                       frame->camera,
                                       frame->depth,
                                       frame->points,
-                                      .time = slots[i]->steady_time};
+                                      .time = slots[i]->steady_time,
+                                      .known_moving = frame->known_moving,
+                                      .known_moving_points = frame->known_moving_points,
+                                      .found_moving = frame->found_moving,
+                                      .found_moving_points = frame->found_moving_points};
         if (frame->point_colours.id && camera->pipeline.setting.wants_colour) {
             frames[i].point_colours = frame->point_colours;
         } else if (frame->colour_camera) {
@@ -214,6 +221,12 @@ static vxr_status offer_key_frame(const vxr_slot *slot)
                                     vxr_map_has_surface(rig->map));
 }
 
+static vxr_status run_after_map(vxr_slot *slot)
+{
+    VXR_TRY(offer_key_frame(slot));
+    return run_stages(slot, VXR_STAGE_AFTER_MAP);
+}
+
 /* Returns how many of the frames it has dealt with: none, if the map refused a whole batch for one
  * bad frame. */
 static int fuse(fuser *f, vxr_slot *const *slots, int count)
@@ -237,7 +250,7 @@ static int fuse(fuser *f, vxr_slot *const *slots, int count)
         slot->fence = fence;
         slot->batch_length = (int)added;
         slot->is_timing = timer && i == 0;
-        const vxr_status outcome = status ? status : offer_key_frame(slot);
+        const vxr_status outcome = status ? status : run_after_map(slot);
         if (outcome) {
             fail(f, slot, outcome);
         } else {
@@ -283,6 +296,8 @@ static void add_to_batch(fuser *f, vxr_slot *slot)
     if (f->rig->self_filter && ends_here(f, slot, vxr_slot_clear_robot(slot)))
         return;
     f->batch[f->batch_length++] = slot;
+    if (vxr_pipeline_follows_map(&slot->camera->pipeline))
+        send_batch(f);
 }
 
 /* A camera's frames keep their order, and in a replay all do. */

@@ -31,6 +31,8 @@ static void release(vxr_key_frame *key)
     vxr_image_release(&key->colour);
     vxr_buffer_release(&key->points);
     vxr_buffer_release(&key->point_colours);
+    vxr_image_release(&key->known_moving);
+    vxr_buffer_release(&key->known_moving_points);
     vxr_key_sensor_release(&key->sensor);
 }
 
@@ -110,6 +112,8 @@ static vxr_status copy_frame(vxr_stream *stream, const vxr_rig_frame *frame, boo
     key->bytes = sizeof *key;
     VXR_TRY(copy_image(stream, frame->depth, &key->depth, &key->bytes));
     VXR_TRY(copy_list(stream, frame->points, &key->points, &key->bytes));
+    VXR_TRY(copy_image(stream, frame->known_moving, &key->known_moving, &key->bytes));
+    VXR_TRY(copy_list(stream, frame->known_moving_points, &key->known_moving_points, &key->bytes));
     if (with_colour && frame->point_colours.id)
         return copy_list(stream, frame->point_colours, &key->point_colours, &key->bytes);
     if (with_colour && frame->colour_camera)

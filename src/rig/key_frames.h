@@ -23,8 +23,8 @@ typedef struct vxr_key_frame {
     vxr_key_sensor *sensor;
     double time;
     vxr_pose pose, better_pose, colour_mounting;
-    vxr_image depth, colour;
-    vxr_buffer points, point_colours;
+    vxr_image depth, colour, known_moving;
+    vxr_buffer points, point_colours, known_moving_points;
     size_t bytes;
 } vxr_key_frame;
 

@@ -2,7 +2,7 @@
 
 /* Those that neither the filters nor the program's own account for. */
 enum {
-    MOST_FIXED_STAGES = 10
+    MOST_FIXED_STAGES = 11
 };
 
 static vxr_status check_list(const char *name, const void *items, int count, int most)
@@ -24,7 +24,7 @@ static vxr_status check(const vxr_rig_camera_options *options)
     VXR_TRY(check_list("stage", options->stages, options->stage_count, VXR_MAX_RIG_STAGES));
     for (int i = 0; i < options->stage_count; i++) {
         const vxr_rig_stage *own = &options->stages[i];
-        if (own->place < VXR_STAGE_BEFORE_POSE || own->place > VXR_STAGE_AFTER_POSE)
+        if (own->place < VXR_STAGE_BEFORE_POSE || own->place > VXR_STAGE_AFTER_MAP)
             return vxr_fail(VXR_ERROR_ARGUMENT,
                             "stage %d's place is %d, which is no vxr_stage_place", i,
                             (int)own->place);
@@ -83,9 +83,17 @@ static vxr_status add_filter(vxr_pipeline *pipeline, const vxr_rig_filter *filte
                     index, (int)filter->kind);
 }
 
+static vxr_status add_own(vxr_pipeline *pipeline, const vxr_rig_camera_options *options, int place)
+{
+    for (int i = 0; i < options->stage_count; i++)
+        if ((int)options->stages[i].place == place)
+            VXR_TRY(vxr_own_stage(next_stage(pipeline), &options->stages[i]));
+    return VXR_OK;
+}
+
 static vxr_status add_by_place(vxr_pipeline *pipeline, const vxr_rig_camera_options *options)
 {
-    const bool has_mask = options->stage_count && !options->is_lidar;
+    const bool has_mask = vxr_stages_before_map(options) && !options->is_lidar;
     const bool is_tracked = pipeline->setting.tracker;
     if (has_mask)
         VXR_TRY(add(pipeline, vxr_blank_mask_stage, options));
@@ -97,9 +105,7 @@ static vxr_status add_by_place(vxr_pipeline *pipeline, const vxr_rig_camera_opti
         if (pipeline->setting.self_filter && place != VXR_STAGE_FINDS_POSE)
             VXR_TRY(vxr_self_filter_stage(next_stage(pipeline), &pipeline->setting,
                                           place == VXR_STAGE_AFTER_POSE));
-        for (int i = 0; i < options->stage_count; i++)
-            if ((int)options->stages[i].place == place)
-                VXR_TRY(vxr_own_stage(next_stage(pipeline), &options->stages[i]));
+        VXR_TRY(add_own(pipeline, options, place));
         if (is_tracked && place == VXR_STAGE_BEFORE_POSE && has_mask)
             VXR_TRY(add(pipeline, vxr_apply_mask_stage, options));
         if (is_tracked && place == VXR_STAGE_FINDS_POSE)
@@ -132,10 +138,14 @@ vxr_status vxr_pipeline_create(vxr_pipeline *pipeline, vxr_stage_setting setting
             &pipeline->camera, setting.device, &pipeline->setting.lens,
             VXR_OPTIONS(vxr_camera_options, .depth_scale = pipeline->setting.depth_scale)));
     }
+    if (setting.has_moving)
+        VXR_TRY(add(pipeline, vxr_moving_masks_stage, options));
     VXR_TRY(add_by_place(pipeline, options));
     if (options->change)
         VXR_TRY(add(pipeline, vxr_change_stage, options));
     pipeline->ends[VXR_STAGE_AFTER_POSE] = pipeline->stage_count;
+    VXR_TRY(add_own(pipeline, options, VXR_STAGE_AFTER_MAP));
+    pipeline->ends[VXR_STAGE_AFTER_MAP] = pipeline->stage_count;
     return VXR_OK;
 }
 
@@ -163,11 +173,11 @@ vxr_status vxr_pipeline_rehearse(vxr_pipeline *pipeline, const vxr_image *views)
     return vxr_stream_wait(pipeline->stream);
 }
 
-vxr_status vxr_pipeline_run(vxr_pipeline *pipeline, vxr_stage_place place, const vxr_pushed *pushed,
-                            int workspace, vxr_rig_frame *frame)
+vxr_status vxr_pipeline_run(vxr_pipeline *pipeline, vxr_stage_place place,
+                            const vxr_stage_call *call)
 {
-    const vxr_stage_call call = {pipeline->stream, pushed, workspace, frame};
-    for (int i = pipeline->ends[place - 1]; i < pipeline->ends[place] && !frame->is_left_out; i++)
-        VXR_TRY(pipeline->stages[i].run(&pipeline->stages[i], &call));
+    for (int i = pipeline->ends[place - 1]; i < pipeline->ends[place] && !call->frame->is_left_out;
+         i++)
+        VXR_TRY(pipeline->stages[i].run(&pipeline->stages[i], call));
     return VXR_OK;
 }

@@ -14,8 +14,8 @@ typedef struct vxr_pipeline {
     vxr_camera *camera;        /* NULL for a lidar */
     vxr_stage *stages;
     int stage_count;
-    int rehearsed_count;                /* of the first stages, which are the library's own */
-    int ends[VXR_STAGE_AFTER_POSE + 1]; /* how many stages there are up to each place */
+    int rehearsed_count;               /* of the first stages, which are the library's own */
+    int ends[VXR_STAGE_AFTER_MAP + 1]; /* how many stages there are up to each place */
 } vxr_pipeline;
 
 /* Fills a zeroed pipeline, given its setting as far as `sensor`. Destroy it even if this
@@ -29,12 +29,17 @@ void vxr_pipeline_destroy(vxr_pipeline *pipeline);
 vxr_status vxr_pipeline_rehearse(vxr_pipeline *pipeline, const vxr_image *views);
 
 /* Queues the stages of one place, until one of them leaves the frame out. */
-vxr_status vxr_pipeline_run(vxr_pipeline *pipeline, vxr_stage_place place, const vxr_pushed *pushed,
-                            int workspace, vxr_rig_frame *frame);
+vxr_status vxr_pipeline_run(vxr_pipeline *pipeline, vxr_stage_place place,
+                            const vxr_stage_call *call);
 
 static inline bool vxr_pipeline_finds_poses(const vxr_pipeline *pipeline)
 {
     return pipeline->ends[VXR_STAGE_FINDS_POSE] > pipeline->ends[VXR_STAGE_BEFORE_POSE];
+}
+
+static inline bool vxr_pipeline_follows_map(const vxr_pipeline *pipeline)
+{
+    return pipeline->ends[VXR_STAGE_AFTER_MAP] > pipeline->ends[VXR_STAGE_AFTER_POSE];
 }
 
 #endif

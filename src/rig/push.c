@@ -5,7 +5,10 @@
 #include <emmintrin.h>
 #endif
 
+#include <voxrig/map_moving.h>
+
 #include "core/claim.h"
+#include "map/map.h"
 #include "rig/rig.h"
 
 /* Checking */
@@ -65,9 +68,9 @@ static vxr_status check_kind(const vxr_rig_camera *camera, const vxr_observation
         "a stereo pair; use vxr_rig_push_pair, or give vxr_rig_observe left and right"};
     const int views = camera->pipeline.view_count;
     const bool has_points = seen->points || seen->point_count || seen->point_mask ||
-                            seen->point_times || seen->point_colours;
-    if ((views == 0 ? seen->mask.data != NULL : has_points) || (views != 1 && seen->depth.data) ||
-        (views != 2 && (seen->left.data || seen->right.data)))
+                            seen->point_times || seen->point_colours || seen->known_moving_points;
+    if ((views == 0 ? seen->mask.data || seen->known_moving.data : has_points) ||
+        (views != 1 && seen->depth.data) || (views != 2 && (seen->left.data || seen->right.data)))
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s is %s", camera->name, advice[views]);
     return VXR_OK;
 }
@@ -114,6 +117,11 @@ static vxr_status check(vxr_rig_camera *camera, vxr_observation *seen, bool has_
         VXR_TRY(check_points(camera, seen));
     if (seen->mask.data)
         VXR_TRY(check_image(camera, "mask", &seen->mask, pipeline->mask));
+    if ((seen->known_moving.data || seen->known_moving_points) && !pipeline->setting.has_moving)
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "known_moving needs a map that was made with the moving option on");
+    if (seen->known_moving.data)
+        VXR_TRY(check_image(camera, "known_moving", &seen->known_moving, pipeline->mask));
     if (seen->colour.data)
         VXR_TRY(check_colour(camera, &seen->colour));
     if (!has_buffer)
@@ -167,6 +175,30 @@ static vxr_status copy_extra(const vxr_slot *slot, const vxr_pixels *source, vxr
     return VXR_OK;
 }
 
+/* A pixel of the decimated depth moves if any part of it does. */
+static vxr_status copy_known_moving(vxr_slot *slot, const vxr_pixels *source)
+{
+    const vxr_stage_setting *setting = &slot->camera->pipeline.setting;
+    vxr_image *memory = &slot->memory.known_moving;
+    const int step = setting->decimation;
+    if (!source->data || step == 1)
+        return copy_extra(slot, source, memory, &slot->pushed.known_moving);
+    vxr_pixels target;
+    VXR_TRY(vxr_image_ensure(memory, setting->device, setting->lens.width, setting->lens.height,
+                             VXR_U8, PINNED(slot)));
+    VXR_TRY(vxr_image_host(*memory, VXR_WRITE, &target));
+    for (int y = 0; y < target.height; y++) {
+        uint8_t *coarse = memset(vxr_pixels_row(&target, y), 0, (size_t)target.width);
+        for (int row = y * step; row < (y + 1) * step; row++) {
+            const uint8_t *fine = vxr_pixels_row(source, row);
+            for (int x = 0; x < target.width * step; x++)
+                coarse[x / step] |= fine[x];
+        }
+    }
+    slot->pushed.known_moving = *memory;
+    return VXR_OK;
+}
+
 /* One element of this size for each point. */
 static vxr_status copy_list(const vxr_slot *slot, const void *source, size_t size, size_t count,
                             vxr_buffer *memory, vxr_buffer *pushed)
@@ -197,11 +229,16 @@ static vxr_status copy_scan(vxr_slot *slot, const vxr_observation *seen)
         VXR_TRY(copy_list(slot, seen->point_times, sizeof(float), count, &memory->point_times,
                           &pushed->point_times));
     }
-    if (!seen->point_mask || count == 0)
+    if (seen->known_moving_points)
+        VXR_TRY(copy_list(slot, seen->known_moving_points, 1, count, &memory->known_moving_points,
+                          &pushed->known_moving_points));
+    if (count == 0)
         return VXR_OK;
     void *points;
     VXR_TRY(vxr_buffer_host(pushed->points, VXR_WRITE, &points));
-    for (size_t i = 0; i < count; i++)
+    if (slot->camera->pipeline.setting.has_moving)
+        VXR_TRY(vxr_drop_speckle(points, count, slot->camera->rig->map->grid.voxel));
+    for (size_t i = 0; seen->point_mask && i < count; i++)
         if (seen->point_mask[i])
             ((float *)points)[3 * i] = NAN;
     return VXR_OK;
@@ -221,6 +258,7 @@ static vxr_status fill(vxr_slot *slot, vxr_observation *seen)
     if (camera->pipeline.view_count == 0)
         VXR_TRY(copy_scan(slot, seen));
     VXR_TRY(copy_extra(slot, &seen->colour, &slot->memory.colour, &slot->pushed.colour));
+    VXR_TRY(copy_known_moving(slot, &seen->known_moving));
     return copy_extra(slot, &seen->mask, &slot->memory.mask, &slot->pushed.mask);
 }
 

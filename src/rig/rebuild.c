@@ -69,7 +69,9 @@ static vxr_status add_some(rebuilding *self)
                                       key->depth,
                                       key->points,
                                       .point_colours = key->point_colours,
-                                      .time = key->time};
+                                      .time = key->time,
+                                      .known_moving = key->known_moving,
+                                      .known_moving_points = key->known_moving_points};
         if (key->colour.id) {
             frames[i].colour = key->colour;
             frames[i].colour_camera = key->sensor->colour_camera;

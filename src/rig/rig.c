@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include <voxrig/map_moving.h>
+
 #include "core/device.h"
 
 enum {
@@ -47,6 +49,17 @@ static vxr_status start_tracker(vxr_rig *rig)
     return vxr_tracker_create(&rig->tracker, rig->device, rig->map, &options);
 }
 
+/* The map is the caller's, so the rig cannot turn the layer on. */
+static void warn_if_blind_to_people(const vxr_rig *rig)
+{
+    const vxr_rig_options *options = &rig->options;
+    if (!options->replay && !options->no_moving && !rig->only_localises &&
+        !vxr_map_has_moving(rig->map))
+        vxr_warn(options->listener,
+                 "this live rig's map has no moving layer, so people who walk through free space "
+                 "are no obstacles in it; make the map with its moving option on");
+}
+
 static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
 {
     vxr_cond_init_monotonic(&rig->news);
@@ -67,6 +80,7 @@ static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
     VXR_TRY(start_tracker(rig));
     VXR_TRY(vxr_rig_start_robot(rig));
     VXR_TRY(vxr_key_frames_start(&rig->keys, rig->stream, rig->map, rig->options.key_frame_memory));
+    warn_if_blind_to_people(rig);
     rig->is_on_gpu = vxr_device_queues_work(rig->device);
     return vxr_thread_start(&rig->fuser, vxr_rig_fuse, rig);
 }

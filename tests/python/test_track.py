@@ -98,7 +98,7 @@ def test_mistakes_are_named_before_any_frame_is_added(hand, monkeypatch, options
 
 def test_a_rig_follows_the_truth_and_leaves_out_a_covered_lens():
     with pytest.warns(voxrig.InputWarning, match="tracking (is lost|picks up)"):
-        with voxrig.Rig(voxrig.Map(), track=True, start_pose=SIM.pose(0)) as rig:
+        with voxrig.Rig(voxrig.Map(moving=False), track=True, start_pose=SIM.pose(0)) as rig:
             camera = rig.join(SIM.camera, when_full="block")
             for time in TIMES:
                 camera.push(SIM.depth(time), time)
@@ -115,7 +115,7 @@ def test_a_rig_that_does_not_track_says_so():
     with pytest.raises(voxrig.ArgumentError, match="`level` is for tracking"):
         voxrig.Rig(voxrig.Map(), level=True)
     with pytest.raises(voxrig.ArgumentError, match="track=True"):
-        voxrig.Rig(voxrig.Map()).take_tracked()
+        voxrig.Rig(voxrig.Map(), replay=True).take_tracked()
 
 
 def test_a_rebuilt_map_equals_a_fresh_one(tmp_path):

@@ -25,6 +25,7 @@ static void start(live *self, vxr_rig_options options)
     *self = (live){0};
     options.struct_size = sizeof options;
     options.listener = (vxr_listener){hear, self};
+    options.no_moving = true;
     self->rigged = rigging_create(test_device(), &options);
     self->camera = rigging_join(&self->rigged, .tap = gate_tap, .tap_data = &self->tap);
 }

@@ -69,7 +69,8 @@ static void frames_without_a_pose_are_counted_and_warned_of_once(void **unused)
         warnings heard = {0};
         rigging r = rigging_create(test_device(),
                                    VXR_OPTIONS(vxr_rig_options, .replay = replay, .max_gap = 2,
-                                               .pose_wait = 0.02, .listener = {hear, &heard}));
+                                               .pose_wait = 0.02, .no_moving = true,
+                                               .listener = {hear, &heard}));
         vxr_rig_camera *camera = rigging_join(&r, .name = "front", .tap = gate_tap, .tap_data = &g);
         add_pose(&r, 1, pose_at(0, 0, 0));
         add_pose(&r, 2, pose_at(0, 0, 0));
@@ -92,8 +93,9 @@ static void a_queue_too_short_for_late_poses_says_so(void **unused)
 {
     (void)unused;
     warnings heard = {0};
-    rigging r = rigging_create(
-        test_device(), VXR_OPTIONS(vxr_rig_options, .pose_wait = 1000, .listener = {hear, &heard}));
+    rigging r =
+        rigging_create(test_device(), VXR_OPTIONS(vxr_rig_options, .pose_wait = 1000,
+                                                  .no_moving = true, .listener = {hear, &heard}));
     vxr_rig_camera *camera = rigging_join(&r, .queue = 2, .when_full = VXR_FULL_DROP_OLDEST);
     add_pose(&r, 0, pose_at(0, 0, 0));
     for (int i = 1; i <= 5; i++)

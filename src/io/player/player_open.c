@@ -209,6 +209,7 @@ static vxr_status set_up(vxr_rig_player *player, const vxr_rig_player_options *o
     VXR_TRY(override_map(&plan->map, options->map));
     plan->map.moving |= recording->is_live && !plan->has_chosen_moving;
     plan->map.moving &= !options->no_moving;
+    rig->no_moving = !plan->map.moving;
     if (!plan->map.moving && (plan->map.hold != 0 || plan->map.settle != 0))
         vxr_warn(rig->listener, "%s and %s have no effect without %s",
                  VXR_OPTION(plan->namer, "hold"), VXR_OPTION(plan->namer, "settle"),

@@ -10,7 +10,11 @@ static bool has_same_memory(const vxr_rig_frame *a, const vxr_rig_frame *b)
            a->unfiltered.id == b->unfiltered.id && a->depth.id == b->depth.id &&
            a->points.id == b->points.id && a->point_count == b->point_count &&
            a->colour.id == b->colour.id && a->mask.id == b->mask.id &&
-           a->point_times.id == b->point_times.id && a->point_colours.id == b->point_colours.id;
+           a->point_times.id == b->point_times.id && a->point_colours.id == b->point_colours.id &&
+           a->known_moving.id == b->known_moving.id &&
+           a->known_moving_points.id == b->known_moving_points.id &&
+           a->found_moving.id == b->found_moving.id &&
+           a->found_moving_points.id == b->found_moving_points.id;
 }
 
 static bool has_same_pose(const vxr_rig_frame *a, const vxr_rig_frame *b)
@@ -33,6 +37,8 @@ static vxr_status run(vxr_stage *stage, const vxr_stage_call *call)
     if (own->place != VXR_STAGE_FINDS_POSE && !has_same_pose(&copy, frame))
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "a stage changed the pose, but its place is not VXR_STAGE_FINDS_POSE");
+    if (own->place == VXR_STAGE_AFTER_MAP && copy.is_left_out)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "a stage left out a frame that the map already has");
     if (copy.is_posed)
         VXR_TRY(vxr_blame("a stage's pose", vxr_pose_check(&copy.pose)));
     frame->pose = copy.pose;

@@ -35,6 +35,14 @@ vxr_status vxr_stage_upload(vxr_stream *stream, vxr_image pinned, vxr_image *cop
     return vxr_image_copy(stream, pinned, *copy);
 }
 
+int vxr_stages_before_map(const vxr_rig_camera_options *options)
+{
+    int count = 0;
+    for (int i = 0; i < options->stage_count; i++)
+        count += options->stages[i].place < VXR_STAGE_AFTER_MAP;
+    return count;
+}
+
 void vxr_stage_destroy(vxr_stage *stage)
 {
     if (stage->release && stage->state)

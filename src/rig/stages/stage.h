@@ -20,6 +20,8 @@ typedef struct vxr_pushed {
     const vxr_sweep *sweep; /* if the points have times */
     double colour_delay;
     vxr_image colour, mask;
+    vxr_image known_moving; /* of the depth's size after decimation */
+    vxr_buffer known_moving_points;
 
     const vxr_pose *links;   /* the robot's, once they are known */
     bool links_are_in_world; /* or else in the sensor's frame */
@@ -48,6 +50,7 @@ typedef struct vxr_stage_setting {
     vxr_device *device;
     int workspace_count;
     bool wants_colour; /* the map or the tracker has a use for it */
+    bool has_moving;   /* the map has that layer */
     const vxr_rig_options *rig;
     vxr_tracker *tracker; /* NULL if this camera is not tracked */
     int sensor;           /* its number there */
@@ -79,6 +82,9 @@ vxr_status vxr_stage_ensure_image(vxr_image *image, vxr_device *device, int widt
 vxr_status vxr_stage_upload(vxr_stream *stream, vxr_image pinned, vxr_image *copy,
                             vxr_image *reachable);
 
+/* How many of a program's own stages can still change the frame. */
+int vxr_stages_before_map(const vxr_rig_camera_options *options);
+
 void vxr_stage_destroy(vxr_stage *stage);
 
 /* The makers. Each fills a zeroed stage, which needs destroying even if it fails. */
@@ -87,7 +93,7 @@ typedef vxr_status vxr_stage_maker(vxr_stage *stage, vxr_stage_setting *setting,
                                    const vxr_rig_camera_options *options);
 
 vxr_stage_maker vxr_depth_stage, vxr_stereo_stage, vxr_points_stage; /* one of these comes first */
-vxr_stage_maker vxr_colour_stage, vxr_pushed_mask_stage;
+vxr_stage_maker vxr_colour_stage, vxr_pushed_mask_stage, vxr_moving_masks_stage;
 vxr_stage_maker vxr_blank_mask_stage, vxr_apply_mask_stage; /* around a program's own stages */
 vxr_stage_maker vxr_sweep_stage, vxr_track_stage, vxr_change_stage;
 
