@@ -32,52 +32,84 @@ static size_t block_size_of(const vxr_layer *layer)
     return VXR_SAVED_PLACE_BYTES + layer->kind->page_bytes;
 }
 
-/* Leaves vxr_numbered_blocks in list->places, in no order. */
-static vxr_status fetch_list(vxr_job *job, const vxr_map *map, const char *name,
+/* Leaves vxr_numbered_blocks in list->places, in no order, and some perhaps twice. */
+static vxr_status fetch_list(vxr_job *job, const vxr_map *map, const char *name, uint64_t moment,
                              vxr_block_list *list)
 {
     VXR_TRY(job->status);
-    *list = (vxr_block_list){map->grid.voxel, vxr_occupancy_rule(map->occupancy), map->grid.frames};
+    const vxr_grid *grid = &map->grid;
     const vxr_layer *layer = find_layer(map, name);
-    if (!layer)
+    *list = (vxr_block_list){grid->voxel,
+                             vxr_occupancy_rule(map->occupancy),
+                             grid->frames,
+                             .block_size = layer ? block_size_of(layer) : 0,
+                             .moment = grid->revision + 1,
+                             .whole = vxr_grid_lost_track(grid, moment)};
+    if (!layer || moment == list->moment)
         return VXR_OK;
-    vxr_layer_changes all;
+    vxr_layer_changes changes;
     uint32_t count = 0;
-    VXR_TRY(vxr_layer_changes_since(job, layer, 0, &all));
-    VXR_TRY(vxr_job_download(job, all.changed_count, &count, sizeof count));
-    if (!(list->places = vxr_alloc(count, sizeof *all.changed, "a list of blocks")))
+    VXR_TRY(vxr_layer_changes_since(job, layer, moment, &changes));
+    VXR_TRY(vxr_job_download(job, changes.changed_count, &count, sizeof count));
+    size_t removed_count;
+    const vxr_removal *removed = vxr_grid_removed_since(grid, moment, &removed_count);
+    vxr_numbered_block *blocks =
+        vxr_alloc(count + removed_count, sizeof *blocks, "a list of blocks");
+    if (!blocks)
         return VXR_ERROR_MEMORY;
+    list->places = &blocks->place;
     list->count = count;
-    list->block_size = block_size_of(layer);
-    return vxr_job_download(job, all.changed, list->places, count * sizeof *all.changed);
+    for (size_t i = 0; i < removed_count; i++)
+        if (removed[i].layer == layer->index)
+            blocks[list->count++].place = removed[i].place;
+    return vxr_job_download(job, changes.changed, blocks, count * sizeof *blocks);
+}
+
+/* Outside the lock, so that frames keep coming. */
+static vxr_status tidy_list(vxr_block_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        memmove(&list->places[i], (vxr_numbered_block *)list->places + i, sizeof *list->places);
+    vxr_voxel *places = vxr_realloc(list->places, list->count, sizeof *places, "a list of blocks");
+    if (!places)
+        return VXR_ERROR_MEMORY;
+    qsort(places, list->count, sizeof *places, vxr_compare_places);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (kept == 0 || vxr_compare_places(&places[kept - 1], &places[i]))
+            places[kept++] = places[i];
+    list->places = places;
+    list->count = kept;
+    return VXR_OK;
+}
+
+static vxr_status make_list(const char *operation, vxr_stream *stream, vxr_map *map,
+                            const char *layer, uint64_t moment, vxr_block_list **list)
+{
+    if (!(*list = vxr_alloc(1, sizeof **list, "a list of blocks")))
+        return VXR_ERROR_MEMORY;
+    vxr_job job;
+    vxr_map_begin(&job, operation, stream, map, VXR_READ);
+    vxr_status status = vxr_map_end(&job, map, fetch_list(&job, map, layer, moment, *list));
+    if (!status)
+        status = tidy_list(*list);
+    if (status)
+        vxr_block_list_destroy(list);
+    return status;
 }
 
 vxr_status vxr_map_list_blocks(vxr_stream *stream, vxr_map *map, const char *layer,
                                vxr_block_list **list)
 {
     VXR_REQUIRE_EMPTY(list);
-    vxr_block_list *made = vxr_alloc(1, sizeof *made, "a list of blocks");
-    if (!made)
-        return VXR_ERROR_MEMORY;
-    vxr_job job;
-    vxr_map_begin(&job, __func__, stream, map, VXR_READ);
-    const vxr_status status = vxr_map_end(&job, map, fetch_list(&job, map, layer, made));
-    if (status) {
-        vxr_block_list_destroy(&made);
-        return status;
-    }
-    /* Outside the lock, so that frames keep coming. */
-    for (size_t i = 0; i < made->count; i++)
-        memmove(&made->places[i], (vxr_numbered_block *)made->places + i, sizeof *made->places);
-    vxr_voxel *places = vxr_realloc(made->places, made->count, sizeof *places, "a list of blocks");
-    if (!places) {
-        vxr_block_list_destroy(&made);
-        return VXR_ERROR_MEMORY;
-    }
-    made->places = places;
-    qsort(places, made->count, sizeof *places, vxr_compare_places);
-    *list = made;
-    return VXR_OK;
+    return make_list(__func__, stream, map, layer, 0, list);
+}
+
+vxr_status vxr_map_list_changes(vxr_stream *stream, vxr_map *map, const char *layer,
+                                uint64_t moment, vxr_block_list **list)
+{
+    VXR_REQUIRE_EMPTY(list);
+    return make_list(__func__, stream, map, layer, moment, list);
 }
 
 void vxr_block_list_destroy(vxr_block_list **list)
