@@ -25,4 +25,9 @@ enum {
 /* A ColorOcTree's node that has no colour is white. */
 #define VXR_OCTREE_NO_COLOUR "\xFF\xFF\xFF"
 
+/* The tree without the header, as ROS messages hold it. Only a map with a surface can be coloured,
+ * and no binary tree. `name` is for messages. */
+vxr_status vxr_octree_encode(FILE *file, const char *name, const vxr_saved_map *map, bool binary,
+                             bool is_coloured);
+
 #endif

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "io/formats/files/files.h"
@@ -35,8 +36,7 @@ typedef struct tree_writer {
     bool binary;
     keyed_block *blocks; /* by key */
     uint64_t nodes_inside_blocks;
-    FILE *scratch;
-    vxr_output *output;
+    FILE *scratch, *file;
     uint8_t bytes[MOST_BYTES_PER_BLOCK];
     size_t size;
 
@@ -160,6 +160,9 @@ static size_t number_at(void *data, size_t turn)
 /* Fetches the surface of the blocks from this turn on, and gives their number. */
 static vxr_status fetch_surface(tree_writer *writer, size_t turn, size_t *count)
 {
+    if (!writer->surface &&
+        !(writer->surface = vxr_alloc(COLOURS_AT_ONCE, sizeof *writer->surface, "colours")))
+        return VXR_ERROR_MEMORY;
     *count = VXR_MIN(writer->map->count - turn, COLOURS_AT_ONCE);
     for (size_t i = 0; i < *count; i++) {
         const vxr_voxel place = vxr_saved_place(writer->map, number_at(writer, turn + i));
@@ -172,8 +175,6 @@ static vxr_status look_for_colour(tree_writer *writer)
 {
     if (writer->binary || !vxr_saved_has_surface(writer->map))
         return VXR_OK;
-    if (!(writer->surface = vxr_alloc(COLOURS_AT_ONCE, sizeof *writer->surface, "colours")))
-        return VXR_ERROR_MEMORY;
     for (size_t turn = 0, count; turn < writer->map->count && !writer->is_coloured; turn += count) {
         VXR_TRY(fetch_surface(writer, turn, &count));
         for (size_t i = 0; i < count * VXR_BLOCK_VOXELS; i++)
@@ -240,12 +241,12 @@ static node node_of(cube self)
 static vxr_status write_cube(tree_writer *writer, cube self)
 {
     const node top = node_of(self);
-    if (top.present && self.level == VXR_BLOCK_LEVEL)
-        return fread(writer->bytes, self.first->bytes, 1, writer->scratch)
-                   ? vxr_output_write(writer->output, writer->bytes, self.first->bytes)
-                   : vxr_file_failure("write", writer->path);
-    VXR_TRY(vxr_output_write(writer->output, writer->bytes, encode(writer, top, writer->bytes)));
-    for (unsigned c = 0; top.present && c < 8; c++)
+    const bool is_set_aside = top.present && self.level == VXR_BLOCK_LEVEL;
+    const size_t size = is_set_aside ? self.first->bytes : encode(writer, top, writer->bytes);
+    if ((is_set_aside && !fread(writer->bytes, size, 1, writer->scratch)) ||
+        fwrite(writer->bytes, 1, size, writer->file) != size)
+        return vxr_file_failure("write", writer->path);
+    for (unsigned c = 0; top.present && !is_set_aside && c < 8; c++)
         VXR_TRY(write_cube(writer, take_child(&self, c)));
     return VXR_OK;
 }
@@ -278,55 +279,94 @@ static int key_order(const void *first, const void *second)
 }
 
 /* Beside the output, since /tmp may be in memory. It has no name, so it goes when it is closed. */
-static vxr_status open_scratch(tree_writer *writer)
+static int scratch_beside(const char *path)
 {
     char name[PATH_MAX];
-    snprintf(name, sizeof name, "%.*s.voxrig-XXXXXX",
-             (int)(vxr_path_name(writer->path) - writer->path), writer->path);
+    snprintf(name, sizeof name, "%.*s.voxrig-XXXXXX", (int)(vxr_path_name(path) - path), path);
     const int descriptor = mkostemp(name, O_CLOEXEC);
-    if (descriptor < 0)
-        return vxr_file_failure("write", writer->path);
-    unlink(name);
-    if ((writer->scratch = fdopen(descriptor, "w+")))
-        return VXR_OK;
-    close(descriptor);
-    return vxr_file_failure("write", writer->path);
+    if (descriptor >= 0)
+        unlink(name);
+    return descriptor;
 }
 
-static vxr_status write_tree(tree_writer *writer, const vxr_saved_map *map)
+static vxr_status order_blocks(tree_writer *writer)
 {
+    const vxr_saved_map *map = writer->map;
+    if (!(writer->blocks = vxr_alloc(map->count, sizeof *writer->blocks, "an octree")))
+        return VXR_ERROR_MEMORY;
     for (size_t i = 0; i < map->count; i++) {
         writer->blocks[i].number = (uint32_t)i;
         VXR_TRY(
             find_key(writer->path, map->voxel, vxr_saved_place(map, i), &writer->blocks[i].key));
     }
     qsort(writer->blocks, map->count, sizeof *writer->blocks, key_order);
-    VXR_TRY(look_for_colour(writer));
-    VXR_TRY(vxr_output_create(&writer->output, writer->path));
-    VXR_TRY(open_scratch(writer));
-    VXR_TRY(vxr_each_block(map, (vxr_block_visitor){set_block_aside, writer, number_at}));
+    return VXR_OK;
+}
+
+/* Takes over the descriptor of an empty file, which is -1 if none could be made. */
+static vxr_status set_blocks_aside(tree_writer *writer, int scratch)
+{
+    if (scratch < 0)
+        return vxr_file_failure("write", writer->path);
+    if (!(writer->scratch = fdopen(scratch, "w+"))) {
+        close(scratch);
+        return vxr_file_failure("write", writer->path);
+    }
+    VXR_TRY(vxr_each_block(writer->map, (vxr_block_visitor){set_block_aside, writer, number_at}));
     if (fflush(writer->scratch) || fseek(writer->scratch, 0, SEEK_SET))
         return vxr_file_failure("write", writer->path);
+    return VXR_OK;
+}
 
-    const cube root = {writer->blocks, writer->blocks + map->count, VXR_ROOT_LEVEL};
-    fprintf(vxr_output_file(writer->output), "%s\nid %s\nsize %llu\nres %s\ndata\n",
+static cube root_of(const tree_writer *writer)
+{
+    return (cube){writer->blocks, writer->blocks + writer->map->count, VXR_ROOT_LEVEL};
+}
+
+static vxr_status finish(tree_writer *writer, vxr_status status)
+{
+    if (writer->scratch)
+        fclose(writer->scratch);
+    vxr_free(writer->surface);
+    vxr_free(writer->blocks);
+    return status;
+}
+
+static vxr_status write_with_header(tree_writer *writer, vxr_output **output)
+{
+    VXR_TRY(order_blocks(writer));
+    VXR_TRY(look_for_colour(writer));
+    VXR_TRY(vxr_output_create(output, writer->path));
+    VXR_TRY(set_blocks_aside(writer, scratch_beside(writer->path)));
+    writer->file = vxr_output_file(*output);
+    fprintf(writer->file, "%s\nid %s\nsize %llu\nres %s\ndata\n",
             writer->binary ? VXR_BT_SIGNATURE : VXR_OT_SIGNATURE,
             writer->is_coloured ? "ColorOcTree" : "OcTree",
-            (unsigned long long)node_of(root).count + writer->nodes_inside_blocks,
-            vxr_number_format(map->voxel).text);
-    return write_cube(writer, root);
+            (unsigned long long)node_of(root_of(writer)).count + writer->nodes_inside_blocks,
+            vxr_number_format(writer->map->voxel).text);
+    return write_cube(writer, root_of(writer));
 }
 
 static vxr_status write_file(const char *path, const vxr_saved_map *map, bool binary)
 {
-    tree_writer writer = {path, binary, vxr_alloc(map->count, sizeof(keyed_block), "an octree"),
-                          .map = map};
-    const vxr_status status = writer.blocks ? write_tree(&writer, map) : VXR_ERROR_MEMORY;
-    if (writer.scratch)
-        fclose(writer.scratch);
-    vxr_free(writer.surface);
-    vxr_free(writer.blocks);
-    return vxr_output_finish(&writer.output, status);
+    tree_writer writer = {path, binary, .map = map};
+    vxr_output *output = NULL;
+    const vxr_status status = finish(&writer, write_with_header(&writer, &output));
+    return vxr_output_finish(&output, status);
+}
+
+static vxr_status write_bare(tree_writer *writer)
+{
+    VXR_TRY(order_blocks(writer));
+    VXR_TRY(set_blocks_aside(writer, memfd_create("voxrig octree", MFD_CLOEXEC)));
+    return write_cube(writer, root_of(writer));
+}
+
+vxr_status vxr_octree_encode(FILE *file, const char *name, const vxr_saved_map *map, bool binary,
+                             bool is_coloured)
+{
+    tree_writer writer = {name, binary, .file = file, .map = map, .is_coloured = is_coloured};
+    return finish(&writer, write_bare(&writer));
 }
 
 vxr_status vxr_bt_write(const char *path, const vxr_saved_map *map,

@@ -24,8 +24,11 @@ static vxr_status visit_live(const vxr_saved_map *map, vxr_block_visitor visitor
             piece[i].z = place.z;
         }
         VXR_TRY(vxr_map_read_blocks(map->stream, map->live, NULL, piece, count));
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
+            if (map->amend)
+                map->amend(map->amend_data, &piece[i]);
             VXR_TRY(visitor.visit(visitor.data, first + i, &piece[i]));
+        }
     }
     return VXR_OK;
 }

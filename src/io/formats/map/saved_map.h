@@ -21,6 +21,10 @@ typedef struct vxr_saved_map {
     const vxr_voxel *places;
     vxr_map *live;
     vxr_stream *stream;
+
+    /* May change each of a live map's blocks before a writer sees it; or NULL. */
+    void (*amend)(const void *data, vxr_block *block);
+    const void *amend_data;
 } vxr_saved_map;
 
 static inline vxr_voxel vxr_saved_place(const vxr_saved_map *map, size_t number)
