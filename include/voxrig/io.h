@@ -17,6 +17,7 @@
 #include <voxrig/io/recording.h>
 #include <voxrig/io/rig_player.h>
 #include <voxrig/io/ros_input.h>
+#include <voxrig/io/ros_output.h>
 #include <voxrig/io/sim_recording.h>
 #include <voxrig/io/urdf.h>
 

@@ -3,3 +3,4 @@ vxr_sources(voxrig-io
     message.c picture_message.c raw_image.c realsense_message.c tf_buffer.c tf_samples.c
     transform_message.c unpack.c)
 vxr_sources(voxrig-io joint_message.c)
+add_subdirectory(out)
