@@ -30,8 +30,13 @@ static vxr_status run(vxr_stage *stage, const vxr_stage_call *call)
 {
     const vxr_rig_stage *own = stage->state;
     vxr_rig_frame *frame = call->frame, copy = *frame;
+    if (own->place != VXR_STAGE_AFTER_MAP) { /* nothing has written these yet */
+        copy.found_moving = (vxr_image){0};
+        copy.found_moving_points = (vxr_buffer){0};
+    }
+    const vxr_rig_frame lent = copy;
     VXR_TRY(own->run(own->data, call->stream, &copy));
-    if (!has_same_memory(&copy, frame))
+    if (!has_same_memory(&copy, &lent))
         return vxr_fail(VXR_ERROR_ARGUMENT, "a stage replaced a handle of the frame; it may only "
                                             "change what they hold, as vxr_image_copy does");
     if (own->place != VXR_STAGE_FINDS_POSE && !has_same_pose(&copy, frame))
