@@ -96,6 +96,7 @@ static int run(cli *cli)
          &scene.people},
         {"--walking-speed", "M/S", "of those people (1.4)", parse_amount, &scene.walking_speed},
         {"--traffic", NULL, "cars drive both ways along the street", cli_flag, &scene.traffic},
+        {"--arm", NULL, "a robot arm swings in the room", cli_flag, &scene.arm},
         {"--parked", NULL, "the sensors stay where they start", cli_flag, &scene.parked},
         {"--truth", "MAP", "also write the true map at the last frame, at 5 cm", cli_text,
          &plan.truth},
@@ -131,6 +132,7 @@ const cli_command cli_command_simulate = {
                "  depth0/ ...  a recording in the TUM layout, for voxrig map\n"
                "  stereo0/ ... rectified pairs, with their calibration and poses\n"
                "  lidar0/      .pcd scans with each point's time, and the lidar's poses\n"
+               "  arm.urdf     with --arm; joints.csv has its joint values\n"
                "\n"
                "Example:\n"
                "  voxrig simulate -o room\n"

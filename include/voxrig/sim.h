@@ -48,6 +48,10 @@ typedef struct vxr_sim_options {
     double walking_speed; /* default 1.4 m/s */
     bool traffic;         /* cars drive both ways along the street */
     bool parked;          /* the sensors stay where they are at time 0 */
+
+    /* A robot arm swings in the room; see sim_robot.h. Each frame's call then blocks. It is in no
+     * true map or distance. */
+    bool arm;
 } vxr_sim_options;
 
 vxr_status vxr_sim_create(vxr_sim **sim, vxr_device *device, const vxr_sim_options *options);

@@ -12,6 +12,10 @@ VXR_BEGIN_API
  */
 vxr_status vxr_sim_arm(vxr_robot **arm);
 
+/* The same where vxr_sim_options.arm stands it: its root is the world. The simulator moves it by
+ * vxr_sim_joints. */
+vxr_status vxr_sim_room_arm(vxr_robot **arm);
+
 /* Fills joint_count values of a motion for any robot: turning joints swing by up to 1 radian, and
  * sliding ones go from 0 to 4 cm. */
 vxr_status vxr_sim_joints(const vxr_robot *robot, double time, double *values);

@@ -1,7 +1,7 @@
 /* Depth, stereo and colour pictures. */
 #include "core/rows.h"
 #include "sim/noise.h"
-#include "sim/view.h"
+#include "sim/robot.h"
 
 /* One call's pictures. */
 typedef struct frame {
@@ -37,6 +37,33 @@ static vxr_status check_picture(const vxr_job *job, const frame *shot, const cha
     return VXR_OK;
 }
 
+static vxr_status render_view(vxr_job *job, const vxr_view *view)
+{
+    VXR_TRY(job->status);
+    if (VXR_ON_GPU(job))
+        vxr_render_cuda(job, view);
+    else
+        vxr_each_row(job, &view->target, VXR_SIMD_PICK(job->info->isa, vxr_render_row), view);
+    return VXR_OK;
+}
+
+/* The room's exact depth tells where it hides the arm. */
+static vxr_status add_arm(vxr_job *job, const frame *shot, const vxr_view *view)
+{
+    const int width = view->target.width, height = view->target.height;
+    vxr_view exact = *view;
+    exact.target = (vxr_pixels){vxr_job_scratch(job, (size_t)width * (size_t)height, sizeof(float)),
+                                (size_t)width * sizeof(float), width, height, VXR_F32};
+    exact.moving = (vxr_pixels){0};
+    exact.normals = NULL;
+    exact.events = NULL;
+    exact.dropout_below = exact.speckle_below = 0;
+    exact.units_a_metre = 1;
+    VXR_TRY(render_view(job, &exact));
+    return vxr_picture_arm(job, shot->sim, shot->time, shot->lens, &shot->pose, view,
+                           exact.target.data);
+}
+
 static vxr_status render(vxr_job *job, frame *shot, const vxr_pixels *target)
 {
     vxr_scene scene;
@@ -46,12 +73,8 @@ static vxr_status render(vxr_job *job, frame *shot, const vxr_pixels *target)
     vxr_view_place(&view, &scene, shot->lens, &shot->pose, solids);
     view.solids = vxr_sim_share(job, solids, (size_t)view.count, sizeof *solids);
     view.target = *target;
-    VXR_TRY(job->status);
-    if (VXR_ON_GPU(job))
-        vxr_render_cuda(job, &view);
-    else
-        vxr_each_row(job, target, VXR_SIMD_PICK(job->info->isa, vxr_render_row), &view);
-    return VXR_OK;
+    VXR_TRY(render_view(job, &view));
+    return shot->sim->arm ? add_arm(job, shot, &view) : VXR_OK;
 }
 
 /* An error of `deviation` levels for each of `count` samples. */

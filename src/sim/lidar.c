@@ -1,7 +1,7 @@
 /* The spinning lidar. All sines and poses are worked out here, once, for either back end. */
 #include "core/rows.h"
 #include "sim/noise.h"
-#include "sim/scan.h"
+#include "sim/robot.h"
 
 #define LOWEST_BEAM (-25 * M_PI / 180)
 #define HIGHEST_BEAM (15 * M_PI / 180)
@@ -110,7 +110,8 @@ static vxr_status trace(vxr_job *job, sweep *sweep, vxr_scan scan)
     else /* a column is a row of work */
         vxr_each_row(job, &(vxr_pixels){.width = scan.beam_count, .height = scan.column_count},
                      VXR_SIMD_PICK(job->info->isa, vxr_scan_column), &scan);
-    return VXR_OK;
+    return sweep->sim->arm ? vxr_scan_arm(job, sweep->sim, sweep->time, sweep->columns, &scan)
+                           : VXR_OK;
 }
 
 static vxr_status take_sweep(vxr_job *job, sweep *sweep, vxr_buffer points, vxr_buffer times,

@@ -1,5 +1,7 @@
 /* Rays against a robot's shapes and triangles, on the host. It shares no geometry with the
  * self-filter, which it is there to test. */
+#include "sim/robot.h"
+
 #include <math.h>
 
 #include <voxrig/sim_robot.h>
@@ -86,6 +88,33 @@ static double meet(const vxr_body_shape *shape, const ray *r)
                                          : INFINITY;
 }
 
+double vxr_meet_robot(const vxr_robot *robot, const vxr_pose *to_shapes, const double along[3])
+{
+    double nearest = INFINITY;
+    for (int i = 0; i < robot->info.shape_count; i++) {
+        ray r;
+        for (int axis = 0; axis < 3; axis++) {
+            const double *row = to_shapes[i].matrix[axis];
+            r.from[axis] = row[3];
+            r.along[axis] = row[0] * along[0] + row[1] * along[1] + row[2] * along[2];
+        }
+        const double t = meet(&robot->shapes[i], &r);
+        nearest = VXR_MIN(nearest, t);
+    }
+    return nearest;
+}
+
+void vxr_shapes_seen_from(const vxr_robot *robot, const vxr_pose *links, const vxr_pose *sensor,
+                          vxr_pose *to_shapes)
+{
+    for (int i = 0; i < robot->info.shape_count; i++) {
+        const vxr_pose shape =
+            vxr_pose_compose(&links[robot->shapes[i].link], &robot->shapes[i].origin);
+        const vxr_pose to_shape = vxr_pose_invert(&shape);
+        to_shapes[i] = vxr_pose_compose(&to_shape, sensor);
+    }
+}
+
 /* A frame on the host. */
 typedef struct drawing {
     const vxr_robot *robot;
@@ -94,34 +123,13 @@ typedef struct drawing {
     void *readings;
 } drawing;
 
-static double meet_robot(const drawing *d, const double along[3])
-{
-    double nearest = INFINITY;
-    for (int i = 0; i < d->robot->info.shape_count; i++) {
-        ray r;
-        for (int axis = 0; axis < 3; axis++) {
-            const double *row = d->to_shapes[i].matrix[axis];
-            r.from[axis] = row[3];
-            r.along[axis] = row[0] * along[0] + row[1] * along[1] + row[2] * along[2];
-        }
-        const double t = meet(&d->robot->shapes[i], &r);
-        nearest = VXR_MIN(nearest, t);
-    }
-    return nearest;
-}
-
 static vxr_status place_robot(drawing *d, const vxr_pose *links, const vxr_pose *sensor)
 {
     const vxr_robot *robot = d->robot;
     VXR_TRY(vxr_robot_check_poses(robot, links));
     if (!(d->to_shapes = vxr_alloc((size_t)robot->info.shape_count, sizeof(vxr_pose), "a robot")))
         return VXR_ERROR_MEMORY;
-    for (int i = 0; i < robot->info.shape_count; i++) {
-        const vxr_pose shape =
-            vxr_pose_compose(&links[robot->shapes[i].link], &robot->shapes[i].origin);
-        const vxr_pose to_shape = vxr_pose_invert(&shape);
-        d->to_shapes[i] = vxr_pose_compose(&to_shape, sensor);
-    }
+    vxr_shapes_seen_from(robot, links, sensor, d->to_shapes);
     return VXR_OK;
 }
 
@@ -158,7 +166,8 @@ static void draw_pixels(const drawing *d, const vxr_intrinsics *lens, vxr_format
     for (int y = 0, i = 0; y < lens->height; y++) {
         for (int x = 0; x < lens->width; x++, i++) {
             const double z =
-                meet_robot(d, (double[]){(x - lens->cx) / lens->fx, (y - lens->cy) / lens->fy, 1});
+                vxr_meet_robot(d->robot, d->to_shapes,
+                               (double[]){(x - lens->cx) / lens->fx, (y - lens->cy) / lens->fy, 1});
             const double before = (format == VXR_U16 ? (double)units[i] : lengths[i]) * scale;
             if (isinf(z) || (before > 0 && before < z))
                 continue;
@@ -216,7 +225,7 @@ static void draw_points(const drawing *d, size_t count, double noise)
         float *point = (float *)d->readings + 3 * i;
         const double along[3] = {point[0], point[1], point[2]};
         const double range = sqrt(along[0] * along[0] + along[1] * along[1] + along[2] * along[2]);
-        const double share = range > 0 ? meet_robot(d, along) : INFINITY;
+        const double share = range > 0 ? vxr_meet_robot(d->robot, d->to_shapes, along) : INFINITY;
         for (int axis = 0; axis < 3 && share < 1; axis++)
             point[axis] = (float)(along[axis] * (share + noise * d->normals[i] / range));
     }

@@ -1,6 +1,8 @@
 /* Making a simulator, and asking it for poses and the truth. */
 #include "sim/sim.h"
 
+#include <voxrig/sim_robot.h>
+
 #include "sim/hit.h"
 
 #define LARGEST_SIDE 16384
@@ -72,6 +74,8 @@ static vxr_status complete_options(vxr_sim_options *options)
     VXR_TRY(vxr_sim_amount("walking_speed", &options->walking_speed, 1.4, 10));
     if (options->traffic && options->scene != VXR_SIM_STREET)
         return vxr_fail(VXR_ERROR_ARGUMENT, "only the street has traffic");
+    if (options->arm && options->scene != VXR_SIM_ROOM)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "only the room has an arm");
     if (options->scene == VXR_SIM_STREET)
         return vxr_sim_amount("speed", &options->speed, 10, 100);
     if (options->speed != 0)
@@ -119,13 +123,17 @@ vxr_status vxr_sim_create(vxr_sim **sim, vxr_device *device, const vxr_sim_optio
         .beams = chosen.beams ? chosen.beams : 32,
         .columns = chosen.columns ? chosen.columns : 1024,
     };
-    return VXR_OK;
+    const vxr_status status = chosen.arm ? vxr_sim_room_arm(&(*sim)->arm) : VXR_OK;
+    if (status)
+        vxr_sim_destroy(sim);
+    return status;
 }
 
 void vxr_sim_destroy(vxr_sim **sim)
 {
-    if (!sim)
+    if (!sim || !*sim)
         return;
+    vxr_robot_destroy(&(*sim)->arm);
     vxr_free(*sim);
     *sim = NULL;
 }

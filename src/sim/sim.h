@@ -1,6 +1,8 @@
 #ifndef VXR_SIM_SIM_H
 #define VXR_SIM_SIM_H
 
+#include <voxrig/robot.h>
+
 #include "core/job.h"
 #include "sim/scene.h"
 
@@ -13,6 +15,7 @@ struct vxr_sim {
     vxr_pose colour_mounting;
     double baseline;
     int beams, columns;
+    vxr_robot *arm; /* or NULL */
 };
 
 /* The job's own status, and then whether it runs on the simulator's device. */

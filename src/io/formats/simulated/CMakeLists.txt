@@ -1,1 +1,1 @@
-vxr_sources(voxrig-io layout.c sim_recording.c)
+vxr_sources(voxrig-io arm_files.c layout.c sim_recording.c)

@@ -185,6 +185,8 @@ static void print_rig(FILE *file, const vxr_sim_layout *plan, int unused)
         [VXR_SIM_STREET] = "  voxel: 0.2\n  max_range: 12\n",
         [VXR_SIM_SPHERE] = "  voxel: 0.02\n  max_range: 5\n",
     };
+    if (plan->arm)
+        fputs("robot: arm.urdf\njoints: joints.csv\n", file);
     fprintf(file, "map:\n%scameras:\n", maps[plan->scene]);
     for (int camera = 0; camera < plan->cameras; camera++) {
         const name id = sensor_name(plan, camera);
@@ -210,7 +212,10 @@ typedef struct text_file {
 /* Ends with a NULL name. */
 static const text_file *texts_of(const vxr_sim_layout *plan, int sensor)
 {
-    static const text_file top[] = {{"rig.yaml", print_rig}, {0}};
+    static const text_file with_arm[] = {{"arm.urdf", vxr_sim_print_urdf},
+                                         {"joints.csv", vxr_sim_print_joints},
+                                         {"rig.yaml", print_rig},
+                                         {0}};
     static const text_file pair[] = {
         {"groundtruth.txt", print_poses}, {"calib.txt", print_calibration}, {0}};
     static const text_file lidar[] = {{"groundtruth.txt", print_lidar_poses}, {0}};
@@ -222,6 +227,7 @@ static const text_file *texts_of(const vxr_sim_layout *plan, int sensor)
                                          {"depth.txt", print_depth_list},
                                          {0}};
     const text_file *const depth = plan->has_colour ? coloured : coloured + 3;
+    const text_file *const top = plan->arm ? with_arm : with_arm + 2;
     return sensor < 0 ? top : is_lidar(plan, sensor) ? lidar : is_pair(plan, sensor) ? pair : depth;
 }
 
@@ -252,6 +258,8 @@ static void remove_all(const vxr_sim_layout *plan, bool is_new)
             unlink(path_of(plan, sensor, text->name).text);
         rmdir(path_of(plan, sensor, "").text);
     }
+    for (const text_file *text = texts_of(plan, -1); text->name; text++)
+        unlink(path_of(plan, -1, text->name).text);
     if (is_new)
         rmdir(plan->folder);
 }

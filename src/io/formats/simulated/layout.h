@@ -3,7 +3,9 @@
 #define VXR_IO_FORMATS_SIMULATED_LAYOUT_H
 
 #include <limits.h>
+#include <stdio.h>
 
+#include <voxrig/robot.h>
 #include <voxrig/sim.h>
 
 /* TUM's, which readers assume for that layout. */
@@ -14,6 +16,7 @@
 typedef struct vxr_sim_layout {
     const char *folder;
     const vxr_sim *sim;
+    const vxr_robot *arm; /* or NULL */
     vxr_sim_scene scene;
     int depth_cameras, cameras, sensors, frames;
     bool has_colour;
@@ -37,5 +40,9 @@ vxr_status vxr_sim_layout_start(const vxr_sim_layout *plan, bool *is_new);
 /* If `status` is VXR_OK, writes the lists, the calibrations and, last, rig.yaml. After any failure
  * it removes what was written. */
 vxr_status vxr_sim_layout_finish(const vxr_sim_layout *plan, bool is_new, vxr_status status);
+
+/* arm_files.c. The last argument is as for a sensor's files. */
+void vxr_sim_print_urdf(FILE *file, const vxr_sim_layout *plan, int unused);
+void vxr_sim_print_joints(FILE *file, const vxr_sim_layout *plan, int unused);
 
 #endif

@@ -7,6 +7,7 @@
 #include <voxrig/io/image_file.h>
 #include <voxrig/io/map_file.h>
 #include <voxrig/io/output.h>
+#include <voxrig/sim_robot.h>
 
 #include "base/option_names.h"
 #include "base/threads.h"
@@ -237,7 +238,12 @@ vxr_status vxr_sim_record(const char *folder, vxr_device *device, const vxr_sim_
                                    .sweep_duration = fmax(self.scan.duration, 0),
                                    .frames = self.options.frames,
                                    .rate = self.options.rate};
-    const vxr_status status = write_all(&self);
+    vxr_robot *arm = NULL;
+    vxr_status status = simulated.arm ? vxr_sim_room_arm(&arm) : VXR_OK;
+    self.layout.arm = arm;
+    if (status == VXR_OK)
+        status = write_all(&self);
+    vxr_robot_destroy(&arm);
     vxr_sim_destroy(&sim);
     return status;
 }
