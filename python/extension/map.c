@@ -135,6 +135,15 @@ FUNCTION(map_moving_groups)
     return bytes;
 }
 
+FUNCTION(drop_speckle)
+{
+    void *points;
+    size_t count;
+    double voxel;
+    PARSE("O&kd", to_address, &points, &count, &voxel);
+    return none_if(CALL(vxr_drop_speckle(points, count, voxel)));
+}
+
 FUNCTION(map_decay)
 {
     vxr_stream *stream;
@@ -155,16 +164,10 @@ FUNCTION(map_forget)
     return none_if(CALL((inside ? vxr_map_clear_box : vxr_map_keep_box)(stream, map, &box)));
 }
 
-PyMethodDef map_functions[] = {ENTRY(map_create),
-                               ENTRY(map_restore),
-                               ENTRY(map_snapshot),
-                               ENTRY(map_merge),
-                               ENTRY(map_add_frame),
-                               ENTRY(map_measure),
-                               ENTRY(map_occupied),
-                               ENTRY(map_has_moving),
-                               ENTRY(map_moving_voxels),
-                               ENTRY(map_moving_groups),
-                               ENTRY(map_decay),
-                               ENTRY(map_forget),
-                               {0}};
+PyMethodDef map_functions[] = {ENTRY(map_create),        ENTRY(map_restore),
+                               ENTRY(map_snapshot),      ENTRY(map_merge),
+                               ENTRY(map_add_frame),     ENTRY(map_measure),
+                               ENTRY(map_occupied),      ENTRY(map_has_moving),
+                               ENTRY(map_moving_voxels), ENTRY(map_moving_groups),
+                               ENTRY(drop_speckle),      ENTRY(map_decay),
+                               ENTRY(map_forget),        {0}};

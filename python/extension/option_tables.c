@@ -232,6 +232,7 @@ static const option sim_options[] = {
     OPTION(AMOUNT, vxr_sim_options, walking_speed),
     OPTION(FLAG, vxr_sim_options, traffic),
     OPTION(FLAG, vxr_sim_options, parked),
+    OPTION(FLAG, vxr_sim_options, arm),
     {0},
 };
 OPTIONS_CONVERTER(sim)

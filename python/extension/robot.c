@@ -1,7 +1,8 @@
-/* A robot from its URDF, and its joints in a rig. */
+/* A robot from its URDF, its filter, and its joints in a rig. */
 #include "binding.h"
 
 OBJECT_KIND(robot, vxr_robot_destroy)
+OBJECT_KIND(self_filter, vxr_self_filter_destroy)
 
 static PyObject *list_of_names(const char *const *names, int count)
 {
@@ -15,14 +16,8 @@ static PyObject *list_of_names(const char *const *names, int count)
 }
 
 /* The robot, its address for a rig's options, and the names of its links and joints. */
-FUNCTION(urdf_read)
+static PyObject *tuple_of_robot(vxr_robot *robot)
 {
-    const char *path;
-    vxr_urdf_options options = {sizeof options, .listener = mailbox};
-    PARSE("ydy", &path, &options.padding, &options.packages);
-    vxr_robot *robot = NULL;
-    if (!CALL(vxr_urdf_read(&robot, path, &options)))
-        return NULL;
     PyObject *capsule = capsule_of(&robot_kind, robot, NULL);
     if (!capsule)
         return NULL;
@@ -30,6 +25,32 @@ FUNCTION(urdf_read)
     return Py_BuildValue("NNNN", capsule, PyLong_FromVoidPtr(robot),
                          list_of_names(info->link_names, info->link_count),
                          list_of_names(info->joint_names, info->joint_count));
+}
+
+FUNCTION(urdf_read)
+{
+    const char *path;
+    vxr_urdf_options options = {sizeof options, .listener = mailbox};
+    PARSE("ydy", &path, &options.padding, &options.packages);
+    vxr_robot *robot = NULL;
+    return CALL(vxr_urdf_read(&robot, path, &options)) ? tuple_of_robot(robot) : NULL;
+}
+
+FUNCTION(sim_room_arm)
+{
+    PARSE("");
+    vxr_robot *robot = NULL;
+    return CALL(vxr_sim_room_arm(&robot)) ? tuple_of_robot(robot) : NULL;
+}
+
+FUNCTION(sim_joints)
+{
+    vxr_robot *robot;
+    double time, values[VXR_MAX_ROBOT_LINKS];
+    PARSE("O&d", to_robot, &robot, &time);
+    if (!CALL(vxr_sim_joints(robot, time, values)))
+        return NULL;
+    return copy_of_rows(values, (size_t)vxr_robot_describe(robot)->joint_count, sizeof *values);
 }
 
 FUNCTION(robot_pose_links)
@@ -51,6 +72,55 @@ FUNCTION(robot_pose_links)
     return poses;
 }
 
+/* It keeps its arguments alive. Its calls take the address of a pose for each link. */
+FUNCTION(self_filter_create)
+{
+    vxr_device *device;
+    vxr_robot *robot;
+    PARSE("O&O&", to_device, &device, to_robot, &robot);
+    vxr_self_filter *filter = NULL;
+    if (!CALL(vxr_self_filter_create(&filter, device, robot)))
+        return NULL;
+    return capsule_of(&self_filter_kind, filter, arguments);
+}
+
+FUNCTION(self_filter_mask)
+{
+    vxr_stream *stream;
+    vxr_self_filter *filter;
+    void *links;
+    vxr_camera *camera;
+    vxr_image depth, mask;
+    optional_pose pose;
+    PARSE("O&O&O&O&KO&K", to_stream, &stream, to_self_filter, &filter, to_address, &links,
+          to_camera, &camera, &depth.id, to_pose, &pose, &mask.id);
+    return none_if(CALL(vxr_self_filter_depth(stream, filter, links, camera, depth, pose.given,
+                                              (vxr_image){0}, mask)));
+}
+
+FUNCTION(self_filter_points)
+{
+    vxr_stream *stream;
+    vxr_self_filter *filter;
+    void *links;
+    vxr_buffer points;
+    optional_pose pose;
+    PARSE("O&O&O&KO&", to_stream, &stream, to_self_filter, &filter, to_address, &links, &points.id,
+          to_pose, &pose);
+    return none_if(CALL(vxr_self_filter_points(stream, filter, links, points, pose.given)));
+}
+
+FUNCTION(self_filter_clear)
+{
+    vxr_stream *stream;
+    vxr_self_filter *filter;
+    void *links;
+    vxr_map *map;
+    PARSE("O&O&O&O&", to_stream, &stream, to_self_filter, &filter, to_address, &links, to_map,
+          &map);
+    return none_if(CALL(vxr_self_filter_clear(stream, filter, links, map)));
+}
+
 /* From a list of (name, value). */
 FUNCTION(rig_add_joints)
 {
@@ -68,5 +138,8 @@ FUNCTION(rig_add_joints)
     return none_if(CALL(vxr_rig_add_joints(rig, time, names, values, (int)count)));
 }
 
-PyMethodDef robot_functions[] = {
-    ENTRY(urdf_read), ENTRY(robot_pose_links), ENTRY(rig_add_joints), {0}};
+PyMethodDef robot_functions[] = {ENTRY(urdf_read),          ENTRY(sim_room_arm),
+                                 ENTRY(sim_joints),         ENTRY(robot_pose_links),
+                                 ENTRY(self_filter_create), ENTRY(self_filter_mask),
+                                 ENTRY(self_filter_points), ENTRY(self_filter_clear),
+                                 ENTRY(rig_add_joints),     {0}};

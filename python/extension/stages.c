@@ -24,10 +24,12 @@ vxr_status run_stage(void *function, vxr_stream *stream, vxr_rig_frame *frame)
 {
     const PyGILState_STATE state = PyGILState_Ensure();
     PyObject *verdict = PyObject_CallFunction(
-        function, "NdNN(KKK)Kk", capsule_of_lent_stream(stream), frame->time,
+        function, "NdNN(KKKKKK)k", capsule_of_lent_stream(stream), frame->time,
         bytes_of_pose(frame->is_posed ? &frame->pose : NULL),
         frame->camera ? tuple_of_intrinsics(vxr_camera_intrinsics(frame->camera)) : none(),
-        frame->depth.id, frame->colour.id, frame->mask.id, frame->points.id, frame->point_count);
+        frame->depth.id, frame->colour.id, frame->mask.id, frame->points.id,
+        frame->known_moving.id | frame->known_moving_points.id,
+        frame->found_moving.id | frame->found_moving_points.id, frame->point_count);
     const vxr_status status = take_verdict(verdict, frame);
     Py_XDECREF(verdict);
     PyGILState_Release(state);

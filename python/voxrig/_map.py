@@ -18,7 +18,7 @@ from ._depth import as_bytes, as_depth
 from ._devices import Device, find_device
 from ._errors import DeviceError, pass_on_warnings, warn
 from ._interrupts import interruptibly
-from ._moving import Moving, as_mask
+from ._moving import Moving, as_mask, without_speckle
 from ._options import MapOptions, PlayOptions, Rays
 from ._player import Player
 from ._queries import Up
@@ -253,6 +253,8 @@ class Map(Surface, Moving):
         """
         placed = pose_bytes(pose)
         with Call(self._device, points) as call:
+            if call.is_from_host and self.moving:
+                points = without_speckle(points, self._voxel)
             shape, scan = call.rows("points", points, "float32", None)
             watcher = self._watchers.of(None, "float32", None, rays.get("max_range"))
             tints = 0

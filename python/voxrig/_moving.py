@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import as_array
-from ._libraries import library_of
+from ._libraries import library_of, on_host
 from ._queries import Queries
 
 _GROUP = np.dtype([("vectors", "f8", (4, 3)), ("age", "f8"), ("watched", "f8"), ("voxels", "u8")])
@@ -29,6 +29,16 @@ def as_mask(mask: Any) -> Any:
     """Bytes, from booleans or from numbers of any type."""
     mask = as_array(mask)
     return library_of(mask).packed(mask != 0, "uint8")
+
+
+def without_speckle(points: Any, voxel: float) -> Any:
+    """A copy on the host, as a rig would give it to the map."""
+    scan = on_host(points)
+    if scan.ndim < 2 or scan.shape[-1] < 3:
+        return points
+    copy = np.array(scan[..., :3], "float32", order="C")
+    _core.drop_speckle(copy.ctypes.data, copy.size // 3, voxel)
+    return copy
 
 
 class Moving(Queries):

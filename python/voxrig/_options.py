@@ -103,6 +103,7 @@ class OwnStages(TypedDict, total=False):
     before_pose: Stage | Sequence[Stage] | None  # after the filters
     find_pose: Stage | Sequence[Stage] | None  # also gets frames with no pose, and sets it
     after_pose: Stage | Sequence[Stage] | None
+    after_map: Stage | Sequence[Stage] | None  # only looks, once the map has the frame
 
 
 class SensorOptions(Rays, OwnStages, total=False):

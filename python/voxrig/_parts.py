@@ -48,7 +48,8 @@ class Parts:
         colour: Any,
         times: Any,
         motion: Iterable[tuple[float, ArrayLike]] | None,
-    ) -> None:
+    ) -> Shape:
+        """Returns the shape that has an element for each point."""
         scan = on_host(points)
         if scan.ndim < 1 or scan.shape[-1] < 3:
             raise ArgumentError(f"points has the shape {scan.shape}, but must be (..., 3)")
@@ -67,6 +68,14 @@ class Parts:
             table = np.frombuffer(b"".join(rows))
             self._add_rows("motion", "motion", table, "float64", (13 * len(rows),))
             self.fields["motion_count"] = len(rows)
+        return tuple(shape)
+
+    def add_known_moving(self, mask: Any, scan_shape: Shape | None) -> None:
+        known = (on_host(mask) != 0).view(np.uint8)
+        if scan_shape is None:
+            self.add_image("known_moving", known)
+        else:
+            self._add_rows("known_moving_points", "known_moving", known, "uint8", scan_shape)
 
     def add_image(self, name: str, image: Any) -> None:
         view = image_view(name, library_of(image), image, None)

@@ -79,11 +79,12 @@ class RigCamera:
         colour_pose: ArrayLike | None = None,
         times: Array | ArrayLike | None = None,
         motion: Iterable[tuple[float, ArrayLike]] | None = None,
+        known_moving: Array | ArrayLike | None = None,
     ) -> None:
         """Queues a copy of a depth image, a (left, right) pair, or a lidar's rows of x, y, z.
 
         `pose` is the body's at `time`; by default it is interpolated from Rig.add_pose. Readings
-        are left out where `mask` is true.
+        are left out where `mask` is true, and count as moving where `known_moving` is.
 
         `colour` is uint8 red, green and blue: an image, or a row for each point. It was taken
         `colour_delay` seconds after `time`; beside a `pose`, `colour_pose` is the body's then.
@@ -97,12 +98,15 @@ class RigCamera:
             parts.add_image("colour", on_host(colour))
             colour = None
         on_device: list[tuple[str, Any]] = []
+        scan_shape = None
         if self._kind == "lidar":
-            parts.add_scan(frame, mask, colour, times, motion)
+            scan_shape = parts.add_scan(frame, mask, colour, times, motion)
         elif times is not None or motion is not None:
             raise ArgumentError("`times` and `motion` are for a lidar, and this is a camera")
         else:
             on_device = parts.add_images(self._views_of(frame), mask)
+        if known_moving is not None:
+            parts.add_known_moving(known_moving, scan_shape)
 
         while not _core.rig_wait_for_room(self._open(), GLANCE):
             pass

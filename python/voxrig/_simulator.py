@@ -19,6 +19,7 @@ from ._interrupts import interruptibly
 from ._libraries import on_host
 from ._map import Map
 from ._options import with_paths_encoded
+from ._robot import Robot
 from ._stereo import StereoCalibration
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class World(TypedDict, total=False):
     walking_speed: float  # default 1.4 m/s
     traffic: bool  # cars drive both ways along the street
     parked: bool  # the sensors stay where they start
+    arm: bool  # a robot arm swings in the room
 
 
 class DepthNoise(TypedDict, total=False):
@@ -84,6 +86,8 @@ class Simulator:
     colour_mounting: NDArray[np.float64]
     """Where a colour camera is, in the frame of the camera that it is beside."""
     baseline: float
+    arm: Robot | None
+    """With `arm=True`, the robot that the frames show. Its root is the world."""
 
     def __init__(
         self,
@@ -102,6 +106,13 @@ class Simulator:
         self.camera, self.colour_camera = intrinsics_of(lens), intrinsics_of(colour_lens)
         self.colour_mounting = pose_matrix(mounting)
         self._shape = self.camera.height, self.camera.width
+        self.arm = Robot._of_simulator() if world.get("arm") else None
+
+    def joints(self, time: float) -> NDArray[np.float64]:
+        """The arm's values, in the order of its `joints`."""
+        if self.arm is None:
+            raise ArgumentError("this simulator has no arm; give it arm=True")
+        return np.frombuffer(_core.sim_joints(self.arm._handle, time))
 
     def stereo_calibration(self) -> StereoCalibration:
         """Of every pair, for Rig.join."""

@@ -14,7 +14,8 @@ from ._arrays import host_view, layout_of
 from ._cameras import Intrinsics, intrinsics_of
 from ._errors import ArgumentError, Error
 
-_PLACES = {"before_pose": 1, "find_pose": 2, "after_pose": 3}
+_PLACES = {"before_pose": 1, "find_pose": 2, "after_pose": 3, "after_map": 4}
+_PARTS = "depth", "colour", "mask", "points", "known_moving", "found_moving"
 
 
 class Frame:
@@ -40,15 +41,14 @@ class Frame:
         time: float,
         pose: bytes | None,
         lens: "_core.Lens | None",
-        images: tuple[int, int, int],
-        points: int,
+        parts: tuple[int, ...],
         point_count: int,
     ) -> None:
         self.time, self.left_out = time, False
         self.pose = pose_matrix(pose) if pose else None
         self.camera = intrinsics_of(lens) if lens else None
         self._stream: _core.Handle | None = stream
-        self._parts = dict(zip(("depth", "colour", "mask"), images, strict=True), points=points)
+        self._parts = dict(zip(_PARTS, parts, strict=True))
         self._count = point_count
         self._fetched: dict[str, NDArray[Any]] = {}
 
@@ -73,14 +73,28 @@ class Frame:
             return np.empty((0, 3), "float32")
         return self._fetch("points")
 
+    @property
+    def known_moving(self) -> Any:
+        """For Map(moving=True), uint8 for each pixel or point. Set it where things move."""
+        return self._fetch("known_moving")
+
+    @property
+    def found_moving(self) -> Any:
+        """The same in an `after_map` stage: 255 for each reading that moves."""
+        return self._fetch("found_moving")
+
+    def _is_rows(self, name: str) -> bool:
+        return not self.camera and name != "colour"
+
     def _fetch(self, name: str) -> NDArray[Any] | None:
         handle = self._parts[name]
         if not handle or name in self._fetched:
             return self._fetched.get(name)
         if self._stream is None:
             raise ArgumentError(f"the stage has returned, and the frame's {name} is gone")
-        if name == "points":
-            array = np.empty((self._count, 3), "float32")
+        if self._is_rows(name):
+            shape, dtype = ((3,), "float32") if name == "points" else ((), "uint8")
+            array = np.empty((self._count, *shape), dtype)
             _core.buffer_download(self._stream, handle, array.ctypes.data, array.nbytes)
         else:
             array = np.empty(*layout_of(*_core.image_describe(handle)))
@@ -90,7 +104,7 @@ class Frame:
 
     def _put_back(self, stream: "_core.Handle") -> None:
         for name, array in self._fetched.items():
-            if name == "points":
+            if self._is_rows(name):
                 _core.buffer_upload(stream, array.ctypes.data, array.nbytes, self._parts[name])
             else:
                 _core.image_upload(stream, host_view(name, array).pixels(), self._parts[name])

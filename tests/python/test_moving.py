@@ -50,6 +50,42 @@ def test_a_segmenters_mask_keeps_points_out_of_the_still_map():
     assert len(other.occupied()) == 0 and len(other.moving_voxels()) > 1000
 
 
+@pytest.mark.parametrize("is_lidar", [False, True])
+def test_masks_pass_through_a_rig(is_lidar):
+    truth, found = PEOPLED.moving_pixels(0, 1, exact=True) != 0, []
+    readings = PEOPLED.depth(0, 1, exact=True)
+    if is_lidar:
+        readings, truth = voxrig.deproject(readings, PEOPLED.camera).reshape(-1, 3), truth.ravel()
+    first_half = truth & (truth.cumsum().reshape(truth.shape) < truth.sum() / 2)
+
+    def segment(frame):
+        assert frame.found_moving is None
+        frame.known_moving[truth & ~first_half] = 1
+
+    with voxrig.Rig(voxrig.Map(moving=True)) as rig:
+        stages = {"before_pose": segment, "after_map": lambda f: found.append(f.found_moving)}
+        sensor = rig.join_lidar(**stages) if is_lidar else rig.join(PEOPLED.camera, **stages)
+        sensor.push(readings, 1, PEOPLED.pose(0, 1), known_moving=first_half)
+    assert truth.sum() > 100 and np.all(found[0][truth] == 255)
+    assert np.mean(found[0][~truth] != 0) < 0.01
+
+
+def test_a_cameras_cloud_leaves_no_speckle():
+    room, cloud = voxrig.Map(moving=True), voxrig.deproject(EMPTY.depth(0, 1), EMPTY.camera)
+    given = cloud.copy()
+    room.add_points(given, EMPTY.pose(0, 1))
+    assert abs(EMPTY.distance((room.occupied() + 0.5) * room.voxel)).max() < 0.15
+    assert np.array_equal(given, cloud, equal_nan=True)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_live_rig_warns_of_a_map_that_did_not_choose():
+    with pytest.warns(voxrig.InputWarning, match="no moving layer"):
+        voxrig.Rig(voxrig.Map()).close()
+    for moving in True, False:
+        voxrig.Rig(voxrig.Map(moving=moving)).close()
+
+
 def test_copies_keep_the_layer_and_a_plain_map_says_that_it_has_none():
     assert pickle.loads(pickle.dumps(voxrig.Map(moving=True))).moving
     plain = voxrig.Map()
