@@ -2,14 +2,13 @@
 
 #include <voxrig/io/urdf.h>
 
-#include "io/formats/urdf/joint_file.h"
 #include "io/source/bag/bag_source.h"
 #include "io/source/bag/robot_motion.h"
 
 static vxr_status read_bag(vxr_played_robot *played, const vxr_source *source, bool wants_joints,
                            vxr_tf_buffer **tf)
 {
-    const vxr_robot_info *info = vxr_robot_describe(played->robot);
+    const vxr_robot_info *info = vxr_robot_describe(played->body.robot);
     if (vxr_bag_source_restarts(source))
         return vxr_fail(VXR_ERROR_FORMAT,
                         "%s: its clock starts again, so a robot's motion cannot be followed in it",
@@ -17,23 +16,8 @@ static vxr_status read_bag(vxr_played_robot *played, const vxr_source *source, b
     VXR_TRY(vxr_tf_create(tf, (vxr_tf_options){.max_gap = source->options.max_gap}));
     for (int i = 0, frame; i < info->link_count; i++)
         VXR_TRY(vxr_tf_frame(*tf, vxr_chars_of(info->link_names[i]), &frame));
-    return vxr_bag_read_motion(source, played->robot, *tf, wants_joints ? played->joints : NULL);
-}
-
-static vxr_status join_by_tf(vxr_played_robot *played, vxr_robot_view *view, vxr_tf_buffer *tf,
-                             vxr_chars frame, bool prefers_joints)
-{
-    const vxr_robot_info *info = vxr_robot_describe(played->robot);
-    VXR_TRY(vxr_tf_frame(tf, frame, &view->frame));
-    const int root = vxr_tf_root(tf, view->frame);
-    view->has_all_links = !prefers_joints;
-    for (int i = 0; i < info->link_count; i++)
-        view->has_all_links &= !info->has_shapes[i] || vxr_tf_root(tf, i) == root;
-    if (!view->has_all_links && vxr_tf_root(tf, played->anchor) != root)
-        return VXR_OK;
-    view->tf = tf;
-    view->links = vxr_alloc((size_t)info->link_count, sizeof *view->links, "a robot's links");
-    return view->links ? VXR_OK : VXR_ERROR_MEMORY;
+    return vxr_bag_read_motion(source, played->body.robot, *tf,
+                               wants_joints ? played->body.joints : NULL);
 }
 
 static vxr_status make_views(vxr_played_robot *played, const vxr_recording *recording)
@@ -55,7 +39,8 @@ static vxr_status make_views(vxr_played_robot *played, const vxr_recording *reco
             const vxr_chars frame = vxr_bag_source_frame(input->source, own);
             view->time_offset = input->source->time_offset;
             if (frame.length)
-                VXR_TRY(join_by_tf(played, view, played->buffers[i], frame, plan->joints));
+                VXR_TRY(vxr_robot_view_join(view, &played->body, played->buffers[i], frame,
+                                            plan->joints));
         }
     }
     return VXR_OK;
@@ -68,12 +53,12 @@ static vxr_status check_view(const vxr_played_robot *played, const vxr_rig_plan 
 {
     if (view->has_all_links)
         return VXR_OK;
-    if (!played->joints)
+    if (!played->body.joints)
         return vxr_fail(
             VXR_ERROR_ARGUMENT,
             "%s has a floating or planar joint, and tf does not join all its links to %s",
             plan->robot, sensor);
-    const char *lacking = vxr_joint_log_lacking(played->joints);
+    const char *lacking = vxr_joint_log_lacking(played->body.joints);
     if (lacking)
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "joint %s of %s has no value, and tf does not join all the links to %s; "
@@ -85,24 +70,9 @@ static vxr_status check_view(const vxr_played_robot *played, const vxr_rig_plan 
                         VXR_OPTION(plan->namer, "robot_link"), sensor);
     if (!view->tf && !plan->rig.robot_link && view == played->views)
         vxr_warn(notes, "the robot stands with %s at the world's origin; if it carries %s, give %s",
-                 vxr_robot_describe(played->robot)->link_names[played->anchor], sensor,
+                 vxr_robot_describe(played->body.robot)->link_names[played->body.anchor], sensor,
                  VXR_OPTION(plan->namer, "robot_link"));
     return VXR_OK;
-}
-
-static vxr_status make_log(vxr_played_robot *played, const vxr_rig_plan *plan)
-{
-    played->anchor = vxr_robot_describe(played->robot)->root;
-    if (plan->rig.robot_link)
-        VXR_TRY(vxr_robot_find_link(played->robot, plan->rig.robot_link, &played->anchor));
-    const double max_gap = plan->entries->recording.max_gap;
-    const vxr_status status = vxr_joint_log_create(
-        &played->joints, played->robot,
-        VXR_OPTIONS(vxr_joint_log_options, .max_gap = max_gap, .link = plan->rig.robot_link));
-    if (status == VXR_ERROR_ARGUMENT && !plan->joints)
-        return VXR_OK; /* tf may still pose it */
-    VXR_TRY(status);
-    return plan->joints ? vxr_joint_file_read(plan->joints, played->joints) : VXR_OK;
 }
 
 static vxr_status keep_text(vxr_rig_plan *plan, const char *given, const char **kept)
@@ -129,16 +99,20 @@ vxr_status vxr_played_robot_open(vxr_played_robot *played, vxr_recording *record
         return VXR_OK;
     played->listener = plan->rig.listener;
     VXR_TRY(vxr_urdf_read(
-        &played->robot, plan->robot,
+        &played->body.robot, plan->robot,
         VXR_OPTIONS(vxr_urdf_options, .padding = plan->padding, .listener = played->listener)));
-    VXR_TRY(make_log(played, plan));
+    VXR_TRY(vxr_jointed_robot_start(&played->body,
+                                    VXR_OPTIONS(vxr_joint_log_options,
+                                                .max_gap = plan->entries->recording.max_gap,
+                                                .link = plan->rig.robot_link),
+                                    plan->joints));
     VXR_TRY(make_views(played, recording));
     for (const vxr_input *in = recording->inputs; in < recording->inputs + plan->entry_count; in++)
         for (int i = in->first_sensor; i < in->first_sensor + in->source->sensor_count; i++)
             VXR_TRY(check_view(played, plan, &played->views[i], recording->sensors[i].name,
                                plan->poses && !in->entry->follows_rig, options->notes));
-    plan->rig.robot = played->robot;
-    plan->rig.joints = played->joints;
+    plan->rig.robot = played->body.robot;
+    plan->rig.joints = played->body.joints;
     return VXR_OK;
 }
 
@@ -150,39 +124,22 @@ void vxr_played_robot_destroy(vxr_played_robot *played)
         vxr_free(played->views[i].links);
     vxr_free(played->buffers);
     vxr_free(played->views);
-    vxr_joint_log_destroy(&played->joints);
-    vxr_robot_destroy(&played->robot);
-}
-
-/* Returns the name of a joint or a link that is not known at this time, or NULL. */
-static const char *find_links(const vxr_played_robot *played, const vxr_robot_view *view,
-                              double time)
-{
-    const vxr_robot_info *info = vxr_robot_describe(played->robot);
-    const char *lacking = NULL;
-    if (!view->has_all_links && vxr_joint_log_find(played->joints, time, view->links, &lacking))
-        return lacking;
-    const vxr_tf_moment moment = {time - view->time_offset, time - view->time_offset};
-    for (int i = 0; i < info->link_count; i++) {
-        const int from = view->has_all_links ? i : played->anchor;
-        if (view->has_all_links)
-            view->links[i] = vxr_pose_identity();
-        if (info->has_shapes[i] &&
-            vxr_tf_carry(view->tf, from, view->frame, moment, &view->links[i]).outcome)
-            return info->link_names[from];
-    }
-    return NULL;
+    vxr_jointed_robot_destroy(&played->body);
 }
 
 bool vxr_played_robot_pose(vxr_played_robot *played, int sensor, vxr_observation *observation)
 {
-    if (!played->robot || !played->views[sensor].tf)
+    if (!played->body.robot || !played->views[sensor].tf)
         return true;
-    const char *lacking = find_links(played, &played->views[sensor], observation->time);
-    observation->link_poses = played->views[sensor].links;
-    if (lacking && played->skipped++ == 0)
+    const vxr_robot_view *view = &played->views[sensor];
+    const vxr_tf_moment moment = {observation->time, observation->time - view->time_offset};
+    const char *lacking = NULL;
+    const bool is_found =
+        vxr_robot_view_find(view, &played->body, moment, &lacking) == VXR_TF_FOUND;
+    observation->link_poses = view->links;
+    if (!is_found && played->skipped++ == 0)
         vxr_warn(played->listener,
                  "the robot's %s is not known at %.3f; frames without a posture are skipped",
                  lacking, observation->time);
-    return !lacking;
+    return is_found;
 }

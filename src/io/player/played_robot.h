@@ -4,22 +4,11 @@
 
 #include <stdatomic.h>
 
-#include "io/ros/tf_buffer.h"
 #include "recording.h"
-
-/* How one sensor sees the robot. */
-typedef struct vxr_robot_view {
-    vxr_tf_buffer *tf; /* NULL if that does not join the two, and the rig is to place the robot */
-    int frame;         /* the sensor's */
-    bool has_all_links;
-    double time_offset;
-    vxr_pose *links;
-} vxr_robot_view;
+#include "robot_view.h"
 
 typedef struct vxr_played_robot {
-    vxr_robot *robot; /* NULL if there is none */
-    vxr_joint_log *joints;
-    int anchor; /* the link that the log's poses start from */
+    vxr_jointed_robot body; /* its robot is NULL if there is none */
     vxr_listener listener;
     int input_count, sensor_count;
     vxr_tf_buffer **buffers; /* by input; in each, the links are the first frames */

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "sensor_options.h"
+
 static int input_count(const vxr_rig_player *player)
 {
     return player->recording.plan.entry_count;
@@ -162,39 +164,20 @@ static vxr_status join_sensor(vxr_rig_player *player, const vxr_input *input, in
     vxr_played_sensor *played = &player->played[index];
     played->player = player;
     played->queue = entry->queue || player->info.is_live ? entry->queue : replay_queue(player);
-    vxr_rig_camera_options options = {
-        .struct_size = sizeof options,
-        .name = sensor->name,
-        .mounting = sensor->mounting,
-        .is_static = vxr_tracking_leaves_out(&player->recording, entry),
-        .rays = &played->rays,
-        .queue = played->queue,
-        .when_full = (vxr_when_full)entry->when_full,
-        .held = vxr_reader_held(input->reader, own),
-        .tap = see_frame,
-        .tap_data = played,
-        .is_lidar = sensor->kind == VXR_SENSOR_POINTS,
-        .stages = played->stages,
-        .stage_count = played->stage_count,
-        .colour_intrinsics = sensor->colour_intrinsics,
-        .colour_mounting = sensor->colour_mounting,
-        .no_colour = entry->recording.no_colour,
-    };
+    vxr_rig_camera_options options =
+        vxr_camera_options_for(sensor, &entry->chain, &played->matching);
+    options.is_static = vxr_tracking_leaves_out(&player->recording, entry);
+    options.rays = &played->rays;
+    options.queue = played->queue;
+    options.when_full = (vxr_when_full)entry->when_full;
+    options.held = vxr_reader_held(input->reader, own);
+    options.tap = see_frame;
+    options.tap_data = played;
+    options.stages = played->stages;
+    options.stage_count = played->stage_count;
+    options.no_colour = entry->recording.no_colour;
     VXR_TRY(vxr_reader_check_range(input->reader, own, played->rays.max_range));
     vxr_late_check_set_up(&played->check, &player->recording, input, sensor);
-    if (!options.is_lidar) {
-        options.format = sensor->format;
-        options.filters = entry->chain.links;
-        options.filter_count = entry->chain.count;
-    }
-    if (sensor->kind == VXR_SENSOR_DEPTH) {
-        options.intrinsics = &sensor->intrinsics;
-        options.depth_scale = sensor->depth_scale;
-    } else if (sensor->kind == VXR_SENSOR_STEREO) {
-        options.stereo = sensor->stereo;
-        options.right_format = sensor->right_format;
-        options.matching = &played->matching;
-    }
     return vxr_yaml_blame(entry->node,
                           vxr_rig_join(&player->cameras[index], player->rig, &options));
 }

@@ -4,20 +4,10 @@
 
 #include "lidar_defaults.h"
 #include "player.h"
+#include "sensor_options.h"
 
 /* Long enough that a file of poses can be piped in ahead of its frames. */
 static const double live_pose_history = 600;
-
-static vxr_status override_rays(vxr_ray_options *rays, const vxr_ray_options *given)
-{
-    vxr_ray_options over;
-    VXR_TRY(VXR_READ_OPTIONS(&over, given));
-    VXR_OVERRIDE(rays->min_range, over.min_range);
-    VXR_OVERRIDE(rays->max_range, over.max_range);
-    VXR_OVERRIDE(rays->free_range, over.free_range);
-    VXR_OVERRIDE(rays->margin, over.margin);
-    return VXR_OK;
-}
 
 static vxr_status override_map(vxr_map_options *map, const vxr_map_options *given)
 {
@@ -40,16 +30,7 @@ static vxr_status give_filters(vxr_rig_entry *entry, const vxr_rig_player_option
 {
     if (vxr_yaml_get(entry->node, "filters"))
         return VXR_OK;
-    if (options->median)
-        vxr_filter_chain_add_median(&entry->chain, options->median,
-                                    options->median_height ? options->median_height
-                                                           : options->median);
-    if (!options->clean_up)
-        return VXR_OK;
-    vxr_depth_filter_options *clean_up = vxr_filter_chain_add_clean_up(&entry->chain);
-    VXR_TRY(VXR_READ_OPTIONS(clean_up, options->clean_up));
-    clean_up->struct_size = sizeof *clean_up;
-    return VXR_OK;
+    return vxr_add_given_filters(&entry->chain, options);
 }
 
 static void tell_of_colour(const vxr_sensor *sensor, const vxr_rig_entry *entry, vxr_listener notes)
@@ -72,13 +53,11 @@ static vxr_status set_up_sensor(vxr_played_sensor *played, const vxr_sensor *sen
                                 const vxr_rig_entry *entry, const vxr_rig_player_options *options)
 {
     played->rays = entry->rays;
-    VXR_TRY(override_rays(&played->rays, options->rays));
+    VXR_TRY(vxr_override_rays(&played->rays, options->rays));
     played->matching = entry->matching;
     if (!entry->setup.is_stereo)
         VXR_TRY(VXR_READ_OPTIONS(&played->matching, options->matching));
-    played->matching.struct_size = sizeof played->matching;
-    if (!played->matching.disparities && !played->matching.min_disparity)
-        played->matching.disparities = sensor->disparities;
+    vxr_fit_matching(&played->matching, sensor);
     tell_of_colour(sensor, entry, options->notes);
     if (sensor->kind == VXR_SENSOR_POINTS && entry->chain.count)
         vxr_warn(entry->recording.listener,
@@ -110,12 +89,6 @@ static vxr_status set_up_sensors(vxr_rig_player *player, const vxr_rig_player_op
     return VXR_OK;
 }
 
-/* Topics may be given without their first slash. */
-static bool is_same_name(const char *one, const char *other)
-{
-    return strcmp(one + (*one == '/'), other + (*other == '/')) == 0;
-}
-
 static vxr_status give_own_rays(vxr_rig_player *player, const vxr_sensor_rays *own)
 {
     VXR_REQUIRE(own->sensor);
@@ -124,10 +97,10 @@ static vxr_status give_own_rays(vxr_rig_player *player, const vxr_sensor_rays *o
     for (int i = 0, index = 0; i < recording->plan.entry_count; i++) {
         const vxr_source *source = recording->inputs[i].source;
         for (int k = 0; k < source->sensor_count; k++, index++) {
-            if (is_same_name(own->sensor, player->names[index]) ||
-                is_same_name(own->sensor, source->sensors[k].name)) {
+            if (vxr_is_same_name(own->sensor, player->names[index]) ||
+                vxr_is_same_name(own->sensor, source->sensors[k].name)) {
                 is_found = true;
-                VXR_TRY(override_rays(&player->played[index].rays, own->rays));
+                VXR_TRY(vxr_override_rays(&player->played[index].rays, own->rays));
             }
         }
     }

@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+void vxr_trail_clear(vxr_trail *trail)
+{
+    vxr_spin_lock(&trail->lock);
+    trail->seen = trail->count = 0;
+    trail->halvings = 0;
+    vxr_spin_unlock(&trail->lock);
+}
+
 void vxr_trail_add(vxr_trail *trail, const vxr_pose *pose)
 {
     if (trail->seen++ % ((uint64_t)1 << trail->halvings))

@@ -19,7 +19,8 @@ typedef struct vxr_trail {
     vxr_pose poses[VXR_TRAIL_POSES], shown[VXR_TRAIL_POSES];
 } vxr_trail;
 
-/* From one thread. */
+/* Both from one thread. */
+void vxr_trail_clear(vxr_trail *trail);
 void vxr_trail_add(vxr_trail *trail, const vxr_pose *pose);
 
 /* Copies the poses to `shown`, where adding leaves them alone, and returns how many there are. */

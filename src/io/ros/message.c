@@ -10,7 +10,7 @@ static bool ends_with(const char *text, const char *end)
 }
 
 /* ROS 2 puts "msg/" between a type's package and its name. */
-static bool is_type(const char *type, const char *known)
+bool vxr_is_type(const char *type, const char *known)
 {
     const size_t package = strcspn(known, "/") + 1;
     if (strncmp(type, known, package) != 0)
@@ -52,7 +52,7 @@ vxr_message_kind vxr_message_kind_of(const char *type, const char *topic)
         {"nav_msgs/Odometry", "", VXR_MESSAGE_CHILD_POSE},
     };
     for (size_t i = 0; i < VXR_COUNT_OF(known); i++)
-        if (is_type(type, known[i].type) && ends_with(topic, known[i].name_ending))
+        if (vxr_is_type(type, known[i].type) && ends_with(topic, known[i].name_ending))
             return known[i].kind;
     return VXR_MESSAGE_OTHER;
 }
@@ -91,13 +91,18 @@ vxr_chars vxr_take_frame_name(vxr_wire *fields)
     return name.length && *name.start == '/' ? (vxr_chars){name.start + 1, name.length - 1} : name;
 }
 
+static double take_time(const vxr_ros_message *message, vxr_wire *fields)
+{
+    const uint32_t seconds = vxr_wire_u32(fields), nanoseconds = vxr_wire_u32(fields);
+    const bool is_ros1 = message->encoding == VXR_ENCODING_ROS1;
+    return (is_ros1 ? (double)seconds : (double)(int32_t)seconds) + nanoseconds / 1e9;
+}
+
 vxr_header vxr_take_header(const vxr_ros_message *message, vxr_wire *fields)
 {
-    const bool is_ros1 = message->encoding == VXR_ENCODING_ROS1;
-    if (is_ros1)
+    if (message->encoding == VXR_ENCODING_ROS1)
         vxr_wire_u32(fields); /* its sequence number */
-    const uint32_t seconds = vxr_wire_u32(fields), nanoseconds = vxr_wire_u32(fields);
-    const double stamp = (is_ros1 ? (double)seconds : (double)(int32_t)seconds) + nanoseconds / 1e9;
+    const double stamp = take_time(message, fields);
     return (vxr_header){stamp != 0 ? stamp : message->received, vxr_take_frame_name(fields)};
 }
 
@@ -105,6 +110,13 @@ vxr_header vxr_message_header(const vxr_ros_message *message)
 {
     vxr_wire fields = vxr_message_fields(message);
     return vxr_take_header(message, &fields);
+}
+
+vxr_status vxr_message_clock(const vxr_ros_message *message, double *time)
+{
+    vxr_wire fields = vxr_message_fields(message);
+    *time = take_time(message, &fields);
+    return vxr_message_check(&fields);
 }
 
 vxr_word vxr_word_of(vxr_chars span)

@@ -5,6 +5,7 @@
 #define VXR_IO_ROS_MESSAGE_H
 
 #include <voxrig/camera.h>
+#include <voxrig/trajectory.h>
 
 #include "io/formats/cloud/point_records.h"
 #include "wire.h"
@@ -88,7 +89,8 @@ static inline bool vxr_kind_has_poses(vxr_message_kind kind)
 
 /* What all messages share (message.c) */
 
-/* `type` is as "sensor_msgs/Image" or "sensor_msgs/msg/Image". */
+/* `type` is as "sensor_msgs/Image" or "sensor_msgs/msg/Image", and `known` as the first. */
+bool vxr_is_type(const char *type, const char *known);
 vxr_message_kind vxr_message_kind_of(const char *type, const char *topic);
 
 /* A message's fields, after any preamble. */
@@ -108,6 +110,9 @@ vxr_chars vxr_take_frame_name(vxr_wire *fields);
 
 /* The header that a message starts with. */
 vxr_header vxr_message_header(const vxr_ros_message *message);
+
+/* The time of a rosgraph_msgs/Clock. */
+vxr_status vxr_message_clock(const vxr_ros_message *message, double *time);
 
 /* Names go to terminals, and must not bring control codes there. */
 static inline char vxr_printable(char c)
@@ -173,6 +178,9 @@ bool vxr_next_transform(vxr_transform_reader *reader, vxr_transform *transform);
 
 /* tf ignores a transform that lacks a name, or has the same one twice. */
 bool vxr_transform_joins_two_frames(const vxr_transform *transform);
+
+/* Adds the poses of a nav_msgs/Path, which are in *frame. */
+vxr_status vxr_message_path(const vxr_ros_message *message, vxr_trajectory *path, vxr_chars *frame);
 
 /* Readings (depth_message.c, picture_message.c, cloud_message.c) */
 

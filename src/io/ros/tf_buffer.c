@@ -24,7 +24,7 @@ typedef struct tf_link {
     int latest_parent;      /* -1 for a root */
     double latest_time;
     int64_t slowness; /* long intervals less short ones */
-    bool is_pace_given;
+    bool is_pace_given, is_held;
     vxr_clock_watch clock; /* with a history */
 } tf_link;
 
@@ -158,6 +158,11 @@ void vxr_tf_set_slow(vxr_tf_buffer *buffer, int child, bool is_slow)
     link_of(buffer, child)->is_pace_given = true;
 }
 
+void vxr_tf_set_held(vxr_tf_buffer *buffer, int child, bool is_held)
+{
+    link_of(buffer, child)->is_held = is_held;
+}
+
 void vxr_tf_drop_before(vxr_tf_buffer *buffer, double time)
 {
     for (int i = 0; (size_t)i < buffer->links.count; i++)
@@ -237,6 +242,8 @@ static vxr_tf_outcome step_up(vxr_tf_buffer *buffer, int child, vxr_tf_moment mo
     const vxr_tf_outcome outcome = step_between(buffer, link, timed, moment.time, step);
     if (outcome == VXR_TF_FOUND)
         return outcome;
+    if (link->is_held && (timed.before || timed.after))
+        return step_by(timed.before ? timed.before : timed.after, step);
 
     /* Static transforms are latched, so the first also serves what was received before it. */
     const vxr_tf_neighbours statics = vxr_tf_samples_around(&link->statics, moment.received);

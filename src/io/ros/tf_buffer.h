@@ -56,6 +56,9 @@ vxr_status vxr_tf_add(vxr_tf_buffer *buffer, int child, const vxr_tf_sample *sam
 /* A link's pace is learnt from its transforms so far, unless the caller knows it. */
 void vxr_tf_set_slow(vxr_tf_buffer *buffer, int child, bool is_slow);
 
+/* While a link is held, its nearest transform serves the times that it does not reach. */
+void vxr_tf_set_held(vxr_tf_buffer *buffer, int child, bool is_held);
+
 /* Forgets the timed transforms that no look-up at `time` or later needs. */
 void vxr_tf_drop_before(vxr_tf_buffer *buffer, double time);
 

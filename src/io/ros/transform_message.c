@@ -31,3 +31,20 @@ bool vxr_transform_joins_two_frames(const vxr_transform *transform)
     const vxr_chars parent = transform->header.frame, child = transform->child;
     return parent.length && child.length && !vxr_same_bytes(parent, child);
 }
+
+vxr_status vxr_message_path(const vxr_ros_message *message, vxr_trajectory *path, vxr_chars *frame)
+{
+    vxr_ros_message poses = *message;
+    poses.kind = VXR_MESSAGE_POSE;
+    vxr_transform_reader reader = {&poses, vxr_message_fields(message)};
+    *frame = vxr_take_header(message, &reader.fields).frame;
+    reader.left = vxr_wire_u32(&reader.fields);
+    for (vxr_transform transform; vxr_next_transform(&reader, &transform);) {
+        if (!transform.is_valid)
+            return vxr_fail(VXR_ERROR_FORMAT,
+                            "its pose at %.3f is not finite, or has no unit quaternion",
+                            transform.header.time);
+        VXR_TRY(vxr_trajectory_add(path, transform.header.time, &transform.pose));
+    }
+    return vxr_message_check(&reader.fields);
+}

@@ -11,8 +11,7 @@ typedef struct colour_search {
     const vxr_surveyed *depth;
 } colour_search;
 
-/* Pictures that show something other than how the scene looks. */
-static bool is_not_a_photo(const char *topic)
+bool vxr_is_not_a_photo(const char *topic)
 {
     static const char *const words[] = {"infra",      "/ir",       "thermal", "colorized",
                                         "confidence", "debug",     "segment", "mask",
@@ -49,7 +48,7 @@ static vxr_surveyed *find_best(const colour_search *search, vxr_names *passed_ov
     int best_merit = -1;
     for (size_t i = 0; i < search->survey->topic_count; i++) {
         vxr_surveyed *topic = &search->survey->topics[i];
-        if (!topic->is_picture || topic->sensor >= 0 || is_not_a_photo(topic->name))
+        if (!topic->is_picture || topic->sensor >= 0 || vxr_is_not_a_photo(topic->name))
             continue;
         const int merit = merit_of(search, topic);
         if (merit < 0)

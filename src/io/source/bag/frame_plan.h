@@ -3,12 +3,13 @@
 #define VXR_IO_BAG_FRAME_PLAN_H
 
 #include "frame_queue.h"
-#include "pose_feed.h"
 #include "readings.h"
+#include "sensor_poses.h"
 
-/* One sensor's frames, as the bag goes by. */
+/* One sensor's frames, as they go by. */
 typedef struct vxr_sensor_stream {
     const vxr_surveyed *topic;
+    const vxr_sensor_poses *poses;
     const vxr_depth_units *units; /* NULL if its frames all have the sensor's */
     double largest_unit;
     double reach;         /* seconds before and after a frame's stamp for which it needs poses */
@@ -20,16 +21,14 @@ typedef struct vxr_sensor_stream {
 } vxr_sensor_stream;
 
 void vxr_sensor_stream_start(vxr_sensor_stream *stream, const vxr_survey *survey,
-                             const vxr_source *source, const vxr_pose_feed *poses, int sensor);
+                             const vxr_source *source, const vxr_sensor_poses *poses, int sensor);
 
 /* Whether a message names another frame than its topic's others, where that matters. */
-bool vxr_is_in_other_frame(const vxr_sensor_stream *stream, const vxr_route *route,
-                           const vxr_ros_message *message);
+bool vxr_is_in_other_frame(const vxr_sensor_stream *stream, const vxr_ros_message *message);
 
 /* Fills the pending frame's pose and its details, or says what it lacks. `picture` is its
  * partner's, or NULL. */
-vxr_status vxr_plan_frame(vxr_sensor_stream *stream, const vxr_pose_feed *poses,
-                          const vxr_queued_frame *frame, const vxr_queued_frame *picture,
-                          vxr_pending *pending);
+vxr_status vxr_plan_frame(vxr_sensor_stream *stream, const vxr_queued_frame *frame,
+                          const vxr_queued_frame *picture, vxr_pending *pending);
 
 #endif

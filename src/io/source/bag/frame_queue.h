@@ -17,6 +17,7 @@ typedef struct vxr_queued_frame {
     vxr_bag_message message; /* owns its data; they are NULL if it keeps only its place */
     double stamp;            /* as its header has it */
     bool is_in_other_frame;
+    bool is_doubtful; /* its time came twice */
 } vxr_queued_frame;
 
 typedef struct vxr_frame_queue {

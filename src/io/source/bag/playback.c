@@ -32,7 +32,8 @@ vxr_status vxr_bag_playback_start(vxr_bag_playback *playback, vxr_survey *survey
     VXR_TRY(vxr_frame_queue_create(&playback->queue, source->sensor_count));
     VXR_TRY(vxr_pose_feed_create(&playback->poses, survey, routes, source));
     for (int i = 0; i < source->sensor_count; i++) {
-        vxr_sensor_stream_start(&playback->streams[i], survey, source, playback->poses, i);
+        vxr_sensor_stream_start(&playback->streams[i], survey, source,
+                                vxr_pose_feed_sensor(playback->poses, i), i);
         playback->reach = fmax(playback->reach, playback->streams[i].reach);
         update_horizon(playback, i);
     }
@@ -84,8 +85,9 @@ static vxr_status hold_frame(vxr_bag_playback *playback, const vxr_surveyed *top
         return VXR_OK;
     vxr_queued_frame frame;
     VXR_TRY(hold(playback, topic, &stream->seen, message, &frame));
-    frame.is_in_other_frame = vxr_is_in_other_frame(
-        stream, vxr_pose_feed_route(playback->poses, topic->sensor), &message->ros);
+    frame.is_in_other_frame = vxr_is_in_other_frame(stream, &message->ros);
+    frame.is_doubtful =
+        vxr_timeline_is_doubtful(vxr_pose_feed_timeline(playback->poses), frame.turn.time);
     update_horizon(playback, topic->sensor);
     return vxr_frame_queue_push(&playback->queue, &frame);
 }
@@ -183,8 +185,7 @@ static vxr_status hand_over(vxr_bag_playback *playback, const vxr_queued_frame *
     pending->message_size = held.length;
 
     const vxr_queued_frame *picture = find_picture(playback, frame->turn);
-    VXR_TRY(vxr_plan_frame(&playback->streams[frame->turn.sensor], playback->poses, frame, picture,
-                           pending));
+    VXR_TRY(vxr_plan_frame(&playback->streams[frame->turn.sensor], frame, picture, pending));
     if (pending->lookup != VXR_LOOKUP_FOUND || playback->source->poses_only)
         return VXR_OK;
     vxr_reading_plan *plan = pending->details;

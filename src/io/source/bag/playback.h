@@ -6,6 +6,7 @@
 
 #include "frame_plan.h"
 #include "partner_queue.h"
+#include "pose_feed.h"
 
 /* It starts as zeros. */
 typedef struct vxr_bag_playback {

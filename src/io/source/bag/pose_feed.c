@@ -84,60 +84,9 @@ bool vxr_pose_feed_is_settled(const vxr_pose_feed *feed, int sensor, double time
     return true;
 }
 
-static vxr_tf_outcome follow(vxr_buffer_leg leg, vxr_tf_moment moment, vxr_pose *pose)
+const vxr_sensor_poses *vxr_pose_feed_sensor(const vxr_pose_feed *feed, int sensor)
 {
-    return leg.buffer ? vxr_tf_carry(leg.buffer, leg.from, leg.to, moment, pose).outcome
-                      : VXR_TF_FOUND;
-}
-
-static vxr_tf_outcome follow_file(const vxr_pose_feed *feed, double time, vxr_pose *pose)
-{
-    vxr_pose body;
-    const vxr_lookup lookup = vxr_trajectory_find(feed->file, time, &body);
-    if (lookup == VXR_LOOKUP_FOUND)
-        *pose = vxr_pose_compose(&body, pose);
-    return (vxr_tf_outcome)lookup;
-}
-
-vxr_tf_outcome vxr_pose_feed_find(const vxr_pose_feed *feed, int sensor, vxr_tf_moment moment,
-                                  uint64_t position, vxr_pose *pose)
-{
-    const vxr_sensor_poses *poses = &feed->sensors[sensor];
-    *pose = vxr_pose_identity();
-    vxr_tf_outcome outcome = follow(poses->to_body, moment, pose);
-    if (outcome == VXR_TF_FOUND)
-        outcome =
-            feed->file
-                ? follow_file(feed, feed->file_is_timed ? moment.time : (double)position, pose)
-                : follow(poses->topic, moment, pose);
-    return outcome == VXR_TF_FOUND ? follow(poses->to_world, moment, pose) : outcome;
-}
-
-vxr_tf_outcome vxr_pose_feed_find_cloud(const vxr_pose_feed *feed, int sensor, vxr_tf_moment moment,
-                                        const vxr_pose *sensor_pose, vxr_pose *to_sensor)
-{
-    *to_sensor = vxr_pose_identity();
-    const vxr_tf_outcome outcome = follow(feed->sensors[sensor].from_cloud, moment, to_sensor);
-    if (feed->routes->items[sensor].cloud_goes_by_world) {
-        const vxr_pose from_world = vxr_pose_invert(sensor_pose);
-        *to_sensor = vxr_pose_compose(&from_world, to_sensor);
-    }
-    return outcome;
-}
-
-const vxr_route *vxr_pose_feed_route(const vxr_pose_feed *feed, int sensor)
-{
-    return &feed->routes->items[sensor];
-}
-
-bool vxr_pose_feed_moves(const vxr_pose_feed *feed, int sensor)
-{
-    return feed->sensors[sensor].moves;
-}
-
-bool vxr_pose_feed_follows_time(const vxr_pose_feed *feed, int sensor)
-{
-    return feed->sensors[sensor].follows_time;
+    return &feed->sensors[sensor];
 }
 
 const vxr_timeline *vxr_pose_feed_timeline(const vxr_pose_feed *feed)

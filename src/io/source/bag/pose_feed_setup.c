@@ -101,10 +101,7 @@ static vxr_status use_link(const route_setup *setup, const vxr_keyed_buffer *own
     VXR_TRY(subscribe(setup, owner, link, &taker));
     if (!taker->is_timed)
         return VXR_OK;
-    vxr_sensor_poses *poses = setup->poses;
-    VXR_TRY(vxr_reserve(&poses->timed_links, &poses->timed_capacity, poses->timed_count + 1,
-                        sizeof(vxr_tf_link *), "tf chains"));
-    poses->timed_links[poses->timed_count++] = link;
+    VXR_TRY(vxr_sensor_poses_wait_for(setup->poses, link));
 
     const vxr_tf_edge *edge = link->edges;
     if (!is_needed || edge->next)
@@ -163,6 +160,8 @@ static vxr_status use_route(vxr_pose_feed *feed, vxr_source *source, int sensor)
         &feed->sensors[sensor],
         .moves = route->by_file || (route->topic && route->topic->varies) ||
                  leg_moves(route, route->to_body) || leg_moves(route, route->to_world)};
+    *setup.poses =
+        (vxr_sensor_poses){*route, .file = feed->file, .file_is_timed = feed->file_is_timed};
     source->poses_can_be_inverted |= route->topic != NULL;
     VXR_TRY(use_tf(&setup, route, route->to_body, &setup.poses->to_body));
     if (route->topic)

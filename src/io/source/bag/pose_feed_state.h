@@ -19,19 +19,6 @@ typedef struct vxr_fed_link {
     vxr_stamps seen;
 } vxr_fed_link;
 
-typedef struct vxr_buffer_leg {
-    vxr_tf_buffer *buffer; /* NULL if there is no such leg */
-    int from, to;
-} vxr_buffer_leg;
-
-/* A route, in the buffers' terms. */
-typedef struct vxr_sensor_poses {
-    vxr_buffer_leg to_body, topic, to_world, from_cloud;
-    const vxr_tf_link **timed_links; /* that its frames wait for */
-    size_t timed_count, timed_capacity;
-    bool moves, follows_time;
-} vxr_sensor_poses;
-
 typedef struct vxr_keyed_buffer {
     vxr_keyed key;
     vxr_tf_buffer *buffer;

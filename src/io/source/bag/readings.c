@@ -38,7 +38,7 @@ static vxr_status decode_colour(const vxr_reading_plan *plan, const vxr_intrinsi
     return VXR_OK;
 }
 
-static vxr_status decode(const vxr_sensor *sensor, vxr_pending *pending)
+vxr_status vxr_decode_planned(const vxr_sensor *sensor, vxr_pending *pending)
 {
     const vxr_reading_plan *plan = pending->details;
     vxr_observation *observation = &pending->observation;
@@ -55,5 +55,6 @@ static vxr_status decode(const vxr_sensor *sensor, vxr_pending *pending)
 
 vxr_status vxr_decode_readings(const vxr_source *source, vxr_pending *pending)
 {
-    return vxr_blame(pending->frame.name, decode(&source->sensors[pending->frame.sensor], pending));
+    return vxr_blame(pending->frame.name,
+                     vxr_decode_planned(&source->sensors[pending->frame.sensor], pending));
 }

@@ -20,6 +20,8 @@ typedef struct vxr_reading_plan {
     vxr_timed_pose motion[VXR_SWEEP_POSES];
 } vxr_reading_plan;
 
+/* Both do as vxr_source_calls.decode. The second names the frame in a failure. */
+vxr_status vxr_decode_planned(const vxr_sensor *sensor, vxr_pending *pending);
 vxr_status vxr_decode_readings(const vxr_source *source, vxr_pending *pending);
 
 #endif

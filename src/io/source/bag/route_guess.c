@@ -198,6 +198,7 @@ static vxr_status refuse_standstill(const vxr_route_finder *finder, const pose_c
     const vxr_frame_id *body = find_lost_body(finder, &count);
     if (body)
         return vxr_refuse_missing_link(finder, body);
+    finder->route->lacks_motion = true;
     char topics[1000] = "there is no Odometry or PoseStamped";
     if (choices->unlikely.edge)
         snprintf(topics, sizeof topics, "%s seems not to be about it (if it is, name it with %s)",

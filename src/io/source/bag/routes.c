@@ -74,12 +74,13 @@ vxr_status vxr_refuse_missing_link(const vxr_route_finder *finder, const vxr_fra
                VXR_FRAME_NAME(body), VXR_FRAME_NAME(mount));
     if (mount != finder->sensor)
         vxr_append(text, sizeof text, ", which carries \"%s\"", VXR_FRAME_NAME(finder->sensor));
-    if (vxr_tf_tree_link(tree, body) && !has_static_tf(finder->survey))
+    if (vxr_tf_tree_link(tree, body) && !finder->survey->is_live && !has_static_tf(finder->survey))
         vxr_append(text, sizeof text,
                    ". There is no /tf_static, which of a split bag only the first part has: give "
                    "the folder with all parts, or");
     else
-        vxr_append(text, sizeof text, ": give");
+        vxr_append(text, sizeof text,
+                   finder->survey->is_live ? ": publish one on /tf_static, or give" : ": give");
     vxr_append(text, sizeof text, " %s with the sensor's pose in \"%s\"",
                VXR_OPTION_SET(finder->namer, "mounting", "FILE"), VXR_FRAME_NAME(body));
     if (finder->route->topic || finder->route->by_file)
@@ -246,13 +247,10 @@ static void narrow_to_frames(vxr_survey *survey, const vxr_source *source)
     vxr_tf_survey_narrow(&survey->tf, first, last);
 }
 
-/* In a rig, the option is for the clouds that need it. */
-static bool takes_sensor_frame(const vxr_route_finder *finder, const vxr_source *source)
+bool vxr_needs_sensor_frame(const vxr_survey *survey, const vxr_surveyed *topic)
 {
-    const vxr_surveyed *topic = finder->topic;
-    return source->sensor_count == 1 ||
-           (vxr_kind_has_points(topic->kind) &&
-            (vxr_cloud_is_in_world(finder->survey, topic) || topic->frame->role == VXR_ROLE_BODY));
+    return vxr_kind_has_points(topic->kind) &&
+           (vxr_cloud_is_in_world(survey, topic) || topic->frame->role == VXR_ROLE_BODY);
 }
 
 vxr_status vxr_routes_find(vxr_routes *routes, vxr_survey *survey, const vxr_source *source)
@@ -272,7 +270,8 @@ vxr_status vxr_routes_find(vxr_routes *routes, vxr_survey *survey, const vxr_sou
     for (int i = 0; i < source->sensor_count; i++) {
         finder.topic = vxr_survey_topic_of(survey, &source->sensors[i]);
         finder.route = &routes->items[i];
-        const bool is_taker = sensor_frame && takes_sensor_frame(&finder, source);
+        const bool is_taker = sensor_frame && (source->sensor_count == 1 ||
+                                               vxr_needs_sensor_frame(survey, finder.topic));
         takers += is_taker;
         VXR_TRY(find_tree(&finder, &routes->trees));
         VXR_TRY(find_route(&finder, is_taker ? sensor_frame : NULL));

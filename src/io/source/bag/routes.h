@@ -25,12 +25,17 @@ typedef struct vxr_route {
     vxr_leg from_cloud;
     bool cloud_goes_by_world;
     bool cloud_is_placed; /* in a world, by someone who knew the sensor's motion */
+
+    bool lacks_motion; /* after a failure: all that is wrong is that nothing moves the sensor */
 } vxr_route;
 
 typedef struct vxr_routes {
     vxr_route *items; /* one a sensor */
     vxr_key_table trees;
 } vxr_routes;
+
+/* Whether `sensor_frame` is meant for this one of several sensors: a cloud that needs it. */
+bool vxr_needs_sensor_frame(const vxr_survey *survey, const vxr_surveyed *topic);
 
 /* Finds them, or says what the user must choose. After a failure, they still need destroying. */
 vxr_status vxr_routes_find(vxr_routes *routes, vxr_survey *survey, const vxr_source *source);

@@ -4,13 +4,13 @@
 
 #include "partners.h"
 
-static bool is_sensor(const vxr_survey *survey, const vxr_surveyed *topic)
+bool vxr_is_sensor(const vxr_survey *survey, const vxr_surveyed *topic)
 {
     return (vxr_kind_has_readings(topic->kind) && topic->usable) ||
            vxr_find_right_view(survey, topic);
 }
 
-static vxr_sensor sensor_of(const vxr_survey *survey, const vxr_surveyed *topic)
+vxr_sensor vxr_sensor_of(const vxr_survey *survey, const vxr_surveyed *topic)
 {
     return (vxr_sensor){.name = topic->name,
                         .kind = vxr_kind_has_points(topic->kind) ? VXR_SENSOR_POINTS
@@ -36,8 +36,8 @@ vxr_status vxr_survey_list_sensors(const vxr_survey *survey, vxr_source *source)
     if (!source->sensors)
         return VXR_ERROR_MEMORY;
     for (int i = 0; (size_t)i < survey->topic_count; i++)
-        if (is_sensor(survey, &survey->topics[i]))
-            source->sensors[source->sensor_count++] = sensor_of(survey, &survey->topics[i]);
+        if (vxr_is_sensor(survey, &survey->topics[i]))
+            source->sensors[source->sensor_count++] = vxr_sensor_of(survey, &survey->topics[i]);
     qsort(source->sensors, (size_t)source->sensor_count, sizeof *source->sensors, compare_sensors);
     return VXR_OK;
 }
@@ -87,7 +87,7 @@ static vxr_status choose_named(const vxr_survey *survey, vxr_source *source)
     for (int i = 0; i < source->options.topic_count; i++) {
         const char *name = source->options.topics[i];
         vxr_surveyed *topic = vxr_survey_find(survey, name);
-        if (!topic || !is_sensor(survey, topic)) {
+        if (!topic || !vxr_is_sensor(survey, topic)) {
             const char *problem = topic ? topic->problem : "there is no such topic";
             return vxr_fail(VXR_ERROR_ARGUMENT, "%s: cannot map %s (%s); %s can be %s",
                             survey->path, name,
@@ -97,39 +97,26 @@ static vxr_status choose_named(const vxr_survey *survey, vxr_source *source)
         if (topic->sensor >= 0)
             return vxr_fail(VXR_ERROR_ARGUMENT, "the topic %s is given twice", name);
         topic->sensor = source->sensor_count++;
-        source->sensors[topic->sensor] = sensor_of(survey, topic);
+        source->sensors[topic->sensor] = vxr_sensor_of(survey, topic);
     }
     return VXR_OK;
 }
 
-/* Infrared, thermal and confidence images have depth's formats too, and a flat scan is often
- * cut from a cloud. */
-typedef enum rank {
-    RANK_NOT_DEPTH,
-    RANK_FLAT_SCAN,
-    RANK_STEREO,
-    RANK_OTHER_IMAGES,
-    RANK_POINTS,
-    RANK_DEPTH,
-} rank;
-
-static rank rank_of(const vxr_survey *survey, const vxr_sensor *sensor)
+vxr_rank vxr_rank_of(const vxr_surveyed *topic)
 {
     static const char *const others[] = {"confidence", "disparity", "infra",
                                          "/ir",        "intensity", NULL};
-    if (sensor->kind == VXR_SENSOR_STEREO)
-        return RANK_STEREO;
-    if (sensor->kind == VXR_SENSOR_POINTS)
-        return vxr_survey_topic_of(survey, sensor)->kind == VXR_MESSAGE_LASER_SCAN ? RANK_FLAT_SCAN
-                                                                                   : RANK_POINTS;
-    const char *depth = strcasestr(sensor->name, "depth");
-    if (vxr_name_holds(depth ? depth : sensor->name, others))
-        return RANK_NOT_DEPTH;
-    return depth ? RANK_DEPTH : RANK_OTHER_IMAGES;
+    if (topic->is_picture)
+        return VXR_RANK_STEREO;
+    if (vxr_kind_has_points(topic->kind))
+        return topic->kind == VXR_MESSAGE_LASER_SCAN ? VXR_RANK_FLAT_SCAN : VXR_RANK_POINTS;
+    const char *depth = strcasestr(topic->name, "depth");
+    if (vxr_name_holds(depth ? depth : topic->name, others))
+        return VXR_RANK_NOT_DEPTH;
+    return depth ? VXR_RANK_DEPTH : VXR_RANK_OTHER_IMAGES;
 }
 
-/* The length of the name up to the part that says "depth". */
-static size_t camera_prefix(const char *name)
+size_t vxr_camera_prefix(const char *name)
 {
     const char *at = strcasestr(name, "depth");
     while (at > name && *at != '/')
@@ -137,7 +124,7 @@ static size_t camera_prefix(const char *name)
     return (size_t)(at - name);
 }
 
-static bool is_registered(const char *name)
+bool vxr_is_registered(const char *name)
 {
     return strstr(name, "aligned") || strstr(name, "registered") || strstr(name, "_to_");
 }
@@ -157,10 +144,10 @@ static vxr_status look_for_repeats(const vxr_survey *survey, const vxr_source *s
         camera_views *by_frame =
             vxr_key_table_add(cameras, VXR_KEY(topic->frame->name.number), sizeof *by_frame);
         camera_views *by_name = vxr_key_table_add(
-            cameras, (vxr_chars){topic->name, camera_prefix(topic->name)}, sizeof *by_name);
+            cameras, (vxr_chars){topic->name, vxr_camera_prefix(topic->name)}, sizeof *by_name);
         if (!by_frame || !by_name)
             return VXR_ERROR_MEMORY;
-        *(is_registered(topic->name) ? &by_name->registered : &by_name->plain) = true;
+        *(vxr_is_registered(topic->name) ? &by_name->registered : &by_name->plain) = true;
         *found = by_frame->plain || (by_name->plain && by_name->registered);
         by_frame->plain = true;
     }
@@ -179,14 +166,14 @@ static vxr_status make_a_rig(const vxr_survey *survey, const vxr_source *source,
 
 static vxr_status choose_obvious(const vxr_survey *survey, vxr_source *source)
 {
-    rank best = RANK_NOT_DEPTH;
+    vxr_rank best = VXR_RANK_NOT_DEPTH;
     for (int i = 0; i < source->sensor_count; i++)
-        best = VXR_MAX(best, rank_of(survey, &source->sensors[i]));
+        best = VXR_MAX(best, vxr_rank_of(vxr_survey_topic_of(survey, &source->sensors[i])));
     const vxr_names all = list_sensors(source);
     vxr_names others = {0};
     int kept = 0;
     for (int i = 0; i < source->sensor_count; i++) {
-        if (rank_of(survey, &source->sensors[i]) == best)
+        if (vxr_rank_of(vxr_survey_topic_of(survey, &source->sensors[i])) == best)
             source->sensors[kept++] = source->sensors[i];
         else if (source->sensors[i].kind != VXR_SENSOR_STEREO)
             vxr_names_add(&others, source->sensors[i].name);
@@ -194,7 +181,7 @@ static vxr_status choose_obvious(const vxr_survey *survey, vxr_source *source)
     source->sensor_count = kept;
 
     bool is_rig = kept == 1;
-    if (!is_rig && best == RANK_DEPTH)
+    if (!is_rig && best == VXR_RANK_DEPTH)
         VXR_TRY(make_a_rig(survey, source, &is_rig));
     if (!is_rig)
         return vxr_fail(VXR_ERROR_ARGUMENT,

@@ -22,21 +22,26 @@ bool vxr_names_a_view(const char *topic)
 }
 
 /* The last "left" is the view's: /left_arm/stereo/left/image. */
-vxr_surveyed *vxr_find_right_view(const vxr_survey *survey, const vxr_surveyed *left)
+vxr_surveyed *vxr_named_right_view(const vxr_survey *survey, const char *left)
 {
-    for (size_t at = strlen(left->name); left->is_picture && at-- > 0;) {
+    for (size_t at = strlen(left); at-- > 0;) {
         for (size_t i = 0; i < VXR_COUNT_OF(view_words); i++) {
             const size_t length = strlen(view_words[i][0]);
-            if (strncmp(left->name + at, view_words[i][0], length) != 0)
+            if (strncmp(left + at, view_words[i][0], length) != 0)
                 continue;
             char name[VXR_MAX_ROS_NAME_BYTES + 8];
-            snprintf(name, sizeof name, "%.*s%s%s", (int)at, left->name, view_words[i][1],
-                     left->name + at + length);
-            vxr_surveyed *right = vxr_survey_find(survey, name);
-            return right && right->is_picture ? right : NULL;
+            snprintf(name, sizeof name, "%.*s%s%s", (int)at, left, view_words[i][1],
+                     left + at + length);
+            return vxr_survey_find(survey, name);
         }
     }
     return NULL;
+}
+
+vxr_surveyed *vxr_find_right_view(const vxr_survey *survey, const vxr_surveyed *left)
+{
+    vxr_surveyed *right = left->is_picture ? vxr_named_right_view(survey, left->name) : NULL;
+    return right && right->is_picture ? right : NULL;
 }
 
 static vxr_status read_file(const vxr_source *source, const vxr_surveyed *left,

@@ -52,8 +52,10 @@ static vxr_status probe_points(vxr_surveyed *topic, const vxr_ros_message *messa
     const vxr_status status = vxr_message_points(message, NULL, &cloud);
     for (size_t i = 0; status == VXR_OK && i < cloud.count; i++) {
         topic->has_had_points |= isfinite(cloud.points[3 * i]);
-        if (cloud.has_times)
+        if (cloud.has_times) {
             topic->sweep = fmax(topic->sweep, fabsf(cloud.times[i]));
+            topic->sweep_end = fmax(topic->sweep_end, cloud.times[i]);
+        }
     }
     topic->unused_time = topic->sweep > 0 ? NULL : cloud.unused_time;
     vxr_point_arrays_destroy(&cloud);
@@ -157,7 +159,41 @@ static bool needs_probing(const vxr_surveyed *topic)
                               (!topic->has_had_points || topic->messages <= CLOUD_PROBES));
 }
 
-static vxr_status note(vxr_survey *survey, vxr_surveyed *topic, const vxr_ros_message *message)
+static bool is_of_interest(const vxr_surveyed *topic)
+{
+    return topic->kind != VXR_MESSAGE_OTHER && (!vxr_kind_has_image(topic->kind) || topic->usable ||
+                                                topic->is_picture || topic->refusals < PROBES);
+}
+
+static vxr_status probe_anyhow(vxr_survey *survey, vxr_surveyed *topic,
+                               const vxr_ros_message *message)
+{
+    VXR_TRY(probe(survey, topic, message));
+    const bool may_be_picture =
+        vxr_kind_has_image(topic->kind) && !topic->usable && !topic->is_picture;
+    return may_be_picture && (survey->wants_colour || vxr_names_a_view(topic->name))
+               ? probe_picture(survey, topic, message)
+               : VXR_OK;
+}
+
+vxr_status vxr_survey_probe_again(vxr_survey *survey, vxr_surveyed *topic,
+                                  const vxr_ros_message *message)
+{
+    vxr_surveyed fresh = {topic->name, topic->kind};
+    const vxr_status status = probe_anyhow(survey, &fresh, message);
+    vxr_free(fresh.problem);
+    if (status || !(fresh.usable || fresh.is_picture))
+        return status;
+    topic->usable = fresh.usable;
+    topic->is_picture = fresh.is_picture;
+    topic->frame = fresh.frame;
+    topic->shape = fresh.shape;
+    topic->camera = fresh.camera;
+    topic->camera_varies = false;
+    return VXR_OK;
+}
+
+vxr_status vxr_survey_note(vxr_survey *survey, vxr_surveyed *topic, const vxr_ros_message *message)
 {
     if (vxr_kind_has_poses(topic->kind))
         return note_transforms(survey, topic, message);
@@ -172,26 +208,28 @@ static vxr_status note(vxr_survey *survey, vxr_surveyed *topic, const vxr_ros_me
     }
     if (vxr_kind_has_camera(topic->kind) && topic->usable)
         watch_camera(topic, message);
-    if (vxr_kind_has_units(topic->kind) || !needs_probing(topic))
-        return VXR_OK;
-    VXR_TRY(probe(survey, topic, message));
-    const bool may_be_picture =
-        vxr_kind_has_image(topic->kind) && !topic->usable && !topic->is_picture;
-    return may_be_picture && (survey->wants_colour || vxr_names_a_view(topic->name))
-               ? probe_picture(survey, topic, message)
-               : VXR_OK;
+    const bool is_probed = !vxr_kind_has_units(topic->kind) && needs_probing(topic);
+    return is_probed ? probe_anyhow(survey, topic, message) : VXR_OK;
+}
+
+vxr_status vxr_survey_add_topic(vxr_survey *survey, const char *name, vxr_message_kind kind)
+{
+    VXR_TRY(vxr_reserve(&survey->topics, &survey->topic_capacity, survey->topic_count + 1,
+                        sizeof *survey->topics, "topics"));
+    survey->topics[survey->topic_count++] = (vxr_surveyed){name,
+                                                           kind,
+                                                           .sensor = -1,
+                                                           .partner_number = -1,
+                                                           .first_received = INFINITY,
+                                                           .last_received = -INFINITY};
+    return VXR_OK;
 }
 
 static vxr_status add_new_topics(vxr_survey *survey)
 {
     const vxr_bag *bag = &survey->bag;
-    VXR_TRY(vxr_reserve(&survey->topics, &survey->topic_capacity, bag->topic_count + 1,
-                        sizeof *survey->topics, "topics"));
     for (size_t i = survey->topic_count; i < bag->topic_count; i++)
-        survey->topics[i] = (vxr_surveyed){
-            bag->topics[i].name,  bag->topics[i].kind,        .sensor = -1,
-            .partner_number = -1, .first_received = INFINITY, .last_received = -INFINITY};
-    survey->topic_count = bag->topic_count;
+        VXR_TRY(vxr_survey_add_topic(survey, bag->topics[i].name, bag->topics[i].kind));
     return VXR_OK;
 }
 
@@ -227,10 +265,18 @@ static vxr_status group_topics(vxr_survey *survey)
     return VXR_OK;
 }
 
-static bool is_of_interest(const vxr_surveyed *topic)
+static void ungroup_topics(vxr_survey *survey)
 {
-    return topic->kind != VXR_MESSAGE_OTHER && (!vxr_kind_has_image(topic->kind) || topic->usable ||
-                                                topic->is_picture || topic->refusals < PROBES);
+    vxr_key_table_destroy(&survey->by_name);
+    vxr_key_table_destroy(&survey->by_folder);
+    vxr_key_table_destroy(&survey->by_frame);
+}
+
+vxr_status vxr_survey_conclude(vxr_survey *survey)
+{
+    vxr_tf_survey_conclude(&survey->tf);
+    ungroup_topics(survey);
+    return group_topics(survey);
 }
 
 vxr_status vxr_survey_run(vxr_survey *survey, const char *path,
@@ -254,13 +300,14 @@ vxr_status vxr_survey_run(vxr_survey *survey, const char *path,
             continue;
         VXR_TRY(vxr_bag_unpack(bag, &message));
         if (message.ros.kind != VXR_MESSAGE_OTHER)
-            VXR_TRY(vxr_blame(path, note(survey, topic, &message.ros)));
+            VXR_TRY(vxr_blame(path, vxr_survey_note(survey, topic, &message.ros)));
     }
     vxr_bag_rewind(bag);
     for (size_t i = 0; i < survey->topic_count; i++)
         VXR_TRY(vxr_clock_record_finish(&survey->topics[i].clock));
-    VXR_TRY(vxr_tf_survey_finish(&survey->tf));
-    return group_topics(survey);
+    for (size_t i = 0; i < survey->tf.links.count; i++)
+        VXR_TRY(vxr_clock_record_finish(&((vxr_tf_link *)survey->tf.links.records[i])->clock));
+    return vxr_survey_conclude(survey);
 }
 
 void vxr_survey_destroy(vxr_survey *survey)
@@ -271,9 +318,8 @@ void vxr_survey_destroy(vxr_survey *survey)
         vxr_clock_record_destroy(&survey->topics[i].clock);
     }
     vxr_free(survey->topics);
-    vxr_key_table_destroy(&survey->by_name);
-    vxr_key_table_destroy(&survey->by_folder);
-    vxr_key_table_destroy(&survey->by_frame);
+    ungroup_topics(survey);
     vxr_tf_survey_destroy(&survey->tf);
-    vxr_bag_close(&survey->bag);
+    if (!survey->is_live)
+        vxr_bag_close(&survey->bag);
 }

@@ -1,5 +1,5 @@
 /* What a first pass learns of a bag, and what follows from it. Nothing here grows with the bag's
- * length. */
+ * length, so a live input keeps one too, of all that it has heard. */
 #ifndef VXR_IO_BAG_SURVEY_H
 #define VXR_IO_BAG_SURVEY_H
 
@@ -28,7 +28,8 @@ struct vxr_surveyed {
     vxr_clock_record clock;
     double first_received, last_received;
     vxr_pixels shape;
-    double sweep; /* the most seconds from a stamp to its points; 0 if they have no times */
+    double sweep;     /* the most seconds from a stamp to its points; 0 if they have no times */
+    double sweep_end; /* the most that they lie after it */
     const char *unused_time; /* a field of the points */
     vxr_surveyed *partner;   /* a sensor's; see partners.h */
     int partner_number;      /* if it is one; else -1 */
@@ -55,8 +56,8 @@ typedef struct vxr_topic_group {
 
 typedef struct vxr_survey {
     const char *path;
-    bool wants_colour;
-    vxr_bag bag;
+    bool wants_colour, is_live;
+    vxr_bag bag;          /* unless it is live */
     vxr_surveyed *topics; /* one for each of the bag's */
     size_t topic_count, topic_capacity;
     /* Groups. Names and folders are without their leading slashes. */
@@ -71,6 +72,17 @@ typedef struct vxr_survey {
 vxr_status vxr_survey_run(vxr_survey *survey, const char *path,
                           const vxr_recording_options *options);
 void vxr_survey_destroy(vxr_survey *survey);
+
+/* The steps of a survey, for messages that come from no bag. It starts as zeros, and keeps `name`.
+ * It must be concluded before it is asked anything, and may then go on. */
+vxr_status vxr_survey_add_topic(vxr_survey *survey, const char *name, vxr_message_kind kind);
+vxr_status vxr_survey_note(vxr_survey *survey, vxr_surveyed *topic, const vxr_ros_message *message);
+vxr_status vxr_survey_conclude(vxr_survey *survey);
+
+/* Learns the shape of a topic's images, or its camera, afresh. A message that does not show them
+ * changes nothing. */
+vxr_status vxr_survey_probe_again(vxr_survey *survey, vxr_surveyed *topic,
+                                  const vxr_ros_message *message);
 
 /* The topic of this name, with or without its leading slash, or NULL. */
 vxr_surveyed *vxr_survey_find(const vxr_survey *survey, const char *name);
@@ -93,6 +105,29 @@ typedef struct vxr_names {
 void vxr_names_add(vxr_names *names, const char *name);
 
 /* Sensors (sensors.c) */
+
+/* Infrared, thermal and confidence images have depth's formats too, and a flat scan is often
+ * cut from a cloud. */
+typedef enum vxr_rank {
+    VXR_RANK_NOT_DEPTH,
+    VXR_RANK_FLAT_SCAN,
+    VXR_RANK_STEREO,
+    VXR_RANK_OTHER_IMAGES,
+    VXR_RANK_POINTS,
+    VXR_RANK_DEPTH,
+} vxr_rank;
+
+/* How likely a topic of readings is to be the one to map. */
+vxr_rank vxr_rank_of(const vxr_surveyed *topic);
+
+/* Of a name that says "depth": the length up to that part, and whether the depth has been carried
+ * into another camera's view. */
+size_t vxr_camera_prefix(const char *name);
+bool vxr_is_registered(const char *name);
+
+/* Whether a topic could be mapped, and as what. */
+bool vxr_is_sensor(const vxr_survey *survey, const vxr_surveyed *topic);
+vxr_sensor vxr_sensor_of(const vxr_survey *survey, const vxr_surveyed *topic);
 
 /* Gives the source a sensor for every topic that could be mapped. */
 vxr_status vxr_survey_list_sensors(const vxr_survey *survey, vxr_source *source);

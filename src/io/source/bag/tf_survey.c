@@ -93,6 +93,15 @@ static vxr_tf_link *add_link(vxr_tf_survey *tf, vxr_tf_space *space, vxr_frame_i
     return link;
 }
 
+static void append_edge(vxr_tf_edge *edge)
+{
+    vxr_tf_link *link = edge->link;
+    *(link->last_edge ? &link->last_edge->next : &link->edges) = edge;
+    link->last_edge = edge;
+    edge->next = NULL;
+    edge->is_unused = false;
+}
+
 static vxr_status add_edge(vxr_tf_survey *tf, vxr_tf_space *space, const vxr_ros_message *message,
                            const vxr_transform *transform, vxr_tf_edge **added)
 {
@@ -106,8 +115,7 @@ static vxr_status add_edge(vxr_tf_survey *tf, vxr_tf_space *space, const vxr_ros
     if (!edge)
         return VXR_ERROR_MEMORY;
     *edge = (vxr_tf_edge){edge->key, link, parent, message->kind == VXR_MESSAGE_STATIC_TF};
-    *(link->last_edge ? &link->last_edge->next : &link->edges) = edge;
-    *added = link->last_edge = edge;
+    append_edge(*added = edge);
     return VXR_OK;
 }
 
@@ -170,9 +178,20 @@ vxr_status vxr_tf_survey_add(vxr_tf_survey *tf, vxr_tf_space *space, const vxr_r
     return vxr_clock_record_add(&link->clock, moment);
 }
 
-/* The lists are built from their ends, and so come in the bag's order. */
-vxr_status vxr_tf_survey_finish(vxr_tf_survey *tf)
+static void restore_edges(vxr_tf_survey *tf)
 {
+    for (size_t i = 0; i < tf->links.count; i++)
+        ((vxr_tf_link *)tf->links.records[i])->last_edge = NULL;
+    for (size_t i = 0; i < tf->edges.count; i++)
+        append_edge(tf->edges.records[i]);
+}
+
+/* The lists are built from their ends, and so come in the bag's order. */
+void vxr_tf_survey_conclude(vxr_tf_survey *tf)
+{
+    restore_edges(tf);
+    tf->pose_spaces = NULL;
+    tf->travellers = NULL;
     for (size_t i = 0; i < tf->frames.count; i++) {
         vxr_frame_id *frame = tf->frames.records[i];
         frame->role = vxr_frame_role_of(frame->name.key.start);
@@ -191,15 +210,12 @@ vxr_status vxr_tf_survey_finish(vxr_tf_survey *tf)
         /* Its z axis is the parent's x axis. */
         parent->has_optical_child |=
             edge->link->child->role == VXR_ROLE_OPTICAL && edge->first.pose.matrix[0][2] > 0.9;
-        if (!edge->is_static && edge->varies &&
+        if (!edge->is_static && (edge->varies || edge->may_move) &&
             (edge->travel > least_travel || vxr_role_is_world(parent->role))) {
             edge->next_traveller = tf->travellers;
             tf->travellers = edge;
         }
     }
-    for (size_t i = 0; i < tf->links.count; i++)
-        VXR_TRY(vxr_clock_record_finish(&((vxr_tf_link *)tf->links.records[i])->clock));
-    return VXR_OK;
 }
 
 /* A static edge is dated by when it was received, and a timed one by its stamps. */
@@ -267,7 +283,7 @@ bool vxr_tf_link_moves(const vxr_tf_link *link)
     bool is_timed = false, differs = false;
     for (const vxr_tf_edge *edge = link->edges; edge; edge = edge->next) {
         is_timed |= !edge->is_static;
-        differs |= edge->varies || edge->parent != first->parent ||
+        differs |= edge->varies || edge->may_move || edge->parent != first->parent ||
                    poses_differ(&edge->first.pose, &first->first.pose);
     }
     return is_timed && differs;

@@ -25,7 +25,7 @@ typedef struct vxr_tf_space {
     bool is_tf, has_timed;
     bool has_sensors; /* topics of readings lie in this namespace */
     vxr_tf_link *links;
-    /* A pose topic's, once the survey is finished. */
+    /* A pose topic's, once the survey is concluded. */
     const struct vxr_tf_space *home; /* the namespace that it lies in, or NULL */
     const struct vxr_tf_space *next_of_poses;
 } vxr_tf_space;
@@ -50,6 +50,7 @@ struct vxr_tf_edge {
     vxr_tf_sample first,
         last; /* in the bag's order; with no parents, and the link's count as serial */
     bool varies;
+    bool may_move;  /* live: a body that has stood still in its world so far */
     double changed; /* when the last change was received */
     double travel;  /* the furthest that the child gets from its first place, in metres */
     vxr_pose before_last;
@@ -62,7 +63,7 @@ struct vxr_tf_edge {
 
 typedef struct vxr_tf_survey {
     vxr_key_table frames, spaces, links, edges;
-    /* Once the survey is finished. */
+    /* Once the survey is concluded. */
     const vxr_tf_space *pose_spaces;
     const vxr_tf_edge *travellers; /* along which a body moves about, and does not just turn */
 } vxr_tf_survey;
@@ -78,7 +79,8 @@ vxr_status vxr_tf_survey_add_space(vxr_tf_survey *tf, const char *topic, vxr_mes
 vxr_status vxr_tf_survey_add(vxr_tf_survey *tf, vxr_tf_space *space, const vxr_ros_message *message,
                              const vxr_transform *transform);
 
-vxr_status vxr_tf_survey_finish(vxr_tf_survey *tf);
+/* More may be added afterwards. Concluding again brings back the edges that were dropped. */
+void vxr_tf_survey_conclude(vxr_tf_survey *tf);
 
 /* These give NULL for what is not there. */
 
