@@ -32,6 +32,7 @@ ORDER = [
     ["src/io/ros", "src/io/share"],
     ["src/io/source"],
     ["src/io/player"],
+    ["src/io/live"],
     ["cli", "python", "ros2"],
 ]
 ROWS = {part: row for row, parts in enumerate(ORDER) for part in parts}

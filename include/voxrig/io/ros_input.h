@@ -37,6 +37,7 @@ typedef struct vxr_ros_frame {
     const vxr_tracked *tracked;
     const char *root_frame;
     vxr_pose root_pose;
+    const char *body_frame; /* the tf frame whose pose tracked->pose is */
 } vxr_ros_frame;
 
 /* All of it is copied. */
