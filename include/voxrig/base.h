@@ -43,7 +43,8 @@
 #endif
 
 /* "file:line". Functions that end in _at take it as `site` and keep the pointer, so that a message
- * can say where an object was made. Call them through the macro of the same name without _at. */
+ * can say where an object was made or destroyed. Call them through the macro of the same name
+ * without _at. A function of that name, where there is one, is for taking its address. */
 #define VXR_HERE __FILE__ ":" VXR_QUOTE(__LINE__)
 #define VXR_QUOTE(token) VXR_QUOTE_AS_IS(token)
 #define VXR_QUOTE_AS_IS(token) #token

@@ -66,6 +66,8 @@ vxr_status vxr_camera_create(vxr_camera **camera, vxr_device *device,
 
 /* Safe while queued work still uses the camera. */
 void vxr_camera_destroy(vxr_camera **camera);
+#define vxr_camera_destroy(...) vxr_camera_destroy_at(VXR_HERE, __VA_ARGS__)
+void vxr_camera_destroy_at(const char *site, vxr_camera **camera);
 
 /* Belongs to the camera. */
 const vxr_intrinsics *vxr_camera_intrinsics(const vxr_camera *camera);

@@ -42,6 +42,8 @@ vxr_status vxr_map_restore(vxr_map **map, vxr_device *device, const vxr_snapshot
 
 /* Waits for the work that still uses the map. */
 void vxr_map_destroy(vxr_map **map);
+#define vxr_map_destroy(...) vxr_map_destroy_at(VXR_HERE, __VA_ARGS__)
+void vxr_map_destroy_at(const char *site, vxr_map **map);
 
 /* The longest ray, in voxels. */
 #define VXR_MAX_RAY_VOXELS 4000

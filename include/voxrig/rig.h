@@ -73,6 +73,8 @@ vxr_status vxr_rig_create(vxr_rig **rig, vxr_device *device, vxr_map *map,
 
 /* Blocks until the queued frames are done with. Cameras that have not left go with the rig. */
 void vxr_rig_destroy(vxr_rig **rig);
+#define vxr_rig_destroy(...) vxr_rig_destroy_at(VXR_HERE, __VA_ARGS__)
+void vxr_rig_destroy_at(const char *site, vxr_rig **rig);
 
 /* Where the rig's body was in the world. Frames get the pose interpolated to their time. */
 vxr_status vxr_rig_add_pose(vxr_rig *rig, double time, const vxr_pose *pose);
@@ -229,6 +231,8 @@ vxr_status vxr_rig_join(vxr_rig_camera **camera, vxr_rig *rig,
 /* Empties *camera, and takes back its buffers. Blocks until its queued frames are done with, except
  * in a replay, where they wait for their turn. */
 vxr_status vxr_rig_leave(vxr_rig_camera **camera);
+#define vxr_rig_leave(...) vxr_rig_leave_at(VXR_HERE, __VA_ARGS__)
+vxr_status vxr_rig_leave_at(const char *site, vxr_rig_camera **camera);
 
 /* Frames
  *

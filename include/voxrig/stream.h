@@ -24,6 +24,8 @@ vxr_status vxr_stream_wrap_at(const char *site, vxr_stream **stream, vxr_device 
 
 /* Waits for the stream's work first. */
 void vxr_stream_destroy(vxr_stream **stream);
+#define vxr_stream_destroy(...) vxr_stream_destroy_at(VXR_HERE, __VA_ARGS__)
+void vxr_stream_destroy_at(const char *site, vxr_stream **stream);
 
 /* A stream that the device owns, for programs that need just one. */
 vxr_stream *vxr_device_stream(vxr_device *device);

@@ -24,6 +24,11 @@ long vxr_live_host_allocations(void)
     return live_allocations;
 }
 
+void vxr_allocation_kept_for_good(void)
+{
+    live_allocations--;
+}
+
 bool vxr_allocation_must_fail(void)
 {
     return successes_left >= 0 && successes_left-- == 0;

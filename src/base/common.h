@@ -36,6 +36,7 @@ vxr_status vxr_reserve(void *items, size_t *capacity, size_t count, size_t size,
 void vxr_allocation_fail_after(long successes);
 bool vxr_allocation_failure_pending(void);
 long vxr_live_host_allocations(void);
+void vxr_allocation_kept_for_good(void); /* one will never be freed, and is no leak */
 bool vxr_allocation_must_fail(void);
 
 /* Copies the caller's options, which may be NULL, older or newer, into a struct of today's size. */
@@ -84,6 +85,11 @@ vxr_status vxr_require_same_size(const char *role, const vxr_pixels *pixels, con
 
 /* Whether any byte belongs to a pixel of both. */
 bool vxr_pixels_overlap(const vxr_pixels *a, const vxr_pixels *b);
+
+static inline const char *vxr_site_or_unknown(const char *site)
+{
+    return site ? site : "an unknown place";
+}
 
 /* Puts the operation's name in front of a failure's message. */
 void vxr_message_prefix(const char *operation);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/device.h"
+#include "core/grave.h"
 #include "core/handle.h"
 
 static vxr_spin lock;
@@ -16,6 +17,13 @@ static void print_error(const char *text)
 {
     if (write(STDERR_FILENO, text, strlen(text)) < 0)
         return;
+}
+
+bool vxr_report_refusal(const char *operation, vxr_status status)
+{
+    if (status)
+        fprintf(stderr, "voxrig: %s: %s\n", operation, vxr_message());
+    return status != VXR_OK;
 }
 
 static void explain_crash(const vxr_guarded *guarded, const char *address)

@@ -245,7 +245,7 @@ vxr_status vxr_handle_release(uint64_t *id, const char *kind, const char *site)
                         vxr_handle_describe(*id).text);
     }
     *id = 0;
-    return release_locked(found, site ? site : "an unknown place");
+    return release_locked(found, vxr_site_or_unknown(site));
 }
 
 vxr_status vxr_handle_replace(uint64_t *id, uint64_t fresh, const char *kind, const char *site)

@@ -18,7 +18,7 @@ typedef struct vxr_wrapping {
 
 vxr_origin vxr_origin_make(const char *kind, const char *name, const char *site)
 {
-    vxr_origin origin = {.kind = kind, .made_at = site ? site : "an unknown place"};
+    vxr_origin origin = {.kind = kind, .made_at = vxr_site_or_unknown(site)};
     if (name) {
         name += *name == '&';
         memcpy(origin.name, name, strnlen(name, sizeof origin.name - 1));

@@ -3,7 +3,8 @@
 #include "core/device.h"
 #include "core/view.h"
 
-/* A destroyed stream is recognised as such until this many more have been destroyed. */
+/* A destroyed stream is recognised as such until this many more have been destroyed, or in checked
+ * mode for good. */
 enum {
     REUSE_DELAY = 16
 };
@@ -14,8 +15,18 @@ vxr_status vxr_stream_usable(const vxr_stream *stream)
         return vxr_fail(VXR_ERROR_HANDLE, "the stream is NULL; make one with vxr_stream_create, or "
                                           "take vxr_device_stream");
     if (!stream->alive)
-        return vxr_fail(VXR_ERROR_HANDLE, "the stream made at %s has been destroyed", stream->site);
+        return vxr_fail(
+            VXR_ERROR_HANDLE,
+            "this is a stale pointer to a stream (made at %s, destroyed at %s); destroy "
+            "it once, and only after its last use",
+            stream->site, stream->grave.destroyed_at);
     return VXR_OK;
+}
+
+/* For the calls that return no status. */
+static bool is_reported_stale(const char *operation, const vxr_stream *stream)
+{
+    return stream->grave.is_checked && vxr_report_refusal(operation, vxr_stream_usable(stream));
 }
 
 static void note_completed(vxr_stream *stream, uint64_t ticket)
@@ -115,12 +126,13 @@ static vxr_status enlist(vxr_stream **out, vxr_device *device, vxr_queue *queue,
 {
     vxr_stream_list *list = &device->streams;
     pthread_mutex_lock(&list->lock);
-    vxr_stream *stream = list->first;
+    vxr_stream *stream = vxr_device_checked(device) ? NULL : list->first;
     while (stream &&
            (!stream->destroyed_as || stream->destroyed_as + REUSE_DELAY > list->destroyed))
         stream = stream->next;
     if (!stream && (stream = vxr_alloc(1, sizeof *stream, "a stream"))) {
         pthread_mutex_init(&stream->lock, NULL);
+        stream->grave = vxr_grave_make("stream", device);
         stream->device = device;
         stream->next = list->first;
         list->first = stream;
@@ -163,7 +175,7 @@ vxr_status vxr_stream_wrap_at(const char *site, vxr_stream **stream, vxr_device 
     return vxr_device_leave(device, &visit, status);
 }
 
-static void retire(vxr_stream *stream)
+static void retire(vxr_stream *stream, const char *site)
 {
     vxr_device *device = stream->device;
     if (device->backend->queue_wait(stream->queue) == VXR_ERROR_FAULT)
@@ -171,6 +183,7 @@ static void retire(vxr_stream *stream)
 
     pthread_mutex_lock(&stream->lock);
     note_completed(stream, stream->queued);
+    stream->grave.destroyed_at = vxr_site_or_unknown(site);
     stream->alive = false;
     stream->operation = NULL;
     stream->foreign = (vxr_foreign_work){0};
@@ -186,24 +199,29 @@ static void retire(vxr_stream *stream)
     pthread_mutex_unlock(&device->streams.lock);
 }
 
-void vxr_stream_destroy(vxr_stream **stream)
+void vxr_stream_destroy_at(const char *site, vxr_stream **stream)
 {
     if (!stream || !*stream)
         return;
     vxr_device *device = (*stream)->device;
     vxr_visit visit;
-    if ((*stream)->alive && *stream != device->own_stream &&
-        vxr_device_enter_anyway(device, &visit)) {
-        retire(*stream);
+    if (!is_reported_stale("vxr_stream_destroy", *stream) && (*stream)->alive &&
+        *stream != device->own_stream && vxr_device_enter_anyway(device, &visit)) {
+        retire(*stream, site);
         device->backend->leave(&visit);
     }
     *stream = NULL;
 }
 
+void(vxr_stream_destroy)(vxr_stream **stream)
+{
+    vxr_stream_destroy_at(NULL, stream);
+}
+
 void vxr_streams_drain(vxr_device *device)
 {
     if (device->own_stream)
-        retire(device->own_stream);
+        retire(device->own_stream, "vxr_device_destroy");
 }
 
 void vxr_streams_finish(vxr_device *device)
@@ -215,7 +233,8 @@ void vxr_streams_finish(vxr_device *device)
         if (stream->trap)
             device->backend->free(VXR_MEMORY_PINNED, stream->trap);
         pthread_mutex_destroy(&stream->lock);
-        vxr_free(stream);
+        stream->device = NULL;
+        vxr_bury(&stream->grave, stream->grave.destroyed_at);
     }
     pthread_mutex_destroy(&device->streams.lock);
 }
@@ -262,12 +281,12 @@ int vxr_streams_unfinished(vxr_device *device, char *text, size_t size)
 
 vxr_device *vxr_stream_device(const vxr_stream *stream)
 {
-    return stream ? stream->device : NULL;
+    return stream && !is_reported_stale(__func__, stream) ? stream->device : NULL;
 }
 
 struct CUstream_st *vxr_stream_native(const vxr_stream *stream)
 {
-    return stream ? stream->queue : NULL;
+    return stream && !is_reported_stale(__func__, stream) ? stream->queue : NULL;
 }
 
 static vxr_status enter(const vxr_stream *stream, vxr_visit *visit)

@@ -9,6 +9,7 @@
 
 #include "base/spin.h"
 #include "core/backend.h"
+#include "core/grave.h"
 
 enum {
     VXR_CHECKPOINTS = 64
@@ -28,6 +29,7 @@ typedef struct vxr_foreign_work {
 } vxr_foreign_work;
 
 struct vxr_stream {
+    vxr_grave grave; /* in both modes it has the site, once the stream is not alive */
     vxr_device *device;
     vxr_queue *queue;
     const char *site;

@@ -150,7 +150,7 @@ static vxr_status launched(const char *site, vxr_stream *stream, const char *nam
     pthread_mutex_lock(&stream->lock);
     if (stream->foreign.site)
         stream->foreign.view_count = 0;
-    stream->foreign.site = site ? site : "an unknown place";
+    stream->foreign.site = vxr_site_or_unknown(site);
     snprintf(stream->foreign.name, sizeof stream->foreign.name, "%s", name ? name : "");
     pthread_mutex_unlock(&stream->lock);
 

@@ -19,7 +19,9 @@ static const vxr_layer *find_layer(const vxr_map *map, const char *name)
 
 const char *vxr_map_layer_name(const vxr_map *map, size_t index)
 {
-    for (int i = 0; map && i < map->grid.tables.layer_count; i++) {
+    if (!VXR_MAY_USE(map))
+        return NULL;
+    for (int i = 0; i < map->grid.tables.layer_count; i++) {
         const vxr_layer *layer = &map->grid.layers[i];
         if (layer != map->occupancy && layer->kind->merge && index-- == 0)
             return layer->kind->name;

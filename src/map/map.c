@@ -14,6 +14,11 @@ void vxr_map_begin(vxr_job *job, const char *operation, vxr_stream *stream, vxr_
                                                      "been destroyed");
         return;
     }
+    if (vxr_destroyed_at(&map->grave)) {
+        if (!job->status)
+            job->status = vxr_alive(&map->grave);
+        return;
+    }
     pthread_mutex_lock(&map->lock);
     vxr_job_buffer(job, "the map", map->grid.token, access);
 }
@@ -21,7 +26,7 @@ void vxr_map_begin(vxr_job *job, const char *operation, vxr_stream *stream, vxr_
 vxr_status vxr_map_end(vxr_job *job, vxr_map *map, vxr_status status)
 {
     status = vxr_job_end(job, status);
-    if (map)
+    if (map && !vxr_destroyed_at(&map->grave))
         pthread_mutex_unlock(&map->lock);
     return status;
 }
@@ -82,6 +87,7 @@ vxr_status vxr_map_make(const char *operation, vxr_map **map, vxr_device *device
     if (!made)
         return VXR_ERROR_MEMORY;
     pthread_mutex_init(&made->lock, NULL);
+    made->grave = vxr_grave_make("map", device);
     made->device = device;
     const vxr_status status = vxr_blame(operation, start(made, operation, kinds, saved, options));
     if (status)
@@ -104,14 +110,21 @@ vxr_status vxr_map_restore(vxr_map **map, vxr_device *device, const vxr_snapshot
     return vxr_map_make(__func__, map, device, vxr_map_layers, snapshot, options);
 }
 
-void vxr_map_destroy(vxr_map **map)
+void vxr_map_destroy_at(const char *site, vxr_map **map)
 {
     if (!map || !*map)
         return;
-    vxr_grid_finish(&(*map)->grid);
-    pthread_mutex_destroy(&(*map)->lock);
-    vxr_free(*map);
+    if (!vxr_report_refusal("vxr_map_destroy", vxr_alive(&(*map)->grave))) {
+        vxr_grid_finish(&(*map)->grid);
+        pthread_mutex_destroy(&(*map)->lock);
+        vxr_bury(&(*map)->grave, site);
+    }
     *map = NULL;
+}
+
+void(vxr_map_destroy)(vxr_map **map)
+{
+    vxr_map_destroy_at(NULL, map);
 }
 
 vxr_status vxr_map_snapshot(vxr_stream *stream, vxr_map *map, vxr_snapshot **snapshot)

@@ -6,11 +6,13 @@
 
 #include <voxrig/map.h>
 
+#include "core/grave.h"
 #include "grid/layer.h"
 
 VXR_BEGIN_C
 
 struct vxr_map {
+    vxr_grave grave;
     vxr_device *device;
     vxr_map_options options; /* that it was made with */
     const vxr_layer *occupancy;
@@ -28,7 +30,7 @@ vxr_status vxr_map_make(const char *operation, vxr_map **map, vxr_device *device
                         const vxr_map_options *options);
 
 /* Every call on a map is a job between these two. They lock the map, and order the stream after
- * its earlier work: with VXR_READ, only after its changes. `map` may be NULL, which is refused. */
+ * its earlier work: with VXR_READ, only after its changes. A NULL or stale `map` is refused. */
 void vxr_map_begin(vxr_job *job, const char *operation, vxr_stream *stream, vxr_map *map,
                    vxr_access access);
 vxr_status vxr_map_end(vxr_job *job, vxr_map *map, vxr_status status);

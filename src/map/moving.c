@@ -5,7 +5,7 @@
 
 bool vxr_map_has_moving(const vxr_map *map)
 {
-    return map && vxr_grid_layer(&map->grid, &vxr_moving_layer);
+    return VXR_MAY_USE(map) && vxr_grid_layer(&map->grid, &vxr_moving_layer);
 }
 
 /* NULL, with job->status set, if there is none. */

@@ -5,7 +5,7 @@
 
 bool vxr_map_has_surface(const vxr_map *map)
 {
-    return map && vxr_grid_layer(&map->grid, &vxr_surface_layer);
+    return VXR_MAY_USE(map) && vxr_grid_layer(&map->grid, &vxr_surface_layer);
 }
 
 vxr_status vxr_map_surface_layer(const vxr_map *map, const vxr_layer **layer)

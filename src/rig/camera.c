@@ -150,19 +150,21 @@ static void free_camera(vxr_rig_camera *camera)
     vxr_trajectory_destroy(&camera->own_poses);
     vxr_pipeline_destroy(&camera->pipeline);
     pthread_cond_destroy(&camera->has_room);
-    vxr_free(camera);
+    vxr_bury(&camera->grave, camera->left_at);
 }
 
 vxr_status vxr_rig_join(vxr_rig_camera **camera, vxr_rig *rig,
                         const vxr_rig_camera_options *options)
 {
     VXR_REQUIRE_EMPTY(camera);
-    VXR_REQUIRE(rig);
+    VXR_REQUIRE_ALIVE(rig);
+    VXR_REQUIRE_ALIVE(rig->map);
     vxr_rig_camera_options chosen;
     VXR_TRY(vxr_blame(__func__, VXR_READ_OPTIONS(&chosen, options)));
     vxr_rig_camera *made = vxr_alloc(1, sizeof *made, "a rig's camera");
     if (!made)
         return VXR_ERROR_MEMORY;
+    made->grave = vxr_grave_make("rig's camera", rig->device);
     made->rig = rig;
     made->number = rig->joined++;
     if (chosen.name)
@@ -184,24 +186,37 @@ vxr_status vxr_rig_join(vxr_rig_camera **camera, vxr_rig *rig,
     return status;
 }
 
-vxr_status vxr_rig_leave(vxr_rig_camera **camera)
+void vxr_camera_start_leaving(vxr_rig_camera *camera, const char *site)
+{
+    if (camera->grave.is_checked && !camera->left_at)
+        camera->left_at = vxr_site_or_unknown(site);
+    camera->is_leaving = true;
+    vxr_camera_note_chore(camera);
+}
+
+vxr_status vxr_rig_leave_at(const char *site, vxr_rig_camera **camera)
 {
     if (!camera || !*camera)
         return VXR_OK;
     vxr_rig *rig = (*camera)->rig;
-    VXR_TRY(vxr_blame(__func__, vxr_rig_may_wait(rig)));
+    VXR_TRY(vxr_blame("vxr_rig_leave", vxr_camera_present(*camera)));
+    VXR_TRY(vxr_blame("vxr_rig_leave", vxr_rig_may_wait(rig)));
     vxr_rig_lock(rig);
     bool has_gone = rig->options.replay; /* there its frames wait for their turn */
     (*camera)->has_gone = has_gone ? NULL : &has_gone;
-    (*camera)->is_leaving = true;
+    vxr_camera_start_leaving(*camera, site);
     (*camera)->horizon = INFINITY;
     vxr_schedule_update(*camera);
-    vxr_camera_note_chore(*camera);
     *camera = NULL;
     while (!has_gone) /* NOLINT(bugprone-infinite-loop): the fuser sets it */
         pthread_cond_wait(&rig->progress, &rig->lock);
     vxr_rig_unlock(rig);
     return VXR_OK;
+}
+
+vxr_status(vxr_rig_leave)(vxr_rig_camera **camera)
+{
+    return vxr_rig_leave_at(NULL, camera);
 }
 
 /* Chores */

@@ -32,7 +32,7 @@ void vxr_rig_finish_robot(vxr_rig *rig)
 vxr_status vxr_rig_add_joints(vxr_rig *rig, double time, const char *const *names,
                               const double *values, int count)
 {
-    VXR_REQUIRE(rig);
+    VXR_REQUIRE_ALIVE(rig);
     if (!rig->options.robot)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s: the rig has no robot", __func__);
     VXR_TRY(vxr_robot_check_posable(rig->options.robot));

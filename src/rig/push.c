@@ -305,7 +305,7 @@ static vxr_status observe(vxr_rig_camera *camera, vxr_observation seen,
 vxr_status vxr_rig_observe(vxr_rig_camera *camera, const vxr_observation *observation,
                            const vxr_rig_buffer **buffer)
 {
-    VXR_REQUIRE(camera);
+    VXR_REQUIRE_PRESENT(camera);
     VXR_REQUIRE(observation);
     vxr_observation seen;
     VXR_TRY(vxr_blame(__func__, VXR_READ_OPTIONS(&seen, observation)));
@@ -315,7 +315,7 @@ vxr_status vxr_rig_observe(vxr_rig_camera *camera, const vxr_observation *observ
 vxr_status vxr_rig_push(vxr_rig_camera *camera, const vxr_pixels *depth, double time,
                         const vxr_pose *pose)
 {
-    VXR_REQUIRE(camera);
+    VXR_REQUIRE_PRESENT(camera);
     VXR_REQUIRE(depth);
     vxr_observation seen = {.time = time, .pose = pose};
     VXR_TRY(vxr_blame(camera->name, vxr_read_pixels(&seen.depth, depth)));
@@ -325,7 +325,7 @@ vxr_status vxr_rig_push(vxr_rig_camera *camera, const vxr_pixels *depth, double 
 vxr_status vxr_rig_push_pair(vxr_rig_camera *camera, const vxr_pixels *left,
                              const vxr_pixels *right, double time, const vxr_pose *pose)
 {
-    VXR_REQUIRE(camera);
+    VXR_REQUIRE_PRESENT(camera);
     VXR_REQUIRE(left);
     VXR_REQUIRE(right);
     vxr_observation seen = {.time = time, .pose = pose, .right = *right};
@@ -336,7 +336,7 @@ vxr_status vxr_rig_push_pair(vxr_rig_camera *camera, const vxr_pixels *left,
 vxr_status vxr_rig_submit(vxr_rig_camera *camera, const vxr_rig_buffer **buffer, double time,
                           const vxr_pose *pose)
 {
-    VXR_REQUIRE(camera);
+    VXR_REQUIRE_PRESENT(camera);
     VXR_REQUIRE(buffer);
     return observe(camera, (vxr_observation){.time = time, .pose = pose}, buffer);
 }

@@ -5,6 +5,7 @@
 #include <voxrig/map_moving.h>
 
 #include "core/device.h"
+#include "map/map.h"
 
 enum {
     LOCK_TRIES = 500
@@ -85,7 +86,7 @@ static vxr_status build(vxr_rig *rig, const vxr_rig_options *given)
     return vxr_thread_start(&rig->fuser, vxr_rig_fuse, rig);
 }
 
-static void free_rig(vxr_rig *rig)
+static void free_rig(vxr_rig *rig, const char *site)
 {
     vxr_rig_finish_robot(rig);
     vxr_tracker_destroy(&rig->tracker);
@@ -98,49 +99,54 @@ static void free_rig(vxr_rig *rig)
     pthread_mutex_destroy(&rig->lock);
     vxr_free(rig->schedule.ready.cameras);
     vxr_free(rig->schedule.awaited.cameras);
-    vxr_free(rig);
+    vxr_bury(&rig->grave, site);
 }
 
 vxr_status vxr_rig_create(vxr_rig **rig, vxr_device *device, vxr_map *map,
                           const vxr_rig_options *options)
 {
     VXR_REQUIRE_EMPTY(rig);
-    VXR_REQUIRE(map);
+    VXR_REQUIRE_ALIVE(map);
     vxr_rig *made = vxr_alloc(1, sizeof *made, "a rig");
     if (!made)
         return VXR_ERROR_MEMORY;
+    made->grave = vxr_grave_make("rig", device);
     made->device = device;
     made->map = map;
     const vxr_status status = build(made, options);
     if (status)
-        free_rig(made);
+        free_rig(made, NULL);
     else
         *rig = made;
     return vxr_blame(__func__, status);
 }
 
-static void close_rig(vxr_rig *rig)
+static void close_rig(vxr_rig *rig, const char *site)
 {
     vxr_rig_lock(rig);
     rig->is_closing = true;
     vxr_rig_camera *camera;
-    TAILQ_FOREACH (camera, &rig->cameras, member) {
-        camera->is_leaving = true;
-        vxr_camera_note_chore(camera);
-    }
+    TAILQ_FOREACH (camera, &rig->cameras, member)
+        vxr_camera_start_leaving(camera, site);
     vxr_schedule_flush(rig);
     vxr_rig_unlock(rig);
     pthread_join(rig->fuser, NULL);
-    free_rig(rig);
+    free_rig(rig, site);
 }
 
-void vxr_rig_destroy(vxr_rig **rig)
+void vxr_rig_destroy_at(const char *site, vxr_rig **rig)
 {
     if (!rig || !*rig)
         return;
-    if (!vxr_device_inherited((*rig)->device))
-        close_rig(*rig);
+    if (!vxr_report_refusal("vxr_rig_destroy", vxr_alive(&(*rig)->grave)) &&
+        !vxr_device_inherited((*rig)->device))
+        close_rig(*rig, site);
     *rig = NULL;
+}
+
+void(vxr_rig_destroy)(vxr_rig **rig)
+{
+    vxr_rig_destroy_at(NULL, rig);
 }
 
 /* The lock is held for far less time than a sleep and a waking would take. */
@@ -184,7 +190,7 @@ vxr_status vxr_failure_take(vxr_failure *failure)
 
 vxr_status vxr_rig_add_pose(vxr_rig *rig, double time, const vxr_pose *pose)
 {
-    VXR_REQUIRE(rig);
+    VXR_REQUIRE_ALIVE(rig);
     vxr_clock_warning warning = {""};
     vxr_rig_lock(rig);
     const vxr_status status =
@@ -201,7 +207,7 @@ vxr_status vxr_rig_add_pose(vxr_rig *rig, double time, const vxr_pose *pose)
 
 vxr_status vxr_rig_flush(vxr_rig *rig)
 {
-    VXR_REQUIRE(rig);
+    VXR_REQUIRE_ALIVE(rig);
     VXR_TRY(vxr_blame(__func__, vxr_rig_may_wait(rig)));
     vxr_rig_lock(rig);
     const uint64_t last = rig->serial;
@@ -215,7 +221,8 @@ vxr_status vxr_rig_flush(vxr_rig *rig)
 
 vxr_status vxr_rig_rebuild(vxr_rig *rig, vxr_trajectory *body, size_t *key_frames)
 {
-    VXR_REQUIRE(rig);
+    VXR_REQUIRE_ALIVE(rig);
+    VXR_REQUIRE_ALIVE(rig->map);
     VXR_REQUIRE(body);
     VXR_TRY(vxr_blame(__func__, vxr_rig_may_wait(rig)));
     return vxr_blame(__func__, vxr_key_frames_rebuild(&rig->keys, rig->device, rig->map,
@@ -232,12 +239,12 @@ static vxr_status measure(vxr_rig *rig, const vxr_tally *tally, vxr_rig_stats *s
 
 vxr_status vxr_rig_measure(vxr_rig *rig, vxr_rig_stats *stats)
 {
-    VXR_REQUIRE(rig);
+    VXR_REQUIRE_ALIVE(rig);
     return vxr_blame(__func__, measure(rig, &rig->tally, stats));
 }
 
 vxr_status vxr_rig_camera_measure(vxr_rig_camera *camera, vxr_rig_stats *stats)
 {
-    VXR_REQUIRE(camera);
+    VXR_REQUIRE_ALIVE(camera);
     return vxr_blame(__func__, measure(camera->rig, &camera->tally, stats));
 }

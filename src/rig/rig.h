@@ -14,6 +14,7 @@
 #include <voxrig/trajectory.h>
 
 #include "base/threads.h"
+#include "core/grave.h"
 #include "rig/clocks.h"
 #include "rig/key_frames.h"
 #include "rig/pipeline.h"
@@ -75,6 +76,9 @@ typedef struct vxr_schedule {
 } vxr_schedule;
 
 struct vxr_rig_camera {
+    vxr_grave grave;
+    const char *_Atomic left_at; /* in checked mode; it is buried only after its last frame */
+
     /* These never change. */
     vxr_rig *rig;
     uint64_t number; /* in order of joining */
@@ -117,6 +121,8 @@ struct vxr_rig_camera {
 };
 
 struct vxr_rig {
+    vxr_grave grave;
+
     /* These never change. */
     vxr_device *device;
     vxr_map *map;
@@ -151,6 +157,22 @@ struct vxr_rig {
 
 /* The fuser's thread. It ends when the rig is closing and has no camera left. */
 void *vxr_rig_fuse(void *rig);
+
+/* Under the lock: the camera takes no more frames, and goes when it has none. */
+void vxr_camera_start_leaving(vxr_rig_camera *camera, const char *site);
+
+/* Refuses, in checked mode, a camera that has left. */
+static inline vxr_status vxr_camera_present(const vxr_rig_camera *camera)
+{
+    const char *site = camera->left_at;
+    return site ? vxr_refuse_stale(camera->grave.kind, site) : VXR_OK;
+}
+
+#define VXR_REQUIRE_PRESENT(camera)                                                                \
+    do {                                                                                           \
+        VXR_REQUIRE(camera);                                                                       \
+        VXR_TRY(vxr_blame(__func__, vxr_camera_present(camera)));                                  \
+    } while (0)
 
 /* Refuses a call that would wait for a fuser that cannot answer. */
 vxr_status vxr_rig_may_wait(const vxr_rig *rig);

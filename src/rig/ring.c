@@ -86,7 +86,8 @@ static vxr_status wait_for_slot(vxr_rig_camera *camera, vxr_slot_state purpose, 
 /* Where a push would fail at once, it is left to say why. */
 bool vxr_rig_wait_for_room(vxr_rig_camera *camera, double seconds)
 {
-    if (!camera || vxr_rig_may_wait(camera->rig) != VXR_OK)
+    if (!camera || vxr_report_refusal(__func__, vxr_camera_present(camera)) ||
+        vxr_rig_may_wait(camera->rig) != VXR_OK)
         return true;
     const double end = vxr_now() + seconds;
     vxr_rig_lock(camera->rig);
@@ -183,7 +184,7 @@ vxr_status vxr_ring_enqueue(vxr_slot *slot, const vxr_observation *observation, 
 
 vxr_status vxr_rig_acquire(vxr_rig_camera *camera, const vxr_rig_buffer **buffer)
 {
-    VXR_REQUIRE(camera);
+    VXR_REQUIRE_PRESENT(camera);
     VXR_REQUIRE_EMPTY(buffer);
     if (camera->pipeline.view_count == 0)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s is a lidar, and has no images to acquire",
@@ -206,7 +207,7 @@ vxr_status vxr_ring_find_lent(vxr_rig_camera *camera, const vxr_rig_buffer *buff
 
 vxr_status vxr_rig_discard(vxr_rig_camera *camera, const vxr_rig_buffer **buffer)
 {
-    VXR_REQUIRE(camera);
+    VXR_REQUIRE_PRESENT(camera);
     VXR_REQUIRE(buffer);
     if (!*buffer)
         return VXR_OK;
@@ -223,7 +224,7 @@ vxr_status vxr_rig_discard(vxr_rig_camera *camera, const vxr_rig_buffer **buffer
 
 vxr_status vxr_rig_advance(vxr_rig_camera *camera, double time)
 {
-    VXR_REQUIRE(camera);
+    VXR_REQUIRE_PRESENT(camera);
     if (isnan(time))
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s: the time is NaN", __func__);
     vxr_rig_lock(camera->rig);

@@ -1,11 +1,13 @@
 #include <math.h>
 
 #include "base/intrinsics.h"
+#include "core/grave.h"
 #include "sensor/checks.h"
 #include "sensor/depth.h"
 #include "sensor/projection.h"
 
 struct vxr_camera {
+    vxr_grave grave;
     vxr_intrinsics intrinsics;
     double depth_scale; /* 0: by the image's format */
     bool pinhole;
@@ -162,6 +164,7 @@ vxr_status vxr_camera_create(vxr_camera **camera, vxr_device *device,
     vxr_camera *made = vxr_alloc(1, sizeof *made, "a camera");
     if (!made)
         return VXR_ERROR_MEMORY;
+    made->grave = vxr_grave_make("camera", device);
     made->intrinsics = *intrinsics;
     made->depth_scale = depth_scale;
     made->pinhole = vxr_is_pinhole(intrinsics);
@@ -172,18 +175,25 @@ vxr_status vxr_camera_create(vxr_camera **camera, vxr_device *device,
     return status;
 }
 
-void vxr_camera_destroy(vxr_camera **camera)
+void vxr_camera_destroy_at(const char *site, vxr_camera **camera)
 {
     if (!camera || !*camera)
         return;
-    vxr_buffer_release(&(*camera)->rays);
-    vxr_free(*camera);
+    if (!vxr_report_refusal("vxr_camera_destroy", vxr_alive(&(*camera)->grave))) {
+        vxr_buffer_release(&(*camera)->rays);
+        vxr_bury(&(*camera)->grave, site);
+    }
     *camera = NULL;
+}
+
+void(vxr_camera_destroy)(vxr_camera **camera)
+{
+    vxr_camera_destroy_at(NULL, camera);
 }
 
 const vxr_intrinsics *vxr_camera_intrinsics(const vxr_camera *camera)
 {
-    return camera ? &camera->intrinsics : NULL;
+    return VXR_MAY_USE(camera) ? &camera->intrinsics : NULL;
 }
 
 static vxr_status check_depth(const vxr_camera *camera, const vxr_pixels *depth)
@@ -194,8 +204,9 @@ static vxr_status check_depth(const vxr_camera *camera, const vxr_pixels *depth)
 
 vxr_depth_frame vxr_job_rays(vxr_job *job, const vxr_camera *camera)
 {
-    if (!camera && job->status == VXR_OK)
-        job->status = vxr_fail(VXR_ERROR_ARGUMENT, "camera is NULL");
+    if (job->status == VXR_OK)
+        job->status =
+            camera ? vxr_alive(&camera->grave) : vxr_fail(VXR_ERROR_ARGUMENT, "camera is NULL");
     const float *rays = camera ? vxr_job_buffer(job, "camera", camera->rays, VXR_READ).data : NULL;
     if (!rays)
         return (vxr_depth_frame){0};
@@ -222,6 +233,8 @@ vxr_depth_frame vxr_job_depth(vxr_job *job, const vxr_camera *camera, vxr_image 
 
 vxr_projection vxr_job_projection(vxr_job *job, const vxr_camera *camera)
 {
+    if (job->status == VXR_OK)
+        job->status = vxr_alive(&camera->grave);
     vxr_projection projection = camera->projection;
     const float *rays = camera->pinhole ? NULL : vxr_job_rays(job, camera).ray_y;
     projection.table = rays ? rays + camera->counts[1] : NULL;

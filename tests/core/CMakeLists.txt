@@ -9,6 +9,7 @@ endforeach()
 foreach(name misuse_calls misuse_kernels)
     vxr_test(${name} LIBRARIES test_core LABELS misuse)
 endforeach()
+vxr_test(stale_pointers LIBRARIES voxrig-io LABELS misuse)
 
 if(VOXRIG_HAVE_CUDA)
     vxr_find_npp()

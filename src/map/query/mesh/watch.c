@@ -43,7 +43,7 @@ vxr_status vxr_mesh_watch_create(vxr_mesh_watch **watch, vxr_map *map,
                                  const vxr_mesh_options *options)
 {
     VXR_REQUIRE_EMPTY(watch);
-    VXR_REQUIRE(map);
+    VXR_REQUIRE_ALIVE(map);
     vxr_mesh_watch *made = vxr_alloc(1, sizeof *made, "a mesh watch");
     if (!made)
         return VXR_ERROR_MEMORY;
