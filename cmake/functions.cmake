@@ -31,10 +31,11 @@ function(vxr_sources target)
 endfunction()
 
 # vxr_test(NAME [SOURCES ...] [LIBRARIES ...] [LABELS ...]) builds tests/test_NAME from test_NAME.c
-# and SOURCES. Each test is also labelled with its folder.
+# or test_NAME.cpp, and SOURCES. Each test is also labelled with its folder.
 function(vxr_test name)
     cmake_parse_arguments(test "" "" "SOURCES;LIBRARIES;LABELS" ${ARGN})
-    add_executable(test_${name} test_${name}.c)
+    file(GLOB main test_${name}.c test_${name}.cpp)
+    add_executable(test_${name} ${main})
     vxr_sources(test_${name} ${test_SOURCES})
     target_link_libraries(test_${name} PRIVATE test_support ${test_LIBRARIES})
     set_target_properties(test_${name} PROPERTIES

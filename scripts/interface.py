@@ -2,8 +2,9 @@
 
     scripts/interface.py BUILD [--record]
 
-The record has a line for each function, type, field, constant, macro and flag. Additions are no
-break, but must be recorded, so that they are guarded from then on. Needs clang.
+The record has a line for each function, type, field, constant, macro and flag, and for each
+public declaration of voxrig.hpp. Additions are no break, but must be recorded, so that they are
+guarded from then on. Needs clang.
 """
 
 import json
@@ -85,6 +86,39 @@ def library_facts(build: Path) -> Facts:
         return parse(run(f"{folder}/print"))
 
 
+def cpp_declarations(scope: str, nodes: list[Node]) -> Iterator[str]:
+    """Classes are taken to write `public:` before their public members."""
+    is_public = True
+    for node in nodes:
+        kind, name = node["kind"], f"{scope}{node.get('name')}"
+        if kind == "AccessSpecDecl":
+            is_public = node["access"] == "public"
+        elif not is_public or node.get("isImplicit") or node.get("explicitlyDeleted"):
+            continue
+        elif kind == "NamespaceDecl" and node["name"] != "detail":
+            yield from cpp_declarations(f"{name}::", node["inner"])
+        elif kind.endswith("TemplateDecl"):
+            pattern = next(each for each in node["inner"] if "Parm" not in each["kind"])
+            yield from cpp_declarations(scope, [pattern])
+        elif kind == "CXXRecordDecl":
+            yield " ".join([name, *map(spelling, node.get("bases", []))])
+            yield from cpp_declarations(f"{name}::", node["inner"])
+        elif node.get("explicitlyDefaulted"):  # its noexcept shows only once something uses it
+            yield f"{name} {spelling(node).removesuffix(' noexcept')}"
+        elif "type" in node:
+            yield f"{name} {spelling(node)}"
+
+
+def cpp_facts() -> Facts:
+    """The header is all inline, so only what a program's source can name is recorded."""
+    clang = ["clang", "-std=c++17", f"-I{ROOT}/include", "-x", "c++", "-fsyntax-only"]
+    dump = ["-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=vxr"]
+    text = run(*clang, *dump, ROOT / "include/voxrig/voxrig.hpp")
+    nodes = map(json.loads, re.findall(r"^{$.*?^}$", text, re.M | re.S))
+    spaces = [node for node in nodes if node["kind"] == "NamespaceDecl"]
+    return {f"c++ {name}": "declared" for name in cpp_declarations("", spaces)}
+
+
 def command_facts(build: Path) -> Facts:
     def offers(*words: str) -> list[str]:
         answer = run(build / "voxrig", "--complete", *words, check=False)
@@ -122,7 +156,7 @@ def breaks(old: Facts, new: Facts) -> Iterator[str]:
 
 
 def main(build: Path, record: bool) -> None:
-    old, new = parse(RECORD.read_text()), library_facts(build) | command_facts(build)
+    old, new = parse(RECORD.read_text()), library_facts(build) | cpp_facts() | command_facts(build)
     if found := list(breaks(old, new)):
         sys.exit("\n  ".join(["This would break existing programs:", *found]))
     if record:

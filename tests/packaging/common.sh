@@ -21,12 +21,14 @@ quietly() {
     "$@" &>"$scratch/log" || fail "$*"$'\n'"$(tail -n 60 "$scratch/log")"
 }
 
-# A user's project in $scratch/consumer. Its wall.c is the README's example.
+# A user's project in $scratch/consumer. Its wall.c and wall.cpp are the README's examples.
 copy_consumer() {
     cp -r "$root/tests/packaging/consumer" "$scratch"
     cp "$root/examples/"{b_image_array.cu,example.h} "$scratch/consumer"
     # shellcheck disable=SC2016 # Markdown's fences
     sed -n '/^```c$/,/^```$/{/^```/!p}' "$root/README.md" >"$scratch/consumer/wall.c"
+    # shellcheck disable=SC2016
+    sed -n '/^```cpp$/,/^```$/{/^```/!p}' "$root/README.md" >"$scratch/consumer/wall.cpp"
 }
 
 # The wall is 2.46 by 1.84 m, centred on a corner between voxels.

@@ -1,0 +1,16 @@
+if(VOXRIG_FUZZ)
+    return()
+endif()
+enable_language(CXX)
+vxr_test(owners)
+
+# Debian's libopencv-core-dev has no file for CMake or pkg-config.
+find_path(OPENCV_INCLUDE opencv2/core.hpp PATH_SUFFIXES opencv4 opencv5)
+find_library(OPENCV_CORE opencv_core)
+if(OPENCV_INCLUDE AND OPENCV_CORE)
+    vxr_test(opencv LIBRARIES ${OPENCV_CORE})
+    target_include_directories(test_opencv SYSTEM PRIVATE ${OPENCV_INCLUDE})
+else()
+    add_test(NAME opencv COMMAND sh -c "echo OpenCV is not installed; exit 77")
+    set_tests_properties(opencv PROPERTIES SKIP_RETURN_CODE 77)
+endif()
