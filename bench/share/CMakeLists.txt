@@ -1,0 +1,1 @@
+vxr_bench(share LIBRARIES voxrig-io)
