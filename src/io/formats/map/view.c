@@ -75,9 +75,9 @@ static float coverage(const vxr_shell *shell, const vxr_view *view)
     return area / sqrtf(fmaxf(fmaxf((right - left) / 4, (top - bottom) / 3), 1));
 }
 
-vxr_view vxr_view_choose(const vxr_shell *shell, const vxr_map_write_options *options)
+static vxr_view best_view(const vxr_shell *shell, vxr_vector up)
 {
-    vxr_view view = {.up = vxr_find_up(shell, options)}, best;
+    vxr_view view = {.up = up}, best;
     choose_heights(shell, &view);
     const vxr_vector east = vxr_across(view.up), north = vxr_cross(view.up, east);
     const float walls = bearing_of_walls(shell, east, north);
@@ -96,4 +96,22 @@ vxr_view vxr_view_choose(const vxr_shell *shell, const vxr_map_write_options *op
         }
     }
     return best;
+}
+
+static bool shows_little(const vxr_shell *shell, const vxr_view *view)
+{
+    size_t shown = 0;
+    for (size_t i = 0; i < shell->count; i++)
+        shown += vxr_view_shows(view, &shell->voxels[i]);
+    return shown < shell->count / 8;
+}
+
+/* A lone wall before a camera at the origin has no floor to tell its up by. With z up it would be
+ * taken off as a ceiling, and leave the picture blank. */
+vxr_view vxr_view_choose(const vxr_shell *shell, const vxr_map_write_options *options)
+{
+    const vxr_view view = best_view(shell, vxr_find_up(shell, options));
+    if (options->up != VXR_UP_AUTO || !shows_little(shell, &view))
+        return view;
+    return best_view(shell, vxr_up_vector(VXR_UP_MINUS_Y));
 }
