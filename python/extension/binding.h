@@ -104,6 +104,13 @@ static inline PyObject *bytes_of(const void *data, size_t size)
     return PyBytes_FromStringAndSize(data, (Py_ssize_t)size);
 }
 
+/* Takes over `item`. If that is NULL, because making it raised, the tuple becomes NULL too. */
+static inline void put_item(PyObject **tuple, Py_ssize_t index, PyObject *item)
+{
+    if (!item || PyTuple_SetItem(*tuple, index, item) < 0)
+        Py_CLEAR(*tuple);
+}
+
 /* A bytearray, or None if `rows` is NULL. */
 static inline PyObject *copy_of_rows(const void *rows, size_t count, size_t row_size)
 {
@@ -114,6 +121,9 @@ static inline PyObject *bytes_of_pose(const vxr_pose *pose)
 {
     return pose ? bytes_of(pose, sizeof *pose) : none();
 }
+
+/* image_files.c: packed, with its width, height and format; or None if it has no data. */
+PyObject *copy_of_pixels(const vxr_pixels *pixels);
 
 /* stages.c: the `run` of a vxr_rig_stage whose `data` is a Python function. */
 vxr_status run_stage(void *function, vxr_stream *stream, vxr_rig_frame *frame);
@@ -140,7 +150,7 @@ extern PyMethodDef outcome_functions[], device_functions[], memory_functions[], 
     loan_functions[], filter_functions[], camera_functions[], stereo_functions[],
     random_functions[], map_functions[], query_functions[], field_functions[], rig_functions[],
     simulator_functions[], recording_functions[], player_functions[], map_file_functions[],
-    watcher_functions[], surface_functions[], cloud_file_functions[], track_functions[],
-    robot_functions[];
+    watcher_functions[], surface_functions[], cloud_file_functions[], image_file_functions[],
+    track_functions[], robot_functions[];
 
 #endif

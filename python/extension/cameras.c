@@ -92,7 +92,7 @@ FUNCTION(intrinsics_read)
             VXR_OPTIONS(vxr_calibration_options, .listener = mailbox, .namer = name_argument))) ||
         (width && !CALL(vxr_intrinsics_fit(&read.intrinsics, width, height, mailbox))))
         return NULL;
-    return tuple_of_intrinsics(&read.intrinsics);
+    return Py_BuildValue("Nd", tuple_of_intrinsics(&read.intrinsics), read.depth_scale);
 }
 
 FUNCTION(camera_create)

@@ -17,4 +17,28 @@ FUNCTION(cloud_file_read)
     return parts;
 }
 
-PyMethodDef cloud_file_functions[] = {ENTRY(cloud_file_read), {0}};
+typedef struct point_rows {
+    const double *positions;
+    const uint8_t *colours; /* or NULL */
+} point_rows;
+
+static void give_point(const void *data, size_t index, vxr_cloud_point *point)
+{
+    const point_rows *rows = data;
+    memcpy(point->position, rows->positions + 3 * index, sizeof point->position);
+    if (rows->colours)
+        memcpy(point->colour, rows->colours + 3 * index, sizeof point->colour);
+}
+
+FUNCTION(cloud_file_write)
+{
+    const char *path;
+    point_rows rows;
+    vxr_cloud cloud = {sizeof cloud, .point = give_point, .data = &rows};
+    PARSE("ykO&O&O&", &path, &cloud.count, to_address, &rows.positions, to_address, &rows.colours,
+          to_bool, &cloud.doubles);
+    cloud.coloured = rows.colours;
+    return none_if(CALL(vxr_cloud_file_write(path, &cloud)));
+}
+
+PyMethodDef cloud_file_functions[] = {ENTRY(cloud_file_read), ENTRY(cloud_file_write), {0}};

@@ -18,9 +18,10 @@ PyObject *capsule_of_lent_stream(vxr_stream *stream)
 FUNCTION(device_create)
 {
     const char *which;
-    PARSE("s", &which);
+    vxr_device_options options = VXR_SIZED(vxr_device_options);
+    PARSE("si", &which, &options.threads);
     vxr_device *device = NULL;
-    if (!CALL(vxr_device_create(&device, which, NULL)))
+    if (!CALL(vxr_device_create(&device, which, &options)))
         return NULL;
     const vxr_device_info *info = vxr_device_describe(device);
     return Py_BuildValue("NNsss", capsule_of(&device_kind, device, NULL),

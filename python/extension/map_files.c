@@ -60,13 +60,15 @@ FUNCTION(map_save)
     vxr_map *map;
     const char *path;
     vxr_map_write_options options;
+    vxr_mesh_options meshing;
     PyObject *given_paths, *given_guesses;
-    PARSE("O&O&yO&O!O", to_stream, &stream, to_map, &map, &path, to_map_write_options, &options,
-          &PyTuple_Type, &given_paths, &given_guesses);
+    PARSE("O&O&yO&O&O!O", to_stream, &stream, to_map, &map, &path, to_map_write_options, &options,
+          to_mesh_options, &meshing, &PyTuple_Type, &given_paths, &given_guesses);
     vxr_map_guesses guesses = {0};
     if (given_guesses != Py_None && !copy_bytes(given_guesses, &guesses, sizeof guesses))
         return NULL;
     options.guesses = &guesses;
+    options.mesh = &meshing;
     options.listener = mailbox;
     options.namer = name_argument;
 

@@ -127,6 +127,21 @@ FUNCTION(player_measure)
                          vxr_rig_player_describe(player)->frames);
 }
 
+FUNCTION(player_measure_sensors)
+{
+    vxr_rig_player *player;
+    PARSE("O&", to_rig_player, &player);
+    const vxr_rig_player_info *info = vxr_rig_player_describe(player);
+    PyObject *all = PyTuple_New(info->camera_count);
+    for (int i = 0; all && i < info->camera_count; i++) {
+        vxr_rig_stats stats = VXR_SIZED(vxr_rig_stats);
+        const bool is_measured = CALL(vxr_rig_player_measure(player, i, &stats));
+        put_item(&all, i,
+                 is_measured ? Py_BuildValue("yN", info->names[i], tuple_of_stats(&stats)) : NULL);
+    }
+    return all;
+}
+
 FUNCTION(player_paths)
 {
     vxr_rig_player *player;
@@ -138,8 +153,7 @@ FUNCTION(player_paths)
         PyObject *path =
             Py_BuildValue("yiN", info->names[i], info->sensors[i]->kind == VXR_SENSOR_POINTS,
                           bytes_of(paths[i].poses, paths[i].count * sizeof(vxr_pose)));
-        if (!path || PyTuple_SetItem(all, i, path) < 0)
-            Py_CLEAR(all);
+        put_item(&all, i, path);
     }
     return all;
 }
@@ -183,6 +197,7 @@ PyMethodDef player_functions[] = {ENTRY(player_open),
                                   ENTRY(player_stop),
                                   ENTRY(player_finish),
                                   ENTRY(player_measure),
+                                  ENTRY(player_measure_sensors),
                                   ENTRY(player_paths),
                                   ENTRY(player_tracked),
                                   ENTRY(player_check_output),

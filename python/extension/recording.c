@@ -53,25 +53,46 @@ FUNCTION(recording_describe)
     PARSE("O&", to_recording, &recording);
     const int count = vxr_recording_sensor_count(recording);
     PyObject *sensors = PyTuple_New(count);
-    for (int i = 0; sensors && i < count; i++) {
-        PyObject *sensor = tuple_of_sensor(vxr_recording_sensor(recording, i));
-        if (!sensor || PyTuple_SetItem(sensors, i, sensor) < 0)
-            Py_CLEAR(sensors);
-    }
+    for (int i = 0; sensors && i < count; i++)
+        put_item(&sensors, i, tuple_of_sensor(vxr_recording_sensor(recording, i)));
     return Py_BuildValue("Nk", sensors, vxr_recording_total(recording));
 }
 
-/* Packed, with its width, height and format; or None. */
-static PyObject *copy_of_pixels(const vxr_pixels *pixels)
+static PyObject *text_or_none(const char *text)
 {
-    if (!pixels->data)
-        return none();
-    const size_t row = (size_t)pixels->width * vxr_format_size(pixels->format);
-    const size_t pitch = pixels->pitch ? pixels->pitch : row;
-    PyObject *copy = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)row * pixels->height);
-    for (size_t y = 0; copy && y < (size_t)pixels->height; y++)
-        memcpy(PyByteArray_AsString(copy) + y * row, (const char *)pixels->data + y * pitch, row);
-    return Py_BuildValue("N(iii)", copy, pixels->width, pixels->height, pixels->format);
+    return text ? PyUnicode_DecodeFSDefault(text) : none();
+}
+
+static PyObject *tuple_of_summary(const vxr_recording_summary *summary)
+{
+    PyObject *sensors = PyTuple_New(summary->sensor_count);
+    for (int i = 0; sensors && i < summary->sensor_count; i++)
+        put_item(&sensors, i, tuple_of_sensor(summary->sensors[i]));
+    PyObject *topics = sensors ? PyTuple_New(summary->topic_count) : NULL;
+    for (int i = 0; topics && i < summary->topic_count; i++) {
+        const vxr_topic *topic = summary->topics[i];
+        put_item(&topics, i,
+                 Py_BuildValue("NNk", text_or_none(topic->name), text_or_none(topic->type),
+                               topic->messages));
+    }
+    const bool has_times = summary->timed && summary->frames;
+    return Py_BuildValue("skkNNNNN", summary->layout, summary->frames, summary->posed_frames,
+                         has_times ? Py_BuildValue("dd", summary->start, summary->end) : none(),
+                         PyBool_FromLong(summary->cut_off), sensors, topics,
+                         text_or_none(summary->obstacle));
+}
+
+FUNCTION(recording_summarise)
+{
+    const char *path;
+    recording_choice choice;
+    PARSE("yO&", &path, to_recording_choice, &choice);
+    vxr_recording_summary *summary = NULL;
+    if (!CALL(vxr_recording_summary_create(&summary, path, &choice.options)))
+        return NULL;
+    PyObject *facts = tuple_of_summary(summary);
+    vxr_recording_summary_destroy(&summary);
+    return facts;
 }
 
 FUNCTION(recording_next)
@@ -104,8 +125,6 @@ FUNCTION(recording_skipped)
     return Py_BuildValue("kk", vxr_recording_skipped(recording), vxr_recording_bad(recording));
 }
 
-PyMethodDef recording_functions[] = {ENTRY(recording_open),
-                                     ENTRY(recording_describe),
-                                     ENTRY(recording_next),
-                                     ENTRY(recording_skipped),
-                                     {0}};
+PyMethodDef recording_functions[] = {ENTRY(recording_open),      ENTRY(recording_describe),
+                                     ENTRY(recording_summarise), ENTRY(recording_next),
+                                     ENTRY(recording_skipped),   {0}};

@@ -97,16 +97,40 @@ FUNCTION(rectify)
     return none_if(CALL(vxr_rectify(stream, rectifier, left, right, left_out, right_out)));
 }
 
-/* In place. */
-FUNCTION(disparity_to_depth)
+FUNCTION(rectify_mask)
 {
     vxr_stream *stream;
     vxr_rectifier *rectifier;
-    vxr_image image;
-    PARSE("O&O&K", to_stream, &stream, to_rectifier, &rectifier, &image.id);
-    const vxr_stereo_geometry *geometry = vxr_rectifier_geometry(rectifier);
-    return none_if(CALL(vxr_rectify_mask(stream, rectifier, image, (vxr_image){0})) &&
-                   CALL(vxr_disparity_to_depth(stream, geometry, image, image, NULL)));
+    vxr_image disparity;
+    PARSE("O&O&K", to_stream, &stream, to_rectifier, &rectifier, &disparity.id);
+    return none_if(CALL(vxr_rectify_mask(stream, rectifier, disparity, (vxr_image){0})));
+}
+
+FUNCTION(disparity_to_depth)
+{
+    vxr_stream *stream;
+    vxr_stereo_calibration pair;
+    vxr_image disparity, depth;
+    vxr_camera_options options = VXR_SIZED(vxr_camera_options);
+    PARSE("O&O&KKd", to_stream, &stream, to_stereo_calibration, &pair, &disparity.id, &depth.id,
+          &options.depth_scale);
+    return none_if(
+        CALL(vxr_disparity_to_depth(stream, &pair.rectified, disparity, depth, &options)));
+}
+
+FUNCTION(stereo_range)
+{
+    vxr_stream *stream;
+    vxr_image left, right;
+    PARSE("O&KK", to_stream, &stream, &left.id, &right.id);
+    vxr_stereo_survey survey = VXR_SIZED(vxr_stereo_survey);
+    vxr_stereo_options matcher = VXR_SIZED(vxr_stereo_options);
+    const vxr_stereo_range_options options = {sizeof options, .listener = mailbox,
+                                              .namer = name_argument};
+    if (!CALL(vxr_stereo_inspect(stream, left, right, &survey, mailbox)) ||
+        !CALL(vxr_stereo_choose_range(&matcher, &survey, NULL, &options)))
+        return NULL;
+    return Py_BuildValue("ii", matcher.min_disparity, matcher.disparities);
 }
 
 PyMethodDef stereo_functions[] = {ENTRY(stereo_match),
@@ -114,5 +138,7 @@ PyMethodDef stereo_functions[] = {ENTRY(stereo_match),
                                   ENTRY(stereo_calibration_fit),
                                   ENTRY(rectifier_create),
                                   ENTRY(rectify),
+                                  ENTRY(rectify_mask),
                                   ENTRY(disparity_to_depth),
+                                  ENTRY(stereo_range),
                                   {0}};

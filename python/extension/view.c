@@ -86,11 +86,8 @@ static vxr_format sample_of(const tensor *tensor)
 static PyObject *shape_of(const tensor *tensor)
 {
     PyObject *shape = PyTuple_New(tensor->dimensions);
-    for (int axis = 0; shape && axis < tensor->dimensions; axis++) {
-        PyObject *length = PyLong_FromLongLong(tensor->shape[axis]);
-        if (!length || PyTuple_SetItem(shape, axis, length) < 0)
-            Py_CLEAR(shape);
-    }
+    for (int axis = 0; shape && axis < tensor->dimensions; axis++)
+        put_item(&shape, axis, PyLong_FromLongLong(tensor->shape[axis]));
     return shape;
 }
 

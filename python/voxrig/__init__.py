@@ -5,10 +5,10 @@ NumPy, PyTorch and CuPy arrays go in, and results are arrays of the same kind in
 
 from . import _core
 from ._arrays import Array
-from ._cameras import Intrinsics, deproject
+from ._cameras import Intrinsics, deproject, read_depth_scale
 from ._clean_up import DepthFilter, clean
-from ._clouds import Cloud, read_cloud
-from ._devices import devices, synchronize, trim
+from ._clouds import Cloud, read_cloud, write_cloud
+from ._devices import devices, set_threads, synchronize, trim
 from ._errors import (
     ArgumentError,
     DeviceError,
@@ -21,6 +21,14 @@ from ._errors import (
 )
 from ._field import Clearances, Field
 from ._filters import Changes, Difference, median
+from ._images import (
+    disparity_preview,
+    disparity_to_kitti,
+    read_frames,
+    read_image,
+    write_frames,
+    write_image,
+)
 from ._map import Map, MapStats
 from ._moving import MovingGroup
 from ._options import (
@@ -44,7 +52,8 @@ from ._robot import Robot
 from ._simulator import Simulator, Sweep
 from ._stages import Frame
 from ._stats import Played, RigStats
-from ._stereo import Matching, StereoCalibration, stereo, stereo_with_confidence
+from ._stereo import Matching, StereoCalibration, stereo, stereo_range, stereo_with_confidence
+from ._summary import RecordingSummary, Topic, summarise_recording
 from ._surface import Mesh, MeshWatch, SurfaceImages
 from ._tracked import Tracked
 from ._tracker import Tracker
@@ -57,15 +66,15 @@ __all__ = [
     "Array",
     "CameraOptions",
     "Changes",
-    "Clearances",
     "CleanUp",
+    "Clearances",
     "Cloud",
     "DepthFilter",
     "DeviceError",
     "Difference",
     "DistanceField",
-    "Field",
     "Error",
+    "Field",
     "FileError",
     "FormatError",
     "Frame",
@@ -90,6 +99,7 @@ __all__ = [
     "Rays",
     "Recording",
     "RecordingOptions",
+    "RecordingSummary",
     "Rig",
     "RigCamera",
     "RigOptions",
@@ -101,6 +111,7 @@ __all__ = [
     "StereoCalibration",
     "SurfaceImages",
     "Sweep",
+    "Topic",
     "TrackOptions",
     "Tracked",
     "TrackedSensor",
@@ -108,10 +119,21 @@ __all__ = [
     "clean",
     "deproject",
     "devices",
+    "disparity_preview",
+    "disparity_to_kitti",
     "median",
     "read_cloud",
+    "read_depth_scale",
+    "read_frames",
+    "read_image",
+    "set_threads",
     "stereo",
+    "stereo_range",
     "stereo_with_confidence",
+    "summarise_recording",
     "synchronize",
     "trim",
+    "write_cloud",
+    "write_frames",
+    "write_image",
 ]

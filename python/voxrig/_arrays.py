@@ -3,7 +3,9 @@
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
+from . import _core
 from ._core import View
 from ._errors import ArgumentError
 from ._libraries import Library, Shape, library_of
@@ -40,6 +42,11 @@ def layout_of(width: int, height: int, format: int) -> tuple[Shape, str]:
     extra_channels, sample = divmod(format, 16)
     channels = (extra_channels + 1,) if extra_channels else ()
     return (height, width, *channels), list(_SAMPLES)[sample - 1]
+
+
+def array_of(image: "_core.Image") -> NDArray[Any]:
+    shape, dtype = layout_of(*image[1])
+    return np.frombuffer(image[0], dtype).reshape(shape)
 
 
 def host_view(name: str, array: Any) -> View:

@@ -66,7 +66,7 @@ class Intrinsics:
     @staticmethod
     def read(path: Path, *, shape: tuple[int, ...] | None = None) -> "Intrinsics":
         """From any calibration file. One that does not say its size needs the images' `shape`."""
-        fields = _core.intrinsics_read(os.fsencode(path), size_of(shape))
+        fields, _ = _core.intrinsics_read(os.fsencode(path), size_of(shape))
         pass_on_warnings()
         if not fields[0]:
             raise ArgumentError(f"{path} does not say its size; pass the images' `shape`")
@@ -75,6 +75,13 @@ class Intrinsics:
     def decimated(self, decimate: int) -> "Intrinsics":
         """The camera of the frames that a DepthFilter with this `decimate` gives."""
         return intrinsics_of(_core.intrinsics_decimate(lens_fields(self), decimate))
+
+
+def read_depth_scale(path: Path) -> float | None:
+    """The metres in a unit of depth, if the calibration file says."""
+    _, depth_scale = _core.intrinsics_read(os.fsencode(path), (0, 0))
+    pass_on_warnings()
+    return depth_scale or None
 
 
 Camera = Intrinsics | ArrayLike

@@ -4,12 +4,15 @@ import os
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import Path, pose_matrix
-from ._errors import warn
+from ._arguments import Path, pose_matrix, positive
+from ._arrays import Array
+from ._depth import as_bytes
+from ._errors import ArgumentError, warn
 from ._interrupts import interruptibly
+from ._libraries import on_host
 
 
 class Cloud(NamedTuple):
@@ -32,3 +35,38 @@ def read_cloud(path: Path) -> Cloud:
         None if times is None else np.frombuffer(times, "float32"),
         pose_matrix(viewpoint),
     )
+
+
+def write_cloud(
+    path: Path,
+    points: Array | ArrayLike,
+    *,
+    colour: Array | ArrayLike | None = None,
+    max_range: float | None = None,
+) -> int:
+    """Writes (..., 3) as a .ply or a .pcd, whole or not at all, and counts the points written.
+
+    Those that are not finite, or further than `max_range` from the origin, are left out. `colour`
+    is uint8 for each point: gray, or with red first. float64 keeps its precision.
+    """
+    given = on_host(points)
+    if given.shape[-1:] != (3,):
+        raise ArgumentError(f"points has the shape {given.shape}, but must be (..., 3)")
+    rows = given.astype(np.float64).reshape(-1, 3)
+    kept = np.isfinite(rows).all(1)
+    if max_range is not None:
+        kept &= np.linalg.norm(rows, axis=1) <= positive("max_range", max_range)
+    rows = np.ascontiguousarray(rows[kept])
+    tints = None if colour is None else np.ascontiguousarray(_colours(colour, given.shape)[kept])
+    addresses = rows.ctypes.data, 0 if tints is None else tints.ctypes.data
+    _core.cloud_file_write(os.fsencode(path), len(rows), *addresses, given.dtype == np.float64)
+    return len(rows)
+
+
+def _colours(colour: Any, shape: tuple[int, ...]) -> NDArray[np.uint8]:
+    tints: NDArray[np.uint8] = as_bytes(on_host(colour))
+    if tints.shape == shape[:-1]:
+        return tints.reshape(-1, 1).repeat(3, 1)
+    if tints.shape not in (shape, (*shape[:-1], 4)):
+        raise ArgumentError(f"colour has the shape {tints.shape}, but the points have {shape}")
+    return tints[..., :3].reshape(-1, 3)

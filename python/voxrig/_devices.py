@@ -1,11 +1,13 @@
 """Devices, the streams that arrays' libraries lend them, and memory that queued work still uses."""
 
 import atexit
+import operator
 import os
 import threading
 from collections import deque
 
 from . import _core
+from ._arguments import positive
 from ._core import Loan
 from ._errors import DeviceError, warn
 
@@ -14,8 +16,9 @@ _MOST_LOANS = 32
 
 
 class Device:
-    def __init__(self, which: str) -> None:
-        self.handle, self.stream, self.id, self.name, self.passed_over = _core.device_create(which)
+    def __init__(self, which: str, threads: int = 0) -> None:
+        made = _core.device_create(which, threads)
+        self.handle, self.stream, self.id, self.name, self.passed_over = made
         self.is_gpu = self.id != "cpu"
         self._lock = threading.RLock()  # a finaliser may call back in
         self._streams: dict[int, _core.Handle] = {}
@@ -60,6 +63,7 @@ class Device:
 
 _known: dict[str, Device] = {}
 _lock = threading.RLock()
+_threads = 0
 
 
 def find_device(which: str | None) -> Device:
@@ -69,11 +73,20 @@ def find_device(which: str | None) -> Device:
         return known
     with _lock:
         if which not in _known:
-            made = Device(which)
+            made = Device(which, _threads)
             _known[which] = _known.setdefault(made.id, made)
             if made.passed_over:
                 warn(f"using {made.id}: {made.passed_over}", RuntimeWarning)
         return _known[which]
+
+
+def set_threads(count: int) -> None:
+    """How many threads work on the CPU; by default one a core. Call it before anything else."""
+    global _threads
+    with _lock:
+        if positive("count", operator.index(count)) != _threads and "cpu" in _known:
+            raise DeviceError("the CPU's threads have started; call set_threads first")
+        _threads = count
 
 
 def devices() -> dict[str, str]:

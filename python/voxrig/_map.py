@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,8 @@ from ._devices import Device, find_device
 from ._errors import DeviceError, pass_on_warnings, warn
 from ._interrupts import interruptibly
 from ._moving import Moving, as_mask, without_speckle
-from ._options import MapOptions, PlayOptions, Rays
+from ._options import MapOptions, MeshOptions, PlayOptions, Rays
+from ._pictures import png_from
 from ._player import Player
 from ._queries import Up
 from ._recording import Recording
@@ -154,12 +156,14 @@ class Map(Surface, Moving):
         inflation_radius: float = 0,
         inscribed_radius: float = 0,
         cost_scaling_factor: float = 0,
+        **mesh: Unpack[MeshOptions],
     ) -> None:
         """As .vxm, .bt, .ot, .ply, .pcd, .csv, .png, .html, or nav2's .yaml of the heights `band`.
 
         The file is written whole or not at all. What the first save guesses, such as the floor,
         later ones keep. `level` turns the costmap of a tilted world until its floor is level.
-        The options after `title` are those of `costs`; any of the last three inflates the costmap.
+        The options after `title` are those of `costs`; either radius or the factor inflates the
+        costmap. Those of `mesh` shape the surface in a picture or a page.
         """
         low, high = band
         shaping = {"up": up, "band_low": low, "band_high": high, "level": level}
@@ -171,11 +175,25 @@ class Map(Surface, Moving):
             "inscribed_radius": inscribed_radius,
             "cost_scaling_factor": cost_scaling_factor,
         }
-        what = os.fsencode(path), {**shaping, "title": title}, self._paths, self._guesses.get(key)
+        options = {**shaping, "title": title}
+        what = os.fsencode(path), options, mesh, self._paths, self._guesses.get(key)
         self._guesses[key] = interruptibly(
             _core.map_save, self._device.stream, self._handle, *what, keeps=True
         )
         self._watchers.finish()
+
+    def __repr__(self) -> str:
+        layers = "".join(f", {name}=True" for name in ("surface", "moving") if getattr(self, name))
+        return f"<voxrig.Map of {self.voxel:g} m voxels on {self.device}{layers}>"
+
+    def _repr_png_(self) -> bytes | None:
+        """A notebook's picture, which settles none of the guesses of `save`."""
+        if not self.stats().occupied:
+            return None
+        draw = partial(interruptibly, _core.map_save, self._device.stream, self._handle)
+        picture = png_from(lambda path: draw(bytes(path), {}, {}, self._paths, None))
+        pass_on_warnings()
+        return picture
 
     @property
     def device(self) -> str:

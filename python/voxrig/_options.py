@@ -13,6 +13,7 @@ from ._arguments import Path, pose_bytes
 from ._cameras import Intrinsics
 from ._robot import Robot
 from ._stages import Stage
+from ._stats import RigStats
 from ._stereo import Matching
 
 
@@ -165,6 +166,8 @@ class PlayOptions(RecordingOptions, Rays, Filters, Forgetting, OwnStages, _Track
     padding: float | None  # readings this near to it are its own; default 0.02
     no_moving: bool | None  # a live rig then does not give an empty map the moving layer
     progress: Callable[[int, int], object] | None  # hears the frames done, and their total or 0
+    status: Callable[[dict[str, RigStats]], object] | None  # hears each sensor's counts; may save
+    status_every: float | None  # default 1
 
 
 def with_paths_encoded(options: dict[str, Any]) -> dict[str, Any]:

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arguments import Path, pose_bytes, pose_matrix, window
+from ._arguments import Path, pose_bytes, pose_matrix, positive, window
 from ._devices import Device
 from ._errors import ArgumentError, Error, pass_on_warnings, warn
 from ._interrupts import GLANCE, interruptibly
 from ._options import CleanUp, PlayOptions, Rays, RecordingOptions, take, with_paths_encoded
 from ._recording import Recording, recording_choice
 from ._stages import Stages
-from ._stats import Played
+from ._stats import Played, RigStats
 from ._stereo import matching_fields
 from ._tracked import tracked_of
 
@@ -40,6 +40,8 @@ class Player:
         self.paths: _core.Paths = ()
         self._name = os.fspath(path)
         self._progress = options.pop("progress", None)
+        self._status = options.pop("status", None)
+        self._status_every = positive("status_every", options.pop("status_every", None)) or 1
         self._duration = options.pop("duration", None)
         self._stages = Stages()
         self._kept: list[object] = [self._stages]
@@ -96,6 +98,7 @@ class Player:
                 self._follow()
                 _core.player_finish(self._handle)
             stats = self._report()
+            stats.sensors = self._sensors()
             if not stats.integrated and not stats.dropped:
                 why = f": {stats.unposed} have no pose" if stats.unposed else ""
                 raise ArgumentError(f"no frame of {self._name} reached the map{why}")
@@ -117,10 +120,14 @@ class Player:
 
     def _follow(self) -> None:
         end = time.monotonic() + (math.inf if self._duration is None else self._duration)
+        told = time.monotonic()
         try:
             while not _core.player_wait(self._handle, min(GLANCE, max(end - time.monotonic(), 0))):
                 pass_on_warnings()
                 self._report()
+                if self._status and time.monotonic() >= told + self._status_every:
+                    self._status(self._sensors())
+                    told = time.monotonic()
                 if time.monotonic() >= end:
                     _core.player_stop(self._handle)
                     return
@@ -129,6 +136,10 @@ class Player:
             with suppress(Error):
                 _core.player_finish(self._handle)
             raise
+
+    def _sensors(self) -> dict[str, RigStats]:
+        measured = _core.player_measure_sensors(self._handle)
+        return {os.fsdecode(name): RigStats(*stats) for name, stats in measured}
 
     def _report(self) -> Played:
         stats, done, total = _core.player_measure(self._handle)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arguments import Path, numbers, pose_matrix
-from ._arrays import layout_of
+from ._arrays import array_of, layout_of
 from ._cameras import Intrinsics, intrinsics_of, lens_fields, pinhole_of
 from ._errors import ArgumentError, pass_on_warnings
 from ._interrupts import interruptibly
@@ -116,7 +116,7 @@ def _mounted(
     return pose if mounting is None else pose @ mounting
 
 
-def _sensor_of(fields: _core.Sensor) -> Sensor:
+def sensor_of(fields: _core.Sensor) -> Sensor:
     name, number, frames, format, lens, pair, depth_scale, mounting, colour_lens, beside = fields
     kind = get_args(SensorKind)[number]
     has_lens = kind == "depth" and lens[2]
@@ -145,7 +145,7 @@ class Recording:
         self.path, self.options = path, options
         self._unread = [self._open()]  # opening a bag reads it through, so this one is kept
         sensors, self.total = _core.recording_describe(self._unread[0])
-        self.sensors = tuple(map(_sensor_of, sensors))
+        self.sensors = tuple(map(sensor_of, sensors))
 
     def _open(self) -> _core.Handle:
         try:
@@ -204,10 +204,7 @@ class Observations:
         parts: dict[str, Any] = {}
         if sensor.kind == "lidar":
             parts["points"] = np.empty(0, _ROWS["points"])
-        for part, image in images.items():
-            if image:
-                shape, dtype = layout_of(*image[1])
-                parts[part] = np.frombuffer(image[0], dtype).reshape(shape)
+        parts |= {part: array_of(image) for part, image in images.items() if image}
         parts |= {part: np.frombuffer(data, _ROWS[part]) for part, data in rows.items() if data}
         if "motion" in parts:
             parts["motion"] = [

@@ -1,6 +1,6 @@
 """What became of the frames that were meant for a map."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ._tracked import Tracked
@@ -21,6 +21,9 @@ class RigStats(NamedTuple):
 
 class Played(RigStats):
     """A recording's counts. Frames that tracking leaves out are `unposed`."""
+
+    sensors: Mapping[str, RigStats] = {}
+    """Each one's own, by its name, without the frames that the recording itself passed over."""
 
     tracked: Sequence[Tracked] = ()
     """What was found for each frame, if `track`, `localise` or `trajectory` was given."""

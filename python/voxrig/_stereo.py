@@ -105,6 +105,19 @@ def stereo_with_confidence(
     return disparity[0], confidence[0]
 
 
+def stereo_range(left: A, right: A, *, device: str | None = None) -> Matching:
+    """The `min_disparity` and `disparities` that cover a rectified pair, as the command finds them.
+
+    A pair that looks swapped or unrectified gives an InputWarning. It is slow, so call it once.
+    """
+    with Call(device, left) as call:
+        views = call.view("left", left), call.view("right", right)
+        pair = call.image(views[0]), call.image(views[1])
+        first, count = _core.stereo_range(call.stream, *pair)
+    pass_on_warnings()
+    return {"min_disparity": first, "disparities": count}
+
+
 def _left_to_right(rotation: Any, translation: Any, baseline: float) -> bytes | None:
     """OpenCV's R, as a matrix or a rotation vector, and T."""
     turn, shift = numbers(rotation).squeeze(), numbers(translation).squeeze()
@@ -185,21 +198,36 @@ class StereoCalibration:
         left: A,
         right: A,
         *,
+        rectified: bool = False,
+        depth_scale: float | None = None,
         out: A | None = None,
         device: str | None = None,
         **matching: Unpack[Matching],
     ) -> A:
-        """Rectifies and matches raw views: float32 metres, or NaN where there is no match."""
+        """Matches two views: float32 metres, or NaN where there is no match.
+
+        They are rectified first, unless they are `rectified` already. With `depth_scale` the result
+        is uint16 in units of so many metres, and 0 where there is no match or it is too far.
+        """
         result: A
+        shape, scale = (self.camera.height, self.camera.width), positive("depth_scale", depth_scale)
         with Call(device, left) as call:
-            views = self._rectify(call, left, right)
-            shape = self.camera.height, self.camera.width
-            result, depth = call.new_image("the depth", shape, "float32", out)
-            options, rectifier = matching_fields(matching), self._rectifier(call.device)
+            if rectified:
+                views = call.view("left", left), call.view("right", right)
+                pair = [call.image(view) for view in views]
+            else:
+                pair = [handle for _, handle in self._rectify(call, left, right)]
+            result, depth = call.new_image(
+                "the depth", shape, "uint16" if scale else "float32", out
+            )
+            disparity = call.new_image("the disparity", shape, "float32")[1] if scale else depth
+            options = matching_fields(matching)
 
             def measure(stream: _core.Handle) -> None:
-                _core.stereo_match(stream, views[0][1], views[1][1], depth, 0, options)
-                _core.disparity_to_depth(stream, rectifier, depth)
+                _core.stereo_match(stream, pair[0], pair[1], disparity, 0, options)
+                if not rectified:
+                    _core.rectify_mask(stream, self._rectifier(call.device), disparity)
+                _core.disparity_to_depth(stream, self._packed, disparity, depth, scale)
 
             call.run(_steps(shape, matching), measure)
         return result

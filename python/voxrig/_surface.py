@@ -16,9 +16,11 @@ from ._call import Call
 from ._cameras import Camera, as_intrinsics, camera_on
 from ._devices import Device
 from ._errors import ArgumentError
+from ._images import write_image
 from ._interrupts import interruptibly
-from ._libraries import library_of
+from ._libraries import library_of, on_host
 from ._options import MeshOptions
+from ._pictures import draw_mesh, png_from
 from ._queries import Queries, Up
 
 if TYPE_CHECKING:
@@ -33,6 +35,12 @@ class Mesh(NamedTuple):
     colours: Any  # uint8 red, green and blue; light grey where none was seen
     triangles: Any  # int32 rows of three vertices, anticlockwise as seen from free space
     is_coloured: Any  # for each vertex
+
+    def _repr_png_(self) -> bytes | None:
+        if not len(self.triangles):
+            return None
+        picture = draw_mesh(*map(on_host, self[:4]))
+        return png_from(lambda path: write_image(path, picture))
 
 
 class SurfaceImages(NamedTuple):
