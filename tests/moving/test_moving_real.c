@@ -1,6 +1,7 @@
 /* A real drive, on which a car comes the other way. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "stage.h"
 #include "support/test.h"
@@ -87,10 +88,30 @@ static void the_oncoming_car_is_an_obstacle_in_every_scan(void **state)
     }
 }
 
+/* Thinned, and cut to the view ahead, a scan is about as much like a camera's cloud as it can be.
+ */
+static void no_return_is_taken_for_speckle(void **state)
+{
+    (void)state;
+    for (int number = 0; number < 13; number++) {
+        size_t bytes, count = 0;
+        float *points = (float *)test_read_file(
+            test_data_path(test_format("oncoming_car/velodyne/%06d.bin", number)), &bytes);
+        for (const float *at = points; at < points + bytes / 4; at += 4)
+            if (at[0] > fabsf(at[1]))
+                memmove(points + 3 * count++, at, sizeof(float[3]));
+        assert_true(count > 5000);
+        assert_ok(vxr_drop_speckle(points, count, 0.1));
+        for (size_t i = 0; i < count; i++)
+            assert_false(isnan(points[3 * i]));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_oncoming_car_is_an_obstacle_in_every_scan),
+        cmocka_unit_test(no_return_is_taken_for_speckle),
     };
     return test_has_data() ? test_main(tests) : TEST_SKIPPED;
 }

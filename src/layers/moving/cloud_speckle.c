@@ -13,10 +13,18 @@ enum {
 /* In the plane at depth 1, so 60 degrees from the axis. A wide lens has few rays beyond that. */
 static const float widest = 1.75f;
 
+/* Where rays are more metres apart than this, a real obstacle may give a lone return. */
+static const float widest_gap = 0.1f;
+
 /* A point as the camera saw it. The depth is 0 if that is no reading, or too far aside. */
 typedef struct pixel {
     float x, y, depth;
 } pixel;
+
+typedef struct entry {
+    pixel seen;
+    uint32_t next; /* in its cell */
+} entry;
 
 typedef struct cloud {
     const float *points;
@@ -27,7 +35,8 @@ typedef struct cloud {
     /* The points by their directions, in square cells. Links are an index plus 1, or 0. */
     float left, top, cell;
     int columns, rows;
-    uint32_t *firsts, *nexts;
+    uint32_t *firsts;
+    entry *entries; /* one for each point */
 
     float spacing, voxel; /* between two rays, in the plane; in metres */
 } cloud;
@@ -38,15 +47,14 @@ static bool is_reading(const float *point)
     return size > 0 && size < FLT_MAX;
 }
 
-static pixel pixel_at(const cloud *self, size_t index)
+static pixel project(const cloud *self, size_t index)
 {
     const float *point = self->points + 3 * index;
     const float depth = point[self->axis] * self->sign, inverse = 1 / depth;
-    const pixel seen = {point[self->axis == 0] * inverse, point[2 - (self->axis == 2)] * inverse,
-                        depth};
-    const bool is_in_view =
-        depth > 0 && depth < FLT_MAX && fabsf(seen.x) < widest && fabsf(seen.y) < widest;
-    return is_in_view ? seen : (pixel){0};
+    pixel seen = {point[self->axis == 0] * inverse, point[2 - (self->axis == 2)] * inverse, depth};
+    if (!((depth > 0) & (depth < FLT_MAX) & (fabsf(seen.x) < widest) & (fabsf(seen.y) < widest)))
+        seen.depth = 0;
+    return seen;
 }
 
 /* Steps of the golden ratio, which no width of an image falls in with. */
@@ -76,7 +84,7 @@ static int find_axis(cloud *self)
     return readings;
 }
 
-/* Cells of about four points. False for a cloud that lies all around its sensor, or in a line. */
+/* Cells of about six points. False for a cloud that lies all around its sensor, or in a line. */
 static bool lay_out_cells(cloud *self)
 {
     const int readings = find_axis(self);
@@ -84,7 +92,7 @@ static bool lay_out_cells(cloud *self)
     int in_view = 0;
     self->left = self->top = widest;
     for (uint32_t sample = 0; sample < SAMPLES; sample++) {
-        const pixel seen = pixel_at(self, sample_index(self, sample));
+        const pixel seen = project(self, sample_index(self, sample));
         if (seen.depth == 0)
             continue;
         in_view++;
@@ -94,37 +102,68 @@ static bool lay_out_cells(cloud *self)
     if (in_view < RING || 4 * in_view < 3 * readings)
         return false;
     const float width = right - self->left, height = bottom - self->top;
-    self->cell = 2 * sqrtf(width * height * SAMPLES / ((float)self->count * (float)in_view));
+    self->cell = 2.5f * sqrtf(width * height * SAMPLES / ((float)self->count * (float)in_view));
     if (!(self->cell > 0 && self->cell < fminf(width, height)))
         return false;
-    self->columns = (int)(width / self->cell) + 1;
-    self->rows = (int)(height / self->cell) + 1;
+    self->columns = (int)(width / self->cell) + 3;
+    self->rows = (int)(height / self->cell) + 3;
     return true;
 }
 
-/* The outermost cells take all that lies beyond them. */
-static int cell_along(float from_edge, float cell, int count)
+/* The cells have an empty border. Those inside it take all that lies beyond them. */
+static size_t cell_of(const cloud *self, pixel seen)
 {
-    return (int)VXR_CLAMP(from_edge / cell, 0, (float)(count - 1));
-}
-
-static size_t cell_at(const cloud *self, int column, int row)
-{
-    return (size_t)row * (size_t)self->columns + (size_t)column;
+    const float column = (seen.x - self->left) / self->cell,
+                row = (seen.y - self->top) / self->cell;
+    return (size_t)((int)VXR_CLAMP(row, 0, (float)self->rows - 3) + 1) * (size_t)self->columns +
+           (size_t)((int)VXR_CLAMP(column, 0, (float)self->columns - 3) + 1);
 }
 
 static void fill_cells(const cloud *self)
 {
     for (size_t i = 0; i < self->count; i++) {
-        const pixel seen = pixel_at(self, i);
+        const pixel seen = self->entries[i].seen = project(self, i);
         if (seen.depth == 0)
             continue;
-        uint32_t *first =
-            &self->firsts[cell_at(self, cell_along(seen.x - self->left, self->cell, self->columns),
-                                  cell_along(seen.y - self->top, self->cell, self->rows))];
-        self->nexts[i] = *first;
+        uint32_t *first = &self->firsts[cell_of(self, seen)];
+        self->entries[i].next = *first;
         *first = (uint32_t)i + 1;
     }
+}
+
+/* Goes through the other points in a point's own cell, and then in the eight around it. */
+typedef struct walk {
+    size_t index, home;
+    int cells_done, candidates;
+    uint32_t link;
+} walk;
+
+static walk walk_from(const cloud *self, size_t index)
+{
+    return (walk){index, cell_of(self, self->entries[index].seen)};
+}
+
+static bool is_crowded(const walk *at)
+{
+    return at->candidates == MOST_CANDIDATES;
+}
+
+/* NULL at the end, or once it is crowded. */
+static const pixel *walk_on(const cloud *self, walk *at)
+{
+    while (!is_crowded(at) && (at->link || at->cells_done < 9)) {
+        if (!at->link) {
+            const ptrdiff_t which = (4 + at->cells_done++) % 9;
+            at->link = (self->firsts + at->home)[(which / 3 - 1) * self->columns + which % 3 - 1];
+            continue;
+        }
+        const size_t index = at->link - 1;
+        at->link = self->entries[index].next;
+        at->candidates++;
+        if (index != at->index)
+            return &self->entries[index].seen;
+    }
+    return NULL;
 }
 
 /* Neighbours */
@@ -158,23 +197,11 @@ static void offer(neighbours *near, pixel centre, pixel other, float reach)
 /* The nearest within `reach`, which is at most a cell. False if there are too many to look at. */
 static bool find_neighbours(const cloud *self, size_t index, float reach, neighbours *near)
 {
-    const pixel centre = pixel_at(self, index);
-    const int column = cell_along(centre.x - self->left, self->cell, self->columns),
-              row = cell_along(centre.y - self->top, self->cell, self->rows);
-    int candidates = 0;
+    walk at = walk_from(self, index);
     near->count = 0;
-    for (int y = VXR_MAX(row - 1, 0); y <= VXR_MIN(row + 1, self->rows - 1); y++) {
-        for (int x = VXR_MAX(column - 1, 0); x <= VXR_MIN(column + 1, self->columns - 1); x++) {
-            for (uint32_t link = self->firsts[cell_at(self, x, y)]; link;
-                 link = self->nexts[link - 1]) {
-                if (++candidates > MOST_CANDIDATES)
-                    return false;
-                if (link - 1 != index)
-                    offer(near, centre, pixel_at(self, link - 1), reach);
-            }
-        }
-    }
-    return true;
+    for (const pixel *other; (other = walk_on(self, &at));)
+        offer(near, self->entries[index].seen, *other, reach);
+    return !is_crowded(&at);
 }
 
 static int compare_floats(const void *a, const void *b)
@@ -183,8 +210,16 @@ static int compare_floats(const void *a, const void *b)
     return (one > other) - (one < other);
 }
 
-/* False unless the rays form a square lattice, where the sixth neighbour is 1.41 times as far as
- * the first. Between a lidar's rings, or among scattered rays, it is farther. */
+/* A pixel has four neighbours at one distance, and four at 1.41 times that; some may be missing. A
+ * lidar's rings, or scattered rays, lie otherwise. */
+static bool is_in_lattice(const neighbours *near)
+{
+    const float *gaps = near->gaps;
+    return near->count >= 6 && gaps[2] < 1.15f * 1.15f * gaps[0] &&
+           gaps[4] > 1.3f * 1.3f * gaps[0] && gaps[5] < 1.6f * 1.6f * gaps[0];
+}
+
+/* False unless most of the rays form a square lattice, as a camera's do. */
 static bool find_spacing(cloud *self)
 {
     float spacings[SAMPLES];
@@ -192,13 +227,13 @@ static bool find_spacing(cloud *self)
     for (uint32_t sample = 0; sample < SAMPLES; sample++) {
         const size_t index = sample_index(self, sample);
         neighbours near;
-        if (pixel_at(self, index).depth == 0)
+        if (self->entries[index].seen.depth == 0)
             continue;
         probes++;
         if (!find_neighbours(self, index, self->cell, &near))
             continue;
         alone += near.count < 3;
-        if (near.count >= 6 && near.gaps[5] < 1.7f * 1.7f * near.gaps[0])
+        if (is_in_lattice(&near))
             spacings[regular++] = sqrtf(near.gaps[0]);
     }
     if (2 * regular <= probes || 8 * alone > probes)
@@ -210,19 +245,26 @@ static bool find_spacing(cloud *self)
 
 /* The rule */
 
-/* Drivers keep the image's order, so this settles nearly all points. */
-static bool agrees_along_list(const cloud *self, size_t index, pixel centre, float tolerance)
+static bool supports(pixel centre, pixel other, float tolerance, float reach)
 {
-    static const ptrdiff_t steps[] = {-1, 1, -2, 2};
-    const float reach = 2.5f * self->spacing;
-    int agreeing = 0;
-    for (size_t i = 0; i < VXR_COUNT_OF(steps) && agreeing < 2; i++) {
-        const size_t beside = index + (size_t)steps[i];
-        const pixel other = beside < self->count ? pixel_at(self, beside) : (pixel){0};
-        agreeing += vxr_agrees(centre.depth, other.depth, tolerance) &&
-                    gap_between(centre, other) < reach * reach;
-    }
-    return agreeing == 2;
+    return vxr_agrees(centre.depth, other.depth, tolerance) &
+           (gap_between(centre, other) < reach * reach);
+}
+
+/* Whether two rays within reach agree. Drivers keep the image's order, so the list's own
+ * neighbours settle nearly all points. */
+static bool is_supported(const cloud *self, size_t index, float tolerance, float reach)
+{
+    const entry *own = &self->entries[index];
+    if (index > 0 && index + 1 < self->count &&
+        supports(own->seen, own[-1].seen, tolerance, reach) &&
+        supports(own->seen, own[1].seen, tolerance, reach))
+        return true;
+    walk at = walk_from(self, index);
+    int support = 0;
+    for (const pixel *other; support < 2 && (other = walk_on(self, &at));)
+        support += supports(own->seen, *other, tolerance, reach);
+    return support == 2;
 }
 
 /* From 0 to 4 once round, in the order of the angles. */
@@ -234,12 +276,14 @@ static float turn_of(pixel offset)
 
 static bool is_speckle(const cloud *self, size_t index)
 {
-    const pixel centre = pixel_at(self, index);
-    const float tolerance = vxr_tolerance(self->voxel, self->spacing, centre.depth);
+    const pixel centre = self->entries[index].seen;
+    const float tolerance = vxr_tolerance(self->voxel, self->spacing, centre.depth),
+                reach = VXR_MIN(2.5f * self->spacing, self->cell);
     neighbours near;
-    if (centre.depth == 0 || agrees_along_list(self, index, centre, tolerance) ||
-        !find_neighbours(self, index, fminf(3 * self->spacing, self->cell), &near))
+    if (centre.depth == 0 || centre.depth * self->spacing > widest_gap ||
+        is_supported(self, index, tolerance, reach) || !find_neighbours(self, index, reach, &near))
         return false;
+    /* A rough or steep surface may still account for it. */
     float ring[RING] = {0}, turns[RING];
     for (int i = 0; i < near.count; i++) {
         const float turn = turn_of(near.offsets[i]);
@@ -267,21 +311,17 @@ vxr_status vxr_drop_speckle(float *points, size_t count, double voxel)
     cloud self = {points, count, .voxel = (float)voxel};
     if (count < SAMPLES || !lay_out_cells(&self))
         return VXR_OK;
-    const size_t cells = cell_at(&self, 0, self.rows);
-    if (!(self.firsts =
-              vxr_alloc(cells + count + count / 4 + 1, sizeof(uint32_t), "a cloud's cells")))
+    const size_t cells = (size_t)self.columns * (size_t)self.rows;
+    self.entries =
+        vxr_alloc(1, count * sizeof(entry) + cells * sizeof(uint32_t), "a cloud's cells");
+    if (!self.entries)
         return vxr_blame(__func__, VXR_ERROR_MEMORY);
-    self.nexts = self.firsts + cells;
+    self.firsts = (uint32_t *)(self.entries + count);
     fill_cells(&self);
-    if (find_spacing(&self)) {
-        /* All are judged before any goes, or a wire would unravel from its end. */
-        uint8_t *goes = (uint8_t *)(self.nexts + count);
-        for (size_t i = 0; i < count; i++)
-            goes[i] = is_speckle(&self, i);
-        for (size_t i = 0; i < count; i++)
-            if (goes[i])
-                points[3 * i] = points[3 * i + 1] = points[3 * i + 2] = NAN;
-    }
-    vxr_free(self.firsts);
+    const bool is_image = find_spacing(&self);
+    for (size_t i = 0; is_image && i < count; i++)
+        if (is_speckle(&self, i))
+            points[3 * i] = points[3 * i + 1] = points[3 * i + 2] = NAN;
+    vxr_free(self.entries);
     return VXR_OK;
 }
