@@ -165,6 +165,16 @@ vxr_status vxr_self_filter_depth(vxr_stream *stream, const vxr_self_filter *filt
     return vxr_job_end(&job, status ? status : filter_depth(&job, &posture, &work));
 }
 
+vxr_status vxr_drop_rim(vxr_stream *stream, vxr_image mask, vxr_image depth)
+{
+    vxr_job job;
+    vxr_job_begin(&job, "a robot's rim", stream);
+    vxr_rim_dropping work = {vxr_job_image(&job, "mask", mask, VXR_READ)};
+    work.depth = vxr_job_image(&job, "depth", depth, VXR_WRITE);
+    vxr_drop_rim_pixel_each(&job, &work, (size_t)work.mask.width * (size_t)work.mask.height);
+    return vxr_job_end(&job, job.status);
+}
+
 static vxr_status filter_points(const vxr_job *job, const vxr_posture *posture, vxr_span points)
 {
     if (points.element_size < sizeof(float[3]) || points.element_size % sizeof(float) ||

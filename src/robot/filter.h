@@ -31,4 +31,7 @@ vxr_pose vxr_posture_find(const vxr_posture *posture, int shape, vxr_box *bounds
 /* As many shapes as fit, from `first` on. */
 void vxr_posture_place(const vxr_posture *posture, int first, vxr_placed_shapes *placed);
 
+/* Takes the readings around a robot's mask out of a stereo pair's f32 depth, of the same size. */
+vxr_status vxr_drop_rim(vxr_stream *stream, vxr_image mask, vxr_image depth);
+
 #endif

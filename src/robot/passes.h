@@ -44,6 +44,30 @@ VXR_INLINE void vxr_filter_own_pixel(const vxr_pixel_filtering *work, size_t pix
         ((uint32_t *)vxr_pixels_row(&work->filtered, y))[x] = is_own ? 0 : bits;
 }
 
+/* A stereo matcher spreads a thing's depth over the pixels beside it, which then lie outside the
+ * padding. */
+enum {
+    VXR_RIM_PIXELS = 2
+};
+
+typedef struct vxr_rim_dropping {
+    vxr_pixels mask, depth; /* u8 and f32 */
+} vxr_rim_dropping;
+
+VXR_INLINE void vxr_drop_rim_pixel(const vxr_rim_dropping *work, size_t pixel)
+{
+    const vxr_pixels *mask = &work->mask;
+    const int y = (int)((uint32_t)pixel / (uint32_t)mask->width),
+              x = (int)((uint32_t)pixel % (uint32_t)mask->width);
+    unsigned any = 0;
+    for (int v = VXR_MAX(y - VXR_RIM_PIXELS, 0); v <= VXR_MIN(y + VXR_RIM_PIXELS, mask->height - 1);
+         v++)
+        for (int u = x - VXR_RIM_PIXELS; u <= x + VXR_RIM_PIXELS; u++)
+            any |= ((const uint8_t *)vxr_pixels_row(mask, v))[VXR_CLAMP(u, 0, mask->width - 1)];
+    if (any)
+        ((float *)vxr_pixels_row(&work->depth, y))[x] = 0;
+}
+
 typedef struct vxr_point_filtering {
     vxr_span points;
     vxr_placed_shapes body;
@@ -225,6 +249,7 @@ VXR_INLINE void vxr_clear_body_block(const vxr_body_clearing *work, size_t i)
 
 #define VXR_ROBOT_PASSES(X)                                                                        \
     X(vxr_filter_own_pixel, vxr_pixel_filtering, 16384, 1)                                         \
+    X(vxr_drop_rim_pixel, vxr_rim_dropping, 16384, 1)                                              \
     X(vxr_filter_own_point, vxr_point_filtering, 16384, 1)                                         \
     X(vxr_mark_body, vxr_body_marking, 4096, 1)                                                    \
     X(vxr_find_body_block, vxr_body_clearing, 4096, 1)                                             \

@@ -40,8 +40,6 @@ static void watch(workplace *w, vxr_map *filtered, vxr_map *plain)
 {
     vxr_stream *stream = test_stream();
     const vxr_intrinsics *lens = vxr_sim_intrinsics(w->sim);
-    const vxr_sim_depth_options *noise =
-        VXR_OPTIONS(vxr_sim_depth_options, .speckle = VXR_SIM_NONE);
     const vxr_ray_options *rays = VXR_OPTIONS(vxr_ray_options, .max_range = 2.2);
     vxr_self_filter *filter = NULL;
     vxr_camera *camera = NULL;
@@ -54,12 +52,12 @@ static void watch(workplace *w, vxr_map *filtered, vxr_map *plain)
         vxr_pose pose;
         pose_robot(w, frame);
         assert_ok(vxr_sim_pose(w->sim, 0, time, &pose));
-        assert_ok(vxr_sim_depth(stream, w->sim, 0, time, depth, noise));
+        assert_ok(vxr_sim_depth(stream, w->sim, 0, time, depth, NULL));
         assert_ok(
-            vxr_sim_add_robot_depth(stream, w->sim, w->robot, w->links, 0, time, depth, noise));
+            vxr_sim_add_robot_depth(stream, w->sim, w->robot, w->links, 0, time, depth, NULL));
         if (frame >= FRAMES)
             assert_ok(vxr_sim_add_robot_depth(stream, w->sim, w->cube, &w->cube_pose, 0, time,
-                                              depth, noise));
+                                              depth, NULL));
         assert_ok(vxr_map_add_depth(stream, plain, camera, depth, &pose, rays));
         assert_ok(vxr_self_filter_depth(stream, filter, w->links, camera, depth, &pose, depth,
                                         (vxr_image){0}));

@@ -59,6 +59,7 @@ typedef struct vxr_stage_setting {
     vxr_intrinsics colour_lens; /* zero for a lidar that has none */
     vxr_format format;
     double depth_scale;
+    bool is_matched;  /* from a stereo pair */
     int decimation;   /* of all the stages so far */
     vxr_pose to_view; /* from the depth's frame to that of the first view pushed */
 

@@ -61,6 +61,7 @@ vxr_status vxr_stereo_stage(vxr_stage *stage, vxr_stage_setting *setting,
     setting->to_view = geometry->to_left;
     setting->format = VXR_F32;
     setting->depth_scale = 1;
+    setting->is_matched = true;
     const vxr_format left = options->format;
     self->gives_colour = setting->wants_colour && !options->colour_intrinsics &&
                          (left == VXR_U8 || left == VXR_U8C3 || left == VXR_U8C4);
