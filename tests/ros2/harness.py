@@ -11,11 +11,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import rclpy
 from ament_index_python import get_package_prefix
+from numpy.typing import NDArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
+from voxrig_msgs.srv import SaveMap
 
 PATIENCE = 60.0  # seconds; a loaded machine needs many
 RELIABLE = QoSProfile(depth=200)
@@ -143,3 +146,11 @@ class Peer:
         future = client.call_async(kind.Request(**fields))
         wait_until(future.done, f"an answer from {service}", every=0.01)
         return future.result()
+
+
+def occupied(peer: Peer, mapper: Mapper, node: str = "/voxrig") -> NDArray[np.float64]:
+    """The centres of the occupied voxels of a map of 5 cm, by way of the save service."""
+    answer = peer.call(SaveMap, f"{node}/save", path="look.csv")
+    assert answer.success, answer.message
+    rows = [row.split(",") for row in (mapper.folder / "look.csv").read_text().split()[1:]]
+    return (np.array(rows, float).reshape(-1, 3) + 0.5) * 0.05

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
-from harness import LATCHED, RELIABLE, Peer, wait_until
+from harness import LATCHED, RELIABLE, Mapper, Peer, occupied, wait_until
 from numpy.typing import NDArray
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
@@ -125,3 +125,14 @@ class Camera:
             return condition()
 
         return wait_until(step, what)
+
+
+def has_wall(voxels: NDArray[np.float64], x: float) -> bool:
+    return int((abs(voxels[:, 0] - x) < 0.05).sum()) > 100
+
+
+def map_wall(peer: Peer, mapper: Mapper, camera: Camera, x: float, node: str = "/voxrig") -> None:
+    """Shows a wall to a camera that stands at x = 0, until the map has it."""
+    camera.show_until(
+        camera.wall(x), lambda: has_wall(occupied(peer, mapper, node), x), f"a wall at {x} m"
+    )

@@ -10,9 +10,6 @@
 #include "losses.h"
 #include "topics.h"
 
-enum {
-    DEPTH = 200 /* messages of a topic that the middleware keeps while this thread does not run */
-};
 static const double tick_every = 0.01, survey_gap = 0.1, retry_after = 10;
 
 /* What a topic's publishers offer. A subscription that asks for more than one does hears nothing
@@ -77,15 +74,14 @@ static bool is_in_reach(const node *node, const char *name)
            (strncmp(name, space, length) == 0 && name[length] == '/');
 }
 
-static bool may_offer(const intake *self, const char *name, const char *type)
+static bool may_offer(const intake *self, const char *name)
 {
     const node *node = self->node;
     if (is_tf(self, name))
         return true;
     if (node_remaps(node, name) || node_publishes(node, name))
         return false;
-    return is_named(&node->settings, name) ||
-           (is_in_reach(node, name) && !node_publishes_alike(node, name, type));
+    return is_named(&node->settings, name) || is_same(name, "/clock") || is_in_reach(node, name);
 }
 
 /* Surveying the graph */
@@ -105,7 +101,7 @@ static topic *find_topic(intake *self, const char *name, const char *type)
                      .name = memcpy(texts, name, name_size),
                      .type = memcpy(texts + name_size, type, type_size),
                      .number = -1,
-                     .is_useless = !may_offer(self, name, type)};
+                     .is_useless = !may_offer(self, name)};
     return *link = fresh;
 }
 
@@ -186,6 +182,12 @@ static vxr_status take(void *data, const message *message)
     return take_uncounted(self, message);
 }
 
+/* How many messages the middleware keeps while this thread does not run: some seconds' worth. */
+static size_t depth_of(const topic *topic)
+{
+    return strstr(topic->type, "Image") || strstr(topic->type, "Cloud") ? 100 : 2000;
+}
+
 static vxr_status follow(const intake *self, topic *topic)
 {
     const offer *offer = &topic->offer;
@@ -206,15 +208,16 @@ static vxr_status follow(const intake *self, topic *topic)
         topic->is_reliable = is_reliable;
         topic->is_latched = is_latched;
         topic->losses.publisher_count = 0;
-        const rmw_qos_profile_t qos = is_latched    ? qos_latched(DEPTH)
-                                      : is_reliable ? qos_reliable(DEPTH)
-                                                    : qos_best_effort(DEPTH);
+        const size_t depth = depth_of(topic);
+        const rmw_qos_profile_t qos = is_latched    ? qos_latched(depth)
+                                      : is_reliable ? qos_reliable(depth)
+                                                    : qos_best_effort(depth);
         VXR_TRY(loop_subscribe(&topic->messages, self->loop, topic->name, topic->type, qos, take,
                                topic));
     }
     if (needs_history && !topic->history)
         VXR_TRY(loop_subscribe(&topic->history, self->loop, topic->name, topic->type,
-                               qos_latched(DEPTH), take_uncounted, topic));
+                               qos_latched(depth_of(topic)), take_uncounted, topic));
     return VXR_OK;
 }
 
@@ -237,7 +240,6 @@ static vxr_status turn(void *data)
             continue;
         if (log_failure(follow(self, each)))
             each->failed_at = now;
-        losses_warn(&each->losses, each->name, each->is_reliable);
     }
     return status;
 }

@@ -13,7 +13,7 @@
 #include "topics.h"
 
 enum {
-    BATCH = 256 /* messages from one topic, before the others get their turn */
+    BATCH = 2048 /* messages from one topic in a turn; more than any subscription keeps */
 };
 
 struct subscription {

@@ -11,16 +11,9 @@ typedef struct losses {
         uint64_t number; /* of its last message */
     } publishers[8];
     size_t publisher_count; /* that were ever seen; a new one takes the oldest one's place */
-
-    uint64_t lost, arrived; /* since the last warning */
-    size_t size;            /* of the last message */
-    double warned_at;
 } losses;
 
 /* How many were lost just before this one. */
 uint64_t losses_count(losses *losses, const message *message);
-
-/* Tells of them and of the likely cure, at most every ten seconds. */
-void losses_warn(losses *losses, const char *topic, bool is_reliable);
 
 #endif

@@ -26,11 +26,15 @@ static void name_parameter(char *text, size_t size, const char *field, const cha
     static const char *const renamed[][2] = {
         {"calibration", "intrinsics"}, {"colour_calibration", "colour_intrinsics"},
         {"is_static", "static"},       {"decimation", "decimate"},
-        {"remove_flying", "flying"},
+        {"remove_flying", "flying"},   {"sensor_rays", "max_ranges"},
     };
     for (size_t i = 0; i < COUNT_OF(renamed); i++)
         if (strcmp(field, renamed[i][0]) == 0)
             field = renamed[i][1];
+    if (strcmp(field, "no_moving") == 0) {
+        field = "moving";
+        value = "false";
+    }
     snprintf(text, size, "%s%s%s", field, value ? ":=" : "", value ? value : "");
 }
 
@@ -292,8 +296,9 @@ static vxr_status declare_filters(given *self, node *node)
     const parameter rows[] = {
         {"median", PARAMETER_INT, &node->settings.player.median,
          "first take the median of each window of this width"},
-        {"min_depth", PARAMETER_NUMBER, &set->min_depth, "drop nearer readings"},
-        {"max_depth", PARAMETER_NUMBER, &set->max_depth, "drop farther readings; 0 drops none"},
+        {"clean_up.min_depth", PARAMETER_NUMBER, &set->min_depth, "drop nearer readings"},
+        {"clean_up.max_depth", PARAMETER_NUMBER, &set->max_depth,
+         "drop farther readings; 0 drops none"},
         {"decimate", PARAMETER_INT, &set->decimation, "make each NxN block one pixel"},
         {"flying", PARAMETER_BOOL, &set->remove_flying, "drop pixels that hang between surfaces"},
         {"flying_step", PARAMETER_NUMBER, &set->flying_step,

@@ -58,12 +58,6 @@ rmw_qos_profile_t qos_latched(size_t depth)
     return qos;
 }
 
-static const char *last_name_of(const char *topic)
-{
-    const char *slash = strrchr(topic, '/');
-    return slash ? slash + 1 : topic;
-}
-
 static vxr_status advertise(publisher *self)
 {
     self->rcl = rcl_get_zero_initialized_publisher();
@@ -136,15 +130,6 @@ bool node_publishes(const node *node, const char *topic)
 {
     for (const publisher *own = node->publishers; own; own = own->next)
         if (strcmp(own->topic, topic) == 0)
-            return true;
-    return false;
-}
-
-bool node_publishes_alike(const node *node, const char *topic, const char *type)
-{
-    for (const publisher *own = node->publishers; own; own = own->next)
-        if (strcmp(own->type, type) == 0 &&
-            strcmp(last_name_of(own->name), last_name_of(topic)) == 0)
             return true;
     return false;
 }

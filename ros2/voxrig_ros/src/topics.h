@@ -34,8 +34,4 @@ vxr_status publish_message(const publisher *publisher, const void *message); /* 
 /* Whether the node itself publishes on the topic with this full name. */
 bool node_publishes(const node *node, const char *topic);
 
-/* Whether a topic is named like one of the node's own of that type, in whatever namespace. It is
- * then very likely another mapper's result. */
-bool node_publishes_alike(const node *node, const char *topic, const char *type);
-
 #endif
