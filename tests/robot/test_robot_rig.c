@@ -1,6 +1,7 @@
 /* A plate slides across a camera's view of a wall. However the rig learns of it, only the wall is
  * mapped. */
 #include <math.h>
+#include <string.h>
 
 #include <voxrig/io.h>
 #include <voxrig/map_moving.h>
@@ -239,6 +240,30 @@ static void the_command_poses_it_by_tf_by_joint_states_or_by_a_file(void **state
     assert_contains(test_shell(MAP "bare.bag --joints j.csv").err, "--robot");
 }
 
+/* The joints come after the frames, from a writer that goes and comes again. */
+static void a_live_rig_takes_joints_from_a_pipe(void **state)
+{
+    (void)state;
+    static uint16_t frames[FRAMES][SIDE * SIDE];
+    for (int i = 0; i < FRAMES; i++)
+        memcpy(frames[i], depth_at(10 + 0.1 * i).data, sizeof frames[i]);
+    test_write_file(test_path("frames.raw"), frames, sizeof frames);
+    test_write_text(test_path("r.urdf"), urdf);
+    test_write_text(test_path("live.yaml"),
+                    "robot: r.urdf\npose_wait: 60\nmap: {moving: false}\ncameras:\n"
+                    "- {frames: '-', size: 32x32, rate: 10, intrinsics: [32, 32, 15.5, 15.5], "
+                    "queue: 8, when_full: block, static: true, mounting: {position: [0, 0, 1]}}\n");
+    assert_int_equal(
+        plate_after("mkfifo joints.fifo; "
+                    "{ printf 'time slide\\n0 -0.3\\nlost\\n0.25 -0.05\\n' >joints.fifo; "
+                    "printf 'slide,t\\n0.3,0.6' >joints.fifo; } & "
+                    "cat frames.raw | voxrig rig live.yaml --joints joints.fifo -o m.vxm 2>log"),
+        0);
+    assert_contains((const char *)test_read_file(test_path("log"), NULL), "joints.fifo, line 3");
+    assert_contains(test_shell("cat frames.raw | voxrig rig live.yaml --joints - -o m.vxm").err,
+                    "standard input");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -246,6 +271,7 @@ int main(void)
         cmocka_unit_test(clearing_empties_the_surface_and_the_moving_layer),
         cmocka_unit_test(a_joint_state_of_ros_2_is_read),
         cmocka_unit_test(the_command_poses_it_by_tf_by_joint_states_or_by_a_file),
+        cmocka_unit_test(a_live_rig_takes_joints_from_a_pipe),
     };
     return test_main(tests);
 }

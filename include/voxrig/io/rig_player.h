@@ -57,7 +57,7 @@ typedef struct vxr_rig_player_options {
 
     /* A robot whose body is kept out of the map; see docs/robot.md. */
     const char *robot;      /* a URDF */
-    const char *joints;     /* a file of joint values, in place of a bag's tf or JointStates */
+    const char *joints;     /* a file or pipe of joint values, in place of a bag's own */
     const char *robot_link; /* as in vxr_rig_options */
     double padding;
 } vxr_rig_player_options;

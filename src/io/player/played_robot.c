@@ -1,5 +1,7 @@
 #include "played_robot.h"
 
+#include <string.h>
+
 #include <voxrig/io/urdf.h>
 
 #include "io/source/bag/bag_source.h"
@@ -59,7 +61,7 @@ static vxr_status check_view(const vxr_played_robot *played, const vxr_rig_plan 
             "%s has a floating or planar joint, and tf does not join all its links to %s",
             plan->robot, sensor);
     const char *lacking = vxr_joint_log_lacking(played->body.joints);
-    if (lacking)
+    if (lacking && !vxr_line_pipe_is_open(&played->pipe))
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "joint %s of %s has no value, and tf does not join all the links to %s; "
                         "give it in %s",
@@ -75,6 +77,45 @@ static vxr_status check_view(const vxr_played_robot *played, const vxr_rig_plan 
     return VXR_OK;
 }
 
+/* A replay reads a pipe whole, as it does a file. */
+static vxr_status open_joints(vxr_played_robot *played, const vxr_recording *recording)
+{
+    const vxr_rig_plan *plan = &recording->plan;
+    const bool is_live = recording->is_live && plan->joints && vxr_is_pipe(plan->joints);
+    if (is_live)
+        VXR_TRY(vxr_line_pipe_open(&played->pipe, plan->joints));
+    return vxr_jointed_robot_start(
+        &played->body,
+        VXR_OPTIONS(vxr_joint_log_options, .max_gap = plan->entries->recording.max_gap,
+                    .history = is_live ? VXR_PIPED_HISTORY : 0, .link = plan->rig.robot_link),
+        is_live ? NULL : plan->joints);
+}
+
+/* A row of names holds for the rows after it, so a writer that comes again may send it again. */
+static vxr_status add_row(void *data, const vxr_text *where, const vxr_row *row)
+{
+    vxr_played_robot *played = data;
+    vxr_joint_columns *columns = &played->columns;
+    double time, values[VXR_MAX_FIELDS];
+    if (vxr_row_names_joints(row))
+        return vxr_joint_columns_read(columns, where, row);
+    if (!columns->count)
+        return vxr_text_fail(
+            where, "joint values need a row of names before them, with \"time\" among those");
+    VXR_TRY(vxr_joint_row_read(columns, where, row, &time, values));
+    const vxr_status status =
+        vxr_rig_add_joints(played->rig, time, columns->names, values, columns->joint_count);
+    return status == VXR_ERROR_ARGUMENT ? vxr_text_fail(where, "%s", vxr_message()) : status;
+}
+
+vxr_line_pipe *vxr_played_robot_pipe(vxr_played_robot *played, vxr_rig *rig)
+{
+    played->rig = rig;
+    played->pipe.take = add_row;
+    played->pipe.data = played;
+    return &played->pipe;
+}
+
 static vxr_status keep_text(vxr_rig_plan *plan, const char *given, const char **kept)
 {
     if (!given)
@@ -88,6 +129,9 @@ vxr_status vxr_played_robot_open(vxr_played_robot *played, vxr_recording *record
                                  const vxr_rig_player_options *options)
 {
     vxr_rig_plan *plan = &recording->plan;
+    if (options->joints && strcmp(options->joints, "-") == 0 && plan->stdin_user)
+        return vxr_fail(VXR_ERROR_ARGUMENT, "%s is standard input, which line %d of %s has taken",
+                        VXR_OPTION(plan->namer, "joints"), plan->stdin_user->line, plan->path);
     VXR_TRY(keep_text(plan, options->robot, &plan->robot));
     VXR_TRY(keep_text(plan, options->joints, &plan->joints));
     VXR_TRY(keep_text(plan, options->robot_link, &plan->rig.robot_link));
@@ -101,11 +145,7 @@ vxr_status vxr_played_robot_open(vxr_played_robot *played, vxr_recording *record
     VXR_TRY(vxr_urdf_read(
         &played->body.robot, plan->robot,
         VXR_OPTIONS(vxr_urdf_options, .padding = plan->padding, .listener = played->listener)));
-    VXR_TRY(vxr_jointed_robot_start(&played->body,
-                                    VXR_OPTIONS(vxr_joint_log_options,
-                                                .max_gap = plan->entries->recording.max_gap,
-                                                .link = plan->rig.robot_link),
-                                    plan->joints));
+    VXR_TRY(open_joints(played, recording));
     VXR_TRY(make_views(played, recording));
     for (const vxr_input *in = recording->inputs; in < recording->inputs + plan->entry_count; in++)
         for (int i = in->first_sensor; i < in->first_sensor + in->source->sensor_count; i++)
@@ -122,6 +162,7 @@ void vxr_played_robot_destroy(vxr_played_robot *played)
         vxr_tf_destroy(&played->buffers[i]);
     for (int i = 0; i < played->sensor_count; i++)
         vxr_free(played->views[i].links);
+    vxr_line_pipe_close(&played->pipe);
     vxr_free(played->buffers);
     vxr_free(played->views);
     vxr_jointed_robot_destroy(&played->body);

@@ -37,13 +37,14 @@ static void note_outcome(vxr_runner *self, vxr_status status)
         vxr_warn(plan->rig.listener, "%s; the rest of the rig goes on", self->message);
 }
 
-static void *follow_poses(void *data)
+static void *follow_pipes(void *data)
 {
     vxr_runner *self = data;
     vxr_rig_player *player = self->player;
     const vxr_status status =
-        vxr_rig_poses_follow(&player->recording.poses, player->rig, &player->has_ended,
-                             player->recording.plan.rig.listener);
+        vxr_line_pipes_follow(vxr_rig_poses_pipe(&player->recording.poses, player->rig),
+                              vxr_played_robot_pipe(&player->robot, player->rig),
+                              &player->has_ended, player->recording.plan.rig.listener);
     note_outcome(self, status);
     return NULL;
 }
@@ -195,7 +196,7 @@ static vxr_status launch(vxr_runner *self)
     const bool plays = self->input;
     count_running(self->player, plays);
     const vxr_status status =
-        vxr_thread_start(&self->thread, plays ? play_input : follow_poses, self);
+        vxr_thread_start(&self->thread, plays ? play_input : follow_pipes, self);
     self->is_started = !status;
     if (status)
         count_running(self->player, -plays);
@@ -244,10 +245,10 @@ static vxr_status start(vxr_rig_player *player, vxr_device *device, vxr_map *map
         player->runners[i] = (vxr_runner){player, input, .name = name};
         VXR_TRY(join_input(player, input));
     }
-    player->runners[count] = (vxr_runner){player, .name = "the rig's poses"};
+    player->runners[count] = (vxr_runner){player, .name = "the rig's poses or joints"};
     if (!recording->plan.track)
         VXR_TRY(look_for_repeats(player, vxr_device_stream(device), map));
-    if (recording->plan.has_live_poses)
+    if (recording->plan.has_live_poses || vxr_line_pipe_is_open(&player->robot.pipe))
         VXR_TRY(launch(&player->runners[count]));
     for (int i = 0; i < count; i++)
         VXR_TRY(launch(&player->runners[i]));

@@ -23,7 +23,7 @@ typedef struct vxr_played_sensor {
     uint64_t last_round; /* in which it pushed a frame */
 } vxr_played_sensor;
 
-/* A thread that plays an input, or without one follows the rig's poses. */
+/* A thread that plays an input, or without one follows the pipes of poses and joints. */
 typedef struct vxr_runner {
     vxr_rig_player *player;
     vxr_input *input;
@@ -38,7 +38,7 @@ typedef struct vxr_runner {
 struct vxr_rig_player {
     vxr_rig_player_info info;
     vxr_recording recording;
-    vxr_runner *runners; /* one for each input, and a last one for poses */
+    vxr_runner *runners; /* one for each input, and a last one for those pipes */
 
     /* One for each sensor. */
     const char **names;

@@ -6,9 +6,6 @@
 #include "player.h"
 #include "sensor_options.h"
 
-/* Long enough that a file of poses can be piped in ahead of its frames. */
-static const double live_pose_history = 600;
-
 static vxr_status override_map(vxr_map_options *map, const vxr_map_options *given)
 {
     vxr_map_options over;
@@ -165,7 +162,7 @@ static vxr_status set_up(vxr_rig_player *player, const vxr_rig_player_options *o
 
     vxr_rig_options *rig = &plan->rig;
     rig->replay = !recording->is_live;
-    rig->pose_history = plan->has_live_poses ? live_pose_history : INFINITY;
+    rig->pose_history = plan->has_live_poses ? VXR_PIPED_HISTORY : INFINITY;
     rig->listener = plan->entries->recording.listener;
     rig->stops_at_failure = options->stops_at_failure && rig->replay;
     rig->is_timed = options->is_timed;

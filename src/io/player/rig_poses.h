@@ -2,15 +2,13 @@
 #ifndef VXR_IO_RIG_RIG_POSES_H
 #define VXR_IO_RIG_RIG_POSES_H
 
-#include <stdatomic.h>
-
 #include "io/formats/poses/poses.h"
+#include "line_pipe.h"
 #include "plan.h"
 
 typedef struct vxr_rig_poses {
     vxr_poses all;
-    const char *pipe_name; /* NULL unless `descriptor` is open */
-    int descriptor;
+    vxr_line_pipe pipe;
 } vxr_rig_poses;
 
 /* Fills a zeroed struct, which needs closing even if this fails. */
@@ -19,9 +17,7 @@ void vxr_rig_poses_close(vxr_rig_poses *poses);
 
 vxr_status vxr_rig_poses_add_all(const vxr_rig_poses *poses, vxr_rig *rig);
 
-/* Blocks until *stop is set. A FIFO's writer may go and come again. The listener hears of the first
- * line that is no pose. */
-vxr_status vxr_rig_poses_follow(const vxr_rig_poses *poses, vxr_rig *rig, const atomic_bool *stop,
-                                vxr_listener listener);
+/* Its pipe, which may not be open, set to feed this rig. */
+vxr_line_pipe *vxr_rig_poses_pipe(vxr_rig_poses *poses, vxr_rig *rig);
 
 #endif

@@ -3,62 +3,69 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/formats/text/text.h"
-
-typedef struct heading {
-    int count, time_column; /* the latter is -1 if there is none */
-    char words[VXR_MAX_FIELDS][256];
-    const char *names[VXR_MAX_FIELDS]; /* of the other columns */
-} heading;
-
-static vxr_status read_heading(vxr_text *text, heading *head)
+static bool names_time(vxr_chars field)
 {
-    vxr_row row = {0};
-    if (!vxr_text_skip_header(text, &row) || !row.count)
-        return vxr_text_fail(text, "joint values need a row of names, and then rows of numbers");
-    if (row.count > VXR_MAX_FIELDS)
+    const vxr_simple_name simple = vxr_chars_simplify(field);
+    return vxr_name_among(simple.text, strlen(simple.text), "t time stamp timestamp");
+}
+
+bool vxr_row_names_joints(const vxr_row *row)
+{
+    for (int i = 0; i < VXR_MIN(row->count, VXR_MAX_FIELDS); i++)
+        if (names_time(row->fields[i]))
+            return true;
+    return false;
+}
+
+vxr_status vxr_joint_columns_read(vxr_joint_columns *columns, const vxr_text *text,
+                                  const vxr_row *row)
+{
+    columns->count = columns->joint_count = 0;
+    columns->time_column = -1;
+    if (row->count > VXR_MAX_FIELDS)
         return vxr_text_fail(text, "there are more than %d columns, the limit", VXR_MAX_FIELDS);
-    head->count = row.count;
-    head->time_column = -1;
-    for (int i = 0, joint = 0; i < row.count; i++) {
-        const vxr_simple_name simple = vxr_chars_simplify(row.fields[i]);
-        if (head->time_column < 0 &&
-            vxr_name_among(simple.text, strlen(simple.text), "t time stamp timestamp")) {
-            head->time_column = i;
+    columns->count = row->count;
+    for (int i = 0; i < row->count; i++) {
+        if (columns->time_column < 0 && names_time(row->fields[i])) {
+            columns->time_column = i;
             continue;
         }
-        snprintf(head->words[i], sizeof head->words[i], "%.*s", (int)row.fields[i].length,
-                 row.fields[i].start);
-        head->names[joint++] = head->words[i];
+        snprintf(columns->words[i], sizeof columns->words[i], "%.*s", (int)row->fields[i].length,
+                 row->fields[i].start);
+        columns->names[columns->joint_count++] = columns->words[i];
     }
     return VXR_OK;
 }
 
-static vxr_status read_row(const vxr_text *text, const heading *head, const vxr_row *row,
-                           vxr_joint_log *log)
+vxr_status vxr_joint_row_read(const vxr_joint_columns *columns, const vxr_text *text,
+                              const vxr_row *row, double *time, double *values)
 {
-    if (row->count != head->count)
-        return vxr_text_fail(text, "there are %d values for %d names", row->count, head->count);
-    double time = -INFINITY, values[VXR_MAX_FIELDS];
-    int count = 0;
+    if (row->count != columns->count)
+        return vxr_text_fail(text, "there are %d values for %d names", row->count, columns->count);
+    *time = -INFINITY;
     for (int i = 0; i < row->count; i++)
-        VXR_TRY(
-            vxr_row_numbers(text, row, i, 1, i == head->time_column ? &time : &values[count++]));
-    if (head->time_column >= 0 && !isfinite(time))
-        return vxr_text_fail(text, "the time is %g", time);
-    const vxr_status status = vxr_joint_log_add(log, time, head->names, values, count);
-    return status == VXR_ERROR_ARGUMENT ? vxr_text_fail(text, "%s", vxr_message()) : status;
+        VXR_TRY(vxr_row_numbers(text, row, i, 1, i == columns->time_column ? time : values++));
+    if (columns->time_column >= 0 && !isfinite(*time))
+        return vxr_text_fail(text, "the time is %g", *time);
+    return VXR_OK;
 }
 
 static vxr_status read_rows(vxr_text *text, vxr_joint_log *log)
 {
-    heading head;
-    VXR_TRY(read_heading(text, &head));
-    vxr_row row;
+    vxr_row row = {0};
+    if (!vxr_text_skip_header(text, &row) || !row.count)
+        return vxr_text_fail(text, "joint values need a row of names, and then rows of numbers");
+    vxr_joint_columns columns;
+    VXR_TRY(vxr_joint_columns_read(&columns, text, &row));
     for (bool is_first = true; vxr_text_row(text, &row); is_first = false) {
-        if (head.time_column < 0 && !is_first)
+        if (columns.time_column < 0 && !is_first)
             return vxr_text_fail(text, "several rows need a column named \"time\"");
-        VXR_TRY(read_row(text, &head, &row, log));
+        double time, values[VXR_MAX_FIELDS];
+        VXR_TRY(vxr_joint_row_read(&columns, text, &row, &time, values));
+        const vxr_status status =
+            vxr_joint_log_add(log, time, columns.names, values, columns.joint_count);
+        if (status)
+            return status == VXR_ERROR_ARGUMENT ? vxr_text_fail(text, "%s", vxr_message()) : status;
     }
     return VXR_OK;
 }
