@@ -6,7 +6,7 @@ import signal
 import numpy as np
 import pytest
 from geometry_msgs.msg import Point
-from harness import Mapper, occupied, voxrig, wait_until
+from harness import occupied, voxrig, wait_until
 from sensors import Camera, has_wall, map_wall
 from std_srvs.srv import Empty
 from voxrig_msgs.srv import ClearBox, LoadMap, SaveMap
@@ -144,9 +144,3 @@ def test_a_node_that_saw_nothing_leaves_the_last_map_alone(start, tmp_path):
     (tmp_path / "map.vxm").write_text("yesterday's")
     assert start(folder=tmp_path, outputs="map.vxm").stop() == 0
     assert (tmp_path / "map.vxm").read_text() == "yesterday's"
-
-
-def test_an_output_that_cannot_be_written_is_refused_at_the_start(domain, tmp_path):
-    mapper = Mapper(tmp_path, outputs="nowhere/map.vxm")
-    mapper.wait_for_log("nowhere/map.vxm: its folder does not exist")
-    assert mapper.stop() == 1

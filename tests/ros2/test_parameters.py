@@ -111,6 +111,8 @@ def test_those_that_have_no_effect_are_warned_of_on_rosout(start, peer, tmp_path
         ("-p resume:=none.vxm", "none.vxm"),
         ("-p localise:=true", "resume"),
         ("-p folder:=/dev/null/maps", "set the parameter folder"),
+        ("-p outputs:=/elsewhere/map.vxm", "the parameter folder names another"),
+        ("-p outputs:=nowhere/map.vxm", "its folder does not exist"),
         ("-p voxel:=0.1 -p resolution:=0.2", "two names of one parameter"),
         ("-- --voxel 0.1", "-p voxel:=0.1"),
         ("-p voxel", "cannot start"),

@@ -55,12 +55,18 @@ def test_the_publishers_qos_is_followed(start, peer, qos):
     assert taken.qos_profile.durability == qos.durability
 
 
-def test_a_best_effort_publisher_joins_a_reliable_one(start, peer):
+def test_a_best_effort_publisher_joins_a_reliable_one_and_leaves(start, peer):
     mapper, first = start(), Camera(peer)
     map_wall(peer, mapper, first, 1.02)
-    map_wall(peer, mapper, Camera(peer, qos=BEST_EFFORT), 2.02)
-    (taken,) = subscriptions(peer, first.topic)
-    assert taken.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+    second = Camera(peer, qos=BEST_EFFORT)
+    map_wall(peer, mapper, second, 2.02)
+
+    def taken():
+        return [each.qos_profile.reliability for each in subscriptions(peer, first.topic)]
+
+    wait_until(lambda: taken() == [ReliabilityPolicy.BEST_EFFORT], "best effort alone")
+    peer.node.destroy_publisher(second.images)
+    wait_until(lambda: taken() == [ReliabilityPolicy.RELIABLE], "reliable alone")
 
 
 def test_latched_transforms_are_heard_beside_a_publisher_that_does_not_latch(start, peer):

@@ -169,20 +169,18 @@ static vxr_status reset(void *data, const void *asked, void *answer)
 
 /* The part */
 
-/* The parameters come from whoever starts the node, and so may name any place. */
 static vxr_status make_paths(const files *self, text_list *list, vxr_status (*check)(const char *))
 {
     const char **items = node_alloc((size_t)list->count, sizeof *items);
     if (!items)
         return VXR_ERROR_MEMORY;
     for (int i = 0; i < list->count; i++) {
-        const char *name = list->items[i];
-        const size_t size = strlen(self->folder.text) + strlen(name) + 2;
-        char *full = node_alloc(size, 1);
-        if (!full)
+        path file;
+        const vxr_status status = folder_find(&self->folder, list->items[i], &file);
+        if (status)
+            return vxr_fail(status, "%s; the parameter folder names another", vxr_message());
+        if (!(items[i] = node_keep(file.text)))
             return VXR_ERROR_MEMORY;
-        snprintf(full, size, "%s/%s", self->folder.text, name);
-        items[i] = name[0] == '/' ? name : full;
         VXR_TRY(check(items[i]));
     }
     list->items = items;
@@ -213,7 +211,7 @@ static vxr_status configure(void *data, node *node)
         {"folder", PARAMETER_TEXT, &self->folder_name,
          "where maps are kept; the services reach nothing else"},
         {"outputs", PARAMETER_TEXTS, &self->outputs,
-         "the map's files; by default a .vxm named for the node and its start"},
+         "the map's files in it; by default a .vxm named for the node and its start"},
         {"meshes", PARAMETER_TEXTS, &self->meshes, "the surface's files: .ply, .glb, .obj or .stl"},
         {"save_on_exit", PARAMETER_BOOL, &self->save_on_exit, "write them when the node ends"},
         {"save_every", PARAMETER_NUMBER, &self->save_every,

@@ -1,4 +1,4 @@
-/* The one folder whose files a service's caller may name. */
+/* The one folder in which the node keeps maps, and the only one that a service's caller reaches. */
 #ifndef VOXRIG_ROS_FOLDER_H
 #define VOXRIG_ROS_FOLDER_H
 

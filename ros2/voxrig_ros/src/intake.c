@@ -198,8 +198,7 @@ static vxr_status follow(const intake *self, topic *topic)
     const bool needs_history =
         is_wanted && offer->latched && !is_latched && is_same(topic->name, self->tf_static);
 
-    /* Asking for less than there is now would do no harm, but asking anew loses messages. */
-    if (!is_wanted || topic->is_reliable > is_reliable || topic->is_latched > is_latched)
+    if (!is_wanted || topic->is_reliable != is_reliable || topic->is_latched != is_latched)
         loop_unsubscribe(&topic->messages);
     if (!needs_history)
         loop_unsubscribe(&topic->history);

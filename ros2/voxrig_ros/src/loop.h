@@ -9,17 +9,17 @@ typedef struct loop loop;
 
 /* For a part's start. `turn`, which may be NULL, follows each batch of messages and requests and
  * each loop_wake, and otherwise comes after `period` seconds. */
-vxr_status loop_create(loop **loop, node *node, const char *name, double period,
+vxr_status loop_create(loop **out, node *node, const char *name, double period,
                        vxr_status (*turn)(void *data), void *data);
 
 /* For the loop's own work on the map. */
-vxr_stream *loop_stream(const loop *loop);
+vxr_stream *loop_stream(const loop *self);
 
 /* Asks for a turn. From any thread; never blocks. */
-void loop_wake(loop *loop);
+void loop_wake(loop *self);
 
 /* Whether topics or their publishers may have changed since the last call. For one loop only. */
-bool loop_graph_has_changed(loop *loop);
+bool loop_graph_has_changed(loop *self);
 
 /* Subscriptions. They are made and ended in a part's start, or in the loop's turn. */
 
@@ -35,12 +35,11 @@ typedef struct message {
 typedef vxr_status message_handler(void *data, const message *message);
 
 /* `topic` is remapped, as a publisher's is. The handler gets this `data`, not the loop's. */
-vxr_status loop_subscribe(subscription **subscription, loop *loop, const char *topic,
-                          const char *type, rmw_qos_profile_t qos, message_handler *handle,
-                          void *data);
+vxr_status loop_subscribe(subscription **out, loop *loop, const char *topic, const char *type,
+                          rmw_qos_profile_t qos, message_handler *handle, void *data);
 
-/* Hands over what has arrived, and empties *subscription. It accepts an empty one. */
-void loop_unsubscribe(subscription **subscription);
+/* Hands over what has arrived, and empties *self. It accepts an empty one. */
+void loop_unsubscribe(subscription **self);
 
 /* Fills rosidl's struct for the message's type, which must have been initialised. */
 vxr_status message_decode(const message *message, void *decoded);

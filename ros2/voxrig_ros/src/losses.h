@@ -14,6 +14,6 @@ typedef struct losses {
 } losses;
 
 /* How many were lost just before this one. */
-uint64_t losses_count(losses *losses, const message *message);
+uint64_t losses_count(losses *self, const message *message);
 
 #endif

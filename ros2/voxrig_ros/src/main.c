@@ -12,12 +12,15 @@
 static const part *const parts[] = {
     &settings_part, &clock_part, &files_part, &intake_part, &parameter_services_part,
 };
-static void *selves[COUNT_OF(parts)];
+enum {
+    PART_COUNT = sizeof parts / sizeof(const void *)
+};
+static void *selves[PART_COUNT];
 
 static void tell_of_frame(void *data, const vxr_ros_frame *frame)
 {
     (void)data;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
+    for (size_t i = 0; i < PART_COUNT; i++)
         if (parts[i]->on_frame)
             parts[i]->on_frame(selves[i], frame);
 }
@@ -71,7 +74,7 @@ static vxr_status make_input(node *node)
 
 static vxr_status start(node *node)
 {
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    for (size_t i = 0; i < PART_COUNT; i++) {
         if (!(selves[i] = node_alloc(1, parts[i]->size)))
             return VXR_ERROR_MEMORY;
         if (parts[i]->configure)
@@ -79,7 +82,7 @@ static vxr_status start(node *node)
     }
     parameters_warn_of_unknown(node);
     VXR_TRY(make_input(node));
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
+    for (size_t i = 0; i < PART_COUNT; i++)
         if (parts[i]->start)
             VXR_TRY(parts[i]->start(selves[i], node));
     VXR_TRY(loops_start(node));
@@ -92,7 +95,7 @@ static void finish(node *node)
 {
     loops_stop(node);
     bool has_failed = log_failure(vxr_ros_input_finish(node->input));
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
+    for (size_t i = 0; i < PART_COUNT; i++)
         if (parts[i]->finish && log_failure(parts[i]->finish(selves[i], node)))
             has_failed = true;
     if (has_failed)
@@ -102,7 +105,7 @@ static void finish(node *node)
 static void destroy(node *node)
 {
     loops_stop(node);
-    for (size_t i = COUNT_OF(parts); i-- > 0;)
+    for (size_t i = PART_COUNT; i-- > 0;)
         if (selves[i] && parts[i]->destroy)
             parts[i]->destroy(selves[i]);
     vxr_ros_input_destroy(&node->input);

@@ -17,19 +17,19 @@ rmw_qos_profile_t qos_latched(size_t depth);
 typedef struct publisher publisher;
 
 /* For a part's start. `topic` may be relative or start with "~/", and is remapped. */
-vxr_status publisher_create(publisher **publisher, node *node, const char *topic, const char *type,
+vxr_status publisher_create(publisher **out, node *node, const char *topic, const char *type,
                             rmw_qos_profile_t qos);
 void publishers_destroy(node *node);
 
 /* Makes it anew, which is the only way to take back a latched message. No other thread may use it
  * meanwhile. */
-vxr_status publisher_renew(publisher *publisher);
+vxr_status publisher_renew(publisher *self);
 
 /* These may be called from any thread. */
-const char *publisher_topic(const publisher *publisher); /* in full */
-size_t publisher_listeners(const publisher *publisher);
-vxr_status publish_bytes(const publisher *publisher, const void *cdr, size_t size);
-vxr_status publish_message(const publisher *publisher, const void *message); /* rosidl's struct */
+const char *publisher_topic(const publisher *self); /* in full */
+size_t publisher_listeners(const publisher *self);
+vxr_status publish_bytes(const publisher *self, const void *cdr, size_t size);
+vxr_status publish_message(const publisher *self, const void *message); /* rosidl's struct */
 
 /* Whether the node itself publishes on the topic with this full name. */
 bool node_publishes(const node *node, const char *topic);
