@@ -298,3 +298,35 @@ void bag_pose_stamped(bag_writer *bag, bag_stamp stamp, bag_pose pose)
     put_pose(&out, pose);
     send(bag, stamp, "geometry_msgs/PoseStamped", &out);
 }
+
+void bag_path(bag_writer *bag, bag_stamp stamp, const double *times, const bag_pose *poses,
+              size_t count)
+{
+    encoder out = begin_stamped(bag, stamp);
+    put(&out, count, 4);
+    for (size_t i = 0; i < count; i++) {
+        put_header(&out, (bag_stamp){.frame = stamp.frame, .time = times[i]});
+        put_pose(&out, poses[i]);
+    }
+    send(bag, stamp, "nav_msgs/Path", &out);
+}
+
+void bag_clock(bag_writer *bag, double time)
+{
+    encoder out = begin(bag);
+    put(&out, (uint64_t)time, 4);
+    put(&out, (uint64_t)llround(fmod(time, 1) * 1e9), 4);
+    send(bag, (bag_stamp){"/clock", .time = time}, "rosgraph_msgs/Clock", &out);
+}
+
+void bag_joint(bag_writer *bag, bag_stamp stamp, const char *name, double position)
+{
+    encoder out = begin_stamped(bag, stamp);
+    put(&out, 1, 4);
+    put_string(&out, name);
+    put(&out, 1, 4);
+    put_doubles(&out, &position, 1);
+    put(&out, 0, 4);
+    put(&out, 0, 4);
+    send(bag, stamp, "sensor_msgs/JointState", &out);
+}

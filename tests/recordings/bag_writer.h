@@ -123,5 +123,10 @@ void bag_transform(bag_writer *bag, const char *topic, bag_pose pose);
 void bag_tf(bag_writer *bag, bag_stamp stamp, const char *child, bag_pose pose);
 void bag_odometry(bag_writer *bag, bag_stamp stamp, const char *child, bag_pose pose);
 void bag_pose_stamped(bag_writer *bag, bag_stamp stamp, bag_pose pose);
+void bag_path(bag_writer *bag, bag_stamp stamp, const double *times, const bag_pose *poses,
+              size_t count);
+
+void bag_clock(bag_writer *bag, double time);
+void bag_joint(bag_writer *bag, bag_stamp stamp, const char *name, double position);
 
 #endif
