@@ -530,7 +530,7 @@ static void bad_options_are_refused_at_once(void **state)
         vxr_ros_input_create(
             &input, device,
             INPUT(.player = PLAYER(.rays = VXR_OPTIONS(vxr_ray_options, .max_range = 1000)))),
-        VXR_ERROR_LIMIT, "max_range");
+        VXR_ERROR_LIMIT, "a range of 1000 m");
     assert_fails(vxr_ros_input_create(&input, device, INPUT(.player = PLAYER(.padding = 0.1))),
                  VXR_ERROR_ARGUMENT, "robot_topic");
     assert_null(input);
@@ -541,6 +541,77 @@ static void bad_options_are_refused_at_once(void **state)
     graph_wait(ros, 10);
     assert_int_equal(graph_told(ros, "nobody publishes depth images or points on /dept"), 1);
     graph_end(ros);
+}
+
+static void a_frame_with_no_stamp_is_of_the_present(void **state)
+{
+    (void)state;
+    graph *ros = start_rover(NULL);
+    uint16_t depth[24][32] = {{1000}};
+    drive(ros, FRONT | POSES, 0, 12);
+    bag_image(&ros->bag, (bag_stamp){rover_front.topic, rover_front.frame}, "16UC1",
+              &(vxr_pixels){depth, sizeof *depth, 32, 24, VXR_U16});
+    assert_true(fabs(graph_counts(ros).time - (ROVER_EPOCH + 1.15)) < 1e-6);
+    graph_end(ros);
+}
+
+static void a_named_topic_of_pictures_is_told(void **state)
+{
+    (void)state;
+    graph *ros = start_rover(
+        INPUT(.player =
+                  PLAYER(.recording = RECORDING(.topics = &rover_left.topic, .topic_count = 1))));
+    for (int step = 0; step < 15; step++) {
+        rover_picture(&ros->bag, &rover_left, 0.1 * step);
+        graph_wait(ros, 0.1);
+    }
+    assert_int_equal(graph_told(ros, "no topic is named as their right view"), 1);
+    graph_end(ros);
+}
+
+static void take_anyhow(void *data, const char *topic, const char *type, double time,
+                        bag_bytes message)
+{
+    char full[64];
+    int number = -1;
+    snprintf(full, sizeof full, "%.*s/msg%s", (int)strcspn(type, "/"), type, strchr(type, '/'));
+    vxr_status status = vxr_ros_input_offer(data, topic, full, &number);
+    if (!status)
+        status = vxr_ros_input_take(data, number, message.data, message.size, time);
+    assert_true(status == VXR_OK || status == VXR_ERROR_MEMORY);
+}
+
+/* A frame that the mapper has no memory for is only counted, so no status need show the failure. */
+static void lack_of_memory_leaks_nothing(void **state)
+{
+    (void)state;
+    const vxr_ros_input_options *options =
+        INPUT(.player = PLAYER(.map = VXR_OPTIONS(vxr_map_options, .voxel = 1), .no_moving = true));
+    bool has_failed = true;
+    for (long successes = 0; has_failed; successes++) {
+        const long before = vxr_live_host_allocations();
+        vxr_device *device = NULL;
+        vxr_ros_input *input = NULL;
+        assert_ok(vxr_device_create(&device, "cpu", VXR_OPTIONS(vxr_device_options, .threads = 1)));
+        vxr_allocation_fail_after(successes);
+        if (vxr_ros_input_create(&input, device, options) == VXR_OK) {
+            bag_writer bag = bag_begin(NULL, (bag_style){BAG_LIVE});
+            bag.take = take_anyhow;
+            bag.data = input;
+            rover_mount(&bag, "/tf_static", &rover_front, 0);
+            rover_tf(&bag, 0);
+            rover_depth(&bag, &rover_front, 0);
+            vxr_ros_input_finish(input);
+        }
+        has_failed = !vxr_allocation_failure_pending();
+        vxr_allocation_fail_after(-1);
+        vxr_ros_input_stats stats = VXR_SIZED(vxr_ros_input_stats);
+        assert_true(has_failed ||
+                    (vxr_ros_input_measure(input, &stats) == VXR_OK && stats.integrated == 1));
+        vxr_ros_input_destroy(&input);
+        assert_ok(vxr_device_destroy(&device));
+        assert_int_equal(vxr_live_host_allocations(), before);
+    }
 }
 
 int main(void)
@@ -566,6 +637,9 @@ int main(void)
         cmocka_unit_test(tracking_gives_the_transform_to_publish),
         cmocka_unit_test(the_map_is_loaded_and_saved_while_sensors_run),
         cmocka_unit_test(bad_options_are_refused_at_once),
+        cmocka_unit_test(a_frame_with_no_stamp_is_of_the_present),
+        cmocka_unit_test(a_named_topic_of_pictures_is_told),
+        cmocka_unit_test(lack_of_memory_leaks_nothing),
 
     };
     return test_main(tests);

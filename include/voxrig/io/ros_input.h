@@ -94,8 +94,9 @@ void vxr_ros_input_withdraw(vxr_ros_input *input, int topic);
 /* Whether to subscribe now. The answer changes: the input looks at some topics only briefly. */
 bool vxr_ros_input_wants(vxr_ros_input *input, int topic);
 
-/* Copies what it needs of a message. `now` is the system's time in seconds, which all waiting goes
- * by. A damaged message is no failure; lack of memory, and a topic that was not offered, are. */
+/* Copies what it needs of a message. `now` is in seconds, on any clock that keeps running, and all
+ * waiting goes by it. A damaged message is no failure; lack of memory, and a topic that was not
+ * offered, are. */
 vxr_status vxr_ros_input_take(vxr_ros_input *input, int topic, const void *bytes, size_t size,
                               double now);
 

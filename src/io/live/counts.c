@@ -42,7 +42,7 @@ void vxr_live_report(vxr_ros_input *input, vxr_live_topic *topic, vxr_trouble tr
 void vxr_live_count_damage(vxr_ros_input *input, vxr_live_topic *topic)
 {
     topic->counts.bad++;
-    input->counts.damaged += !topic->is_chosen && topic->position < 0;
+
     vxr_live_report(
         input, topic, VXR_TROUBLE_DAMAGE,
         "%s has messages that cannot be used, and are passed over; its publisher needs mending: %s",
@@ -106,6 +106,12 @@ static void watch_sensor(vxr_ros_input *input, vxr_live_sensor *sensor)
             has_spoken ? " back" : "");
     else if (was_silent && input->now <= limit)
         vxr_warn(input->settings.player.notes, "%s is back", topic->name);
+    if (topic->position >= 0 && topic->surveyed->is_picture && !topic->is_chosen &&
+        !sensor->is_silent && vxr_live_is_settled(input, topic))
+        vxr_live_report(input, topic, VXR_TROUBLE_SETUP,
+                        "%s cannot be mapped: it holds pictures and not depth, and no topic is "
+                        "named as their right view",
+                        topic->name);
 }
 
 static void watch_named(vxr_ros_input *input, const char *option, const char *name,
@@ -115,6 +121,24 @@ static void watch_named(vxr_ros_input *input, const char *option, const char *na
         vxr_warn(input->once,
                  "nobody publishes %s on %s, which %s names; it is used once somebody does", type,
                  name, VXR_LIVE_OPTION(input, option));
+}
+
+static void tell_of_no_sensor(vxr_ros_input *input)
+{
+    char hint[1024] = "";
+    for (size_t i = 0; i < input->topics.count; i++) {
+        const vxr_surveyed *topic = vxr_live_topic_at(input, i)->surveyed;
+        if (topic->usable && vxr_kind_has_readings(topic->kind) &&
+            !vxr_live_is_settled(input, vxr_live_topic_at(input, i)))
+            return;
+        if (topic->problem && vxr_kind_has_readings(topic->kind) &&
+            vxr_rank_of(topic) == VXR_RANK_DEPTH)
+            snprintf(hint, sizeof hint, " (in %s, %s)", topic->name, topic->problem);
+    }
+    vxr_warn(input->once,
+             "no depth images, point clouds or scans have come so far%s; if there are some, name "
+             "them with %s",
+             hint, VXR_LIVE_OPTION(input, "topics"));
 }
 
 void vxr_live_watch_silence(vxr_ros_input *input)
@@ -131,10 +155,7 @@ void vxr_live_watch_silence(vxr_ros_input *input)
                     "depth images or points");
     watch_named(input, "robot_topic", input->settings.input.robot_topic, "a robot's description");
     if (input->counts.sensor_count == 0 && options->topic_count == 0)
-        vxr_warn(input->once,
-                 "no depth images, point clouds or scans have come so far; if there are some, name "
-                 "them with %s",
-                 VXR_LIVE_OPTION(input, "topics"));
+        tell_of_no_sensor(input);
 }
 
 /* Counts */
@@ -144,6 +165,9 @@ vxr_status vxr_ros_input_measure(vxr_ros_input *input, vxr_ros_input_stats *stat
     VXR_REQUIRE(input);
     pthread_mutex_lock(&input->lock);
     vxr_ros_input_stats result = input->counts;
+    for (size_t i = 0; i < input->topics.count; i++)
+        result.damaged +=
+            vxr_live_topic_at(input, i)->sensor ? 0 : vxr_live_topic_at(input, i)->counts.bad;
     memcpy(result.map_frame, input->world.map_frame, sizeof result.map_frame);
     pthread_mutex_unlock(&input->lock);
     return vxr_blame(__func__, VXR_WRITE_RESULT(stats, &result));

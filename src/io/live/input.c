@@ -52,8 +52,9 @@ static vxr_status build(vxr_ros_input *input, const vxr_ros_input_options *optio
     input->once = (vxr_listener){vxr_live_hear_once, input};
     input->given_now = input->first_time = NAN;
     input->started_at = INFINITY;
-    input->next_review = input->run_began_at = input->mapper.dropped_at = -INFINITY;
-    input->mapper.idle_at = vxr_now();
+    input->next_review = input->run_began_at = input->poses_jumped_at = -INFINITY;
+    input->mapper.too_slow_at = -INFINITY;
+    input->mapper.counted_at = vxr_now();
 
     vxr_survey *survey = &input->survey;
     survey->path = "the ROS graph";

@@ -5,8 +5,8 @@
 #include "io/ros/raw_image.h"
 #include "live.h"
 
-/* Seconds. A step back that is longer is a jump of the clock, and one ahead a pause. */
-static const double least_jump = 0.1, longest_gap = 2;
+/* Seconds. A longer gap in the stamps is a pause, and no loss. */
+static const double longest_gap = 2;
 
 static vxr_status hold(vxr_ros_input *input, const vxr_ros_message *message, vxr_held **made)
 {
@@ -47,7 +47,7 @@ static void begin_run(vxr_ros_input *input, const char *name, double from, doubl
 static void follow_stamps(vxr_ros_input *input, vxr_live_topic *topic, double time, bool is_first)
 {
     const double step = is_first ? 0 : time - topic->time;
-    const bool has_jumped = step < -least_jump;
+    const bool has_jumped = step < -VXR_LEAST_JUMP;
     const bool is_run_new = input->now < input->run_began_at + vxr_live_settling_time(input);
     if (has_jumped) {
         if (topic->run == input->run || !is_run_new)
@@ -61,6 +61,12 @@ static void follow_stamps(vxr_ros_input *input, vxr_live_topic *topic, double ti
         topic->run = input->run;
     if (has_jumped || step >= 0)
         topic->time = time;
+}
+
+/* For a frame that has no stamp. */
+static double present_time(const vxr_ros_input *input)
+{
+    return input->has_clock ? input->clock : input->pose_time != 0 ? input->pose_time : input->now;
 }
 
 static vxr_status take_clock(vxr_ros_input *input, const vxr_ros_message *message)
@@ -148,8 +154,7 @@ static vxr_status take_readings(vxr_ros_input *input, vxr_live_topic *topic,
     if (topic->sensor && surveyed->units.count != units)
         VXR_TRY(drop_setup(input, topic->sensor));
 
-    const bool has_stamp = header.time != message->received;
-    const double time = has_stamp || !input->has_clock ? header.time : input->clock;
+    const double time = header.time != message->received ? header.time : present_time(input);
     follow_stamps(input, topic, time, is_first);
     if (!surveyed->usable && !surveyed->is_picture) {
         if (topic->position >= 0 || !surveyed->refusals)

@@ -25,6 +25,9 @@
 /* Of the topics that may be of use. */
 #define VXR_MAX_LIVE_TOPICS 1024
 
+/* Seconds. A longer step back in a series of stamps is a jump of its clock. */
+#define VXR_LEAST_JUMP 0.1
+
 /* Seconds of tf and of joints that are kept. */
 #define VXR_LIVE_HISTORY 30
 
@@ -177,8 +180,9 @@ typedef struct vxr_live_mapper {
     pthread_cond_t has_work, has_answered;
     pthread_t thread;
     bool is_started;
-    double idle_at, dropped_at; /* by vxr_now */
-    char fault[1024];           /* of the device */
+    double counted_at, too_slow_at; /* by vxr_now */
+    size_t counted_jobs;            /* in its line then */
+    char fault[1024];               /* of the device */
 
     /* Its thread's own. */
     vxr_stream *stream;
@@ -218,13 +222,16 @@ struct vxr_ros_input {
 
     pthread_mutex_t lock;
     bool is_closing;
-    bool is_finishing; /* nothing waits */
-    bool has_old_map;  /* it was loaded, so its frame is not ours to guess */
+    bool is_finishing;  /* nothing waits */
+    bool ignores_turns; /* no frame waits for another sensor's */
+    bool has_old_map;   /* it was loaded, so its frame is not ours to guess */
 
     /* `now` follows the callers', but never goes back. */
     double now, given_now, started_at, next_review;
     bool has_clock; /* /clock has been heard */
     double clock, clock_heard_at, clock_moved_at;
+    double pose_time; /* the stamp of the latest pose of a body; 0 until there is one */
+    double poses_jumped_at;
     int run;
     double run_began_at;
     double first_time; /* of any sensor's frames; NaN until there is one */
@@ -346,10 +353,22 @@ vxr_status vxr_live_release_all(vxr_ros_input *input, vxr_live_sensor *sensor);
 /* Drops the oldest messages until this many bytes more may wait, and says whether they may. */
 bool vxr_live_make_room(vxr_ros_input *input, size_t bytes);
 
-/* The threads (mapper.c, rebuilder.c) */
+/* From a frame to a job (jobs.c) */
+
+/* Puts the frame in the mapper's line, or counts it as lost. `picture` may be NULL. */
+vxr_status vxr_live_send(vxr_ros_input *input, vxr_live_sensor *sensor, vxr_held *frame,
+                         vxr_held *picture);
+void vxr_live_give_up(vxr_ros_input *input, vxr_live_topic *topic, vxr_trouble trouble,
+                      const char *reason);
+void vxr_live_job_destroy(vxr_ros_input *input, vxr_live_job **job);
+
+/* The threads (mapper.c, cameras.c, rebuilder.c) */
 
 void *vxr_live_map(void *input);
-void vxr_live_job_destroy(vxr_ros_input *input, vxr_live_job **job);
+
+/* For the mapper's thread, without the lock, while the rig has no frame. */
+vxr_status vxr_live_provide_camera(vxr_ros_input *input, const vxr_live_job *job);
+void vxr_live_end_rig(vxr_ros_input *input);
 
 /* Has the mapper's thread call `run`, with no lock, after the frames in its line. Call it without
  * the lock. Blocks. */

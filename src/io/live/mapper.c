@@ -1,14 +1,9 @@
 /* The thread that decodes frames and takes them through the rig. The rig has one frame at a time,
  * while the next is decoded, so frames reach the map in their line's order. */
-#include <math.h>
-
-#include <voxrig/map_edit.h>
-
-#include "io/player/sensor_options.h"
 #include "io/source/sensor_check.h"
 #include "live.h"
 
-/* Seconds. A mapper that has not caught up for the first of these is too slow, and then skips the
+/* Seconds. A mapper whose line has not shrunk in the first of these is too slow, and then skips the
  * frames that have waited for the second. */
 static const double longest_backlog = 2, longest_wait = 0.05;
 
@@ -19,165 +14,6 @@ typedef struct vxr_live_errand {
     vxr_status status;
     char message[1024];
 } vxr_live_errand;
-
-void vxr_live_job_destroy(vxr_ros_input *input, vxr_live_job **job)
-{
-    vxr_held_release(input, &(*job)->frame);
-    vxr_held_release(input, &(*job)->picture);
-    vxr_live_setup_release(&(*job)->setup);
-    vxr_live_body_release(&(*job)->body);
-    vxr_free(*job);
-    *job = NULL;
-}
-
-/* The rig and its cameras. None of what follows is called with the lock. */
-
-static int count_sensors(vxr_ros_input *input)
-{
-    pthread_mutex_lock(&input->lock);
-    const int count = input->counts.sensor_count;
-    pthread_mutex_unlock(&input->lock);
-    return count;
-}
-
-static void leave(vxr_ros_input *input, vxr_live_sensor *sensor)
-{
-    vxr_rig_leave(&sensor->camera);
-    vxr_frame_check_destroy(&sensor->check);
-    vxr_late_check_release(&sensor->late_check);
-    sensor->late_check = (vxr_late_check){0};
-    sensor->owes_failure = false;
-    pthread_mutex_lock(&input->lock);
-    vxr_live_setup_release(&sensor->joined);
-    pthread_mutex_unlock(&input->lock);
-}
-
-static void end_rig(vxr_ros_input *input)
-{
-    vxr_live_mapper *mapper = &input->mapper;
-    for (int i = count_sensors(input); i-- > 0;)
-        leave(input, input->sensors[i]);
-    pthread_mutex_lock(&input->rebuilder.rig_lock);
-    vxr_rig_destroy(&mapper->rig);
-    pthread_mutex_lock(&input->lock);
-    vxr_live_body_release(&mapper->body);
-    input->rebuilder.count = input->rebuilder.seen = input->rebuilder.halvings = 0;
-    pthread_mutex_unlock(&input->lock);
-    pthread_mutex_unlock(&input->rebuilder.rig_lock);
-}
-
-static void note_tracked(void *data, const vxr_tracked *result)
-{
-    vxr_live_mapper *mapper = data;
-    mapper->tracked = *result;
-    mapper->is_tracked = true;
-}
-
-static vxr_status start_rig(vxr_ros_input *input, vxr_live_body *body, const vxr_pose *start)
-{
-    vxr_live_mapper *mapper = &input->mapper;
-    vxr_rig_options options = input->settings.rig;
-    vxr_track_options track = input->settings.track;
-    if (start)
-        track = (vxr_track_options){sizeof track, start, .localise = track.localise};
-    options.track = input->settings.player.track ? &track : NULL;
-    options.on_tracked = note_tracked;
-    options.tracked_data = mapper;
-    if (body) {
-        options.robot = body->jointed.robot;
-        options.joints = body->jointed.joints;
-        options.robot_link = input->settings.player.robot_link;
-    }
-    mapper->counted = (vxr_rig_stats){0};
-    pthread_mutex_lock(&input->rebuilder.rig_lock);
-    const vxr_status status = vxr_rig_create(&mapper->rig, input->device, input->map, &options);
-    pthread_mutex_unlock(&input->rebuilder.rig_lock);
-    pthread_mutex_lock(&input->lock);
-    if (body && !status)
-        (mapper->body = body)->users++;
-    pthread_mutex_unlock(&input->lock);
-    return status;
-}
-
-static vxr_status see_frame(void *data, vxr_stream *stream, const vxr_rig_frame *frame)
-{
-    return vxr_late_check_see(data, stream, frame);
-}
-
-static vxr_status make_checks(vxr_ros_input *input, vxr_live_sensor *sensor, vxr_live_setup *setup)
-{
-    vxr_live_source source =
-        vxr_live_source_of(input, &setup->sensor, vxr_live_options(input)->listener);
-    vxr_recording_options *options = &source.base.options;
-    options->is_static |= setup->stands_still;
-    if (setup->sensor.kind == VXR_SENSOR_STEREO && !input->settings.player.track)
-        sensor->late_check.options = (vxr_frame_check_options){sizeof(vxr_frame_check_options),
-                                                               setup->sensor.name,
-                                                               .depth_scale = 1,
-                                                               .max_range = INFINITY,
-                                                               .listener = options->listener,
-                                                               .namer = options->namer,
-                                                               .is_static = options->is_static};
-    return vxr_sensor_check_create(&sensor->check, &source.base, &setup->sensor,
-                                   setup->rays.max_range);
-}
-
-static vxr_status join(vxr_ros_input *input, vxr_live_sensor *sensor, vxr_live_setup *setup)
-{
-    leave(input, sensor);
-    vxr_stereo_options matching = input->settings.matching;
-    vxr_fit_matching(&matching, &setup->sensor);
-    vxr_rig_camera_options options =
-        vxr_camera_options_for(&setup->sensor, &input->settings.chain, &matching);
-    options.rays = &setup->rays;
-    options.queue = 1;
-    options.tap = see_frame;
-    options.tap_data = &sensor->late_check;
-    options.no_colour = vxr_live_options(input)->no_colour;
-    VXR_TRY(make_checks(input, sensor, setup));
-    VXR_TRY(vxr_rig_join(&sensor->camera, input->mapper.rig, &options));
-    pthread_mutex_lock(&input->lock);
-    (sensor->joined = setup)->users++;
-    pthread_mutex_unlock(&input->lock);
-    return VXR_OK;
-}
-
-vxr_status vxr_live_reset_map(vxr_ros_input *input, const void *snapshot)
-{
-    const vxr_box everywhere = {{-INFINITY, -INFINITY, -INFINITY}, {INFINITY, INFINITY, INFINITY}};
-    vxr_live_mapper *mapper = &input->mapper;
-    end_rig(input);
-    for (int i = count_sensors(input); i-- > 0;)
-        vxr_trail_clear(&input->sensors[i]->trail);
-    VXR_TRY(vxr_map_clear_box(mapper->stream, input->map, &everywhere));
-    return snapshot ? vxr_map_merge(mapper->stream, input->map, snapshot) : VXR_OK;
-}
-
-vxr_status vxr_live_finish_checks(vxr_ros_input *input, const void *data)
-{
-    (void)data;
-    for (int i = count_sensors(input); i-- > 0;) {
-        vxr_frame_check_finish(input->sensors[i]->check);
-        vxr_frame_check_finish(input->sensors[i]->late_check.check);
-    }
-    return VXR_OK;
-}
-
-static vxr_status provide_camera(vxr_ros_input *input, const vxr_live_job *job)
-{
-    vxr_live_mapper *mapper = &input->mapper;
-    if (job->world.number != mapper->world_number)
-        VXR_TRY(vxr_live_reset_map(input, NULL));
-    mapper->world_number = job->world.number;
-    /* A rig for another robot goes on from where this one has been tracked to. */
-    const bool has_new_robot = mapper->rig && mapper->body != job->body;
-    const bool goes_on = has_new_robot && mapper->tracked.struct_size;
-    if (has_new_robot)
-        end_rig(input);
-    if (!mapper->rig)
-        VXR_TRY(start_rig(input, job->body, goes_on ? &mapper->tracked.pose : NULL));
-    return job->sensor->joined == job->setup ? VXR_OK : join(input, job->sensor, job->setup);
-}
 
 /* A frame's end */
 
@@ -301,11 +137,7 @@ static void finish_frame(vxr_ros_input *input)
 static vxr_status provide_view(const vxr_sensor *sensor, vxr_format format, vxr_pixels *own,
                                vxr_pixels *view)
 {
-    const int width = sensor->intrinsics.width, height = sensor->intrinsics.height;
-    if (own->width != width || own->height != height || own->format != format) {
-        vxr_pixels_destroy(own);
-        VXR_TRY(vxr_pixels_create(own, width, height, format));
-    }
+    VXR_TRY(vxr_pixels_fit(own, sensor->intrinsics.width, sensor->intrinsics.height, format));
     *view = *own;
     return VXR_OK;
 }
@@ -344,7 +176,7 @@ static vxr_status push(vxr_ros_input *input, const vxr_live_job *job)
 {
     vxr_live_sensor *sensor = job->sensor;
     const vxr_observation *seen = &sensor->decoded.observation;
-    VXR_TRY(provide_camera(input, job));
+    VXR_TRY(vxr_live_provide_camera(input, job));
     input->mapper.is_tracked = false;
     if (sensor->owes_failure)
         vxr_rig_observe(sensor->camera, seen, NULL); /* which reports it, and does nothing else */
@@ -403,21 +235,33 @@ vxr_status vxr_live_request(vxr_ros_input *input, vxr_live_task *run, const void
     return request.status ? vxr_fail(request.status, "%s", request.message) : VXR_OK;
 }
 
-/* A robot needs a fresh map more than it needs every frame. This needs the lock. */
+/* The next two need the lock. */
+
+static size_t count_jobs(vxr_live_mapper *mapper)
+{
+    mapper->counted_at = vxr_now();
+    mapper->counted_jobs = 0;
+    for (const vxr_live_job *job = TAILQ_FIRST(&mapper->line); job; job = TAILQ_NEXT(job, line))
+        mapper->counted_jobs++;
+    return mapper->counted_jobs;
+}
+
+/* A robot needs a fresh map more than it needs every frame. */
 static bool is_outdated(vxr_ros_input *input, const vxr_live_job *job)
 {
     vxr_live_mapper *mapper = &input->mapper;
     const double now = vxr_now();
-    const bool is_slow =
-        now > mapper->idle_at + longest_backlog || now < mapper->dropped_at + longest_backlog;
-    if (!job->frame || input->settings.input.in_order || !is_slow ||
-        now < job->queued_at + longest_wait)
+    const size_t before = mapper->counted_jobs;
+    if (now > mapper->counted_at + longest_backlog && count_jobs(mapper) > before)
+        mapper->too_slow_at = now;
+    if (!job->frame || input->settings.input.in_order ||
+        now > mapper->too_slow_at + longest_backlog || now < job->queued_at + longest_wait)
         return false;
     const vxr_live_job *later = TAILQ_FIRST(&mapper->line);
     while (later && later->sensor != job->sensor)
         later = TAILQ_NEXT(later, line);
     if (later)
-        mapper->dropped_at = now;
+        mapper->too_slow_at = now;
     return later;
 }
 
@@ -438,7 +282,7 @@ static vxr_live_job *take_job(vxr_ros_input *input, bool *is_closing)
             break;
         } else {
             pthread_cond_wait(&mapper->has_work, &input->lock);
-            mapper->idle_at = vxr_now();
+            count_jobs(mapper);
         }
     }
     pthread_mutex_unlock(&input->lock);
@@ -457,6 +301,6 @@ void *vxr_live_map(void *data)
         else
             start_frame(input, job);
     }
-    end_rig(input);
+    vxr_live_end_rig(input);
     return NULL;
 }

@@ -130,6 +130,12 @@ static void adopt(vxr_ros_input *input, vxr_live_sensor *sensor, vxr_live_setup 
 
 static vxr_status set_up(vxr_ros_input *input, vxr_live_sensor *sensor)
 {
+    const vxr_live_topic *first = input->world.founder->topic;
+    if (vxr_live_options(input)->mounting && first != sensor->topic && first->is_chosen)
+        return vxr_fail(
+            VXR_ERROR_ARGUMENT,
+            "%s places one sensor, which is %s; publish the others' places on /tf_static",
+            VXR_LIVE_OPTION(input, "mounting"), first->name);
     vxr_live_setup *setup = vxr_alloc(1, sizeof *setup, "a sensor");
     if (!setup)
         return VXR_ERROR_MEMORY;
@@ -171,7 +177,13 @@ static vxr_status prepare(vxr_ros_input *input, vxr_live_sensor *sensor)
         vxr_sensor_stream_start(&sensor->stream, &input->survey, &source.base, &sensor->poses, 0);
         sensor->stream.largest_unit = sensor->setup->sensor.depth_scale;
     }
-    return vxr_live_view_robot(input, sensor);
+    VXR_TRY(vxr_live_view_robot(input, sensor));
+    if (input->body && !sensor->view.tf && !input->settings.player.robot_link)
+        vxr_warn(input->once,
+                 "tf does not join the robot to %s, so it stands at the world's origin; if it "
+                 "carries that, give %s",
+                 sensor->topic->name, VXR_LIVE_OPTION(input, "robot_link"));
+    return VXR_OK;
 }
 
 vxr_status vxr_live_prepare(vxr_ros_input *input, vxr_live_sensor *sensor)

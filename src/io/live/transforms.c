@@ -43,9 +43,22 @@ static vxr_status feed(vxr_ros_input *input, const vxr_tf_edge *edge, vxr_tf_sam
     return vxr_tf_add(input->tf, child, &sample, edge->is_static);
 }
 
+/* The frames that wait only for their turn are about to lose their poses. */
+static vxr_status mind_jump(vxr_ros_input *input, const vxr_tf_edge *edge, double time)
+{
+    if (!edge || edge->is_static || !edge->stamps.count || time > edge->last.time - VXR_LEAST_JUMP)
+        return VXR_OK;
+    input->poses_jumped_at = input->now;
+    input->ignores_turns = true;
+    const vxr_status status = vxr_live_release(input);
+    input->ignores_turns = false;
+    return status;
+}
+
 static vxr_status take_transform(vxr_ros_input *input, const vxr_live_topic *topic,
                                  const vxr_ros_message *message, const vxr_transform *transform)
 {
+    VXR_TRY(mind_jump(input, edge_of(input, topic, message, transform), transform->header.time));
     VXR_TRY(vxr_tf_survey_add(&input->survey.tf, topic->surveyed->space, message, transform));
     vxr_tf_edge *edge = edge_of(input, topic, message, transform);
     if (!edge || !transform->is_valid)
@@ -57,6 +70,8 @@ static vxr_status take_transform(vxr_ros_input *input, const vxr_live_topic *top
                          !vxr_role_is_world(vxr_frame_role_of(edge->link->child->name.key.start));
         input->next_review = -INFINITY;
     }
+    if (edge->may_move || !vxr_kind_is_tf(message->kind))
+        input->pose_time = transform->header.time;
     return feed(
         input, edge,
         (vxr_tf_sample){transform->header.time, message->received, .pose = transform->pose});

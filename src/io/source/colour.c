@@ -57,12 +57,7 @@ vxr_status vxr_source_colour_lens(vxr_source *source, const vxr_sensor *sensor,
 
 vxr_status vxr_colour_prepare(vxr_pending *pending, const vxr_intrinsics *lens)
 {
-    vxr_pixels *colour = &pending->colour;
-    if (colour->width == lens->width && colour->height == lens->height &&
-        colour->format == VXR_U8C3)
-        return VXR_OK;
-    vxr_pixels_destroy(colour);
-    return vxr_pixels_create(colour, lens->width, lens->height, VXR_U8C3);
+    return vxr_pixels_fit(&pending->colour, lens->width, lens->height, VXR_U8C3);
 }
 
 vxr_status vxr_colour_adopt(vxr_pending *pending, const vxr_intrinsics *lens,

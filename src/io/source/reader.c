@@ -111,12 +111,8 @@ static vxr_status find_view(const vxr_reader *reader, vxr_pending *pending, int 
         pending->frame.pinned = pending->pinned;
         return vxr_image_host(pending->pinned, VXR_WRITE, pixels);
     }
-    vxr_pixels *own = &pending->own[view];
-    if (own->width != width || own->height != height || own->format != format) {
-        vxr_pixels_destroy(own);
-        VXR_TRY(vxr_pixels_create(own, width, height, format));
-    }
-    *pixels = *own;
+    VXR_TRY(vxr_pixels_fit(&pending->own[view], width, height, format));
+    *pixels = pending->own[view];
     return VXR_OK;
 }
 
@@ -131,12 +127,6 @@ static vxr_status provide_pixels(const vxr_reader *reader, vxr_pending *pending)
 }
 
 /* Planning, on the caller's thread */
-
-static bool has_reached(const vxr_reader *reader, double time, double limit)
-{
-    return (limit < VXR_LONGEST_RECORDING ? time - reader->origin : time) >=
-           limit - VXR_TIME_TOLERANCE;
-}
 
 static bool is_usable(const vxr_pending *pending)
 {
@@ -175,9 +165,10 @@ static vxr_status plan_frame(void *data, void *item, size_t *bytes)
     const vxr_recording_options *options = &reader->source->options;
     for (;; reader->position++) {
         VXR_TRY(plan_any(reader, pending));
-        if (!frame->name || (options->end != 0 && has_reached(reader, frame->time, options->end)))
+        if (!frame->name ||
+            (options->end != 0 && vxr_has_reached(frame->time, reader->origin, options->end)))
             return VXR_OK;
-        if ((options->start == 0 || has_reached(reader, frame->time, options->start)) &&
+        if ((options->start == 0 || vxr_has_reached(frame->time, reader->origin, options->start)) &&
             reader->sensors[frame->sensor].seen++ % (uint64_t)options->every == 0)
             break;
     }

@@ -286,3 +286,11 @@ void vxr_pending_release(void *pending)
     vxr_point_arrays_destroy(&old->cloud);
     *old = (vxr_pending){0};
 }
+
+vxr_status vxr_pixels_fit(vxr_pixels *own, int width, int height, vxr_format format)
+{
+    if (own->width == width && own->height == height && own->format == format)
+        return VXR_OK;
+    vxr_pixels_destroy(own);
+    return vxr_pixels_create(own, width, height, format);
+}

@@ -19,6 +19,12 @@
 /* In seconds. A time since 1970 is rounded by up to a quarter of this. */
 #define VXR_TIME_TOLERANCE 1e-6
 
+/* Whether a time is at a `start` or an `end`, or after it. `origin` is the first frame's. */
+static inline bool vxr_has_reached(double time, double origin, double limit)
+{
+    return (limit < VXR_LONGEST_RECORDING ? time - origin : time) >= limit - VXR_TIME_TOLERANCE;
+}
+
 /* A frame on its way, with the memory that it and later ones are decoded into. */
 typedef struct vxr_pending {
     /* Planning fills these. */
@@ -160,6 +166,9 @@ vxr_status vxr_source_prepare(vxr_source *source, bool *placed);
 
 uint64_t vxr_source_frames(const vxr_source *source);
 void vxr_pending_release(void *pending);
+
+/* Replaces pixels of its own, unless they have this size and format. */
+vxr_status vxr_pixels_fit(vxr_pixels *own, int width, int height, vxr_format format);
 
 /* Colour (colour.c) */
 
