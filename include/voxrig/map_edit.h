@@ -21,6 +21,10 @@ vxr_status vxr_map_keep_box(vxr_stream *stream, vxr_map *map, const vxr_box *box
 /* Adds the log-odds of a tidy snapshot with the same voxel size, within this map's clamps. */
 vxr_status vxr_map_merge(vxr_stream *stream, vxr_map *map, const vxr_snapshot *other);
 
+/* Empties the map, its count of frames too, and then merges `other` into it, unless that is NULL.
+ * If that runs out of memory, the map stays empty. */
+vxr_status vxr_map_reset(vxr_stream *stream, vxr_map *map, const vxr_snapshot *other);
+
 /* To bring a copy up to date: empty it if `whole`, drop `removed`, then put `blocks` in. Only the
  * library makes these. */
 typedef struct vxr_map_changes {

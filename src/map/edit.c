@@ -43,12 +43,18 @@ vxr_status vxr_map_keep_box(vxr_stream *stream, vxr_map *map, const vxr_box *box
     return forget(__func__, stream, map, box, VXR_KEEP_ALL, 0);
 }
 
-static vxr_status merge(vxr_job *job, vxr_grid *grid, const vxr_snapshot *other)
+static vxr_status check_other(const vxr_grid *grid, const vxr_snapshot *other)
 {
     VXR_TRY(vxr_snapshot_check(other));
     if (other->voxel != grid->voxel)
         return vxr_fail(VXR_ERROR_ARGUMENT, "voxels of %g m cannot be merged into a map of %g m",
                         other->voxel, grid->voxel);
+    return VXR_OK;
+}
+
+static vxr_status merge(vxr_job *job, vxr_grid *grid, const vxr_snapshot *other)
+{
+    VXR_TRY(check_other(grid, other));
     return vxr_grid_merge(job, grid, other);
 }
 
@@ -60,11 +66,32 @@ vxr_status vxr_map_merge(vxr_stream *stream, vxr_map *map, const vxr_snapshot *o
     return vxr_map_end(&job, map, job.status ? job.status : merge(&job, &map->grid, other));
 }
 
+static vxr_status empty(vxr_job *job, vxr_grid *grid)
+{
+    VXR_TRY(vxr_grid_forget(job, grid, &(vxr_fade){.kept_inside = 0, .kept_outside = 0}));
+    grid->frames = 0;
+    return VXR_OK;
+}
+
+static vxr_status reset(vxr_job *job, vxr_grid *grid, const vxr_snapshot *other)
+{
+    if (other)
+        VXR_TRY(check_other(grid, other));
+    VXR_TRY(empty(job, grid));
+    return other ? vxr_grid_merge(job, grid, other) : VXR_OK;
+}
+
+vxr_status vxr_map_reset(vxr_stream *stream, vxr_map *map, const vxr_snapshot *other)
+{
+    vxr_job job;
+    vxr_map_begin(&job, __func__, stream, map, VXR_WRITE);
+    return vxr_map_end(&job, map, job.status ? job.status : reset(&job, &map->grid, other));
+}
+
 static vxr_status replace(vxr_job *job, vxr_grid *grid, const vxr_snapshot *contents)
 {
     VXR_TRY(job->status);
-    VXR_TRY(vxr_grid_forget(job, grid, &(vxr_fade){.kept_inside = 0, .kept_outside = 0}));
-    grid->frames = 0;
+    VXR_TRY(empty(job, grid));
     return vxr_grid_load(job, grid, contents);
 }
 

@@ -142,11 +142,13 @@ static void two_lidars_share_a_topic(void **state)
     rover_mount(&ros->bag, "/tf_static", &rover_lidar, 0);
     rover_mount(&ros->bag, "/tf_static", &other, 0);
     for (int step = 0; step < 20; step++) {
-        rover_sweep(&ros->bag, step % 2 ? &other : &rover_lidar, 0.1 * step);
+        rover_sweep(&ros->bag, step % 2 ? &other : &rover_lidar,
+                    0.1 * step - (step % 2 && step > 2 ? 0.25 : 0));
         drive(ros, POSES, step, step + 1);
     }
     drive(ros, POSES, 20, 22);
     assert_int_equal(graph_sensor(ros, rover_lidar.topic).integrated, 20);
+    assert_string_equal(ros->warnings, "");
     assert_room(ros);
     graph_end(ros);
 }
@@ -260,9 +262,10 @@ static void damaged_messages_are_counted(void **state)
         drive(ros, FRONT | POSES, step, step + 1);
         bag_image(
             &ros->bag,
-            (bag_stamp){rover_front.topic, rover_front.frame, ROVER_EPOCH + 0.1 * step + 0.04},
+            (bag_stamp){rover_front.topic, rover_front.frame, ROVER_EPOCH + 0.1 * step + 0.07},
             "32FC1", &(vxr_pixels){(uint16_t[4]){0}, 4, 2, 2, VXR_U16});
     }
+    rover_tf(&ros->bag, 1.5);
     bag_tf(&ros->bag, (bag_stamp){"/tf", "odom", ROVER_EPOCH + 1.5}, "base_link", (bag_pose){NAN});
     assert_ok(vxr_ros_input_finish(ros->input));
     const vxr_ros_sensor_stats front = graph_sensor(ros, rover_front.topic);
@@ -483,8 +486,12 @@ static void *meddle(void *data)
 static void the_map_is_loaded_and_saved_while_sensors_run(void **state)
 {
     (void)state;
-    graph *ros = start_rover(INPUT(.path_topic = "/path"));
-    drive(ros, FRONT | POSES, 0, 12);
+    graph *ros = start_rover(
+        INPUT(.player = PLAYER(.map = VXR_OPTIONS(vxr_map_options, .voxel = 0.1, .surface = true)),
+              .path_topic = "/path"));
+    drive(ros, FRONT | COLOUR | POSES, 0, 12);
+    const char *const files[] = {test_path("before.vxm"), test_path("after.vxm")};
+    assert_ok(vxr_ros_input_save(ros->input, files, 1, NULL));
     vxr_snapshot *snapshot = NULL, *again = NULL;
     assert_ok(vxr_map_snapshot(test_stream(), vxr_ros_input_map(ros->input), &snapshot));
     meddler other = {ros->input, snapshot, test_path("meanwhile.bt")};
@@ -501,8 +508,8 @@ static void the_map_is_loaded_and_saved_while_sensors_run(void **state)
     snapshot->voxel *= 2;
     assert_fails(vxr_ros_input_reset(ros->input, snapshot), VXR_ERROR_ARGUMENT, "voxel 0.2");
     assert_ok(vxr_map_snapshot(test_stream(), vxr_ros_input_map(ros->input), &again));
-    assert_int_equal(again->count, snapshot->count);
-    assert_memory_equal(again->blocks, snapshot->blocks, again->count * sizeof *again->blocks);
+    assert_ok(vxr_ros_input_save(ros->input, files + 1, 1, NULL));
+    assert_true(test_files_equal(files[0], files[1]));
     graph_end(ros);
 
     /* A loaded map is in some frame, so nothing is guessed to stand still in it. */

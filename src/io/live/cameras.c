@@ -120,13 +120,10 @@ static vxr_status join(vxr_ros_input *input, vxr_live_sensor *sensor, vxr_live_s
 
 vxr_status vxr_live_reset_map(vxr_ros_input *input, const void *snapshot)
 {
-    const vxr_box everywhere = {{-INFINITY, -INFINITY, -INFINITY}, {INFINITY, INFINITY, INFINITY}};
-    vxr_live_mapper *mapper = &input->mapper;
     vxr_live_end_rig(input);
     for (int i = count_sensors(input); i-- > 0;)
         vxr_trail_clear(&input->sensors[i]->trail);
-    VXR_TRY(vxr_map_clear_box(mapper->stream, input->map, &everywhere));
-    return snapshot ? vxr_map_merge(mapper->stream, input->map, snapshot) : VXR_OK;
+    return vxr_map_reset(input->mapper.stream, input->map, snapshot);
 }
 
 vxr_status vxr_live_finish_checks(vxr_ros_input *input, const void *data)

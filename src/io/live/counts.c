@@ -72,9 +72,9 @@ void vxr_live_watch_losses(vxr_ros_input *input, vxr_live_topic *topic)
         vxr_live_report(
             input, topic, VXR_TROUBLE_LOSS,
             "%s has lost %" PRIu64 " of %" PRIu64
-            " messages on the way, by %s. Large ones overflow the transport's buffers: make "
-            "the publisher reliable, or raise net.core.rmem_max and the middleware's shared memory "
-            "to 16 MiB%s",
+            " messages on the way, by %s. Make the publisher reliable, with a depth of 10 or more; "
+            "or for large messages raise net.core.rmem_max and the middleware's shared memory to "
+            "16 MiB%s",
             topic->name, lost, lost + counts->received,
             topic->transport_lost ? "the transport's count" : "the gaps in its stamps",
             topic->transport_lost ? "" : ". If the driver skips them itself, lower its rate");

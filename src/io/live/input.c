@@ -343,6 +343,10 @@ vxr_status vxr_ros_input_reset(vxr_ros_input *input, const vxr_snapshot *snapsho
                         snapshot->voxel, input->voxel, VXR_LIVE_OPTION(input, "voxel"),
                         snapshot->voxel);
     VXR_TRY(vxr_live_request(input, vxr_live_reset_map, snapshot));
+    if (snapshot && vxr_snapshot_surface(snapshot, NULL) && !vxr_map_has_surface(input->map))
+        vxr_warn(vxr_live_options(input)->listener,
+                 "the loaded map's surface is left out; %s keeps it",
+                 VXR_LIVE_OPTION_SET(input, "surface", "true"));
     pthread_mutex_lock(&input->lock);
     input->has_old_map = snapshot && snapshot->count;
     input->world.is_provisional &= !input->has_old_map;

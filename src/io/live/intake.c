@@ -47,14 +47,15 @@ static void begin_run(vxr_ros_input *input, const char *name, double from, doubl
 static void follow_stamps(vxr_ros_input *input, vxr_live_topic *topic, double time, bool is_first)
 {
     const double step = is_first ? 0 : time - topic->time;
-    const bool has_jumped = step < -VXR_LEAST_JUMP;
+    const bool is_shared = input->now < topic->shared_at + longest_gap;
+    const bool has_jumped = step < -(is_shared ? longest_gap : VXR_LEAST_JUMP);
     const bool is_run_new = input->now < input->run_began_at + vxr_live_settling_time(input);
     if (has_jumped) {
         if (topic->run == input->run || !is_run_new)
             begin_run(input, topic->name, topic->time, time);
         topic->jumped_at = input->now;
         topic->jump_middle = time - step / 2;
-    } else if (step > 1e-6 && step < longest_gap) {
+    } else if (step > 1e-6 && step < longest_gap && !is_shared) {
         vxr_pace_add(&topic->pace, step);
     }
     if (has_jumped || is_first || !is_run_new)
@@ -144,7 +145,6 @@ static vxr_status take_readings(vxr_ros_input *input, vxr_live_topic *topic,
     vxr_wire fields = vxr_message_fields(message);
     const vxr_header header = vxr_take_header(message, &fields);
     VXR_TRY(vxr_message_check(&fields));
-    VXR_TRY(vxr_check_ros_name(header.frame));
     if (vxr_kind_has_image(message->kind))
         VXR_TRY(follow_shape(input, topic, message));
     const bool was_known = surveyed->usable || surveyed->is_picture,
@@ -155,6 +155,11 @@ static vxr_status take_readings(vxr_ros_input *input, vxr_live_topic *topic,
         VXR_TRY(drop_setup(input, topic->sensor));
 
     const double time = header.time != message->received ? header.time : present_time(input);
+    vxr_frame_id *frame;
+    VXR_TRY(vxr_tf_survey_add_frame(&input->survey.tf, header.frame, &frame));
+    if (topic->last_frame && frame != topic->last_frame)
+        topic->shared_at = input->now;
+    topic->last_frame = frame;
     follow_stamps(input, topic, time, is_first);
     if (!surveyed->usable && !surveyed->is_picture) {
         if (topic->position >= 0 || !surveyed->refusals)
@@ -173,6 +178,7 @@ static vxr_status take_readings(vxr_ros_input *input, vxr_live_topic *topic,
     VXR_TRY(hold(input, message, &held));
     held->time = time;
     held->run = topic->run;
+    held->frame = frame;
     join_line(topic, held);
     return VXR_OK;
 }

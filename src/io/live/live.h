@@ -36,6 +36,7 @@ typedef struct vxr_held {
     TAILQ_ENTRY(vxr_held) line;
     int users;
     vxr_ros_message message;
+    vxr_frame_id *frame;
     double time;
     int run;         /* of the clock; frames are in order by this, and then by time */
     double taken_at; /* by vxr_now */
@@ -87,6 +88,8 @@ typedef struct vxr_live_topic {
     int run;
     double jumped_at, jump_middle; /* when its time last went back, and half way down that jump */
     vxr_pace pace;
+    const vxr_frame_id *last_frame; /* that a message named */
+    double shared_at;  /* when that last changed, as it does if sensors share the topic */
     uint64_t form;     /* tells raw images of different sizes or encodings apart */
     bool is_misshapen; /* the mapper has found that of a compressed one */
     uint64_t transport_lost;

@@ -161,17 +161,12 @@ static vxr_status release_first(vxr_ros_input *input, vxr_live_topic *topic)
 /* Several lidars may share a topic, and a driver may rename its frame. */
 static vxr_status follow_frame_name(vxr_ros_input *input, vxr_live_topic *topic)
 {
-    const vxr_held *frame = TAILQ_FIRST(&topic->line);
+    vxr_frame_id *named = TAILQ_FIRST(&topic->line)->frame;
     vxr_live_sensor *sensor = topic->sensor;
     vxr_surveyed *surveyed = topic->surveyed;
-    const vxr_chars name = vxr_message_header(&frame->message).frame;
-    vxr_frame_id *named;
-    if (!sensor || !name.length || vxr_same_bytes(name, surveyed->frame->name.key) ||
+    if (!sensor || !named->name.key.length || named == surveyed->frame ||
         !vxr_live_is_settled(input, topic))
         return VXR_OK;
-    const vxr_status status = vxr_tf_survey_add_frame(&input->survey.tf, name, &named);
-    if (status)
-        return status == VXR_ERROR_MEMORY ? status : VXR_OK;
     surveyed->frame = named;
     sensor->is_routed = false;
     if (!vxr_kind_has_points(surveyed->kind) || input->settings.input.path_topic)

@@ -92,7 +92,8 @@ static vxr_status add_topic(vxr_ros_input *input, vxr_chars key, const char *typ
         vxr_kind_has_readings(kind) ? position_of(vxr_live_options(input), name) : -1,
         .wanted_at = INFINITY,
         .first_heard = INFINITY,
-        .jumped_at = -INFINITY};
+        .jumped_at = -INFINITY,
+        .shared_at = -INFINITY};
     TAILQ_INIT(&topic->line);
     for (int i = 0; i < VXR_TROUBLES; i++)
         topic->troubled_at[i] = -INFINITY;

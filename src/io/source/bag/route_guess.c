@@ -207,7 +207,9 @@ static vxr_status refuse_standstill(const vxr_route_finder *finder, const pose_c
         VXR_ERROR_ARGUMENT,
         "there are no poses: nothing in /tf moves the frame \"%s\", and %s; give %s, or "
         "%s to find them, or %s for a camera that never moves",
-        VXR_FRAME_NAME(finder->sensor), topics, VXR_OPTION_SET(finder->namer, "poses", "FILE"),
+        VXR_FRAME_NAME(finder->sensor), topics,
+        finder->survey->is_live ? "it odometry on /tf"
+                                : VXR_OPTION_SET(finder->namer, "poses", "FILE"),
         VXR_OPTION_SET(finder->namer, "track", "true"),
         VXR_OPTION_SET(finder->namer, "is_static", "true"));
 }
