@@ -221,6 +221,18 @@ class Messages(unittest.TestCase):
             [[3, 0, 0], [0, 0, np.sin(np.pi / 4 - 0.05)]],
         )
 
+    def test_diagnostics_have_each_sensors_counts_and_trouble(self):
+        statuses = self.one("diagnostics").status
+        self.assertEqual(
+            [(status.name.removeprefix("voxrig: "), status.level) for status in statuses],
+            [("map", 0), ("/depth", 0), ("/scan", 1), ("/rear", 2)],
+        )
+        depth, scan = ({pair.key: pair.value for pair in each.values} for each in statuses[1:3])
+        self.assertEqual(
+            (depth["received"], depth["rate"], scan["lost"]), ("5000000000", "30.0", "3")
+        )
+        self.assertRegex(statuses[2].message, "^lost .+ frames$")
+
 
 if __name__ == "__main__":
     unittest.main(argv=sys.argv[:1])

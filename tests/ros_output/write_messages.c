@@ -201,6 +201,19 @@ static void write_motion(void)
     record("odometry");
 }
 
+static void write_diagnostics(void)
+{
+    const vxr_ros_sensor_stats sensors[] = {
+        {sizeof *sensors, "/depth", VXR_ROS_SENSOR_MAPPING, .received = 5000000000, .rate = 29.97},
+        {sizeof *sensors, "/scan", VXR_ROS_SENSOR_MAPPING, .lost = 3,
+         .trouble = "lost \xFF frames"},
+        {sizeof *sensors, "/rear", VXR_ROS_SENSOR_SILENT},
+    };
+    MUST(vxr_ros_diagnostics_encode(
+        "voxrig", 1, VXR_OPTIONS(vxr_ros_input_stats, .sensor_count = 3), sensors, &packet));
+    record("diagnostics");
+}
+
 int main(void)
 {
     vxr_device *device = NULL;
@@ -209,6 +222,7 @@ int main(void)
     write_room(device);
     write_ball(device);
     write_motion();
+    write_diagnostics();
     vxr_ros_packet_destroy(&packet);
     MUST(vxr_device_destroy(&device));
     return 0;

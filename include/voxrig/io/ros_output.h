@@ -94,6 +94,12 @@ vxr_status vxr_ros_odometry_encode(const vxr_ros_frame *frame, const vxr_tracked
                                    vxr_ros_packet *packet);
 vxr_status vxr_ros_tf_encode(const vxr_ros_frame *frame, vxr_ros_packet *packet);
 
+/* A diagnostic_msgs/DiagnosticArray, with a status for the input and one for each of its
+ * sensor_count `sensors`. Their names start with `node`. */
+vxr_status vxr_ros_diagnostics_encode(const char *node, double time,
+                                      const vxr_ros_input_stats *input,
+                                      const vxr_ros_sensor_stats *sensors, vxr_ros_packet *packet);
+
 VXR_END_API
 
 #endif
