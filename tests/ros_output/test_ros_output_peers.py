@@ -201,7 +201,7 @@ class Messages(unittest.TestCase):
 
     def test_odometry_has_the_bodys_own_velocity(self):
         moving, lost = self.all_of("odometry")
-        self.assertEqual((moving.header.frame_id, moving.child_frame_id), ("map", "odom"))
+        self.assertEqual((moving.header.frame_id, moving.child_frame_id), ("map", "base_link"))
         self.assertEqual((moving.header.stamp.sec, moving.header.stamp.nanosec), (5, 500000000))
         pose, twist = moving.pose.pose, moving.twist.twist
         np.testing.assert_allclose(

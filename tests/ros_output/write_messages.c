@@ -190,6 +190,7 @@ static void write_motion(void)
     }
     const vxr_ros_frame frame = {.map_frame = "map",
                                  .tracked = &tracked[1],
+                                 .body_frame = "base_link",
                                  .root_frame = "odom",
                                  .root_pose = tracked[0].pose};
     MUST(vxr_ros_tf_encode(&frame, &packet));

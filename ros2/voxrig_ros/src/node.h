@@ -21,6 +21,8 @@ typedef struct settings {
     vxr_map_write_options writing;
     vxr_mesh_options mesh;
     const char *resume; /* a map file to go on from */
+    double min_size[2]; /* of the grids, along x and y */
+    double view_period; /* of the topics that only viewers need */
 } settings;
 
 typedef struct node {
@@ -58,7 +60,8 @@ typedef struct part {
     void (*destroy)(void *self);
 } part;
 
-extern const part settings_part, clock_part, intake_part, files_part, parameter_services_part;
+extern const part settings_part, clock_part, intake_part, files_part, outputs_part,
+    octomap_server_part, motion_part, diagnostics_part, parameter_services_part;
 
 /* Seconds in ROS's time, for stamps: the system's, or with use_sim_time that of /clock. */
 double node_time(const node *node);

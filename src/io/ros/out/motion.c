@@ -66,7 +66,7 @@ vxr_status vxr_ros_odometry_encode(const vxr_ros_frame *frame, const vxr_tracked
     vxr_cdr cdr;
     VXR_TRY(vxr_blame(__func__, begin(&cdr, "nav_msgs/msg/Odometry", frame, packet)));
     vxr_cdr_header(&cdr);
-    vxr_cdr_string(&cdr, frame->root_frame);
+    vxr_cdr_string(&cdr, frame->body_frame);
     put_pose(&cdr, &frame->tracked->pose);
     put_covariance(&cdr, variance_of(frame->tracked));
     put_twist(&cdr, frame->tracked, before);
