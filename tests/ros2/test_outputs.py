@@ -151,7 +151,7 @@ def test_it_stands_in_for_octomap_server(start, peer, room):
     peer.call(Empty, "/octomap_server/reset")
     wait_until(lambda: not heard["octomap_full"][-1].data, "an empty tree")
     wait_until(lambda: not shown(heard["occupied_cells_vis_array"]).markers, "no cubes")
-    assert "WARN" not in mapper.log and "ERROR" not in mapper.log
+    assert "parameter" not in mapper.log and "ERROR" not in mapper.log
 
 
 def test_octomap_servers_parameters_shape_the_map_or_warn(start, peer):
@@ -249,6 +249,13 @@ def test_a_person_is_in_the_grid_the_scene_the_slice_and_the_objects(start, peer
     sizes = {(m.info.width, m.info.height) for m in heard if isinstance(m, OccupancyGrid)}
     assert sizes == {(512, 512)}
     mapper.wait_for_log("WARN.*has the robot itself as an obstacle")
+    assert "is lower" not in mapper.log
+
+
+def test_a_grid_that_passes_over_its_sensor_gives_a_warning(start, peer):
+    mapper, camera = start(), Camera(peer, position=(0.0, 0.0, 0.0))
+    peer.listen(OccupancyGrid, "/voxrig/map", LATCHED)
+    camera.show_until(camera.wall(2.02), lambda: "is lower, at 0.00 m" in mapper.log, "a warning")
 
 
 def test_a_mesh_listener_gets_all_and_then_the_changes(start, peer, room):

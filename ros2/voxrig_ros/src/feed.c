@@ -12,7 +12,7 @@
 /* Seconds. */
 static const double longest_wait = 0.1; /* before a new listener is noticed */
 static const double refresh_period = 5; /* of a latched grid whose listeners all take updates */
-static const double retry_period = 1;
+static const double first_retry = 0.1, last_retry = 10;
 
 /* Who listens. The graph tells when one has taken another's place. */
 typedef struct audience {
@@ -32,7 +32,7 @@ typedef struct feed {
     vxr_ros_packet packet;
     map_header header;
     bool owes_whole, has_published;
-    double due, refresh_due;
+    double due, refresh_due, retry;
 } feed;
 
 vxr_status map_header_of(const node *node, map_header *header)
@@ -111,6 +111,7 @@ static vxr_status rest(feed *self)
     vxr_ros_output_destroy(&self->output);
     vxr_ros_packet_destroy(&self->packet);
     self->has_published = false;
+    self->due = self->retry = 0;
     return is_out_of_date ? publisher_renew(self->publisher) : VXR_OK;
 }
 
@@ -161,7 +162,8 @@ static vxr_status serve(const feed_group *group, feed *self)
 
     /* However large the map, a topic takes no more than half of its thread's time. */
     const double spent = is_first ? 0 : steady_time() - began;
-    const double wait = status ? retry_period : self->packet.size ? group->period : 0;
+    self->retry = status ? fmin(2 * self->retry + first_retry, last_retry) : 0;
+    const double wait = status ? self->retry : self->packet.size ? group->period : 0;
     self->due = began + fmax(wait, 2 * spent);
     return status ? vxr_fail(status, "cannot publish %s: %s", publisher_topic(self->publisher),
                              vxr_message())
@@ -170,10 +172,14 @@ static vxr_status serve(const feed_group *group, feed *self)
 
 static vxr_status serve_all(void *data)
 {
-    const feed_group *group = data;
-    for (feed *each = group->feeds; each; each = each->next)
+    feed_group *group = data;
+    bool is_heard = false;
+    for (feed *each = group->feeds; each; each = each->next) {
         if (log_failure(serve(group, each)) == VXR_ERROR_FAULT)
             return VXR_ERROR_FAULT;
+        is_heard |= each->audience.matched > 0;
+    }
+    group->is_heard = is_heard;
     return VXR_OK;
 }
 

@@ -25,6 +25,7 @@ typedef struct feed_group {
     struct loop *loop;
     double period;
     struct feed *feeds;
+    atomic_bool is_heard; /* one of them has a listener */
 } feed_group;
 
 /* For a part's start. Each feed is sent at most once a `period`. Bad options are refused, but a

@@ -69,7 +69,7 @@ static vxr_status declare_mapping(node *node)
     };
     VXR_TRY(parameters_declare(node, rule, COUNT_OF(rule)));
     VXR_TRY(parameters_declare(node, others, COUNT_OF(others)));
-    if (all->resume && parameter_is_given(node, "octomap_path"))
+    if (all->resume && !parameter_is_given(node, "resume"))
         yield_to_file(node, rule, COUNT_OF(rule));
     if (all->rays.max_range < 0 && parameter_is_given(node, "sensor_model.max_range"))
         all->rays.max_range =

@@ -3,6 +3,7 @@
 #include <voxrig/map_surface.h>
 
 #include "feed.h"
+#include "log.h"
 #include "loop.h"
 #include "parameters.h"
 
@@ -11,6 +12,7 @@ typedef struct outputs {
     vxr_costmap_options costmap;
     vxr_ros_output_options options;
     feed_group grid, objects, viewers;
+    bool has_warned_of_height;
 } outputs;
 
 /* A saved costmap takes the same options, so that it is the grid. */
@@ -28,7 +30,7 @@ static vxr_status configure(void *data, node *node)
         {"local_ground", PARAMETER_BOOL, &all->writing.local_ground,
          "count the band from the ground around each cell, for ramps and kerbs"},
         {"max_slope", PARAMETER_NUMBER, &all->writing.max_slope,
-         "with local_ground, the rise for each metre that is still ground", 0.2},
+         "with local_ground, the rise for each metre that is still ground; 0 is 0.2"},
         {"min_x_size", PARAMETER_NUMBER, &all->min_size[0],
          "metres around the origin that the grids always cover"},
         {"min_y_size", PARAMETER_NUMBER, &all->min_size[1], "the same along y"},
@@ -74,11 +76,28 @@ static vxr_status start(void *data, node *node)
     return feeds_start(&self->viewers, node, "views", all->view_period, viewers, COUNT_OF(viewers));
 }
 
+/* A map that starts at its sensor has no floor at z = 0, and its grid would miss low obstacles. */
+static void check_height(outputs *self, const vxr_ros_frame *frame)
+{
+    const double height = frame->pose.matrix[2][3];
+    if (self->has_warned_of_height || self->costmap.local_ground ||
+        height >= self->costmap.band_low)
+        return;
+    self->has_warned_of_height = true;
+    log_warning("the grid looks at z from %g to %g m in %s, but %s is lower, at %.2f m; map in a "
+                "frame that stands on the floor, as level:=true makes one when tracking, or give "
+                "band or local_ground",
+                self->costmap.band_low, self->costmap.band_high, frame->map_frame, frame->topic,
+                height);
+}
+
 static void on_frame(void *data, const vxr_ros_frame *frame)
 {
-    const outputs *self = data;
-    if (frame->is_mapped)
-        loop_wake(self->grid.loop);
+    outputs *self = data;
+    if (!frame->is_mapped || !self->grid.is_heard)
+        return;
+    loop_wake(self->grid.loop);
+    check_height(self, frame);
 }
 
 static void destroy(void *data)
