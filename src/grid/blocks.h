@@ -5,7 +5,7 @@
 #define VXR_GRID_BLOCKS_H
 
 #include "base/snapshot.h"
-#include "grid/pass.h"
+#include "core/pass.h"
 
 enum {
     VXR_MAX_LAYERS = 5

@@ -5,8 +5,8 @@
  *     a .c and a .cu:     VXR_DEFINE_PASS(NAME, WORK, GRAIN, THREADS)
  *
  * A CPU thread takes GRAIN items at a time. On a GPU an item gets THREADS threads: 1, or a team. */
-#ifndef VXR_GRID_PASS_H
-#define VXR_GRID_PASS_H
+#ifndef VXR_CORE_PASS_H
+#define VXR_CORE_PASS_H
 
 #include <string.h>
 
@@ -26,13 +26,22 @@
 #define VXR_TEAM_ANY(condition) (condition)
 #endif
 
-/* Both are atomic, and return what was there. The second stores only over a 0. */
+/* These are atomic, and return what was there. The last stores only over a 0. */
 VXR_INLINE uint32_t vxr_fetch_add(uint32_t *word, uint32_t amount)
 {
 #ifdef __CUDA_ARCH__
     return atomicAdd(word, amount);
 #else
     return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+VXR_INLINE uint32_t vxr_fetch_or(uint32_t *word, uint32_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return atomicOr(word, bits);
+#else
+    return __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
 #endif
 }
 
