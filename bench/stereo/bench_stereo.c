@@ -94,12 +94,12 @@ static void match_in_two_steps(void *data, int round)
 }
 
 static void row(workload *work, const struct size *size, const char *what, bench_work *unit,
-                double libsgm)
+                double libsgm, double target)
 {
     char name[80];
     snprintf(name, sizeof name, "%dx%dx%d %s", size->width, size->height, size->disparities, what);
     bench_row(name, bench_time(work->stream, unit, work, 0.1), libsgm ? "libSGM (quoted)" : NULL,
-              libsgm, libsgm ? 3 : 0);
+              libsgm, libsgm ? target : 0);
 }
 
 static void measure(vxr_device *device, const struct size *size)
@@ -107,19 +107,23 @@ static void measure(vxr_device *device, const struct size *size)
     BENCH_OK(vxr_pool_trim(device));
     workload work = workload_create(device, size, NULL);
     const bool same_card = strstr(vxr_device_describe(device)->name, "H200");
-    row(&work, size, "SGM", match, same_card ? size->libsgm_seconds : 0);
+    const double libsgm = same_card ? size->libsgm_seconds : 0;
+    row(&work, size, "SGM", match, libsgm, 3);
     vxr_pool_stats pool = VXR_SIZED(vxr_pool_stats);
     BENCH_OK(vxr_pool_measure(device, VXR_MEMORY_DEVICE, &pool));
     printf("    in %zu MiB; libSGM takes %.0f MiB (quoted)\n", pool.reserved >> 20,
            size->libsgm_mib);
 
+    work.options.accurate = true;
+    row(&work, size, "SGM, accurate", match, libsgm, 1);
+    work.options.accurate = false;
     work.options.paths = 8;
-    row(&work, size, "SGM, 8 paths", match, 0);
+    row(&work, size, "SGM, 8 paths", match, 0, 0);
     work.options.method = VXR_STEREO_BLOCK;
-    row(&work, size, "block", match, 0);
+    row(&work, size, "block", match, 0, 0);
     BENCH_OK(vxr_image_array_stack(&work.costs, device, size->width, size->height, VXR_U8,
                                    size->disparities, NULL));
-    row(&work, size, "block, two steps", match_in_two_steps, 0);
+    row(&work, size, "block, two steps", match_in_two_steps, 0, 0);
     workload_destroy(&work);
 }
 

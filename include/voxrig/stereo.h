@@ -2,7 +2,8 @@
  *
  * The two views have one size. Each is u8 or u16, with 1, 3 (RGB) or 4 (RGBA) channels.
  * Disparity is an f32 image that belongs to the left view: x_right = x_left - disparity, and +Inf
- * means unmatched. Confidence is a u8 image, from 0 (unmatched or filled in) to 255 (no rival). */
+ * means unmatched. Confidence is a u8 image, from 0 (unmatched, guessed or filled in) to 255 (no
+ * rival). */
 #ifndef VOXRIG_STEREO_H
 #define VOXRIG_STEREO_H
 
@@ -35,6 +36,12 @@ typedef struct vxr_stereo_options {
     int speckle;       /* islands of at most this many pixels are removed */
     bool whole_pixels; /* no sub-pixel refinement */
     bool fill_holes;   /* an unmatched pixel takes the smaller of its row's nearest matches */
+    unsigned : 16;     /* padding, in programs that were built without the field below */
+    unsigned : 32;
+
+    /* Matches both ways, moves edges to where the colour changes, and guesses what one view does
+     * not show. Guesses have no confidence, and a rig leaves them out unless it fills holes. */
+    bool accurate;
 } vxr_stereo_options;
 
 /* Refuses the options that vxr_stereo_match would, before there are any images. */

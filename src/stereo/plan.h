@@ -24,6 +24,7 @@ typedef struct vxr_stereo_plan {
     int window;
     int uniqueness, left_right, speckle; /* VXR_STEREO_OFF, or positive */
     bool whole_pixels, fill_holes;
+    bool accurate, omits_guesses;
 } vxr_stereo_plan;
 
 /* Each axis carries two opposite paths along each of its lines. Besides the rows there are these,
@@ -73,8 +74,10 @@ static inline void *vxr_layout_take(vxr_layout *layout, size_t count, size_t siz
     return layout->base ? layout->base + at : NULL;
 }
 
-/* Turns a layout that has measured into one that gives memory. A failure says what needed it. */
-vxr_status vxr_layout_open(vxr_layout *layout, vxr_job *job, const vxr_stereo_plan *plan);
+/* Turns a layout that has measured into one that gives memory. That is `*memory`, if the job has
+ * opened the same layout before, and else new scratch. A failure says what needed it. */
+vxr_status vxr_layout_open(vxr_layout *layout, vxr_job *job, const vxr_stereo_plan *plan,
+                           char **memory);
 
 vxr_matches vxr_matches_take(vxr_layout *layout, const vxr_stereo_plan *plan);
 
@@ -85,15 +88,36 @@ static inline bool vxr_paths_fit_bytes(const vxr_stereo_plan *plan)
 }
 
 /* Each runs the stages between the images it is given: views to disparity, views to costs, or
- * costs to disparity. */
+ * costs to disparity. `memory` is vxr_layout_open's. */
 vxr_status vxr_stereo_cpu(vxr_job *job, const vxr_stereo_plan *plan,
-                          const vxr_stereo_images *images);
+                          const vxr_stereo_images *images, char **memory);
 vxr_status vxr_stereo_cuda(vxr_job *job, const vxr_stereo_plan *plan,
-                           const vxr_stereo_images *images);
+                           const vxr_stereo_images *images, char **memory);
+
+static inline vxr_status vxr_stereo_stages(vxr_job *job, const vxr_stereo_plan *plan,
+                                           const vxr_stereo_images *images, char **memory)
+{
+    if (VXR_ON_GPU(job))
+        return vxr_stereo_cuda(job, plan, images, memory);
+    return vxr_stereo_cpu(job, plan, images, memory);
+}
+
+/* The last stage alone. */
+void vxr_fill_holes_cpu(const vxr_job *job, const vxr_pixels *disparity);
+void vxr_fill_holes_cuda(const vxr_job *job, const vxr_pixels *disparity);
+
+/* Views to disparity in the accurate mode, on either device. */
+vxr_status vxr_stereo_accurate(vxr_job *job, const vxr_stereo_plan *plan,
+                               const vxr_stereo_images *images);
 
 /* vxr_stereo_match within a job. */
 vxr_status vxr_stereo_run(vxr_job *job, const vxr_stereo_images *images,
                           const vxr_stereo_options *options);
+
+/* vxr_stereo_match for a map, in which a guess would be an obstacle: unless holes are to be filled,
+ * the accurate mode gives only the pixels that have confidence. */
+vxr_status vxr_stereo_match_for_map(vxr_stream *stream, vxr_image left, vxr_image right,
+                                    vxr_image disparity, const vxr_stereo_options *options);
 
 /* Refuses views that cannot be matched. */
 vxr_status vxr_stereo_check_views(const vxr_pixels *left, const vxr_pixels *right);

@@ -108,8 +108,11 @@ static void remove_speckles(const vxr_matches *matches, int32_t begin, int32_t e
     }
 }
 
-static void fill_holes(float *row, int width)
+static void fill_holes(const void *data, int y)
 {
+    const vxr_pixels *disparity = data;
+    const int width = disparity->width;
+    float *row = vxr_pixels_row(disparity, y);
     for (int begin = 0, end = 0; begin < width; begin = ++end) {
         while (end < width && row[end] == INFINITY)
             end++;
@@ -118,6 +121,11 @@ static void fill_holes(float *row, int width)
         for (int x = begin; x < end; x++)
             row[x] = VXR_MIN(before, after);
     }
+}
+
+void vxr_fill_holes_cpu(const vxr_job *job, const vxr_pixels *disparity)
+{
+    vxr_each_row(job, disparity, fill_holes, disparity);
 }
 
 static void write_row(const void *data, int y)
@@ -133,7 +141,7 @@ static void write_row(const void *data, int y)
     for (int x = 0; x < plan.width; x++)
         disparity[x] = vxr_level_disparity(&plan, levels[x]);
     if (plan.fill_holes)
-        fill_holes(disparity, plan.width);
+        fill_holes(&work->images.disparity, y);
     if (work->images.confidence.data) {
         uint8_t *confidence = vxr_pixels_row(&work->images.confidence, y);
         for (int x = 0; x < plan.width; x++)

@@ -222,6 +222,11 @@ static __global__ void fill_holes(vxr_pixels disparity)
         row[x] = last;
 }
 
+void vxr_fill_holes_cuda(const vxr_job *job, const vxr_pixels *disparity)
+{
+    vxr_launch_early(job, fill_holes, disparity->height, 32, *disparity);
+}
+
 void vxr_launch_refine(const vxr_job *job, const vxr_stereo_plan *plan, const vxr_matches *matches,
                        const vxr_stereo_images *images)
 {
@@ -237,5 +242,5 @@ void vxr_launch_refine(const vxr_job *job, const vxr_stereo_plan *plan, const vx
     vxr_launch_early(job, write_outputs, blocks, 256, *plan, *matches, images->disparity,
                      images->confidence);
     if (plan->fill_holes)
-        vxr_launch_early(job, fill_holes, plan->height, 32, images->disparity);
+        vxr_fill_holes_cuda(job, &images->disparity);
 }

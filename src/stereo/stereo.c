@@ -68,6 +68,9 @@ static vxr_status read_plan(vxr_stereo_plan *plan, const vxr_stereo_options *opt
             return vxr_fail(VXR_ERROR_ARGUMENT,
                             "disparities is %d, but costs holds %d images; leave it at 0",
                             given.disparities, count);
+        if (given.accurate)
+            return vxr_fail(VXR_ERROR_ARGUMENT,
+                            "accurate is for vxr_stereo_match; it does not work in two steps");
         given.disparities = count;
         given.method = VXR_STEREO_BLOCK;
     }
@@ -84,6 +87,7 @@ static vxr_status read_plan(vxr_stereo_plan *plan, const vxr_stereo_options *opt
         .speckle = or_default(given.speckle, DEFAULT_SPECKLE),
         .whole_pixels = given.whole_pixels,
         .fill_holes = given.fill_holes,
+        .accurate = given.accurate,
     };
     return check_plan(plan);
 }
@@ -143,10 +147,13 @@ static vxr_status check_costs(const vxr_image_view *costs, int count, const char
     return VXR_OK;
 }
 
-vxr_status vxr_layout_open(vxr_layout *layout, vxr_job *job, const vxr_stereo_plan *plan)
+vxr_status vxr_layout_open(vxr_layout *layout, vxr_job *job, const vxr_stereo_plan *plan,
+                           char **memory)
 {
     const size_t bytes = layout->used;
-    *layout = (vxr_layout){.base = vxr_job_scratch(job, bytes, 1)};
+    if (!*memory)
+        *memory = vxr_job_scratch(job, bytes, 1);
+    *layout = (vxr_layout){.base = *memory};
     if (job->status)
         return vxr_fail(job->status,
                         "%dx%d pixels at %d disparities need %s to work in; use fewer disparities, "
@@ -178,9 +185,10 @@ static vxr_status run(vxr_job *job, vxr_stereo_plan *plan, const vxr_stereo_imag
                         "%dx%d pixels are too many to match: (width + %d) x height may be %d at "
                         "most; match bands of rows",
                         plan->width, plan->height, ROW_MARGIN, MAX_PADDED_PIXELS);
-    if (VXR_ON_GPU(job))
-        return vxr_stereo_cuda(job, plan, images);
-    return vxr_stereo_cpu(job, plan, images);
+    if (plan->accurate)
+        return vxr_stereo_accurate(job, plan, images);
+    char *memory = NULL;
+    return vxr_stereo_stages(job, plan, images, &memory);
 }
 
 static void claim_views(vxr_job *job, vxr_image left, vxr_image right, vxr_stereo_images *images)
@@ -207,15 +215,23 @@ static const vxr_image_view *claim_costs(vxr_job *job, const vxr_image_array *co
     return members;
 }
 
-vxr_status vxr_stereo_run(vxr_job *job, const vxr_stereo_images *images,
-                          const vxr_stereo_options *options)
+static vxr_status match(vxr_job *job, const vxr_stereo_images *images,
+                        const vxr_stereo_options *options, bool for_map)
 {
+    VXR_TRY(job->status);
     vxr_stereo_plan plan;
     VXR_TRY(read_plan(&plan, options, NULL));
+    plan.omits_guesses = for_map && !plan.fill_holes;
     VXR_TRY(vxr_stereo_check_views(&images->left, &images->right));
     VXR_TRY(vxr_require_same_size("left", &images->left, "disparity", &images->disparity));
     VXR_TRY(check_outputs(images));
     return run(job, &plan, images);
+}
+
+vxr_status vxr_stereo_run(vxr_job *job, const vxr_stereo_images *images,
+                          const vxr_stereo_options *options)
+{
+    return match(job, images, options, false);
 }
 
 vxr_status vxr_stereo_match(vxr_stream *stream, vxr_image left, vxr_image right,
@@ -227,7 +243,18 @@ vxr_status vxr_stereo_match(vxr_stream *stream, vxr_image left, vxr_image right,
     vxr_stereo_images images = {0};
     claim_views(&job, left, right, &images);
     claim_outputs(&job, disparity, confidence, &images);
-    return vxr_job_end(&job, job.status ? job.status : vxr_stereo_run(&job, &images, options));
+    return vxr_job_end(&job, match(&job, &images, options, false));
+}
+
+vxr_status vxr_stereo_match_for_map(vxr_stream *stream, vxr_image left, vxr_image right,
+                                    vxr_image disparity, const vxr_stereo_options *options)
+{
+    vxr_job job;
+    vxr_job_begin(&job, "vxr_stereo_match", stream);
+    vxr_stereo_images images = {0};
+    claim_views(&job, left, right, &images);
+    claim_outputs(&job, disparity, (vxr_image){0}, &images);
+    return vxr_job_end(&job, match(&job, &images, options, true));
 }
 
 static vxr_status differences(vxr_job *job, vxr_stereo_images *images, const vxr_image_array *costs,

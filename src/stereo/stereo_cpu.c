@@ -70,7 +70,7 @@ static void sweep(const vxr_job *job, vxr_cpu_work *work, const vxr_sgm_kernels 
 }
 
 vxr_status vxr_stereo_cpu(vxr_job *job, const vxr_stereo_plan *plan,
-                          const vxr_stereo_images *images)
+                          const vxr_stereo_images *images, char **memory)
 {
     const vxr_sgm_kernels *sgm = VXR_SIMD_PICK(job->info->isa, vxr_sgm);
     const vxr_block_kernels *block = VXR_SIMD_PICK(job->info->isa, vxr_block_matching);
@@ -87,7 +87,7 @@ vxr_status vxr_stereo_cpu(vxr_job *job, const vxr_stereo_plan *plan,
 
     vxr_layout layout = {0};
     lay_out(&layout, &work, workers);
-    VXR_TRY(vxr_layout_open(&layout, job, plan));
+    VXR_TRY(vxr_layout_open(&layout, job, plan, memory));
     lay_out(&layout, &work, workers);
 
     if (images->left.data)

@@ -75,11 +75,11 @@ static void sweep(const vxr_job *job, const vxr_gpu_sweep *work)
 }
 
 vxr_status vxr_stereo_cuda(vxr_job *job, const vxr_stereo_plan *plan,
-                           const vxr_stereo_images *images)
+                           const vxr_stereo_images *images, char **memory)
 {
     vxr_layout layout = {0};
     lay_out(&layout, plan, images);
-    VXR_TRY(vxr_layout_open(&layout, job, plan));
+    VXR_TRY(vxr_layout_open(&layout, job, plan, memory));
     const vxr_gpu_sweep work = lay_out(&layout, plan, images);
 
     if (images->left.data)

@@ -1,4 +1,4 @@
-add_library(stereo_support STATIC oracle.c scene.c)
+add_library(stereo_support STATIC oracle.c oracle_accurate.c scene.c)
 target_link_libraries(stereo_support PUBLIC test_support)
 
 vxr_test(stereo LIBRARIES stereo_support)

@@ -3,74 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "support/test.h"
-
-enum {
-    NONE = -1
-};
-
-/* Integers by x, y and disparity index. Reads beyond a side give the nearest pixel. */
-typedef struct grid {
-    int width, height, depth;
-    int *cells;
-} grid;
-
-static grid grid_create(int width, int height, int depth)
-{
-    const grid made = {width, height, depth, calloc((size_t)width * height * depth, sizeof(int))};
-    assert_non_null(made.cells);
-    return made;
-}
-
-static bool inside(const grid *g, int x, int y)
-{
-    return x >= 0 && x < g->width && y >= 0 && y < g->height;
-}
-
-static int least(int a, int b)
-{
-    return a < b ? a : b;
-}
-
-static int most(int a, int b)
-{
-    return a > b ? a : b;
-}
-
-static int *at(const grid *g, int x, int y)
-{
-    x = least(most(x, 0), g->width - 1);
-    y = least(most(y, 0), g->height - 1);
-    return g->cells + ((size_t)y * g->width + x) * g->depth;
-}
-
-#define EACH_PIXEL(g)                                                                              \
-    for (int y = 0; y < (g).height; y++)                                                           \
-        for (int x = 0; x < (g).width; x++)
-
-static int sample(const vxr_pixels *image, int x, int y, int channel)
-{
-    const int channels = vxr_format_channels(image->format);
-    const int i = x * channels + (channels == 1 ? 0 : channel);
-    if (vxr_format_sample(image->format) == VXR_U8)
-        return ((const uint8_t *)vxr_pixels_row(image, y))[i];
-    return ((const uint16_t *)vxr_pixels_row(image, y))[i];
-}
-
-static int bits_in_use(const vxr_pixels *image)
-{
-    int bits = 8;
-    EACH_PIXEL(*image)
-    for (int channel = 0; channel < 3; channel++)
-        while (sample(image, x, y, channel) >= 1 << bits)
-            bits++;
-    return bits;
-}
+#include "oracle_grid.h"
 
 static grid brightness_of(const vxr_pixels *image, const vxr_pixels *other)
 {
-    const bool bytes = vxr_format_sample(image->format) == VXR_U8;
-    const int bits = bytes ? 8 : most(bits_in_use(image), bits_in_use(other));
+    const int bits = bits_of(image, other);
     const grid brightness = grid_create(image->width, image->height, 1);
     EACH_PIXEL(brightness)
     *at(&brightness, x, y) = (77 * sample(image, x, y, 0) + 150 * sample(image, x, y, 1) +
@@ -290,10 +227,28 @@ static float nearest_match(const grid *levels, int x, int y, int dx,
                    (options->whole_pixels ? (int)ceil(index - 0.5) : index));
 }
 
+oracle_result oracle_result_of(const grid *levels, const grid *confidence,
+                               const vxr_stereo_options *options)
+{
+    const int width = levels->width, height = levels->height, reach = options->fill_holes;
+    oracle_result result = {0};
+    assert_ok(vxr_pixels_create(&result.disparity, width, height, VXR_F32));
+    assert_ok(vxr_pixels_create(&result.confidence, width, height, VXR_U8));
+    EACH_PIXEL(*levels)
+    {
+        ((float *)vxr_pixels_row(&result.disparity, y))[x] =
+            fminf(nearest_match(levels, x, y, -reach, options),
+                  nearest_match(levels, x, y, reach, options));
+        ((uint8_t *)vxr_pixels_row(&result.confidence, y))[x] =
+            (uint8_t)(*at(levels, x, y) == NONE ? 0 : *at(confidence, x, y));
+    }
+    return result;
+}
+
 /* Frees the sums. */
 static oracle_result finish(grid sums, const vxr_stereo_options *options)
 {
-    const int width = sums.width, height = sums.height, reach = options->fill_holes;
+    const int width = sums.width, height = sums.height;
     const grid winners = grid_create(width, height, 1), picks = grid_create(width, height, 1);
     const grid confidence = grid_create(width, height, 1);
     EACH_PIXEL(sums)
@@ -304,17 +259,7 @@ static oracle_result finish(grid sums, const vxr_stereo_options *options)
     if (options->speckle != VXR_STEREO_OFF)
         remove_speckles(&levels, options->speckle);
 
-    oracle_result result = {0};
-    assert_ok(vxr_pixels_create(&result.disparity, width, height, VXR_F32));
-    assert_ok(vxr_pixels_create(&result.confidence, width, height, VXR_U8));
-    EACH_PIXEL(sums)
-    {
-        ((float *)vxr_pixels_row(&result.disparity, y))[x] =
-            fminf(nearest_match(&levels, x, y, -reach, options),
-                  nearest_match(&levels, x, y, reach, options));
-        ((uint8_t *)vxr_pixels_row(&result.confidence, y))[x] =
-            (uint8_t)(*at(&levels, x, y) == NONE ? 0 : *at(&confidence, x, y));
-    }
+    const oracle_result result = oracle_result_of(&levels, &confidence, options);
     free(sums.cells);
     free(winners.cells);
     free(picks.cells);
@@ -326,6 +271,8 @@ static oracle_result finish(grid sums, const vxr_stereo_options *options)
 oracle_result oracle_match(const vxr_pixels *left, const vxr_pixels *right,
                            const vxr_stereo_options *options)
 {
+    if (options->accurate)
+        return oracle_match_accurately(left, right, options);
     const grid costs = costs_of(left, right, options), brightness = brightness_of(left, right);
     const grid sums = options->method == VXR_STEREO_SGM ? path_sums(&costs, &brightness, options)
                                                         : window_sums(&costs, options->window);

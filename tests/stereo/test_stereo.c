@@ -1,8 +1,10 @@
 /* What the matcher finds in scenes whose answer is known. */
 #include <math.h>
 #include <pthread.h>
+#include <string.h>
 
 #include "scene.h"
+#include "stereo/plan.h"
 
 static const vxr_image no_image = {0};
 
@@ -201,6 +203,52 @@ static void filled_holes_have_no_confidence(void **unused)
     oracle_result_destroy(&filled);
 }
 
+/* The right camera does not see the wall's first 30 columns. */
+static void guesses_have_no_confidence_and_stay_out_of_maps(void **unused)
+{
+    (void)unused;
+    uint64_t state = 12;
+    vxr_stream *stream = test_stream();
+    scene pair = scene_of_wall(&state, 100, 30, 30, 0);
+    vxr_stereo_options options = *VXR_OPTIONS(vxr_stereo_options, .accurate = true);
+    oracle_result guessed = scene_match(stream, &pair, &options);
+    assert_true(share_near(&guessed, 0, 100, 30, 1) > 0.98);
+    const uint8_t *confidence = vxr_pixels_row(&guessed.confidence, 15);
+    assert_true(confidence[2] == 0 && confidence[25] == 0 && confidence[60] > 200);
+
+    vxr_image images[] = {test_upload(stream, &pair.left), test_upload(stream, &pair.right),
+                          test_upload(stream, &guessed.disparity)};
+    for (int fills = 0; fills < 2; fills++) {
+        options.fill_holes = fills;
+        assert_ok(vxr_stereo_match_for_map(stream, images[0], images[1], images[2], &options));
+        oracle_result mapped = {test_download(stream, images[2])};
+        assert_true(share_near(&mapped, 0, 28, fills ? 30 : INFINITY, fills ? 1 : 0) > 0.95);
+        assert_true(share_near(&mapped, 34, 100, 30, 1) > 0.98);
+        oracle_result_destroy(&mapped);
+    }
+    for (int i = 0; i < 3; i++)
+        assert_ok(vxr_image_release(&images[i]));
+    oracle_result_destroy(&guessed);
+    scene_destroy(&pair);
+}
+
+static void a_blank_sky_is_not_guessed(void **unused)
+{
+    (void)unused;
+    uint64_t state = 13;
+    const scene pair = scene_of_wall(&state, 100, 60, 5, 0);
+    memset(pair.left.data, 255, 30 * pair.left.pitch);
+    memset(pair.right.data, 255, 30 * pair.right.pitch);
+    for (int i = 0; i < 100 * 30; i++) /* noise, or the paths would carry the wall's depth up */
+        ((uint8_t *)pair.left.data)[i] -= (uint8_t)test_random_between(&state, 0, 3);
+    oracle_result result = match(pair, VXR_OPTIONS(vxr_stereo_options, .disparities = 16,
+                                                   .uniqueness = 40, .accurate = true));
+    assert_true(fabsf(disparity_at(&result, 50, 45) - 5) < 0.5f);
+    for (int x = 10; x < 90; x++)
+        assert_true(isinf(disparity_at(&result, x, 10)));
+    oracle_result_destroy(&result);
+}
+
 static void sixteen_bit_views_match_as_their_bytes_do(void **unused)
 {
     (void)unused;
@@ -278,6 +326,8 @@ int main(void)
         cmocka_unit_test(uniqueness_works_at_its_extremes),
         cmocka_unit_test(large_penalties_do_not_overflow),
         cmocka_unit_test(filled_holes_have_no_confidence),
+        cmocka_unit_test(guesses_have_no_confidence_and_stay_out_of_maps),
+        cmocka_unit_test(a_blank_sky_is_not_guessed),
         cmocka_unit_test(sixteen_bit_views_match_as_their_bytes_do),
         cmocka_unit_test(threads_do_not_share_working_memory),
     };

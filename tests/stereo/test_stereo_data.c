@@ -1,8 +1,9 @@
-/* Accuracy and surveys on public pairs with ground truth. */
+/* Accuracy and surveys on pairs with ground truth. */
 #include <math.h>
 #include <stdio.h>
 
 #include <voxrig/io/image_file.h>
+#include <voxrig/sim.h>
 
 #include "scene.h"
 
@@ -46,67 +47,147 @@ static const scene *pair_at(int i)
 }
 
 /* NAN where it is unknown. */
-static float truth_at(int pair, int pixel)
+static float truth_at(const vxr_pixels *truth, float scale, int pixel)
 {
-    const vxr_pixels *truth = &truths[pair];
     const float value =
         truth->format == VXR_F32 ? ((const float *)truth->data)[pixel]
         : truth->format == VXR_U16
             ? ((const uint16_t *)truth->data)[pixel]
             : ((const uint8_t *)truth->data)[pixel * vxr_format_size(truth->format)];
-    return value > 0 && isfinite(value) ? value / files[pair].scale : NAN;
+    return value > 0 && isfinite(value) ? value / scale : NAN;
 }
 
 /* Percentages of the pixels with ground truth, occluded ones included, as means over the pairs. */
 typedef struct score {
-    double bad2;     /* off by more than 2 pixels, with the holes filled */
-    double density;  /* matched */
-    double matched2; /* off by more than 2 pixels, among the matched */
+    double bad2;       /* off by more than 2 pixels, with the holes filled */
+    double density;    /* matched */
+    double matched2;   /* off by more than 2 pixels, among the matched */
+    double confident;  /* matched, with confidence */
+    double confident2; /* off by more than 2 pixels, among those */
 } score;
 
-static score score_with(vxr_stereo_method method)
+static float filled_at(const vxr_pixels *disparity, int pixel)
+{
+    const float *row = vxr_pixels_row(disparity, pixel / disparity->width);
+    int before = pixel % disparity->width, after = before;
+    while (before > 0 && isinf(row[before]))
+        before--;
+    while (after < disparity->width - 1 && isinf(row[after]))
+        after++;
+    return fminf(row[before], row[after]);
+}
+
+/* Adds one of `count` pairs to the mean. */
+static void add_score(score *mean, int count, const scene *pair, const vxr_pixels *truth,
+                      float scale, const vxr_stereo_options *options)
+{
+    oracle_result result = scene_match(test_stream(), pair, options);
+    int known = 0, bad = 0, matched = 0, matched_bad = 0, confident = 0, confident_bad = 0;
+    for (int pixel = 0; pixel < truth->width * truth->height; pixel++) {
+        const float wanted = truth_at(truth, scale, pixel);
+        if (isnan(wanted))
+            continue;
+        const bool wrong = fabsf(filled_at(&result.disparity, pixel) - wanted) > 2;
+        const bool found = isfinite(((const float *)result.disparity.data)[pixel]);
+        const bool sure = ((const uint8_t *)result.confidence.data)[pixel];
+        known++;
+        bad += wrong;
+        matched += found;
+        matched_bad += found && wrong;
+        confident += sure;
+        confident_bad += sure && wrong;
+    }
+    mean->bad2 += 100.0 * bad / known / count;
+    mean->density += 100.0 * matched / known / count;
+    mean->matched2 += 100.0 * matched_bad / matched / count;
+    mean->confident += 100.0 * confident / known / count;
+    mean->confident2 += 100.0 * confident_bad / confident / count;
+    oracle_result_destroy(&result);
+}
+
+static score printed(const char *what, score mean)
+{
+    printf("%s: bad2 %.2f, density %.1f, matched2 %.2f; with confidence %.1f, of those %.2f\n",
+           what, mean.bad2, mean.density, mean.matched2, mean.confident, mean.confident2);
+    return mean;
+}
+
+static score score_with(vxr_stereo_method method, bool accurate)
 {
     score mean = {0};
-    for (int i = 0; i < PAIRS; i++) {
-        vxr_stereo_options options =
-            *VXR_OPTIONS(vxr_stereo_options, .method = method, .disparities = files[i].disparities);
-        oracle_result plain = scene_match(test_stream(), pair_at(i), &options);
-        options.fill_holes = true;
-        oracle_result filled = scene_match(test_stream(), pair_at(i), &options);
-        int known = 0, bad = 0, matched = 0, matched_bad = 0;
-        for (int pixel = 0; pixel < truths[i].width * truths[i].height; pixel++) {
-            const float truth = truth_at(i, pixel);
-            if (isnan(truth))
-                continue;
-            const bool wrong = fabsf(((const float *)filled.disparity.data)[pixel] - truth) > 2;
-            const bool found = isfinite(((const float *)plain.disparity.data)[pixel]);
-            known++;
-            bad += wrong;
-            matched += found;
-            matched_bad += found && wrong;
-        }
-        mean.bad2 += 100.0 * bad / known / PAIRS;
-        mean.density += 100.0 * matched / known / PAIRS;
-        mean.matched2 += 100.0 * matched_bad / matched / PAIRS;
-        oracle_result_destroy(&plain);
-        oracle_result_destroy(&filled);
-    }
-    printf("bad2 %.2f, density %.1f, matched2 %.2f\n", mean.bad2, mean.density, mean.matched2);
-    return mean;
+    for (int i = 0; i < PAIRS; i++)
+        add_score(&mean, PAIRS, pair_at(i), &truths[i], files[i].scale,
+                  VXR_OPTIONS(vxr_stereo_options, .method = method,
+                              .disparities = files[i].disparities, .accurate = accurate));
+    return printed("public pairs", mean);
 }
 
 static void semi_global_matching_is_accurate(void **unused)
 {
     (void)unused;
-    const score mean = score_with(VXR_STEREO_SGM);
+    const score mean = score_with(VXR_STEREO_SGM, false);
     assert_true(mean.bad2 <= 6.5 && mean.density >= 80 && mean.matched2 <= 3);
 }
 
 static void block_matching_is_accurate(void **unused)
 {
     (void)unused;
-    const score mean = score_with(VXR_STEREO_BLOCK);
+    const score mean = score_with(VXR_STEREO_BLOCK, false);
     assert_true(mean.bad2 <= 9 && mean.density >= 75);
+}
+
+static void the_accurate_mode_is_more_so(void **unused)
+{
+    (void)unused;
+    const score mean = score_with(VXR_STEREO_SGM, true);
+    assert_true(mean.bad2 <= 5 && mean.density >= 90 && mean.confident2 <= 2);
+}
+
+/* The left view, the right one, and the true disparity. */
+static void film(const vxr_sim *sim, int camera, vxr_pixels shots[3])
+{
+    const vxr_intrinsics *lens = vxr_sim_intrinsics(sim);
+    const int width = lens->width, height = lens->height;
+    vxr_image images[3] = {0};
+    for (int i = 0; i < 3; i++)
+        assert_ok(vxr_image_create(&images[i], test_device(), width, height,
+                                   i < 2 ? VXR_U8 : VXR_F32, NULL));
+    assert_ok(vxr_sim_stereo(test_stream(), sim, camera, 1, images[0], images[1], NULL));
+    assert_ok(vxr_sim_depth(test_stream(), sim, camera, 1, images[2],
+                            VXR_OPTIONS(vxr_sim_depth_options, .exact = true)));
+    for (int i = 0; i < 3; i++) {
+        shots[i] = test_download(test_stream(), images[i]);
+        assert_ok(vxr_image_release(&images[i]));
+    }
+    float *truth = shots[2].data;
+    for (int i = 0; i < width * height; i++)
+        truth[i] = truth[i] > 0 ? (float)(lens->fx * vxr_sim_baseline(sim) / truth[i]) : NAN;
+}
+
+/* The votes' weights were not chosen on these. */
+static void the_accurate_mode_gains_on_simulated_pairs_too(void **unused)
+{
+    (void)unused;
+    score means[2] = {0};
+    for (int street = 0; street < 2; street++) {
+        vxr_sim *sim = NULL;
+        assert_ok(vxr_sim_create(&sim, test_device(),
+                                 VXR_OPTIONS(vxr_sim_options,
+                                             .scene = street ? VXR_SIM_STREET : VXR_SIM_ROOM,
+                                             .cameras = 3, .people = 4, .traffic = street)));
+        for (int camera = 0; camera < 3; camera++) {
+            vxr_pixels shots[3];
+            film(sim, camera, shots);
+            for (int accurate = 0; accurate < 2; accurate++)
+                add_score(&means[accurate], 6, &(scene){shots[0], shots[1]}, &shots[2], 1,
+                          VXR_OPTIONS(vxr_stereo_options, .accurate = accurate));
+            for (int i = 0; i < 3; i++)
+                vxr_pixels_destroy(&shots[i]);
+        }
+        vxr_sim_destroy(&sim);
+    }
+    const score plain = printed("default", means[0]), accurate = printed("accurate", means[1]);
+    assert_true(accurate.bad2 < 0.9 * plain.bad2 && accurate.confident2 < plain.confident2);
 }
 
 static void a_real_pair_gives_the_oracles_bits(void **unused)
@@ -129,7 +210,7 @@ static void surveys_cover_the_truth_and_notice_a_swap(void **unused)
         const vxr_stereo_survey survey = scene_inspect(pair_at(i), &warnings);
         float highest = 0;
         for (int pixel = 0; pixel < truths[i].width * truths[i].height; pixel++)
-            highest = fmaxf(highest, truth_at(i, pixel));
+            highest = fmaxf(highest, truth_at(&truths[i], files[i].scale, pixel));
         assert_string_equal(warnings, "");
         assert_int_equal(survey.min_disparity, 0);
         assert_in_range(survey.disparities, (int)highest + 1, 1.5 * highest + 24);
@@ -164,6 +245,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(semi_global_matching_is_accurate),
         cmocka_unit_test(block_matching_is_accurate),
+        cmocka_unit_test(the_accurate_mode_is_more_so),
+        cmocka_unit_test(the_accurate_mode_gains_on_simulated_pairs_too),
         cmocka_unit_test(a_real_pair_gives_the_oracles_bits),
         cmocka_unit_test(surveys_cover_the_truth_and_notice_a_swap),
         cmocka_unit_test(surveys_notice_raw_pairs),

@@ -130,6 +130,13 @@ static void bad_cost_arrays_are_named(void **unused)
         vxr_image_array_destroy(&costs);
     }
 
+    vxr_image_array *usable = NULL;
+    assert_ok(vxr_image_array_create(&usable, &bytes, 1));
+    assert_fails(vxr_stereo_select(stream, usable, out, no_image,
+                                   VXR_OPTIONS(vxr_stereo_options, .accurate = true)),
+                 VXR_ERROR_ARGUMENT, "accurate is for vxr_stereo_match");
+    vxr_image_array_destroy(&usable);
+
     vxr_image_array *too_many = NULL;
     assert_ok(vxr_image_array_stack(&too_many, test_device(), 40, 30, VXR_U8, 513, NULL));
     assert_fails(vxr_stereo_select(stream, too_many, out, no_image, NULL), VXR_ERROR_ARGUMENT,
@@ -146,14 +153,24 @@ static void a_volume_that_cannot_fit_is_explained(void **unused)
 {
     (void)unused;
     shelf all = {0};
-    assert_ok(vxr_device_create(&all.device, test_device_name(),
-                                VXR_OPTIONS(vxr_device_options, .max_memory = 64 << 20)));
+    assert_ok(
+        vxr_device_create(&all.device, test_device_name(),
+                          VXR_OPTIONS(vxr_device_options, .max_memory = 64 << 20, .threads = 2)));
     vxr_stream *stream = vxr_device_stream(all.device);
     const vxr_image view = put(&all, 640, 240, VXR_U8), out = put(&all, 640, 240, VXR_F32);
     assert_fails(vxr_stereo_match(stream, view, view, out, no_image,
                                   VXR_OPTIONS(vxr_stereo_options, .disparities = 512)),
                  VXR_ERROR_LIMIT, "640x240", "512 disparities", "MiB", "fewer disparities");
+    assert_fails(
+        vxr_stereo_match(stream, view, view, out, no_image,
+                         VXR_OPTIONS(vxr_stereo_options, .disparities = 512, .accurate = true)),
+        VXR_ERROR_LIMIT, "512 disparities");
     assert_untouched(stream, out);
+    /* The CPU has room for one volume of this size, but not for two. */
+    assert_ok(
+        vxr_stereo_match(stream, view, view, out, no_image,
+                         VXR_OPTIONS(vxr_stereo_options, .disparities = test_on_gpu() ? 128 : 192,
+                                     .accurate = true)));
     assert_ok(vxr_stereo_match(stream, view, view, out, no_image,
                                VXR_OPTIONS(vxr_stereo_options, .disparities = 16)));
 
@@ -189,6 +206,8 @@ static vxr_status use_every_call(vxr_stream *stream, const vxr_image images[3],
     VXR_TRY(vxr_image_upload(stream, &pair->left, images[0]));
     VXR_TRY(vxr_image_upload(stream, &pair->right, images[1]));
     VXR_TRY(vxr_stereo_match(stream, images[0], images[1], images[2], no_image, NULL));
+    VXR_TRY(vxr_stereo_match(stream, images[0], images[1], images[2], no_image,
+                             VXR_OPTIONS(vxr_stereo_options, .disparities = 8, .accurate = true)));
     VXR_TRY(vxr_stereo_differences(stream, images[0], images[1], costs, NULL));
     VXR_TRY(vxr_stereo_select(stream, costs, images[2], no_image, NULL));
     VXR_TRY(vxr_stereo_inspect(stream, images[0], images[1], &survey, (vxr_listener){0}));

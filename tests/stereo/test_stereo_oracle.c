@@ -166,6 +166,46 @@ static void speckles_of_every_size(void **unused)
     assert_true(last == 0);
 }
 
+static void the_accurate_mode_with_any_options_and_formats(void **unused)
+{
+    (void)unused;
+    static const vxr_format formats[] = {VXR_U8, VXR_U8C3, VXR_U8C4, VXR_U16, VXR_U16C3, VXR_U16C4};
+    uint64_t state = 12;
+    double matched = 0;
+    for (int round = 0; round < 12; round++) {
+        vxr_stereo_options options = random_options(&state);
+        options.accurate = true;
+        options.disparities = test_random_between(&state, 1, 30);
+        options.method = round % 4 ? VXR_STEREO_SGM : VXR_STEREO_BLOCK;
+        const int width = test_random_between(&state, 50, 110);
+        scene pair = scene_for(&state, width, test_random_between(&state, 15, 40), &options);
+        const int bits = ANY_OF(&state, 8, 10, 12, 16), left = round % 6;
+        const int right = round < 6 ? left : (left + 4) % 6;
+        scene_convert(&state, &pair.left, formats[left], left < 3 ? 8 : bits);
+        scene_convert(&state, &pair.right, formats[right], right < 3 ? 8 : bits);
+        matched += check_match(pair, &options) / 12;
+    }
+    assert_true(matched > 0.4);
+}
+
+/* Width, height and range. The first has a hole wider than a ray is long. */
+static void the_accurate_mode_at_its_limits(void **unused)
+{
+    (void)unused;
+    static const int cases[][4] = {{150, 30, 90, 9},   {1, 1, 0, 2},       {2, 40, -1, 3},
+                                   {90, 1, 0, 8},      {40, 9, 100000, 4}, {40, 9, -100000, 4},
+                                   {290, 5, -256, 512}};
+    uint64_t state = 13;
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        vxr_stereo_options options = documented_defaults();
+        options.accurate = true;
+        options.min_disparity = cases[i][2];
+        options.disparities = cases[i][3];
+        options.speckle = VXR_STEREO_OFF;
+        check_match(scene_for(&state, cases[i][0], cases[i][1], &options), &options);
+    }
+}
+
 static vxr_image_array *create_costs(vxr_device *device, const vxr_pixels *stack, int count)
 {
     vxr_image_array *costs = NULL;
@@ -284,11 +324,16 @@ static void large_frames_on_the_gpu(void **unused)
     uint64_t state = 11;
     vxr_device *cpu = NULL;
     assert_ok(vxr_device_create(&cpu, "cpu", NULL));
-    for (int round = 0; round < 6; round++) {
+    for (int round = 0; round < 9; round++) {
         vxr_stereo_options options = documented_defaults();
+        options.accurate = round >= 6;
+        options.fill_holes = round == 8;
         options.disparities = round < 4 ? 256 : 120;
         options.paths = round == 5 ? 8 : 4;
         scene pair = scene_for(&state, 1920, round < 3 ? 1080 : 1283, &options);
+        if (round >= 7)
+            scene_convert(&state, &pair.left, round == 7 ? VXR_U8C3 : VXR_U16C4,
+                          round == 7 ? 8 : 12);
         oracle_result expected = scene_match(vxr_device_stream(cpu), &pair, &options);
         assert_result_equal(scene_match(test_stream(), &pair, &options), &expected);
         oracle_result_destroy(&expected);
@@ -307,6 +352,8 @@ int main(void)
         cmocka_unit_test(ranges_beyond_the_image),
         cmocka_unit_test(every_format_and_mix),
         cmocka_unit_test(speckles_of_every_size),
+        cmocka_unit_test(the_accurate_mode_with_any_options_and_formats),
+        cmocka_unit_test(the_accurate_mode_at_its_limits),
         cmocka_unit_test(two_steps_equal_the_fused_form),
         cmocka_unit_test(costs_of_the_callers_own),
         cmocka_unit_test(large_frames_on_the_gpu),

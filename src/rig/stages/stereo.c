@@ -1,5 +1,6 @@
 /* A stereo pair's first stage: its views are rectified and matched, and give depth in metres. */
 #include "rig/stages/stage.h"
+#include "stereo/plan.h"
 
 /* The views are done with before the next frame's come, so all workspaces share them;
  * but for the left one, where it is the frame's colour. */
@@ -25,8 +26,7 @@ static vxr_status run(vxr_stage *stage, const vxr_stage_call *call)
     const vxr_image matched = stage->outputs[call->workspace], no_confidence = {0};
     call->frame->depth = call->frame->unfiltered = matched;
     VXR_TRY(vxr_rectify(stream, self->rectifier, views[0], views[1], rectified[0], rectified[1]));
-    VXR_TRY(vxr_stereo_match(stream, rectified[0], rectified[1], matched, no_confidence,
-                             &self->matching));
+    VXR_TRY(vxr_stereo_match_for_map(stream, rectified[0], rectified[1], matched, &self->matching));
     VXR_TRY(vxr_rectify_mask(stream, self->rectifier, matched, no_confidence));
     return vxr_disparity_to_depth(stream, vxr_rectifier_geometry(self->rectifier), matched, matched,
                                   NULL);

@@ -1,0 +1,3 @@
+#include "stereo/passes.h"
+
+VXR_STEREO_PASSES(VXR_DEFINE_PASS)
