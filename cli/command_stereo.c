@@ -217,6 +217,8 @@ static int run(cli *cli)
          &job},
         {"--method", "sgm|block", "semi-global matching (the default) or block matching",
          cli_choose, &method},
+        {"--accurate", NULL, "slower: match both ways, sharpen edges, and guess what is hidden",
+         cli_flag, &matcher->accurate},
         {"--paths", "4|8", "sgm: directions to smooth along", cli_natural, &matcher->paths},
         {"--p1", "N", "sgm: the penalty for a step of one disparity", cli_natural, &matcher->p1},
         {"--p2", "N", "sgm: the penalty for a larger jump", cli_natural, &matcher->p2},

@@ -75,6 +75,8 @@ const cli_option *cli_map_options_group(cli_map_options *options)
          cli_bytes, &options->map.max_memory},
         {"--disparities", "N", "for a stereo pair's folder, how many to search", cli_natural,
          &options->matching.disparities},
+        {"--accurate", NULL, "match stereo pairs both ways, for fewer wrong readings; slower",
+         cli_flag, &options->matching.accurate},
         {"--median", "K|WxH", "first take the median of each window's readings", cli_size,
          &options->median},
         {.group = cli_filters_group(&options->filters)},

@@ -29,7 +29,7 @@ typedef struct cli_map_options {
     cli_extent median;
     cli_filters filters;
     vxr_stereo_options matching;
-    cli_option group[24];
+    cli_option group[25];
 } cli_map_options;
 
 /* Empties `options`, and returns the entries that fill it. */

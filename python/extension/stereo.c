@@ -10,11 +10,11 @@ int to_matching(PyObject *given, void *target)
 {
     vxr_stereo_options *options = target;
     *options = VXR_SIZED(vxr_stereo_options);
-    return PyArg_ParseTuple(given, "iiiiiiiiiiO&O&", &options->method, &options->min_disparity,
+    return PyArg_ParseTuple(given, "iiiiiiiiiiO&O&O&", &options->method, &options->min_disparity,
                             &options->disparities, &options->paths, &options->p1, &options->p2,
                             &options->window, &options->uniqueness, &options->left_right,
                             &options->speckle, to_bool, &options->whole_pixels, to_bool,
-                            &options->fill_holes);
+                            &options->fill_holes, to_bool, &options->accurate);
 }
 
 int to_stereo_calibration(PyObject *given, void *target)

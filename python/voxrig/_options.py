@@ -159,6 +159,7 @@ class PlayOptions(RecordingOptions, Rays, Filters, Forgetting, OwnStages, _Track
     sensor_rays: Mapping[str, Rays] | None  # a sensor's own ranges, by its name or topic
     disparities: int | None  # for stereo pairs that no rig.yaml describes
     matching: Matching | None  # their further options
+    accurate: bool  # every stereo pair is matched in the accurate mode
     duration: float | None  # stops a live rig after this long
     robot: Path | None  # a URDF, whose body is kept out of the map; see docs/robot.md
     joints: Path | None  # a file of its joint values, in place of a bag's tf or JointStates

@@ -52,6 +52,8 @@ class Player:
         median, matching = options.pop("median", None), options.pop("matching", None)
         if (disparities := options.pop("disparities", None)) is not None:
             matching = {**(matching or {}), "disparities": disparities}
+        if options.pop("accurate", False):
+            matching = {**(matching or {}), "accurate": True}
         sensor_rays = options.pop("sensor_rays", None) or {}
         try:
             self._handle = interruptibly(

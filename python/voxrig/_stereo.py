@@ -41,6 +41,7 @@ class Matching(TypedDict, total=False):
     speckle: int
     whole_pixels: bool
     fill_holes: bool
+    accurate: bool
 
 
 def matching_fields(matching: Matching) -> tuple[int, ...]:
@@ -64,6 +65,7 @@ def matching_fields(matching: Matching) -> tuple[int, ...]:
         check("speckle"),
         matching.get("whole_pixels", False),
         matching.get("fill_holes", False),
+        matching.get("accurate", False),
     )
 
 

@@ -31,6 +31,13 @@ def test_zero_turns_a_check_off(rng):
     assert np.isfinite(unchecked[MIDDLE]).all()
 
 
+def test_the_accurate_mode_guesses_what_one_view_lacks():
+    disparity, confidence = voxrig.stereo_with_confidence(LEFT, RIGHT, accurate=True)
+    assert disparity[:, :8] == pytest.approx(10, abs=1)
+    assert not confidence[:, :8].any()
+    assert np.isinf(voxrig.stereo(LEFT, RIGHT)[:, :8]).all()
+
+
 def test_a_misspelt_option_is_refused():
     with pytest.raises(TypeError, match="disparites is not an option"):
         voxrig.stereo(LEFT, RIGHT, disparites=16)

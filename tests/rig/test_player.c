@@ -80,6 +80,11 @@ static void flags_and_keys_mean_the_same(void **unused)
         "cameras: [{left: room/stereo0/left, right: room/stereo0/right, disparities: 16,\n"
         "  calibration: room/stereo0/calib.txt, poses: room/stereo0/groundtruth.txt}]\n");
     assert_true(give_one_map("map pair.yaml", "map room/stereo0 --disparities 16"));
+    assert_false(give_one_map("map pair.yaml", "map pair.yaml --accurate"));
+    assert_true(
+        give_one_map("map pair.yaml --accurate", "rig room/stereo0 --disparities 16 --accurate"));
+    assert_contains(test_shell("voxrig map keys.yaml --accurate -o one.vxm").err,
+                    "--accurate has no effect");
 }
 
 /* Bit i says whether the lidar's frame i is in the map. */

@@ -153,7 +153,7 @@ static void keys_land_in_their_options(void **unused)
                   "       temporal: {persistence: 3}, fill: {from: nearest, radius: 4}]}\n"
                   "  - {" PAIR ", filters: *chain, method: block, window: 7, p1: 3, p2: 30,\n"
                   "     min_disparity: -2, paths: 8, speckle: off, uniqueness: 0,\n"
-                  "     left_right: 2, whole_pixels: true}\n")));
+                  "     left_right: 2, whole_pixels: true, accurate: true}\n")));
     assert_true(plan.map.voxel == 0.1 && plan.map.max_memory == 3 << 19 && plan.map.hit == 0.8);
     assert_true(plan.map.miss == 0.3 && plan.map.lowest == 0.2 && plan.map.highest == 0.9);
     assert_true(plan.rig.max_gap == 2 && plan.rig.pose_wait == 3 && plan.rig.keep_awake);
@@ -182,7 +182,7 @@ static void keys_land_in_their_options(void **unused)
     assert_true(m->method == VXR_STEREO_BLOCK && m->window == 7 && m->p1 == 3 && m->p2 == 30);
     assert_true(m->disparities == 8 && m->min_disparity == -2 && m->paths == 8);
     assert_true(m->speckle == VXR_STEREO_OFF && m->uniqueness == VXR_STEREO_OFF);
-    assert_true(m->left_right == 2 && m->whole_pixels && !m->fill_holes);
+    assert_true(m->left_right == 2 && m->whole_pixels && !m->fill_holes && m->accurate);
     vxr_rig_plan_destroy(&plan);
 }
 

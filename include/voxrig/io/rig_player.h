@@ -31,7 +31,8 @@ typedef struct vxr_rig_player_options {
 
     int median_height;                        /* default its width */
     const vxr_depth_filter_options *clean_up; /* for the same cameras, after the median */
-    const vxr_stereo_options *matching;       /* for the pairs that no file describes */
+    /* For the pairs that no file describes; but its `accurate` is for all. */
+    const vxr_stereo_options *matching;
 
     const vxr_sensor_rays *sensor_rays; /* these override `rays` in turn */
     int sensor_ray_count;

@@ -204,6 +204,7 @@ static vxr_status read_keys(vxr_rig_entry *entry)
         {"speckle", vxr_field_or_off, &matching->speckle, 0, INT32_MAX},
         {"whole_pixels", vxr_field_flag, &matching->whole_pixels},
         {"fill_holes", vxr_field_flag, &matching->fill_holes},
+        {"accurate", vxr_field_flag, &matching->accurate},
         {0},
     };
     const vxr_field fields[] = {

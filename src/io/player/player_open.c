@@ -51,15 +51,30 @@ static vxr_status set_up_sensor(vxr_played_sensor *played, const vxr_sensor *sen
 {
     played->rays = entry->rays;
     VXR_TRY(vxr_override_rays(&played->rays, options->rays));
-    played->matching = entry->matching;
-    if (!entry->setup.is_stereo)
-        VXR_TRY(VXR_READ_OPTIONS(&played->matching, options->matching));
+    vxr_stereo_options given;
+    VXR_TRY(VXR_READ_OPTIONS(&given, options->matching));
+    played->matching = entry->setup.is_stereo ? entry->matching : given;
+    VXR_OVERRIDE(played->matching.accurate, given.accurate);
     vxr_fit_matching(&played->matching, sensor);
     tell_of_colour(sensor, entry, options->notes);
     if (sensor->kind == VXR_SENSOR_POINTS && entry->chain.count)
         vxr_warn(entry->recording.listener,
                  "the filters leave %s alone, since it is no depth image", sensor->name);
     return VXR_OK;
+}
+
+static void warn_of_unused_accuracy(const vxr_rig_player *player)
+{
+    bool wanted = false, has_pair = false;
+    for (int i = 0; i < player->recording.sensor_count; i++) {
+        wanted |= player->played[i].matching.accurate;
+        has_pair |= player->sensors[i]->kind == VXR_SENSOR_STEREO;
+    }
+    const vxr_rig_plan *plan = &player->recording.plan;
+    if (wanted && !has_pair)
+        vxr_warn(plan->entries->recording.listener,
+                 "%s has no effect, since no sensor is a stereo pair",
+                 VXR_OPTION(plan->namer, "accurate"));
 }
 
 static vxr_status set_up_sensors(vxr_rig_player *player, const vxr_rig_player_options *options)
@@ -83,6 +98,7 @@ static vxr_status set_up_sensors(vxr_rig_player *player, const vxr_rig_player_op
             VXR_TRY(set_up_sensor(&player->played[index], sensor, input->entry, options));
         }
     }
+    warn_of_unused_accuracy(player);
     return VXR_OK;
 }
 
