@@ -7,6 +7,10 @@
 #ifndef VOXRIG_VOXRIG_HPP
 #define VOXRIG_VOXRIG_HPP
 
+#if __cplusplus < 201703L
+#error "voxrig.hpp needs -std=c++17 or later"
+#endif
+
 #include <cstdio>
 #include <map>
 #include <memory>
@@ -284,7 +288,7 @@ class pixels : public vxr_pixels
     }
 
     pixels(const void *first, int columns, int rows, vxr_format type, size_t step = 0)
-        : vxr_pixels{const_cast<void *>(first), step, columns, rows, type}
+        : pixels(vxr_pixels{const_cast<void *>(first), step, columns, rows, type})
     {
     }
 

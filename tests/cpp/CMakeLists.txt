@@ -2,6 +2,7 @@ if(VOXRIG_FUZZ)
     return()
 endif()
 enable_language(CXX)
+set(CMAKE_CXX_EXTENSIONS OFF)
 vxr_test(owners)
 
 # Debian's libopencv-core-dev has no file for CMake or pkg-config.
