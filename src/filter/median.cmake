@@ -31,9 +31,9 @@ foreach(set cpu cuda padded)
 endforeach()
 add_custom_target(median_networks DEPENDS ${median_network_headers})
 
-vxr_sources(voxrig median.c median_plan.c median_cpu.c median_keys_simd.c median_network_simd.c
-    median_planes_simd.c median_rank_simd.c median_network_cuda.cu median_padded_cuda.cu
-    median_rank_cuda.cu)
+vxr_sources(voxrig median.c median_plan.c median_cpu.c median_histogram_simd.c median_keys_simd.c
+    median_network_simd.c median_planes_simd.c median_rank_simd.c median_network_cuda.cu
+    median_padded_cuda.cu median_rank_cuda.cu)
 target_include_directories(voxrig PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(voxrig median_networks)
 foreach(isa ${VOXRIG_ISAS})

@@ -109,7 +109,8 @@ static vxr_median_method choose_method(vxr_isa isa, const vxr_median_plan *plan)
 {
     vxr_median_method method;
     if (!VXR_SIMD_PICK(isa, vxr_median_offer_network)(plan, &method) &&
-        !VXR_SIMD_PICK(isa, vxr_median_offer_planes)(plan, &method))
+        !VXR_SIMD_PICK(isa, vxr_median_offer_planes)(plan, &method) &&
+        !VXR_SIMD_PICK(isa, vxr_median_offer_histogram)(plan, &method))
         VXR_SIMD_PICK(isa, vxr_median_offer_rank)(plan, &method);
     return method;
 }

@@ -27,6 +27,7 @@ typedef struct vxr_median_method {
 typedef bool vxr_median_offer(const vxr_median_plan *plan, vxr_median_method *method);
 VXR_SIMD_DECLARE(vxr_median_offer, vxr_median_offer_network);
 VXR_SIMD_DECLARE(vxr_median_offer, vxr_median_offer_planes);
+VXR_SIMD_DECLARE(vxr_median_offer, vxr_median_offer_histogram);
 VXR_SIMD_DECLARE(vxr_median_offer, vxr_median_offer_rank);
 
 /* Between keys and an image, where the first key lies at (x, y) in `channel`. Reading applies the

@@ -26,7 +26,7 @@ enum {
     VALID = 32, /* the plane that marks keys other than 0 */
 };
 
-/* Past this many words a pixel, sorting the tile is quicker. */
+/* Past this many words a pixel, sorting the tile is quicker; past half, 8-bit histograms are. */
 static const int word_limit = VXR_SIMD_BYTES == 64 ? MAX_WORDS : VXR_SIMD_BYTES == 32 ? 8 : 4;
 
 typedef struct planes {
@@ -208,7 +208,8 @@ static void run(const vxr_median_plan *plan, const vxr_median_tile *tile)
 
 bool VXR_SIMD(vxr_median_offer_planes)(const vxr_median_plan *plan, vxr_median_method *method)
 {
-    if (plan->height > 32 || plan->width > MAX_WIDTH || words_needed(plan) > word_limit)
+    const int limit = plan->sample_size == 1 ? word_limit / 2 : word_limit;
+    if (plan->height > 32 || plan->width > MAX_WIDTH || words_needed(plan) > limit)
         return false;
     *method =
         (vxr_median_method){run, VXR_U32, TILE_WIDTH, TILE_HEIGHT, 2 * LANES, 1, sizeof(planes)};

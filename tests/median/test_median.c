@@ -182,6 +182,17 @@ static void images_of_many_tiles_are_right(void **unused)
     check(&state, VXR_U8, 2, 2200000 / (test_on_gpu() ? 1 : 1000), 3, 3, false);
 }
 
+/* On the CPU these take histograms, whose tiles are larger than the other tests' images. */
+static void long_images_of_bytes_are_right(void **unused)
+{
+    (void)unused;
+    uint64_t state = 7;
+    static const int windows[][2] = {{255, 1}, {2, 70}, {40, 4}, {33, 3}};
+    for (size_t i = 0; i < 4 * VXR_COUNT_OF(windows); i++)
+        check(&state, random_format(&state, VXR_U8), i % 2 ? 650 : 3, i % 2 ? 2 : 330,
+              windows[i / 4][0], windows[i / 4][1], i & 2);
+}
+
 /* Whole tiles of the largest windows would take the oracle minutes, so it checks some pixels. */
 static void whole_tiles_of_large_windows_are_right(void **unused)
 {
@@ -254,6 +265,7 @@ int main(void)
         cmocka_unit_test(large_windows_are_right),
         cmocka_unit_test(every_width_to_130_is_right),
         cmocka_unit_test(images_of_many_tiles_are_right),
+        cmocka_unit_test(long_images_of_bytes_are_right),
         cmocka_unit_test(whole_tiles_of_large_windows_are_right),
         cmocka_unit_test(a_constant_image_stays_constant_under_the_largest_window),
         cmocka_unit_test(a_window_larger_than_the_image_follows_the_border),
