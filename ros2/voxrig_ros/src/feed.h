@@ -10,9 +10,9 @@
 typedef struct feed_plan {
     const char *topic;
     vxr_ros_output_kind kind;
-    const vxr_ros_output_options *options; /* must last; `frame_id` is not used */
     bool is_latched;
-    const char *updates_topic; /* for a grid that has one */
+    const vxr_ros_output_options *options; /* must last; `frame_id` is not used */
+    const char *updates_topic;             /* for a grid that has one */
 
     /* Warnings for when a listener comes, to follow the topic's name; or NULL. With the first,
      * nothing is published. */

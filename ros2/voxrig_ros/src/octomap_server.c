@@ -247,18 +247,18 @@ static vxr_status start_topics(server *self, node *node)
     const settings *all = &node->settings;
     const bool latch = self->latch, knows_robot = all->player.robot || all->input.robot_topic;
     const feed_plan planners[] = {
-        {"octomap_binary", VXR_ROS_OCTOMAP_BINARY, &self->tree, latch},
-        {"projected_map", VXR_ROS_GRID, &self->projected, latch},
-        {"planning_scene", VXR_ROS_PLANNING_SCENE, &self->tree,
+        {"octomap_binary", VXR_ROS_OCTOMAP_BINARY, latch, &self->tree},
+        {"projected_map", VXR_ROS_GRID, latch, &self->projected},
+        {"planning_scene", VXR_ROS_PLANNING_SCENE, .options = &self->tree,
          .caution = knows_robot ? NULL
                                 : "has the robot itself as an obstacle wherever a sensor sees it; "
                                   "give robot_topic:=robot_description to leave it out"},
     };
     const feed_plan viewers[] = {
-        {"octomap_full", VXR_ROS_OCTOMAP_FULL, &self->tree, latch},
-        {"octomap_point_cloud_centers", VXR_ROS_OCCUPIED_CENTRES, &self->occupied, latch},
-        {"occupied_cells_vis_array", VXR_ROS_OCCUPIED_CUBES, &self->occupied, latch},
-        {"free_cells_vis_array", VXR_ROS_FREE_CUBES, &self->free, latch,
+        {"octomap_full", VXR_ROS_OCTOMAP_FULL, latch, &self->tree},
+        {"octomap_point_cloud_centers", VXR_ROS_OCCUPIED_CENTRES, latch, &self->occupied},
+        {"occupied_cells_vis_array", VXR_ROS_OCCUPIED_CUBES, latch, &self->occupied},
+        {"free_cells_vis_array", VXR_ROS_FREE_CUBES, latch, &self->free,
          .refusal = self->publish_free_space ? NULL : "is empty without publish_free_space:=true"},
     };
     VXR_TRY(feeds_start(&self->planners, node, "octomaps", 0.1, planners, COUNT_OF(planners)));

@@ -62,13 +62,13 @@ static vxr_status start(void *data, node *node)
 {
     outputs *self = data;
     const settings *all = &node->settings;
-    const feed_plan grid = {"~/map", VXR_ROS_GRID, &self->options, true, "~/map_updates"};
+    const feed_plan grid = {"~/map", VXR_ROS_GRID, true, &self->options, "~/map_updates"};
     const feed_plan objects = {
         "~/moving_objects", VXR_ROS_MOVING_OBJECTS,
         .refusal = vxr_map_has_moving(node->map) ? NULL : "is empty: this map has no moving layer"};
     const feed_plan viewers[] = {
-        {"~/distance_slice", VXR_ROS_DISTANCE_SLICE, &self->options, true},
-        {"~/mesh", VXR_ROS_MESH, &self->options,
+        {"~/distance_slice", VXR_ROS_DISTANCE_SLICE, true, &self->options},
+        {"~/mesh", VXR_ROS_MESH, .options = &self->options,
          .refusal = vxr_map_has_surface(node->map) ? NULL : "is empty without surface:=true"},
     };
     VXR_TRY(feeds_start(&self->grid, node, "grid", 0.01, &grid, 1));

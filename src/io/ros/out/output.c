@@ -79,10 +79,10 @@ vxr_status vxr_ros_output_create(vxr_ros_output **output, vxr_stream *stream, vx
 {
     VXR_REQUIRE_EMPTY(output);
     VXR_REQUIRE(map);
-    if ((size_t)kind >= VXR_COUNT_OF(writers) || !writers[kind])
+    if (kind < VXR_ROS_OCTOMAP_BINARY || kind > VXR_ROS_MOVING_OBJECTS)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s: kind is %d, which is no vxr_ros_output_kind",
                         __func__, (int)kind);
-    if (!(*output = vxr_alloc(1, sizeof(vxr_ros_output), "a ROS output")))
+    if (!(*output = vxr_alloc(1, sizeof **output, "a ROS output")))
         return VXR_ERROR_MEMORY;
     **output = (vxr_ros_output){map, .kind = kind, .writer = writers[kind]};
     const vxr_status status = start(*output, stream, options);
