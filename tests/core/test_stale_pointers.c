@@ -112,6 +112,9 @@ static void edit(const scene *s)
     assert_named(vxr_map_decay(s->stream, s->map, 1, 1));
     assert_named(vxr_map_clear_box(s->stream, s->map, &(vxr_box){0}));
     assert_named(vxr_map_keep_box(s->stream, s->map, &(vxr_box){0}));
+    assert_named(vxr_map_reset(s->stream, s->map, NULL));
+    assert_named(vxr_map_apply_changes(s->stream, s->map, &(vxr_map_changes){0}));
+    assert_named(vxr_ros_clear_bbox(s->stream, s->map, &(vxr_box){0}));
     assert_named(vxr_self_filter_clear(s->stream, NULL, &pose, s->map));
 }
 
@@ -134,6 +137,9 @@ static void fetch(const scene *s)
     assert_named(vxr_map_snapshot(s->stream, s->map, &(vxr_snapshot *){0}));
     assert_named(vxr_map_changes_since(s->stream, s->map, 0, &(vxr_map_changes *){0}));
     assert_named(vxr_map_list_blocks(s->stream, s->map, NULL, &(vxr_block_list *){0}));
+    assert_named(vxr_map_list_changes(s->stream, s->map, NULL, 0, &(vxr_block_list *){0}));
+    assert_named(
+        vxr_ros_output_create(&(vxr_ros_output *){0}, s->stream, s->map, VXR_ROS_GRID, NULL));
     assert_named(vxr_map_read_blocks(s->stream, s->map, NULL, &(vxr_block){0}, 1));
     assert_named(vxr_map_moving_voxels(s->stream, s->map, &(vxr_voxels *){0}));
     assert_named(vxr_map_moving_groups(s->stream, s->map, &(vxr_moving_groups *){0}));
@@ -160,6 +166,9 @@ static void a_map(void **unused)
     (void)unused;
     scene s = open_scene();
     vxr_mesh_watch *watch = NULL;
+    vxr_map_sender *sender = NULL;
+    assert_ok(vxr_map_sender_create(&sender, s.map,
+                                    VXR_OPTIONS(vxr_map_sender_options, .name = "robot")));
     assert_ok(vxr_mesh_watch_create(&watch, s.map, NULL));
     DESTROY_A_COPY("map", vxr_map_destroy, s.map);
     vxr_map *newcomer = NULL; /* in the plain mode, very likely at the same address */
@@ -170,12 +179,20 @@ static void a_map(void **unused)
     assert_named(vxr_mesh_watch_create(&(vxr_mesh_watch *){0}, s.map, NULL));
     assert_named(vxr_tracker_create(&(vxr_tracker *){0}, s.device, s.map, NULL));
     assert_named(vxr_rig_create(&(vxr_rig *){0}, s.device, s.map, NULL));
+    assert_named(vxr_map_sender_update(s.stream, sender, 0));
+    assert_printed(
+        assert_named(vxr_map_merger_create(&(vxr_map_merger *){0}, s.stream, s.map, NULL)));
+    const char *mesh = test_path("mesh.ply");
+    assert_printed(assert_true(
+        vxr_map_save(NULL, 0, s.stream, s.map,
+                     VXR_OPTIONS(vxr_map_save_options, .meshes = &mesh, .mesh_count = 1))));
     assert_printed(assert_false(vxr_map_has_surface(s.map)));
     assert_printed(assert_false(vxr_map_has_moving(s.map)));
     assert_printed(assert_null(vxr_map_layer_name(s.map, 0)));
     assert_printed(vxr_map_destroy(&s.map));
     assert_null(s.map);
 
+    vxr_map_sender_destroy(&sender);
     vxr_mesh_watch_destroy(&watch);
     vxr_map_destroy(&newcomer);
     close_scene(&s);
