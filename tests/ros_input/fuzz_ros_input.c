@@ -130,7 +130,7 @@ static void add_step(bag_writer *bag, int flags, double time)
 void fuzz_make_seeds(void)
 {
     static const int choices[] = {0, SURFACE | IN_ORDER, STATIC, PATH | ROBOT, TIGHT};
-    const rover_sensor *const mounted[] = {&rover_front, &rover_colour, &rover_lidar};
+    const rover_sensor mounted[] = {rover_front, rover_colour, rover_lidar};
     for (size_t i = 0; i < VXR_COUNT_OF(choices); i++) {
         bag_bytes seed = {0};
         bag_writer bag = bag_begin(NULL, (bag_style){BAG_LIVE});
@@ -144,7 +144,7 @@ void fuzz_make_seeds(void)
             "<joint name='j' type='continuous'><parent link='base_link'/><child "
             "link='a'/></joint></robot>");
         for (size_t k = 0; k < VXR_COUNT_OF(mounted); k++)
-            rover_mount(&bag, "/tf_static", mounted[k], 0);
+            rover_mount(&bag, "/tf_static", &mounted[k], 0);
         for (int step = 0; step < 5; step++)
             add_step(&bag, choices[i], 0.2 * (step % 4));
         bag_path(&bag, (bag_stamp){"/path", "odom", 1}, (double[]){ROVER_EPOCH, ROVER_EPOCH + 0.4},

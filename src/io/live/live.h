@@ -365,9 +365,9 @@ void vxr_live_give_up(vxr_ros_input *input, vxr_live_topic *topic, vxr_trouble t
                       const char *reason);
 void vxr_live_job_destroy(vxr_ros_input *input, vxr_live_job **job);
 
-/* The threads (mapper.c, cameras.c, rebuilder.c) */
+/* The threads (mapper.c, cameras.c, rebuilder.c), whose data is the input */
 
-void *vxr_live_map(void *input);
+void *vxr_live_map(void *data);
 
 /* For the mapper's thread, without the lock, while the rig has no frame. */
 vxr_status vxr_live_provide_camera(vxr_ros_input *input, const vxr_live_job *job);
@@ -381,12 +381,12 @@ vxr_status vxr_live_request(vxr_ros_input *input, vxr_live_task *run, const void
 vxr_live_task vxr_live_reset_map; /* to a snapshot, or NULL */
 vxr_live_task vxr_live_finish_checks;
 
-void *vxr_live_rebuild(void *input);
+void *vxr_live_rebuild(void *data);
 void vxr_live_note_body(vxr_live_rebuilder *rebuilder, double time, const vxr_pose *pose);
 
 /* Telling the user (counts.c) */
 
-void vxr_live_hear_once(void *input, const char *warning);
+void vxr_live_hear_once(void *data, const char *warning);
 void vxr_live_report(vxr_ros_input *input, vxr_live_topic *topic, vxr_trouble trouble,
                      const char *format, ...) VXR_PRINTF(4);
 

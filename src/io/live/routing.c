@@ -19,7 +19,10 @@ static vxr_status find_once(vxr_ros_input *input, const vxr_source *source, vxr_
 {
     vxr_routes routes = {0};
     const vxr_status status = vxr_routes_find(&routes, &input->survey, source);
-    *route = routes.items ? *routes.items : (vxr_route){0};
+    *route = (vxr_route){0};
+    if (!routes.items)
+        return vxr_never_ok(status);
+    *route = *routes.items;
     route->tree = &input->tree;
     vxr_routes_destroy(&routes);
     return status;
