@@ -279,6 +279,20 @@ static void damaged_messages_are_counted(void **state)
     graph_end(ros);
 }
 
+static void a_frame_with_too_long_a_name_is_damage(void **state)
+{
+    (void)state;
+    char name[2000] = "";
+    rover_sensor misnamed = rover_front;
+    misnamed.frame = memset(name, 'a', sizeof name - 1);
+    graph *ros = start_rover(NULL);
+    rover_depth(&ros->bag, &misnamed, 0);
+    drive(ros, FRONT | POSES, 0, 12);
+    assert_int_equal(graph_told(ros, "a name has 1999 bytes"), 2);
+    assert_int_equal(graph_sensor(ros, rover_front.topic).integrated, 12);
+    graph_end(ros);
+}
+
 /* The second time round the rover's world lies 1 m further on, and tf comes late. */
 static void a_loop_takes_no_pose_from_the_time_before(void **state)
 {
@@ -634,6 +648,7 @@ int main(void)
         cmocka_unit_test(a_silent_camera_stops_nothing),
         cmocka_unit_test(a_paused_clock_is_no_silence),
         cmocka_unit_test(damaged_messages_are_counted),
+        cmocka_unit_test(a_frame_with_too_long_a_name_is_damage),
         cmocka_unit_test(a_loop_takes_no_pose_from_the_time_before),
         cmocka_unit_test(lost_frames_are_counted_with_the_cure),
         cmocka_unit_test(a_camera_changes_its_size_and_gains_colour),

@@ -88,10 +88,11 @@ static vxr_status probe_picture(vxr_survey *survey, vxr_surveyed *topic,
     vxr_pixels picture = {0};
     const vxr_status status = vxr_message_picture(message, &picture);
     keep_shape(topic, &picture);
-    topic->is_picture = status == VXR_OK;
-    if (!topic->is_picture)
+    if (status != VXR_OK)
         return status == VXR_ERROR_MEMORY ? status : VXR_OK;
-    return vxr_tf_survey_add_frame(&survey->tf, vxr_message_header(message).frame, &topic->frame);
+    VXR_TRY(vxr_tf_survey_add_frame(&survey->tf, vxr_message_header(message).frame, &topic->frame));
+    topic->is_picture = true;
+    return VXR_OK;
 }
 
 static vxr_status probe_contents(vxr_surveyed *topic, const vxr_ros_message *message)
@@ -121,10 +122,11 @@ static vxr_status probe(vxr_survey *survey, vxr_surveyed *topic, const vxr_ros_m
             topic->problem = vxr_strdup(vxr_message());
         return topic->problem ? VXR_OK : VXR_ERROR_MEMORY;
     }
+    if (!keeps_frame)
+        VXR_TRY(
+            vxr_tf_survey_add_frame(&survey->tf, vxr_message_header(message).frame, &topic->frame));
     topic->usable = true;
-    if (keeps_frame)
-        return VXR_OK;
-    return vxr_tf_survey_add_frame(&survey->tf, vxr_message_header(message).frame, &topic->frame);
+    return VXR_OK;
 }
 
 static void watch_camera(vxr_surveyed *topic, const vxr_ros_message *message)

@@ -21,8 +21,13 @@ void vxr_tf_survey_destroy(vxr_tf_survey *tf)
 vxr_status vxr_tf_survey_add_frame(vxr_tf_survey *tf, vxr_chars name, vxr_frame_id **frame)
 {
     VXR_TRY(vxr_check_ros_name(name));
-    *frame = vxr_key_table_add(&tf->frames, name, sizeof **frame);
-    return *frame ? vxr_check_ros_count(tf->frames.count - 1, "tf frames") : VXR_ERROR_MEMORY;
+    if (!vxr_key_table_find(&tf->frames, name))
+        VXR_TRY(vxr_check_ros_count(tf->frames.count, "tf frames"));
+    vxr_frame_id *added = vxr_key_table_add(&tf->frames, name, sizeof *added);
+    if (!added)
+        return VXR_ERROR_MEMORY;
+    *frame = added;
+    return VXR_OK;
 }
 
 /* "a/" for /a/tf and /a/tf_static, and "" for /tf. A topic with another name, such as /tf_old, is a
