@@ -6,7 +6,7 @@
 
 #include "cli.h"
 
-#define CLI_PURPOSE "turns camera frames into a voxel map, on an NVIDIA GPU or the CPU"
+#define CLI_PURPOSE "turns camera and lidar frames into a voxel map, on an NVIDIA GPU or the CPU"
 
 extern const cli_command *const cli_commands[]; /* ends with NULL */
 const cli_command *cli_find_command(const char *name);

@@ -70,10 +70,13 @@ void cli_rig_summary(const cli *cli, vxr_rig_player *player)
 {
     const vxr_rig_stats totals = cli_rig_totals(player);
     cli_report_number("integrate_ms", milliseconds_a_frame(&totals));
-    if (totals.integrated)
+    const uint64_t skipped =
+        vxr_rig_player_skipped(player) + vxr_rig_player_bad(player) + totals.unposed;
+    if (totals.mapping_seconds > 0 && totals.integrated)
         cli_note(cli, "%" PRIu64 " frames at %.3g ms each, %" PRIu64 " skipped", totals.integrated,
-                 milliseconds_a_frame(&totals),
-                 vxr_rig_player_skipped(player) + vxr_rig_player_bad(player) + totals.unposed);
+                 milliseconds_a_frame(&totals), skipped);
+    else if (totals.integrated) /* --localise adds nothing to the map, so nothing was timed */
+        cli_note(cli, "%" PRIu64 " frames, %" PRIu64 " skipped", totals.integrated, skipped);
 }
 
 static void report_counts(const vxr_rig_stats *stats)

@@ -57,9 +57,10 @@ static void a_recording_without_poses_becomes_a_coloured_mesh(void **state)
 
     /* The trajectory is a pose file, and the map one to localise in. */
     succeeds(test_shell("voxrig map hand --end 3 --poses path.txt -o again.vxm"));
-    succeeds(
+    const test_outcome localised = succeeds(
         test_shell("voxrig map hand --end 3 --resume hand.vxm --localise --start-pose start.txt "
                    "--trajectory found.txt -o same.vxm"));
+    assert_contains(localised.err, " frames, 0 skipped"); /* with no time, as none was mapped */
     assert_true(worst_error("found.txt", frames) < 0.05);
     assert_true(test_files_equal(test_path("same.vxm"), test_path("hand.vxm")));
 }
