@@ -11,7 +11,7 @@ static vxr_status open_simulator(cli_playing *self, int frames)
     vxr_rig_player_options options = self->mapping.player;
     if (!options.median && !options.clean_up)
         options.median = self->mapping.map.surface ? 3 : 5; /* 5 would wear thin legs away */
-    options.stops_at_failure = options.is_timed = true;
+    options.stop_at_failure = options.is_timed = true;
     options.recording = cli_recording_options(cli, &self->recording);
 
     /* A pair's error grows with the square of the distance. The user's ranges come after this. */

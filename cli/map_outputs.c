@@ -73,10 +73,10 @@ const cli_option *cli_map_outputs_options(cli_map_outputs *outputs)
              cli_flag, &outputs->options.local_ground},
             {"--max-slope", "RISE", "of that ground, for each metre (0.2)", cli_positive,
              &outputs->options.max_slope},
-            {"--inflation-radius", "M", "inflate .yaml as nav2 does, this far (0.55)", cli_positive,
-             &outputs->options.inflation_radius},
-            {"--inscribed-radius", "M", "inflate it for a robot of this radius (0.1)", cli_positive,
-             &outputs->options.inscribed_radius},
+            {"--inflation-radius", "METRES", "inflate .yaml as nav2 does, this far (0.55)",
+             cli_positive, &outputs->options.inflation_radius},
+            {"--inscribed-radius", "METRES", "inflate it for a robot of this radius (0.1)",
+             cli_positive, &outputs->options.inscribed_radius},
             {"--cost-scaling-factor", "F", "inflate it with costs that fall this fast (10)",
              cli_positive, &outputs->options.cost_scaling_factor},
             {"--title", "TEXT", "the heading of the .html page", cli_text, &outputs->options.title},
@@ -177,8 +177,8 @@ vxr_status cli_map_outputs_write(cli *cli, cli_map_outputs *outputs, vxr_save_ki
     writing->guesses = &outputs->guesses;
     saving job = {cli, kind};
     const vxr_map_save_options *options = VXR_OPTIONS(
-        vxr_map_save_options, .kind = kind, .needs_no_rescue = outputs->is_saved,
-        .ends_partial = outputs->has_partial, .writing = writing,
+        vxr_map_save_options, .kind = kind, .no_rescue = outputs->is_saved,
+        .remove_partial = outputs->has_partial, .writing = writing,
         .wrote = is_final ? name_file : NULL, .data = &job, .meshes = outputs->meshes.items,
         .mesh_count = outputs->meshes.count, .meshed = is_final ? count_mesh : NULL);
     if (is_final)

@@ -218,8 +218,8 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
     cli_playing self = {cli, is_one_job};
     cli->checks_its_folders = true;
     const cli_option options[] = {
-        {operand, NULL, "a folder of depth images or stereo pairs, a bag, or a rig.yaml", cli_text,
-         &self.input, true},
+        {operand, NULL, "a folder of depth images, stereo pairs or scans; a bag; or a rig.yaml",
+         cli_text, &self.input, true},
         {.group = cli_map_outputs_options(&self.outputs)},
         {"--save-every", "SECONDS", "also save while running; a replay, as NAME.partial.EXT",
          cli_positive, &self.save_every},
@@ -255,8 +255,8 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
     vxr_rig_player_options *playing = &self.mapping.player;
     playing->recording = cli_recording_options(cli, &self.recording);
     self.mapping.map.surface |= self.outputs.meshes.count > 0;
-    playing->stops_at_failure = playing->is_timed = is_one_job;
-    playing->keeps_trajectory = self.trajectory;
+    playing->stop_at_failure = playing->is_timed = is_one_job;
+    playing->keep_trajectory = self.trajectory;
     playing->level = self.outputs.options.level && !self.mapping.resume && !playing->start_pose;
     playing->has_voxel = self.mapping.resume;
     playing->notes = cli_note_listener(cli);

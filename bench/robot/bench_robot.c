@@ -99,7 +99,7 @@ int main(int argc, char **argv)
 {
     const char *panda = bench_data_path("urdf/panda_description/urdf/panda.urdf");
     vxr_robot *robot = NULL;
-    BENCH_OK(panda ? vxr_urdf_read(&robot, panda, NULL) : vxr_sim_arm(&robot));
+    BENCH_OK(panda ? vxr_urdf_read(panda, &robot, NULL) : vxr_sim_arm(&robot));
     for (int gpu = 0; gpu < 2; gpu++) {
         vxr_device *device =
             bench_open(argc, argv, panda ? "A Panda's self-filter" : "A simple arm's self-filter",

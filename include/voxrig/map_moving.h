@@ -24,7 +24,7 @@ typedef struct vxr_moving_group {
     uint64_t voxels;
 } vxr_moving_group;
 
-/* Only the library makes these. */
+/* Only the library makes these, so fields may be added at the end. */
 typedef struct vxr_moving_groups {
     size_t count;
     vxr_moving_group *groups; /* the largest first */

@@ -24,6 +24,7 @@ typedef struct vxr_mesh {
     uint32_t (*triangles)[3]; /* anticlockwise as seen from free space */
 } vxr_mesh;
 
+/* The largest min_weight. */
 #define VXR_MAX_MESH_WEIGHT 255
 
 typedef struct vxr_mesh_options {
@@ -61,7 +62,7 @@ vxr_status vxr_map_mesh_buffers(vxr_stream *stream, vxr_map *map, vxr_mesh_buffe
 /* Keeping a mesh up to date */
 
 /* One block's triangles, with their own copy of the vertices on its borders. In order of place,
- * the pieces have exactly the triangles of the whole mesh. */
+ * the pieces have exactly the triangles of the whole mesh. Neither this nor its list ever grows. */
 typedef struct vxr_mesh_piece {
     vxr_voxel place; /* of the block: its first voxel is 8 times this */
     vxr_mesh mesh;   /* replaces the block's last one; with no triangles, the piece is gone */

@@ -87,6 +87,7 @@ vxr_status vxr_map_distances(vxr_stream *stream, vxr_map *map, const vxr_region 
 /* The largest ground_reach and inflation_radius, in cells. */
 #define VXR_MAX_COSTMAP_REACH 511
 
+/* The largest max_slope. */
 #define VXR_MAX_SLOPE 1
 
 typedef struct vxr_costmap_options {
@@ -111,7 +112,7 @@ vxr_status vxr_map_costmap(vxr_stream *stream, vxr_map *map, vxr_image cells,
 /* nav2's names. */
 typedef struct vxr_inflation_options {
     size_t struct_size;
-    double inflation_radius;    /* beyond which there is no cost; default 0.55 m, or the next */
+    double inflation_radius;    /* no cost beyond it; default 0.55 m or inscribed_radius */
     double inscribed_radius;    /* the robot's, and no larger than that; default 0.1 m */
     double cost_scaling_factor; /* of the exponential fall between the two; default 10 a metre */
 } vxr_inflation_options;

@@ -44,7 +44,7 @@ typedef struct vxr_rig_options {
     vxr_listener listener; /* kept, and called from any thread */
 
     /* After a frame fails, all later ones are dropped, so the map holds just those before it. */
-    bool stops_at_failure;
+    bool stop_at_failure;
     bool is_timed; /* measures vxr_rig_stats.mapping_seconds, for two events a batch on a GPU */
 
     /* Tracks every camera that is not static, as sensors of one body, starting from what the map

@@ -12,10 +12,10 @@ typedef struct vxr_tracker vxr_tracker;
 
 typedef struct vxr_track_options {
     size_t struct_size;
-    const vxr_pose *start; /* the body's first pose; default its first odometry, or the identity */
-    bool level;            /* turns the start so that the floor in the first frame is z = 0 */
-    bool localise;         /* only finds poses in the map that it was given, and learns nothing */
-    vxr_listener listener; /* kept; hears when tracking is lost or unconstrained, and picks up */
+    const vxr_pose *start_pose; /* the body's; default its first odometry, or the identity */
+    bool level;                 /* turns the start so that the floor in the first frame is z = 0 */
+    bool localise;              /* only finds poses in the given map, and learns nothing */
+    vxr_listener listener;      /* kept; hears when tracking is lost, unconstrained or back */
 } vxr_track_options;
 
 /* With a `map` that holds something, frames are aligned with that from the first on. The map is
@@ -38,7 +38,7 @@ typedef struct vxr_track_frame {
     vxr_image depth;
     const vxr_camera *colour_camera; /* default `camera` */
     const vxr_pose *colour_mounting; /* colour-to-depth; default the identity */
-    vxr_image colour;                /* optional: u8c3, u8c4, or gray as u8 */
+    vxr_image colour;                /* optional: u8c3, u8c4, or grey as u8 */
 
     vxr_buffer points; /* in place of depth; of float[3] */
     /* Optional, of float: seconds after `time`, from `first_time` to `last_time`. The points are

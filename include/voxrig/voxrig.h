@@ -2,6 +2,7 @@
 #ifndef VOXRIG_VOXRIG_H
 #define VOXRIG_VOXRIG_H
 
+#include <voxrig/axes.h>
 #include <voxrig/buffer.h>
 #include <voxrig/buffer_set.h>
 #include <voxrig/camera.h>

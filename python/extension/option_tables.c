@@ -100,7 +100,7 @@ static const option rig_options[] = {
 OPTIONS_CONVERTER(rig)
 
 static const option track_options[] = {
-    {"start_pose", STRUCT, offsetof(vxr_track_options, start)},
+    OPTION(STRUCT, vxr_track_options, start_pose),
     OPTION(FLAG, vxr_track_options, level),
     OPTION(FLAG, vxr_track_options, localise),
     {0},
@@ -209,7 +209,7 @@ static const option rig_player_options[] = {
     OPTION(FLAG, vxr_rig_player_options, track),
     OPTION(FLAG, vxr_rig_player_options, localise),
     OPTION(FLAG, vxr_rig_player_options, level),
-    OPTION(FLAG, vxr_rig_player_options, keeps_trajectory),
+    OPTION(FLAG, vxr_rig_player_options, keep_trajectory),
     OPTION(TEXT, vxr_rig_player_options, start_pose),
     {0},
 };

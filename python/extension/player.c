@@ -52,7 +52,7 @@ FUNCTION(player_open)
     options->rays = &play.rays;
     options->clean_up = vxr_depth_filter_options_imply(&play.clean_up) ? &play.clean_up : NULL;
     options->matching = matching != Py_None ? &play.matching : NULL;
-    options->stops_at_failure = true;
+    options->stop_at_failure = true;
     options->notes = notepad;
 
     vxr_rig_player *player = NULL;
@@ -164,12 +164,18 @@ FUNCTION(player_tracked)
     vxr_rig_player *player;
     bool were_kept;
     PARSE("O&O&", to_rig_player, &player, to_bool, &were_kept);
-    const vxr_tracked *poses = NULL;
-    size_t count = 0;
-    if (were_kept && !CALL(vxr_rig_player_trajectory(player, &poses, &count)))
-        return NULL;
-    return Py_BuildValue("Nkk", list_of_tracked(poses, count),
-                         vxr_rig_player_tracked(player, VXR_TRACK_LOST),
+    PyObject *all = PyList_New(0);
+    for (size_t i = 0; all && were_kept; i++) {
+        const vxr_tracked *found = NULL;
+        const bool is_known = CALL(vxr_rig_player_trajectory(player, i, &found));
+        if (is_known && !found)
+            break;
+        PyObject *one = is_known ? tuple_of_tracked(found) : NULL;
+        if (!one || PyList_Append(all, one) < 0)
+            Py_CLEAR(all);
+        Py_XDECREF(one);
+    }
+    return Py_BuildValue("Nkk", all, vxr_rig_player_tracked(player, VXR_TRACK_LOST),
                          vxr_rig_player_tracked(player, VXR_TRACK_UNCONSTRAINED));
 }
 

@@ -33,7 +33,7 @@ FUNCTION(urdf_read)
     vxr_urdf_options options = {sizeof options, .listener = mailbox};
     PARSE("ydy", &path, &options.padding, &options.packages);
     vxr_robot *robot = NULL;
-    return CALL(vxr_urdf_read(&robot, path, &options)) ? tuple_of_robot(robot) : NULL;
+    return CALL(vxr_urdf_read(path, &robot, &options)) ? tuple_of_robot(robot) : NULL;
 }
 
 FUNCTION(sim_room_arm)

@@ -11,7 +11,7 @@ PyObject *tuple_of_tracked(const vxr_tracked *found)
                          found->constraint, found->blind_directions, found->sensor);
 }
 
-PyObject *list_of_tracked(const vxr_tracked *found, size_t count)
+static PyObject *list_of_tracked(const vxr_tracked *found, size_t count)
 {
     PyObject *all = PyList_New((Py_ssize_t)count);
     for (size_t i = 0; all && i < count; i++) {

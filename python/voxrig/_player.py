@@ -79,7 +79,7 @@ class Player:
     def _take_tracking(self, options: dict[str, Any]) -> None:
         self._trajectory = options.pop("trajectory", None)
         is_asked = options.get("track") or options.get("localise") or self._trajectory is not None
-        options["keeps_trajectory"] = self._keeps_poses = bool(is_asked)
+        options["keep_trajectory"] = self._keeps_poses = bool(is_asked)
         start = options.get("start_pose")
         if not isinstance(start, str | os.PathLike) and (pose := pose_bytes(start)):
             # The player reads its start from a file, which goes when the player does.

@@ -63,7 +63,7 @@ static void finish(vxr_slot *slot, vxr_fate fate, vxr_status failure)
 
 static void fail(fuser *f, vxr_slot *slot, vxr_status status)
 {
-    if (f->rig->options.stops_at_failure)
+    if (f->rig->options.stop_at_failure)
         f->first_failed = VXR_MIN(f->first_failed, slot->order);
     finish(slot, VXR_FATE_FAILED, status);
 }

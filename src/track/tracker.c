@@ -25,10 +25,10 @@ static vxr_status build(vxr_tracker *tracker, vxr_device *device, vxr_map *map,
 {
     vxr_track_options *options = &tracker->options;
     VXR_TRY(VXR_READ_OPTIONS(options, given));
-    if (options->start) {
-        VXR_TRY(vxr_blame("start", vxr_pose_check(options->start)));
-        tracker->start = *options->start;
-        options->start = &tracker->start;
+    if (options->start_pose) {
+        VXR_TRY(vxr_blame("start_pose", vxr_pose_check(options->start_pose)));
+        tracker->start = *options->start_pose;
+        options->start_pose = &tracker->start;
     }
     VXR_TRY(vxr_trajectory_create(&tracker->path,
                                   VXR_OPTIONS(vxr_trajectory_options, .max_gap = INFINITY)));
@@ -36,10 +36,10 @@ static vxr_status build(vxr_tracker *tracker, vxr_device *device, vxr_map *map,
     tracker->knows_map = tracker->aligner.frames > 0;
     if (options->localise && !tracker->knows_map)
         return vxr_fail(VXR_ERROR_ARGUMENT, "there is no map to localise in, or it is empty");
-    if (options->level && (tracker->knows_map || options->start))
+    if (options->level && (tracker->knows_map || options->start_pose))
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "the world cannot be levelled, since a %s has fixed it already",
-                        options->start ? "start" : "saved map");
+                        options->start_pose ? "start pose" : "saved map");
     return VXR_OK;
 }
 
@@ -265,8 +265,8 @@ static vxr_status level(vxr_tracker *tracker, const vxr_track_call *call)
 static void place_start(vxr_tracker *tracker, const vxr_track_call *call)
 {
     const vxr_pose undo = vxr_pose_invert(&call->body);
-    tracker->correction =
-        tracker->options.start ? vxr_pose_compose(&tracker->start, &undo) : vxr_pose_identity();
+    tracker->correction = tracker->options.start_pose ? vxr_pose_compose(&tracker->start, &undo)
+                                                      : vxr_pose_identity();
     tracker->time = call->time;
 }
 

@@ -350,7 +350,7 @@ static void a_bad_frame_in_a_batch_fails_alone_or_stops_the_rest(void **state)
     (void)state;
     for (int stops = 0; stops < 2; stops++) {
         rigging rigged =
-            rigging_create(test_device(), REPLAY(.stops_at_failure = stops, .is_timed = true));
+            rigging_create(test_device(), REPLAY(.stop_at_failure = stops, .is_timed = true));
         direct expected = direct_create(&small_lens);
         vxr_rig_camera *camera = rigging_join(&rigged, .queue = 8);
         (void)rigging_join(&rigged, .name = "silent");

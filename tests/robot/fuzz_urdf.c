@@ -6,7 +6,7 @@
 void fuzz_input(const uint8_t *data, size_t size)
 {
     vxr_robot *robot = NULL;
-    if (vxr_urdf_decode(&robot, fuzz_path("robot.urdf"), size ? (const void *)data : "", size,
+    if (vxr_urdf_decode(fuzz_path("robot.urdf"), size ? (const void *)data : "", size, &robot,
                         NULL))
         return;
     const vxr_robot_info *info = vxr_robot_describe(robot);

@@ -158,7 +158,7 @@ static watched watch(watching how)
     assert_ok(vxr_sim_pose(sim, 0, (FRAMES - 1) / 15.0, &end));
     found = end;
     assert_ok(vxr_map_create(&map, test_device(), VXR_OPTIONS(vxr_map_options, .moving = true)));
-    const vxr_track_options *track = VXR_OPTIONS(vxr_track_options, .start = &start);
+    const vxr_track_options *track = VXR_OPTIONS(vxr_track_options, .start_pose = &start);
     assert_ok(vxr_rig_create(&rig, test_device(), map,
                              VXR_OPTIONS(vxr_rig_options, .replay = true,
                                          .robot = how.is_unfiltered ? NULL : arm,

@@ -31,7 +31,7 @@ int main(void)
 {
     if (!test_has_data())
         return TEST_SKIPPED;
-    if (vxr_urdf_read(&panda, test_data_path("urdf/panda_description/urdf/panda.urdf"), NULL)) {
+    if (vxr_urdf_read(test_data_path("urdf/panda_description/urdf/panda.urdf"), &panda, NULL)) {
         print_error("%s\n", vxr_message());
         return 1;
     }

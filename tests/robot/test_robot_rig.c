@@ -62,7 +62,7 @@ static void a_live_rig_waits_for_the_joints(void **state)
     (void)state;
     const vxr_pose eye = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 1}}};
     vxr_robot *robot = NULL;
-    assert_ok(vxr_urdf_decode(&robot, "r.urdf", urdf, sizeof urdf - 1, NULL));
+    assert_ok(vxr_urdf_decode("r.urdf", urdf, sizeof urdf - 1, &robot, NULL));
     for (int rides = 0; rides < 2; rides++) {
         vxr_map *map = NULL;
         vxr_rig *rig = NULL;
@@ -177,7 +177,7 @@ static void a_joint_state_of_ros_2_is_read(void **state)
     vxr_robot *robot = NULL;
     vxr_joint_log *log = NULL;
     vxr_pose links[3];
-    assert_ok(vxr_urdf_decode(&robot, "r.urdf", urdf, sizeof urdf - 1, NULL));
+    assert_ok(vxr_urdf_decode("r.urdf", urdf, sizeof urdf - 1, &robot, NULL));
     assert_ok(vxr_joint_log_create(&log, robot, NULL));
     assert_ok(vxr_message_joints(&message, robot, 1, log));
     assert_int_equal(vxr_joint_log_find(log, 11, links, NULL), VXR_LOOKUP_FOUND);

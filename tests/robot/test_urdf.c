@@ -17,7 +17,7 @@ static vxr_status read_urdf(vxr_robot **robot, const char *inside)
     const char *path = test_path("some_folder/urdf/robot.urdf");
     test_write_text(path,
                     test_format("\n<?xml version='1.0'?><robot name='r'>\n%s</robot>", inside));
-    return vxr_urdf_read(robot, path, NULL);
+    return vxr_urdf_read(path, robot, NULL);
 }
 
 /* Of a robot whose joints all have this value. */

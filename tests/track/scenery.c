@@ -27,8 +27,8 @@ void walk_start(walk *self, vxr_device *device, vxr_map *map, vxr_track_options 
     const vxr_pose start = walk_truth(self, 0);
     options.struct_size = sizeof options;
     options.listener = (vxr_listener){hear, self};
-    if (!options.start && !options.level)
-        options.start = &start;
+    if (!options.start_pose && !options.level)
+        options.start_pose = &start;
     assert_ok(vxr_tracker_create(&self->tracker, device, map, &options));
 }
 

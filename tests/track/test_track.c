@@ -32,8 +32,8 @@ static vxr_tracked drive(vxr_device *device, int scans, vxr_pose *truth)
     assert_ok(vxr_buffer_create(&points, device, float[3], vxr_sim_point_count(sim), NULL));
     assert_ok(vxr_buffer_create(&times, device, float, vxr_sim_point_count(sim), NULL));
     assert_ok(vxr_sim_lidar_pose(sim, 0.05, truth));
-    assert_ok(
-        vxr_tracker_create(&tracker, device, NULL, VXR_OPTIONS(vxr_track_options, .start = truth)));
+    assert_ok(vxr_tracker_create(&tracker, device, NULL,
+                                 VXR_OPTIONS(vxr_track_options, .start_pose = truth)));
 
     vxr_tracked result = VXR_SIZED(vxr_tracked);
     for (int i = 0; i < scans; i++) {
@@ -81,7 +81,7 @@ static void along_a_wall(vxr_device *device, bool with_colour, int frames, vxr_t
     static const double wall[3] = {1.2, INFINITY, INFINITY};
     const vxr_pose start = looking(0, 0, 0, 0);
     walk self;
-    walk_start(&self, device, NULL, (vxr_track_options){.start = &start});
+    walk_start(&self, device, NULL, (vxr_track_options){.start_pose = &start});
     for (int i = 0; i < frames; i++) {
         const vxr_pose pose = looking(0, 0.001 * i * i, 0, 0);
         walk_draw_box(&self, wall, &pose);
@@ -186,7 +186,7 @@ static void it_localises_in_a_saved_map_from_a_rough_start(void **state)
 
     for (int localise = 0; localise < 2; localise++) {
         walk_start(&self, test_device(), map,
-                   (vxr_track_options){.start = &start, .localise = localise});
+                   (vxr_track_options){.start_pose = &start, .localise = localise});
         for (int i = 0; i < 20; i++) {
             const vxr_tracked result = walk_step(&self, i * period, 3 + i * period);
             assert_int_equal(result.state, VXR_TRACKED);
@@ -231,7 +231,7 @@ static void three_cameras_on_one_body_are_solved_as_one(void **state)
                                    {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0.1}}}};
     vxr_pose body = {{{1, 0, 0, 2.8}, {0, 1, 0, 2.8}, {0, 0, 1, 2.8}}};
     walk self;
-    walk_start(&self, test_device(), NULL, (vxr_track_options){.start = &body});
+    walk_start(&self, test_device(), NULL, (vxr_track_options){.start_pose = &body});
     for (int i = 0; i < 45; i++) {
         const double time = i * period / 3;
         for (int k = 0; k < 3; k++)

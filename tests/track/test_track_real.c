@@ -22,21 +22,22 @@ static void assert_ends_within(const char *name, double end, double metres)
     vxr_map *map = NULL;
     assert_ok(vxr_rig_player_open(
         &player, path,
-        VXR_OPTIONS(vxr_rig_player_options, .track = true, .keeps_trajectory = true,
+        VXR_OPTIONS(vxr_rig_player_options, .track = true, .keep_trajectory = true,
                     .rays = VXR_OPTIONS(vxr_ray_options, .max_range = 4),
                     .recording =
                         VXR_OPTIONS(vxr_recording_options, .is_static = true, .end = end))));
     assert_ok(vxr_map_create(&map, test_device(), VXR_OPTIONS(vxr_map_options, .voxel = 0.2)));
     assert_ok(vxr_rig_player_start(player, test_device(), map));
     assert_ok(vxr_rig_player_finish(player));
-    const vxr_tracked *poses = NULL;
-    size_t count = 0;
-    assert_ok(vxr_rig_player_trajectory(player, &poses, &count));
-    assert_int_equal(count, frames);
+    const vxr_tracked *found = NULL;
+    assert_ok(vxr_rig_player_trajectory(player, frames, &found));
+    assert_null(found);
+    assert_ok(vxr_rig_player_trajectory(player, frames - 1, &found));
+    assert_non_null(found);
     assert_int_equal(vxr_rig_player_tracked(player, VXR_TRACKED), frames);
     const vxr_pose start = vxr_pose_identity();
     assert_true(distance_between(&start, &last) > 5 * metres);
-    assert_near_pose(poses[count - 1].pose, last, metres);
+    assert_near_pose(found->pose, last, metres);
     vxr_rig_player_close(&player);
     vxr_map_destroy(&map);
 }

@@ -146,7 +146,7 @@ static void key_frames_keep_to_their_cap_and_tracking_goes_on_after_a_rebuild(vo
     const vxr_pose world = pose_at(10, -3, 0.5), start = walk_truth(&scene, 0);
     rigging rigged = rigging_create(
         test_device(),
-        VXR_OPTIONS(vxr_rig_options, .track = VXR_OPTIONS(vxr_track_options, .start = &start),
+        VXR_OPTIONS(vxr_rig_options, .track = VXR_OPTIONS(vxr_track_options, .start_pose = &start),
                     .on_tracked = note, .tracked_data = &seen, .key_frame_memory = cap));
     vxr_rig_camera *camera = join(&rigged, &scene, NULL);
     vxr_trajectory *better = true_path(&scene, &world, 30);

@@ -86,7 +86,7 @@ static void in_a_bare_corridor_it_keeps_to_the_guess(void **state)
     static const double corridor[3] = {11, 1, 1.2};
     const vxr_pose start = looking(0, 0, 0, 0);
     walk self;
-    walk_start(&self, test_device(), NULL, (vxr_track_options){.start = &start});
+    walk_start(&self, test_device(), NULL, (vxr_track_options){.start_pose = &start});
     vxr_tracked result = {0};
     for (int i = 0; i < 80; i++) {
         const vxr_pose truth = looking(0.1 * i, 0.2 * sin(0.2 * i), 0, 0.1 * sin(0.1 * i));
@@ -137,8 +137,8 @@ static void mistakes_are_named(void **state)
 #define CREATE(...)                                                                                \
     vxr_tracker_create(&tracker, test_device(), NULL, VXR_OPTIONS(vxr_track_options, __VA_ARGS__))
     assert_fails(CREATE(.localise = true), VXR_ERROR_ARGUMENT, "no map");
-    assert_fails(CREATE(.start = &flat), VXR_ERROR_ARGUMENT, "start");
-    assert_fails(CREATE(.start = &start, .level = true), VXR_ERROR_ARGUMENT, "levelled");
+    assert_fails(CREATE(.start_pose = &flat), VXR_ERROR_ARGUMENT, "start");
+    assert_fails(CREATE(.start_pose = &start, .level = true), VXR_ERROR_ARGUMENT, "levelled");
 
     walk self;
     walk_start(&self, test_device(), NULL, (vxr_track_options){0});

@@ -28,9 +28,9 @@ typedef struct vxr_calibration_options {
     /* Metres, in place of the file's. With one camera alone, it makes a rectified pair. */
     double baseline;
     vxr_option_namer *namer; /* for messages; may be NULL */
-    int width,
-        height;     /* of the images, if known: ZED's and Azure Kinect's files hold several sizes */
-    bool rectified; /* the images are: `intrinsics` is then the file's P, or its K alone */
+    /* Of the images, if known: ZED's and Azure Kinect's files hold several sizes. */
+    int width, height;
+    bool rectified; /* the images are rectified: `intrinsics` is the file's P, or its K alone */
 } vxr_calibration_options;
 
 /* `source` is a file's path, or the text "fx,fy,cx,cy". A file that is no calibration at all gives

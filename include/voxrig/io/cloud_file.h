@@ -11,7 +11,7 @@ VXR_BEGIN_API
 /* A larger file, or one that unpacks to more, is refused with VXR_ERROR_LIMIT before it is read. */
 #define VXR_MAX_CLOUD_FILE_BYTES (((size_t)1 << 32) - 1)
 
-/* The library owns this struct and all that it points to, and may add fields at its end. */
+/* Only the library makes these, so fields may be added at the end. */
 typedef struct vxr_point_cloud {
     size_t count;
     const float *points;    /* x, y, z of each, from `origin`; NaN where the file has no reading */

@@ -16,8 +16,8 @@ typedef enum vxr_save_kind {
 typedef struct vxr_map_save_options {
     size_t struct_size;
     vxr_save_kind kind;
-    bool needs_no_rescue; /* the map came from a file, so a failed output loses nothing */
-    bool ends_partial;    /* each output that is written takes its partial file away */
+    bool no_rescue;      /* the map came from a file, so a failed output loses nothing */
+    bool remove_partial; /* each output that is written takes its partial file away */
     const vxr_map_write_options *writing;
     void (*wrote)(void *data, const char *path); /* told of each file; may be NULL */
     void *data;

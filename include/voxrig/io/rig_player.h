@@ -40,8 +40,8 @@ typedef struct vxr_rig_player_options {
     const vxr_map_options *map; /* passed on to vxr_rig_player_info; a surface asks for colour */
     double window, half_life;   /* forgetting, as in vxr_rig_options */
 
-    bool stops_at_failure; /* in a replay, a sensor that fails ends all the others too */
-    bool is_timed;         /* as in vxr_rig_options */
+    bool stop_at_failure; /* in a replay, a sensor that fails ends all the others too */
+    bool is_timed;        /* as in vxr_rig_options */
 
     /* For lidars alone, given no voxel and no max_range, both are chosen by the first scans. */
     bool has_voxel;     /* the map exists already, so only the ranges are chosen */
@@ -53,7 +53,7 @@ typedef struct vxr_rig_player_options {
     bool track;
     bool localise; /* implies `track` */
     bool level;
-    bool keeps_trajectory;
+    bool keep_trajectory;
     const char *start_pose; /* a file as for `mounting` */
 
     /* A robot whose body is kept out of the map; see docs/robot.md. */
@@ -134,11 +134,13 @@ uint64_t vxr_rig_player_position(const vxr_rig_player *player);
 /* The frames that tracking has ended in this state so far. */
 uint64_t vxr_rig_player_tracked(vxr_rig_player *player, vxr_track_state state);
 
-/* For a player that `keeps_trajectory` and has finished: what tracking found for each frame. Where
- * the sensors bring their own poses and so share no body, it is the first sensor's. The array
- * belongs to the player. The file has TUM rows, with a # before those that are partly guesses. */
-vxr_status vxr_rig_player_trajectory(vxr_rig_player *player, const vxr_tracked **poses,
-                                     size_t *count);
+/* For a player with `keep_trajectory` that has finished: what tracking found for each frame, by an
+ * `index` from 0, and then NULL. It belongs to the player. Where the sensors bring their own poses
+ * and so share no body, the frames are the first sensor's. */
+vxr_status vxr_rig_player_trajectory(vxr_rig_player *player, size_t index,
+                                     const vxr_tracked **found);
+
+/* The same as TUM rows, with a # before those that are partly guesses. */
 vxr_status vxr_rig_player_write_trajectory(vxr_rig_player *player, const char *path);
 
 /* Where each camera has been, evenly thinned to at most 1,024 poses. The array has camera_count

@@ -21,10 +21,10 @@ typedef struct vxr_urdf_options {
 } vxr_urdf_options;
 
 /* The caller owns the robot. */
-vxr_status vxr_urdf_read(vxr_robot **robot, const char *path, const vxr_urdf_options *options);
+vxr_status vxr_urdf_read(const char *path, vxr_robot **robot, const vxr_urdf_options *options);
 
 /* The same from memory, such as a robot_description. `name` stands for the file's path. */
-vxr_status vxr_urdf_decode(vxr_robot **robot, const char *name, const void *bytes, size_t size,
+vxr_status vxr_urdf_decode(const char *name, const void *bytes, size_t size, vxr_robot **robot,
                            const vxr_urdf_options *options);
 
 VXR_END_API

@@ -47,7 +47,7 @@ static vxr_status write_files(files *self, text_list maps, text_list meshes, vxr
 {
     node *node = self->node;
     const vxr_map_save_options *options =
-        VXR_OPTIONS(vxr_map_save_options, .kind = kind, .needs_no_rescue = !is_last,
+        VXR_OPTIONS(vxr_map_save_options, .kind = kind, .no_rescue = !is_last,
                     .writing = &node->settings.writing, .wrote = note_file, .data = self,
                     .meshes = meshes.items, .mesh_count = meshes.count);
     self->written[0] = '\0';

@@ -63,7 +63,7 @@ vxr_status vxr_live_take_description(vxr_ros_input *input, const vxr_live_topic 
 
     vxr_robot *robot = NULL;
     vxr_status status =
-        vxr_urdf_decode(&robot, topic->name, text.start, text.length,
+        vxr_urdf_decode(topic->name, text.start, text.length, &robot,
                         VXR_OPTIONS(vxr_urdf_options, .padding = input->settings.player.padding,
                                     .listener = input->once));
     if (!status)

@@ -35,7 +35,7 @@ static vxr_status read_robot(vxr_ros_input *input)
     if (!player->robot)
         return VXR_OK;
     VXR_TRY(vxr_urdf_read(
-        &robot, player->robot,
+        player->robot, &robot,
         VXR_OPTIONS(vxr_urdf_options, .padding = player->padding, .listener = input->once)));
     return vxr_live_adopt_robot(input, robot);
 }

@@ -92,7 +92,7 @@ static vxr_status read_poses(vxr_live_settings *settings)
         VXR_TRY(vxr_mounting_read(options->colour_mounting, &settings->colour_mounting, options));
     if (!settings->player.start_pose)
         return VXR_OK;
-    settings->track.start = &settings->start;
+    settings->track.start_pose = &settings->start;
     return vxr_mounting_read(settings->player.start_pose, &settings->start, options);
 }
 

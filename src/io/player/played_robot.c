@@ -143,7 +143,7 @@ vxr_status vxr_played_robot_open(vxr_played_robot *played, vxr_recording *record
         return VXR_OK;
     played->listener = plan->rig.listener;
     VXR_TRY(vxr_urdf_read(
-        &played->body.robot, plan->robot,
+        plan->robot, &played->body.robot,
         VXR_OPTIONS(vxr_urdf_options, .padding = plan->padding, .listener = played->listener)));
     VXR_TRY(open_joints(played, recording));
     VXR_TRY(make_views(played, recording));

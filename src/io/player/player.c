@@ -30,7 +30,7 @@ static void note_outcome(vxr_runner *self, vxr_status status)
         !plan->tree || strncmp(vxr_message(), self->name, strlen(self->name)) == 0;
     snprintf(self->message, sizeof self->message, "%s%s%s", is_named ? "" : self->name,
              is_named ? "" : ": ", vxr_message());
-    if (plan->rig.stops_at_failure || status == VXR_ERROR_LIMIT || status == VXR_ERROR_MEMORY ||
+    if (plan->rig.stop_at_failure || status == VXR_ERROR_LIMIT || status == VXR_ERROR_MEMORY ||
         status == VXR_ERROR_FAULT)
         vxr_rig_player_stop(player);
     else if (player->info.is_live && (input_count(player) > 1 || !self->input))

@@ -180,7 +180,7 @@ static vxr_status set_up(vxr_rig_player *player, const vxr_rig_player_options *o
     rig->replay = !recording->is_live;
     rig->pose_history = plan->has_live_poses ? VXR_PIPED_HISTORY : INFINITY;
     rig->listener = plan->entries->recording.listener;
-    rig->stops_at_failure = options->stops_at_failure && rig->replay;
+    rig->stop_at_failure = options->stop_at_failure && rig->replay;
     rig->is_timed = options->is_timed;
     VXR_OVERRIDE(rig->window, options->window);
     VXR_OVERRIDE(rig->half_life, options->half_life);

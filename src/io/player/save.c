@@ -140,7 +140,7 @@ static vxr_status write_all(saving *job, const char *const *paths, int count)
     vxr_status failure = VXR_OK;
     char causes[2048] = "";
     const char *failed = NULL;
-    bool is_safe = job->options.needs_no_rescue || is_interim(job);
+    bool is_safe = job->options.no_rescue || is_interim(job);
     for (int i = 0; i < count + job->options.mesh_count; i++) {
         const char *path = i < count ? paths[i] : job->options.meshes[i - count];
         const file_name name = rename_output(path, is_partial(job), NULL);
@@ -153,7 +153,7 @@ static vxr_status write_all(saving *job, const char *const *paths, int count)
             continue;
         }
         is_safe |= vxr_path_has_extension(path, ".vxm") || strcmp(path, "-") == 0;
-        if (job->options.ends_partial && !is_partial(job) && *vxr_path_extension(path))
+        if (job->options.remove_partial && !is_partial(job) && *vxr_path_extension(path))
             remove_partial(path);
     }
     if (!failed || is_safe)

@@ -10,7 +10,7 @@ static void note(void *data, const vxr_tracked *result)
     vxr_tracking *self = data;
     pthread_mutex_lock(&self->lock);
     self->counts[result->state]++;
-    if (self->keeps_trajectory && (self->body_sensor < 0 || result->sensor == self->body_sensor)) {
+    if (self->keep_trajectory && (self->body_sensor < 0 || result->sensor == self->body_sensor)) {
         if (vxr_reserve(&self->trajectory, &self->capacity, self->count + 1, sizeof *result,
                         "a trajectory"))
             self->is_incomplete = true;
@@ -64,7 +64,7 @@ vxr_status vxr_tracking_set_up(vxr_tracking *tracking, vxr_recording *recording,
 {
     vxr_rig_plan *plan = &recording->plan;
     const char *start = options->start_pose ? options->start_pose : plan->start_pose;
-    if (!plan->track && (start || options->keeps_trajectory))
+    if (!plan->track && (start || options->keep_trajectory))
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s is for tracking; add %s",
                         VXR_OPTION(plan->namer, start ? "start_pose" : "trajectory"),
                         VXR_OPTION_SET(plan->namer, "track", "true"));
@@ -78,9 +78,9 @@ vxr_status vxr_tracking_set_up(vxr_tracking *tracking, vxr_recording *recording,
         VXR_TRY(vxr_source_note_file(recording->inputs->source, start));
         VXR_TRY(vxr_mounting_read(start, &tracking->start,
                                   VXR_OPTIONS(vxr_recording_options, .namer = plan->namer)));
-        tracking->options.start = &tracking->start;
+        tracking->options.start_pose = &tracking->start;
     }
-    tracking->keeps_trajectory = options->keeps_trajectory;
+    tracking->keep_trajectory = options->keep_trajectory;
     tracking->body_sensor = find_body_sensor(recording);
     plan->rig.track = &tracking->options;
     plan->rig.on_tracked = note;
@@ -98,20 +98,18 @@ uint64_t vxr_rig_player_tracked(vxr_rig_player *player, vxr_track_state state)
     return count;
 }
 
-vxr_status vxr_rig_player_trajectory(vxr_rig_player *player, const vxr_tracked **poses,
-                                     size_t *count)
+vxr_status vxr_rig_player_trajectory(vxr_rig_player *player, size_t index,
+                                     const vxr_tracked **found)
 {
     VXR_REQUIRE(player);
-    VXR_REQUIRE(poses);
-    VXR_REQUIRE(count);
+    VXR_REQUIRE(found);
     const vxr_tracking *tracking = &player->tracking;
-    if (!tracking->keeps_trajectory || !player->has_ended)
+    if (!tracking->keep_trajectory || !player->has_ended)
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "%s: the player must keep its trajectory, and have finished", __func__);
     if (tracking->is_incomplete)
         return vxr_fail(VXR_ERROR_MEMORY, "out of host memory for the trajectory");
-    *poses = tracking->trajectory;
-    *count = tracking->count;
+    *found = index < tracking->count ? &tracking->trajectory[index] : NULL;
     return VXR_OK;
 }
 
@@ -129,9 +127,9 @@ static void write_row(FILE *file, const vxr_tracked *found)
 vxr_status vxr_rig_player_write_trajectory(vxr_rig_player *player, const char *path)
 {
     const vxr_tracked *poses = NULL;
-    size_t count = 0;
     VXR_REQUIRE(path);
-    VXR_TRY(vxr_rig_player_trajectory(player, &poses, &count));
+    VXR_TRY(vxr_rig_player_trajectory(player, 0, &poses));
+    const size_t count = player->tracking.count;
     VXR_TRY(vxr_rig_player_check_output(player, path));
     vxr_output *output = NULL;
     VXR_TRY(vxr_output_create(&output, path));

@@ -11,7 +11,7 @@
 typedef struct vxr_tracking {
     vxr_track_options options;
     vxr_pose start;
-    bool keeps_trajectory;
+    bool keep_trajectory;
     int body_sensor; /* the one whose poses are the trajectory; -1 if all place one body */
 
     pthread_mutex_t lock; /* for what follows */

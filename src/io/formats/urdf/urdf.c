@@ -266,7 +266,7 @@ static vxr_status read_tree(const vxr_element *root, const vxr_urdf_options *opt
     return status;
 }
 
-vxr_status vxr_urdf_decode(vxr_robot **robot, const char *name, const void *bytes, size_t size,
+vxr_status vxr_urdf_decode(const char *name, const void *bytes, size_t size, vxr_robot **robot,
                            const vxr_urdf_options *options)
 {
     VXR_REQUIRE_EMPTY(robot);
@@ -287,14 +287,14 @@ vxr_status vxr_urdf_decode(vxr_robot **robot, const char *name, const void *byte
     return status;
 }
 
-vxr_status vxr_urdf_read(vxr_robot **robot, const char *path, const vxr_urdf_options *options)
+vxr_status vxr_urdf_read(const char *path, vxr_robot **robot, const vxr_urdf_options *options)
 {
     VXR_REQUIRE_EMPTY(robot);
     VXR_REQUIRE(path);
     vxr_bytes bytes = {0};
     VXR_TRY(vxr_file_read(path, VXR_MAX_URDF_BYTES, "a URDF", &bytes));
     const vxr_status status =
-        vxr_urdf_decode(robot, vxr_input_name(path), bytes.data, bytes.size, options);
+        vxr_urdf_decode(vxr_input_name(path), bytes.data, bytes.size, robot, options);
     vxr_free(bytes.data);
     return status;
 }
