@@ -9,6 +9,7 @@ import os
 import statistics
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from harness import BEST_EFFORT, Mapper, Peer
@@ -27,10 +28,10 @@ def trial(footage: Footage, rate: float, seconds: float, options: argparse.Names
     """Prints a row, and says whether every frame was mapped, in time."""
     qos = BEST_EFFORT if options.best_effort else QoSProfile(depth=options.depth)
     arguments = [word for setting in options.p for word in ("-p", setting)]
-    with tempfile.TemporaryDirectory() as home, Peer() as peer:
+    with tempfile.TemporaryDirectory() as home, Peer() as peer, ExitStack() as drivers:
         mapper = Mapper(Path(home), *arguments, topics=TOPICS, save_on_exit=False)
         mapper.wait_for_log("is ready")
-        rig = Rig(peer, footage, qos)
+        rig = Rig(peer, drivers, footage, qos)
         time.sleep(1)  # the node's side of each match
         before = cpu_seconds(mapper.process.pid)
         outcome = rig.run(rate, seconds)
@@ -72,7 +73,7 @@ def main() -> None:
     while rate <= options.up_to and trial(
         footage, rate, options.step_seconds if held else options.seconds, options
     ):
-        held, rate = rate, rate + 15
+        held, rate = rate, rate + 10
     print(f"The highest rate that held: {held} Hz" if held else "30 Hz did not hold")
 
 

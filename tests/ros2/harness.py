@@ -101,7 +101,7 @@ class Peer:
 
     def __init__(self, name: str = "peer") -> None:
         self._context = rclpy.Context()
-        rclpy.init(context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node(
             name, context=self._context, enable_rosout=False, start_parameter_services=False
         )

@@ -2,6 +2,7 @@
 
 import struct
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -94,16 +95,21 @@ class Outcome:
 
 
 class Rig:
-    """The publishers. It is ready when a node has subscribed to them."""
+    """The publishers. It is ready when a node has subscribed to them.
 
-    def __init__(self, peer: Peer, footage: Footage, qos: QoSProfile) -> None:
+    As on a robot, each driver is a DDS participant of its own, and so has its own buffers.
+    """
+
+    def __init__(self, peer: Peer, drivers: ExitStack, footage: Footage, qos: QoSProfile) -> None:
         self.footage, self.watch, self.outcome = footage, PersonWatch(peer), Outcome()
-        self.sensors = {
-            t: peer.publisher(PointCloud2 if t == LIDAR else Image, t, qos) for t in TOPICS
-        }
-        self.infos = {
-            n: peer.publisher(CameraInfo, f"/{n}/depth/camera_info", qos) for n in CAMERAS
-        }
+        self.sensors, self.infos = {}, {}
+        for name, topic in zip([*CAMERAS, "lidar"], TOPICS, strict=True):
+            driver = drivers.enter_context(Peer(name))
+            self.sensors[topic] = driver.publisher(
+                Image if name in CAMERAS else PointCloud2, topic, qos
+            )
+            if name in CAMERAS:
+                self.infos[name] = driver.publisher(CameraInfo, f"/{name}/depth/camera_info", qos)
         self.tf = peer.publisher(TFMessage, "/tf")
         self.mountings = peer.publisher(TFMessage, "/tf_static", LATCHED)
         self.mountings.publish(footage.robot.tf_static())
