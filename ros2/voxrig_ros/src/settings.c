@@ -145,6 +145,8 @@ static vxr_status declare_sensors(given *self, node *node)
          "metres a unit; 0 goes by the encoding"},
         {"disparities", PARAMETER_INT, &self->matching.disparities,
          "how many a stereo pair searches; 0 is the default"},
+        {"accurate", PARAMETER_BOOL, &self->matching.accurate,
+         "match stereo pairs more slowly, and better"},
         {"every", PARAMETER_INT, &recording->every, "take only every Nth frame of each sensor"},
         {"colour_topic", PARAMETER_TEXT, &recording->colour_topic, "the colour images"},
         {"colour_intrinsics", PARAMETER_TEXT, &recording->colour_calibration,
