@@ -1,5 +1,6 @@
 /* What only happens live: topics come and go, clocks jump, and the map is changed meanwhile. */
 #include <math.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -375,6 +376,69 @@ static void waiting_takes_bounded_memory(void **state)
     graph_end(ros);
 }
 
+typedef struct turns {
+    sem_t given, taken;
+} turns;
+
+static void wait_for_turn(void *data, const vxr_ros_frame *frame)
+{
+    (void)frame;
+    sem_post(&((turns *)data)->taken);
+    sem_wait(&((turns *)data)->given);
+}
+
+/* Straight to an input, and without waiting for its mapper. */
+static void take_anyhow(void *data, const char *topic, const char *type, double time,
+                        bag_bytes message)
+{
+    char full[64];
+    int number = -1;
+    snprintf(full, sizeof full, "%.*s/msg%s", (int)strcspn(type, "/"), type, strchr(type, '/'));
+    vxr_status status = vxr_ros_input_offer(data, topic, full, &number);
+    if (!status)
+        status = vxr_ros_input_take(data, number, message.data, message.size, time);
+    assert_true(status == VXR_OK || status == VXR_ERROR_MEMORY);
+}
+
+/* The mapper gets through one frame while four come. */
+static void a_slow_mapper_skips_frames_and_starves_no_sensor(void **state)
+{
+    (void)state;
+    turns mapper;
+    sem_init(&mapper.given, 0, 22);
+    sem_init(&mapper.taken, 0, 0);
+    graph *ros = start_rover(INPUT(.on_frame = wait_for_turn, .data = &mapper));
+    drive(ros, FRONT | REAR | POSES, 0, 11);
+    for (int i = 0; i < 22; i++)
+        sem_wait(&mapper.taken);
+    bag_writer hasty = bag_begin(NULL, (bag_style){BAG_LIVE});
+    hasty.take = take_anyhow;
+    hasty.data = ros->input;
+    hasty.latency = ros->now - (ROVER_EPOCH + 1.1);
+    for (int step = 0; step < 120; step++) {
+        const double time = 1.1 + 0.05 * step;
+        rover_tf(&hasty, time);
+        rover_depth(&hasty, &rover_front, time);
+        rover_depth(&hasty, &rover_rear, time);
+        if (step % 2) {
+            sem_wait(&mapper.taken);
+            sem_post(&mapper.given);
+        }
+    }
+    const vxr_ros_sensor_stats front = graph_sensor(ros, rover_front.topic),
+                               rear = graph_sensor(ros, rover_rear.topic);
+    const int told = graph_told(ros, "faster than they are mapped");
+    for (int i = 0; i < 240; i++)
+        sem_post(&mapper.given);
+    graph_end(ros);
+    sem_destroy(&mapper.given);
+    sem_destroy(&mapper.taken);
+    assert_int_equal(told, 2);
+    assert_in_range(front.integrated, 11 + 28, 11 + 32);
+    assert_in_range(rear.integrated, 11 + 28, 11 + 32);
+    assert_in_range(front.pending + rear.pending, 0, 20);
+}
+
 static void frames_that_do_not_line_up_are_told(void **state)
 {
     (void)state;
@@ -590,18 +654,6 @@ static void a_named_topic_of_pictures_is_told(void **state)
     graph_end(ros);
 }
 
-static void take_anyhow(void *data, const char *topic, const char *type, double time,
-                        bag_bytes message)
-{
-    char full[64];
-    int number = -1;
-    snprintf(full, sizeof full, "%.*s/msg%s", (int)strcspn(type, "/"), type, strchr(type, '/'));
-    vxr_status status = vxr_ros_input_offer(data, topic, full, &number);
-    if (!status)
-        status = vxr_ros_input_take(data, number, message.data, message.size, time);
-    assert_true(status == VXR_OK || status == VXR_ERROR_MEMORY);
-}
-
 /* A frame that the mapper has no memory for is only counted, so no status need show the failure. */
 static void lack_of_memory_leaks_nothing(void **state)
 {
@@ -653,6 +705,7 @@ int main(void)
         cmocka_unit_test(lost_frames_are_counted_with_the_cure),
         cmocka_unit_test(a_camera_changes_its_size_and_gains_colour),
         cmocka_unit_test(waiting_takes_bounded_memory),
+        cmocka_unit_test(a_slow_mapper_skips_frames_and_starves_no_sensor),
         cmocka_unit_test(frames_that_do_not_line_up_are_told),
         cmocka_unit_test(a_description_comes_on_a_topic),
         cmocka_unit_test(only_a_corrected_path_rebuilds),

@@ -54,7 +54,6 @@ static vxr_status build(vxr_ros_input *input, const vxr_ros_input_options *optio
     input->started_at = INFINITY;
     input->next_review = input->run_began_at = input->poses_jumped_at = -INFINITY;
     input->mapper.too_slow_at = -INFINITY;
-    input->mapper.counted_at = vxr_now();
 
     vxr_survey *survey = &input->survey;
     survey->path = "the ROS graph";
@@ -191,7 +190,7 @@ static vxr_status set_time(vxr_ros_input *input, double now)
     if (!(fabs(now) < 1e12))
         return vxr_fail(VXR_ERROR_ARGUMENT, "now is %g; it must be the time in seconds", now);
     if (isnan(input->given_now)) {
-        input->started_at = input->now = now;
+        input->started_at = input->mapper.counted_at = input->now = now;
         for (size_t i = 0; i < input->topics.count; i++)
             vxr_live_topic_at(input, i)->wanted_at = INFINITY;
         input->next_review = -INFINITY;

@@ -208,7 +208,7 @@ vxr_status vxr_live_send(vxr_ros_input *input, vxr_live_sensor *sensor, vxr_held
     job->sensor = sensor;
     job->sensor_frame = sensor->poses.route.sensor;
     job->world = input->world;
-    job->queued_at = vxr_now();
+    job->queued_at = input->now;
     (job->setup = sensor->setup)->users++;
     (job->frame = frame)->users++;
     if (picture)

@@ -163,7 +163,7 @@ typedef struct vxr_live_job {
     vxr_live_setup *setup;
     vxr_live_body *body;
     vxr_held *frame, *picture;
-    double queued_at; /* by vxr_now */
+    double queued_at;
     vxr_live_world world;
     const vxr_frame_id *sensor_frame;
 
@@ -183,9 +183,9 @@ typedef struct vxr_live_mapper {
     pthread_cond_t has_work, has_answered;
     pthread_t thread;
     bool is_started;
-    double counted_at, too_slow_at; /* by vxr_now */
-    size_t counted_jobs;            /* in its line then */
-    char fault[1024];               /* of the device */
+    double counted_at, too_slow_at;
+    size_t counted_jobs; /* in its line then */
+    char fault[1024];    /* of the device */
 
     /* Its thread's own. */
     vxr_stream *stream;

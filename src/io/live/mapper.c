@@ -235,55 +235,62 @@ vxr_status vxr_live_request(vxr_ros_input *input, vxr_live_task *run, const void
     return request.status ? vxr_fail(request.status, "%s", request.message) : VXR_OK;
 }
 
-/* The next two need the lock. */
+/* The next three need the lock. */
 
-static size_t count_jobs(vxr_live_mapper *mapper)
+static size_t count_jobs(vxr_live_mapper *mapper, double now)
 {
-    mapper->counted_at = vxr_now();
+    mapper->counted_at = now;
     mapper->counted_jobs = 0;
     for (const vxr_live_job *job = TAILQ_FIRST(&mapper->line); job; job = TAILQ_NEXT(job, line))
         mapper->counted_jobs++;
     return mapper->counted_jobs;
 }
 
-/* A robot needs a fresh map more than it needs every frame. */
 static bool is_outdated(vxr_ros_input *input, const vxr_live_job *job)
 {
     vxr_live_mapper *mapper = &input->mapper;
-    const double now = vxr_now();
+    const double now = input->now;
     const size_t before = mapper->counted_jobs;
-    if (now > mapper->counted_at + longest_backlog && count_jobs(mapper) > before)
+    if (now > mapper->counted_at + longest_backlog && count_jobs(mapper, now) > before)
         mapper->too_slow_at = now;
-    if (!job->frame || input->settings.input.in_order ||
-        now > mapper->too_slow_at + longest_backlog || now < job->queued_at + longest_wait)
-        return false;
-    const vxr_live_job *later = TAILQ_FIRST(&mapper->line);
-    while (later && later->sensor != job->sensor)
-        later = TAILQ_NEXT(later, line);
-    if (later)
-        mapper->too_slow_at = now;
-    return later;
+    return job->frame && !input->settings.input.in_order &&
+           now < mapper->too_slow_at + longest_backlog && now > job->queued_at + longest_wait;
+}
+
+/* A robot needs a fresh map more than it needs every frame. A sensor's newest frame takes the turn
+ * of its oldest, so that no sensor starves. */
+static vxr_live_job *skip_to_newest(vxr_ros_input *input, vxr_live_job *job)
+{
+    vxr_live_mapper *mapper = &input->mapper;
+    for (vxr_live_job *later = TAILQ_FIRST(&mapper->line), *next; later; later = next) {
+        next = TAILQ_NEXT(later, line);
+        if (later->request || later->world.number != job->world.number || later->body != job->body)
+            break;
+        if (later->sensor != job->sensor)
+            continue;
+        TAILQ_REMOVE(&mapper->line, later, line);
+        vxr_live_count_drop(input, job->sensor->topic);
+        vxr_live_job_destroy(input, &job);
+        job = later;
+        mapper->too_slow_at = input->now;
+    }
+    return job;
 }
 
 /* NULL when the input closes, or if there is none and the rig has a frame to finish. */
 static vxr_live_job *take_job(vxr_ros_input *input, bool *is_closing)
 {
     vxr_live_mapper *mapper = &input->mapper;
-    vxr_live_job *job = NULL;
     pthread_mutex_lock(&input->lock);
-    while (!(*is_closing = input->is_closing) && !job) {
-        if ((job = TAILQ_FIRST(&mapper->line))) {
-            TAILQ_REMOVE(&mapper->line, job, line);
-            if (!is_outdated(input, job))
-                break;
-            vxr_live_count_drop(input, job->sensor->topic);
-            vxr_live_job_destroy(input, &job);
-        } else if (mapper->in_rig) {
-            break;
-        } else {
-            pthread_cond_wait(&mapper->has_work, &input->lock);
-            count_jobs(mapper);
-        }
+    while (!input->is_closing && !mapper->in_rig && TAILQ_EMPTY(&mapper->line)) {
+        pthread_cond_wait(&mapper->has_work, &input->lock);
+        count_jobs(mapper, input->now);
+    }
+    *is_closing = input->is_closing;
+    vxr_live_job *job = *is_closing ? NULL : TAILQ_FIRST(&mapper->line);
+    if (job) {
+        TAILQ_REMOVE(&mapper->line, job, line);
+        job = is_outdated(input, job) ? skip_to_newest(input, job) : job;
     }
     pthread_mutex_unlock(&input->lock);
     return job;
