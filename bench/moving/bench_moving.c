@@ -124,22 +124,25 @@ static void score_empty_rooms(vxr_device *device)
 static void score_streets(vxr_device *device)
 {
     static const struct {
-        double voxel, range;
+        double voxel, speed;
         int beams;
         bool plain;
-    } cases[] = {{0.1, 40, 32}, {0.2, 40, 64}, {0.1, 40, 32, true}};
+    } cases[] = {{0.1, 10, 32}, {0.1, 7, 32}, {0.1, 13, 32}, {0.2, 10, 64}, {0.1, 10, 32, true}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const stage_plan plan = {
-            LIDAR, .map.voxel = cases[i].voxel, .rays.max_range = cases[i].range,
-            .plain = cases[i].plain,
-            .sim = {
-                .scene = VXR_SIM_STREET, .beams = cases[i].beams, .people = 6, .traffic = true}};
+        const stage_plan plan = {LIDAR, .map.voxel = cases[i].voxel, .rays.max_range = 40,
+                                 .plain = cases[i].plain,
+                                 .sim = {.scene = VXR_SIM_STREET,
+                                         .speed = cases[i].speed,
+                                         .beams = cases[i].beams,
+                                         .people = 6,
+                                         .traffic = true}};
         const street_score score = score_street(device, &plan, 100);
-        printf("street, %2.0f cm, %d beams, %-6s: keeps %.2f%% of still, loses %.2f%% of moving, "
+        printf("street, %2.0f cm, %2.0f m/s, %d beams, %-6s: keeps %.2f%% of still, loses %.2f%% "
+               "of moving, "
                "%.2f%% obstacles at once; mask %.1f%%, %.1f%%\n",
-               100 * cases[i].voxel, cases[i].beams, plan.plain ? "plain" : "moving",
-               100 * score.still_kept, 100 * score.moving_lost, 100 * score.obstacles,
-               100 * score.recall, 100 * score.precision);
+               100 * cases[i].voxel, cases[i].speed, cases[i].beams,
+               plan.plain ? "plain" : "moving", 100 * score.still_kept, 100 * score.moving_lost,
+               100 * score.obstacles, 100 * score.recall, 100 * score.precision);
     }
 }
 
