@@ -95,7 +95,8 @@ static vxr_status draw_picture(drawing *d, const vxr_intrinsics *lens, const vxr
     host.moving = fetch_pixels(d, &view->moving);
     host.normals = fetch(d, view->normals, count * channels * sizeof *view->normals);
     host.events = fetch(d, view->events, count * sizeof *view->events);
-    behind = fetch(d, behind, count * sizeof *behind);
+    if (!(behind = fetch(d, behind, count * sizeof *behind)))
+        return d->job->status;
     VXR_TRY(vxr_job_wait(d->job));
     for (int y = 0; y < lens->height; y++) {
         for (int x = 0; x < lens->width; x++) {
