@@ -50,8 +50,8 @@ typedef struct vxr_sim_options {
     bool parked;          /* the sensors stay where they are at time 0 */
 
     /* A robot arm swings in the room; see sim_robot.h. Each frame's call then blocks. It is in no
-     * true map or distance. */
-    bool arm;
+     * true map or distance. The alignment keeps it out of an older struct's padding. */
+    bool arm __attribute__((aligned(8)));
 } vxr_sim_options;
 
 vxr_status vxr_sim_create(vxr_sim **sim, vxr_device *device, const vxr_sim_options *options);
