@@ -68,21 +68,20 @@ static int sender_count(const run *self)
     return self->scene->warm_up > 5 ? 1 : CROWD;
 }
 
-static void send_all(run *self, int index, double now, bool updates)
+static void send_all(run *self, int index, double now)
 {
     double unused = 0, *cpu = index ? &unused : &self->sender_cpu;
-    if (updates)
-        CHARGED(*cpu, vxr_map_sender_update(self->stream, self->senders[index], now));
+    CHARGED(*cpu, vxr_map_sender_update(self->stream, self->senders[index], now));
     for (vxr_share_packet packet;;) {
         CHARGED(*cpu, vxr_map_sender_next(self->senders[index], now, &packet));
         if (!packet.size)
             return;
         CHARGED(self->crowded.cpu,
-                vxr_map_merger_receive(self->crowded.merger, now, packet.bytes, packet.size));
+                vxr_map_merger_receive(self->crowded.merger, packet.bytes, packet.size, now));
         if (index)
             continue;
         CHARGED(self->alone.cpu,
-                vxr_map_merger_receive(self->alone.merger, now, packet.bytes, packet.size));
+                vxr_map_merger_receive(self->alone.merger, packet.bytes, packet.size, now));
         self->bytes += (double)packet.size;
         self->packets++;
     }
@@ -91,10 +90,12 @@ static void send_all(run *self, int index, double now, bool updates)
 static void tick(run *self)
 {
     const double now = self->ticks++ * PERIOD;
-    for (int i = 0; i < sender_count(self); i++)
-        send_all(self, i, now, true);
+    /* Merging after each sender is the worst case: no block is merged once for two changes. */
+    for (int i = 0; i < sender_count(self); i++) {
+        send_all(self, i, now);
+        CHARGED(self->crowded.cpu, vxr_map_merger_update(self->stream, self->crowded.merger));
+    }
     CHARGED(self->alone.cpu, vxr_map_merger_update(self->stream, self->alone.merger));
-    CHARGED(self->crowded.cpu, vxr_map_merger_update(self->stream, self->crowded.merger));
     if (now <= self->scene->warm_up) {
         self->start = now;
         self->bytes_at_start = self->bytes;
@@ -229,7 +230,7 @@ static void start_run(run *self)
     BENCH_OK(vxr_map_create(&self->map, self->device, &options));
     for (int i = 0; i < CROWD; i++) {
         const char name[] = {'r', 'o', 'b', 'o', 't', (char)('1' + i), 0};
-        BENCH_OK(vxr_map_sender_create(&self->senders[i], self->map,
+        BENCH_OK(vxr_map_sender_create(&self->senders[i], self->stream, self->map,
                                        VXR_OPTIONS(vxr_map_sender_options, .name = name,
                                                    .max_rate = INFINITY,
                                                    .detail_rate = what->is_eager ? INFINITY : 0)));
@@ -274,7 +275,7 @@ static double whole_map_bytes(run *self)
 {
     vxr_map_sender *sender = NULL;
     BENCH_OK(vxr_map_sender_create(
-        &sender, self->map,
+        &sender, self->stream, self->map,
         VXR_OPTIONS(vxr_map_sender_options, .name = "robot1", .max_rate = INFINITY)));
     BENCH_OK(vxr_map_sender_update(self->stream, sender, 0));
     double bytes = 0;

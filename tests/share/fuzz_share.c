@@ -10,7 +10,10 @@
 #include "fuzz/fuzz.h"
 
 enum {
-    MAX_MEMORY = 64 << 10,
+    /* All are small, since under the sanitizers fresh memory takes most of the time. */
+    MAX_MEMORY = 12 << 10,
+    MAP_MEMORY = 48 << 10,
+    DEVICE_MEMORY = 220 << 10,
     KIND_AT = 4,
     EPOCH_AT = 5,
     EPOCH_END = 13,
@@ -37,13 +40,15 @@ static void start(ends *self)
         saved->blocks[i % 3].log_odds[i] = (int16_t)(i / 7 * 999);
         surface->voxels.samples[i] = (vxr_surface_sample){(int16_t)(100 * i), 50};
     }
-    fuzz_require(
-        !vxr_device_create(&self->device, "cpu", VXR_OPTIONS(vxr_device_options, .threads = 1)));
+    fuzz_require(!vxr_device_create(
+        &self->device, "cpu",
+        VXR_OPTIONS(vxr_device_options, .max_memory = DEVICE_MEMORY, .threads = 1)));
     self->stream = vxr_device_stream(self->device);
-    fuzz_require(!vxr_map_restore(&self->map, self->device, saved, NULL));
-    fuzz_require(!vxr_map_create(&self->shared, self->device,
-                                 VXR_OPTIONS(vxr_map_options, .surface = true)));
-    fuzz_require(!vxr_map_sender_create(&self->sender, self->map,
+    const vxr_map_options *options =
+        VXR_OPTIONS(vxr_map_options, .max_memory = MAP_MEMORY, .surface = true);
+    fuzz_require(!vxr_map_restore(&self->map, self->device, saved, options));
+    fuzz_require(!vxr_map_create(&self->shared, self->device, options));
+    fuzz_require(!vxr_map_sender_create(&self->sender, self->stream, self->map,
                                         VXR_OPTIONS(vxr_map_sender_options, .name = "a")));
     fuzz_require(
         !vxr_map_merger_create(&self->merger, self->stream, self->shared,
@@ -100,7 +105,7 @@ void fuzz_input(const uint8_t *data, size_t size)
         at += packet.size;
         mend(&self, &packet);
         (void)vxr_map_sender_receive(self.sender, packet.bytes, packet.size);
-        (void)vxr_map_merger_receive(self.merger, now, packet.bytes, packet.size);
+        (void)vxr_map_merger_receive(self.merger, packet.bytes, packet.size, now);
         if (tenths)
             fuzz_require(!vxr_map_merger_update(self.stream, self.merger));
         let_both_speak(&self, now);
@@ -134,7 +139,7 @@ void fuzz_make_seeds(void)
     fuzz_require(!vxr_map_clear_box(self.stream, self.map, &(vxr_box){{0, 0, 0}, {0.5, 1, 1}}));
     fuzz_require(!vxr_map_sender_update(self.stream, self.sender, 1));
     fuzz_require(!vxr_map_sender_next(self.sender, 1, &removal));
-    fuzz_require(!vxr_map_merger_receive(self.merger, 1, removal.bytes, removal.size));
+    fuzz_require(!vxr_map_merger_receive(self.merger, removal.bytes, removal.size, 1));
     fuzz_require(!vxr_map_merger_next(self.merger, 1, &request) && request.size);
 
     uint8_t seed[7 * sizeof(vxr_share_packet)], *at = append(seed, self.first, 1, 0);

@@ -62,7 +62,7 @@ net_robot *net_start_robot(network *net, int index, const vxr_snapshot *saved)
     net_robot *robot = &net->robots[index];
     stop_robot(robot);
     robot->map = make_map(net, saved);
-    assert_ok(vxr_map_sender_create(&robot->sender, robot->map, &robot->options));
+    assert_ok(vxr_map_sender_create(&robot->sender, net->stream, robot->map, &robot->options));
     return robot;
 }
 
@@ -116,8 +116,8 @@ static void land(network *net, const flight *it)
     net_station *station = &net->stations[it->to];
     if (!station->merger || station->is_cut_off || happens(net, station->own_loss))
         return;
-    if (vxr_map_merger_receive(station->merger, clock_of(net, NET_ROBOTS + it->to),
-                               it->packet.bytes, it->packet.size)) {
+    if (vxr_map_merger_receive(station->merger, it->packet.bytes, it->packet.size,
+                               clock_of(net, NET_ROBOTS + it->to))) {
         station->refusals++;
         snprintf(station->refusal, sizeof station->refusal, "%s", vxr_message());
     }

@@ -334,7 +334,8 @@ static void noise_costs_little_and_holds_up_no_news(void **state)
 
     net.robots[0].options.detail_rate = INFINITY;
     vxr_map_sender_destroy(&net.robots[0].sender);
-    assert_ok(vxr_map_sender_create(&net.robots[0].sender, robot->map, &robot->options));
+    assert_ok(
+        vxr_map_sender_create(&net.robots[0].sender, net.stream, robot->map, &robot->options));
     net_run(&net, 1);
     assert_true(watch_wall(&net, 2, true) > 10000);
     assert_int_equal(net_sender_stats(robot).waiting, 0);
@@ -390,8 +391,8 @@ static vxr_status share_with_little_memory(vxr_device *device, void *data)
     TEST_SURVIVE(met, vxr_map_restore(&map, device, *saved, NULL));
     TEST_SURVIVE(met,
                  vxr_map_create(&shared, device, VXR_OPTIONS(vxr_map_options, .voxel = NET_VOXEL)));
-    TEST_SURVIVE(
-        met, vxr_map_sender_create(&sender, map, VXR_OPTIONS(vxr_map_sender_options, .name = "a")));
+    TEST_SURVIVE(met, vxr_map_sender_create(&sender, stream, map,
+                                            VXR_OPTIONS(vxr_map_sender_options, .name = "a")));
     TEST_SURVIVE(met, vxr_map_merger_create(&merger, stream, shared, NULL));
     for (int now = 0; now < 8; now++) {
         if (now == 4)
@@ -401,7 +402,7 @@ static vxr_status share_with_little_memory(vxr_device *device, void *data)
         for (vxr_share_packet packet = {1}; packet.size;) {
             TEST_SURVIVE(met, vxr_map_sender_next(sender, now, &packet));
             if (packet.size && now % 4)
-                TEST_SURVIVE(met, vxr_map_merger_receive(merger, now, packet.bytes, packet.size));
+                TEST_SURVIVE(met, vxr_map_merger_receive(merger, packet.bytes, packet.size, now));
         }
         TEST_SURVIVE(met, vxr_map_merger_update(stream, merger));
         vxr_share_packet request;

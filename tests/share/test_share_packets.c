@@ -39,14 +39,14 @@ static vxr_share_packet start_report(const char *name, uint8_t epoch)
 
 static vxr_status give(const net_station *station, double now, vxr_share_packet packet)
 {
-    return vxr_map_merger_receive(station->merger, now, packet.bytes, packet.size);
+    return vxr_map_merger_receive(station->merger, packet.bytes, packet.size, now);
 }
 
 static vxr_share_packet first_packet_of(vxr_map *map, const vxr_map_sender_options *options)
 {
     vxr_map_sender *sender = NULL;
     vxr_share_packet packet;
-    assert_ok(vxr_map_sender_create(&sender, map, options));
+    assert_ok(vxr_map_sender_create(&sender, test_stream(), map, options));
     assert_ok(vxr_map_sender_update(test_stream(), sender, 0));
     assert_ok(vxr_map_sender_next(sender, 0, &packet));
     vxr_map_sender_destroy(&sender);
@@ -149,13 +149,13 @@ static void every_damaged_packet_is_refused(void **state)
         vxr_share_packet flipped = whole;
         flipped.bytes[i] ^= (uint8_t)(1 << i % 8);
         assert_fails(give(station, 0, flipped), VXR_ERROR_FORMAT, i < 3 ? "no packet" : "checksum");
-        assert_fails(vxr_map_merger_receive(station->merger, 0, whole.bytes, i), VXR_ERROR_FORMAT,
+        assert_fails(vxr_map_merger_receive(station->merger, whole.bytes, i, 0), VXR_ERROR_FORMAT,
                      "packet");
         assert_fails(vxr_map_sender_receive(robot->sender, whole.bytes, i), VXR_ERROR_FORMAT,
                      "packet");
     }
     static const uint8_t huge[2000] = "VXS";
-    assert_fails(vxr_map_merger_receive(station->merger, 0, huge, sizeof huge), VXR_ERROR_FORMAT,
+    assert_fails(vxr_map_merger_receive(station->merger, huge, sizeof huge, 0), VXR_ERROR_FORMAT,
                  "2000 bytes", "1280");
     vxr_share_packet newer = start_report("a", 1);
     newer.bytes[3] = 2;
@@ -218,7 +218,7 @@ static void other_maps_are_refused_by_name(void **state)
         vxr_map *map = NULL;
         assert_ok(vxr_map_create(&map, net.device, &cases[i].map));
         const vxr_share_packet packet = first_packet_of(
-            map, VXR_OPTIONS(vxr_map_sender_options, .name = "/odd", .frame = cases[i].frame));
+            map, VXR_OPTIONS(vxr_map_sender_options, .name = "/odd", .map_frame = cases[i].frame));
         assert_fails(give(station, 0, packet), VXR_ERROR_ARGUMENT, "/odd is left out",
                      cases[i].words[0], cases[i].words[1]);
         vxr_map_destroy(&map);
@@ -271,14 +271,16 @@ static void bad_arguments_are_refused(void **state)
     vxr_map_sender *sender = NULL;
     vxr_map_merger *merger = NULL;
 #define CREATE(...)                                                                                \
-    vxr_map_sender_create(&sender, robot->map, VXR_OPTIONS(vxr_map_sender_options, __VA_ARGS__))
+    vxr_map_sender_create(&sender, test_stream(), robot->map,                                      \
+                          VXR_OPTIONS(vxr_map_sender_options, __VA_ARGS__))
     assert_fails(CREATE(.name = NULL), VXR_ERROR_ARGUMENT, "name");
     assert_fails(CREATE(.name = "two words"), VXR_ERROR_ARGUMENT, "two words", "no space");
-    assert_fails(CREATE(.name = "a", .frame = test_format("%064d", 0)), VXR_ERROR_ARGUMENT, "frame",
-                 "63");
+    assert_fails(CREATE(.name = "a", .map_frame = test_format("%064d", 0)), VXR_ERROR_ARGUMENT,
+                 "frame", "63");
     assert_fails(CREATE(.name = "a", .max_rate = 10), VXR_ERROR_ARGUMENT, "max_rate", "2000");
     assert_fails(CREATE(.name = "a", .detail_rate = NAN), VXR_ERROR_ARGUMENT, "detail_rate");
     assert_fails(vxr_map_sender_update(net.stream, robot->sender, NAN), VXR_ERROR_ARGUMENT, "now");
+    assert_fails(vxr_map_sender_create(&sender, net.stream, NULL, NULL), VXR_ERROR_HANDLE, "map");
     net_scribble(&net, robot->map, (vxr_voxel){0}, 1);
     assert_fails(vxr_map_merger_create(&merger, net.stream, robot->map, NULL), VXR_ERROR_ARGUMENT,
                  "empty");
@@ -297,7 +299,7 @@ static void the_longest_names_leave_room_for_any_piece(void **state)
     const char *name = test_format("%0*d", VXR_MAX_SHARE_NAME, 0);
     const vxr_share_packet packet =
         first_packet_of(net_start_robot(&net, 0, noise)->map,
-                        VXR_OPTIONS(vxr_map_sender_options, .name = name, .frame = name));
+                        VXR_OPTIONS(vxr_map_sender_options, .name = name, .map_frame = name));
     assert_in_range(packet.size, sizeof(vxr_piece), VXR_MAX_SHARE_PACKET);
     assert_ok(vxr_map_sender_receive(net.robots[0].sender, packet.bytes, packet.size));
     vxr_snapshot_destroy(&noise);

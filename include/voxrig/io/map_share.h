@@ -15,6 +15,7 @@ VXR_BEGIN_API
 #define VXR_MAX_SHARE_NAME 63     /* characters of a sender's name, or of a frame's */
 #define VXR_MAX_SHARE_SENDERS 1024
 
+/* The caller makes these, so it never grows. */
 typedef struct vxr_share_packet {
     size_t size; /* 0: there is nothing to send now */
     uint8_t bytes[VXR_MAX_SHARE_PACKET];
@@ -29,16 +30,16 @@ typedef struct vxr_map_sender_options {
     /* Both are printable ASCII with no spaces. The name is required: it must differ from every
      * other sender's, and stay the same after a restart. */
     const char *name;
-    const char *frame; /* that the map is in; default "map" */
-    double max_rate;   /* bytes a second, repairs included; default 1e6, and at least 2000 */
+    const char *map_frame; /* the coordinate frame that the map is in; default "map" */
+    double max_rate;       /* bytes a second, repairs included; default 1e6, and at least 2000 */
     /* Bytes a second for changes as small as a sensor's noise, while the map keeps changing;
      * default 400. With INFINITY they go at once, like the rest. */
     double detail_rate;
     bool no_surface; /* send occupancy alone */
 } vxr_map_sender_options;
 
-/* The map must outlive the sender. It may be edited, emptied or rebuilt meanwhile. */
-vxr_status vxr_map_sender_create(vxr_map_sender **sender, vxr_map *map,
+/* The map must outlive the sender. It may be edited, emptied or rebuilt meanwhile. Blocks. */
+vxr_status vxr_map_sender_create(vxr_map_sender **sender, vxr_stream *stream, vxr_map *map,
                                  const vxr_map_sender_options *options);
 void vxr_map_sender_destroy(vxr_map_sender **sender);
 
@@ -69,8 +70,8 @@ typedef struct vxr_map_merger vxr_map_merger;
 
 typedef struct vxr_map_merger_options {
     size_t struct_size;
-    const char *frame; /* that every sender's map must be in; default "map" */
-    size_t max_memory; /* cap on the senders' blocks and the shared map's; default 4 GiB */
+    const char *map_frame; /* that every sender's map must be in; default "map" */
+    size_t max_memory;     /* cap on the senders' blocks and the shared map's; default 4 GiB */
 } vxr_map_merger_options;
 
 /* `shared` is an empty map, with the senders' voxel size and rule, and with a surface if theirs
@@ -86,8 +87,8 @@ void vxr_map_merger_destroy(vxr_map_merger **merger);
  *   VXR_ERROR_FORMAT    it is damaged, or from a newer release
  *   VXR_ERROR_ARGUMENT  another voxel size, rule or frame; or a second live sender has that name
  *   VXR_ERROR_LIMIT     max_memory, or VXR_MAX_SHARE_SENDERS */
-vxr_status vxr_map_merger_receive(vxr_map_merger *merger, double now, const void *bytes,
-                                  size_t size);
+vxr_status vxr_map_merger_receive(vxr_map_merger *merger, const void *bytes, size_t size,
+                                  double now);
 
 /* The next request for the senders. Call it until there is none, a few times a second. */
 vxr_status vxr_map_merger_next(vxr_map_merger *merger, double now, vxr_share_packet *packet);

@@ -60,8 +60,8 @@ vxr_status vxr_map_merger_create(vxr_map_merger **merger, vxr_stream *stream, vx
     vxr_holdings holdings = {.shared = shared,
                              .has_surface = vxr_map_has_surface(shared),
                              .max_memory = given.max_memory ? given.max_memory : (size_t)4 << 30};
-    VXR_TRY(
-        vxr_share_name_set(&holdings.terms.frame, "the frame", given.frame ? given.frame : "map"));
+    VXR_TRY(vxr_share_name_set(&holdings.terms.frame, "map_frame",
+                               given.map_frame ? given.map_frame : "map"));
     VXR_TRY(read_terms(stream, shared, &holdings.terms));
     VXR_TRY(vxr_share_random(&holdings.stacks.seed));
     if (!(*merger = vxr_alloc(1, sizeof **merger, "a merger")))
@@ -191,8 +191,8 @@ static vxr_status take_records(vxr_map_merger *self, peer *sender, vxr_packet_re
     return failure ? failure : vxr_spans_add(&sender->holder.received, reader->head.span);
 }
 
-vxr_status vxr_map_merger_receive(vxr_map_merger *merger, double now, const void *bytes,
-                                  size_t size)
+vxr_status vxr_map_merger_receive(vxr_map_merger *merger, const void *bytes, size_t size,
+                                  double now)
 {
     VXR_REQUIRE(merger);
     VXR_TRY(vxr_check_now(now));

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include <voxrig/map_blocks.h>
 #include <voxrig/surface.h>
 
 #include "base/common.h"
@@ -41,8 +42,8 @@ static vxr_status start(vxr_map_sender *self, const vxr_map_sender_options *give
     vxr_map_sender_options *options = &self->options;
     VXR_TRY(VXR_READ_OPTIONS(options, given));
     VXR_TRY(vxr_share_name_set(&self->head.sender, "the sender's name", options->name));
-    VXR_TRY(vxr_share_name_set(&self->head.terms.frame, "the frame",
-                               options->frame ? options->frame : "map"));
+    VXR_TRY(vxr_share_name_set(&self->head.terms.frame, "map_frame",
+                               options->map_frame ? options->map_frame : "map"));
     options->max_rate = options->max_rate == 0 ? 1e6 : options->max_rate;
     options->detail_rate = options->detail_rate == 0 ? 400 : options->detail_rate;
     if (!(options->max_rate >= 2000))
@@ -57,11 +58,11 @@ static vxr_status start(vxr_map_sender *self, const vxr_map_sender_options *give
     return vxr_share_random(&self->head.epoch);
 }
 
-vxr_status vxr_map_sender_create(vxr_map_sender **sender, vxr_map *map,
+vxr_status vxr_map_sender_create(vxr_map_sender **sender, vxr_stream *stream, vxr_map *map,
                                  const vxr_map_sender_options *options)
 {
     VXR_REQUIRE_EMPTY(sender);
-    VXR_REQUIRE(map);
+    VXR_TRY(vxr_map_read_blocks(stream, map, NULL, NULL, 0)); /* refuses a map that is gone */
     vxr_map_sender *made = vxr_alloc(1, sizeof *made, "a sender");
     if (!made)
         return VXR_ERROR_MEMORY;
