@@ -249,6 +249,8 @@ static vxr_status start(void *data, node *node)
 {
     intake *self = data;
     *self = (intake){node, .tf = "/tf", .tf_static = "/tf_static"};
+    if (node->settings.takes_no_sensors)
+        return VXR_OK;
     VXR_TRY(node_resolve(node, &self->tf));
     VXR_TRY(node_resolve(node, &self->tf_static));
     const char *space = rcl_node_get_namespace(&node->rcl);

@@ -10,9 +10,8 @@
 
 /* Each step is taken by all of them in this order, and they are destroyed in the other. */
 static const part *const parts[] = {
-    &settings_part, &clock_part,       &files_part,
-    &intake_part,   &outputs_part,     &octomap_server_part,
-    &motion_part,   &diagnostics_part, &parameter_services_part,
+    &settings_part, &clock_part,          &share_part,  &files_part,       &intake_part,
+    &outputs_part,  &octomap_server_part, &motion_part, &diagnostics_part, &parameter_services_part,
 };
 enum {
     PART_COUNT = sizeof parts / sizeof(const void *)

@@ -23,6 +23,7 @@ typedef struct settings {
     const char *resume; /* a map file to go on from */
     double min_size[2]; /* of the grids, along x and y */
     double view_period; /* of the topics that only viewers need */
+    bool takes_no_sensors;
 } settings;
 
 typedef struct node {
@@ -60,7 +61,7 @@ typedef struct part {
     void (*destroy)(void *self);
 } part;
 
-extern const part settings_part, clock_part, intake_part, files_part, outputs_part,
+extern const part settings_part, clock_part, share_part, intake_part, files_part, outputs_part,
     octomap_server_part, motion_part, diagnostics_part, parameter_services_part;
 
 /* Seconds in ROS's time, for stamps: the system's, or with use_sim_time that of /clock. */
