@@ -4,7 +4,11 @@ import os
 import pytest
 from harness import Mapper, Peer
 
-domains = itertools.cycle(range(1, 100))
+# Workers of pytest-xdist share the namespace, and so must not share a domain.
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+domains = itertools.cycle(
+    range(1 + WORKER, 100, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
+)
 
 
 def pytest_sessionstart():
