@@ -133,7 +133,6 @@ vxr_rig_tap watch_rig_frame;
 
 /* track.c; log_tracked is a rig's `on_tracked`, whose `data` is a log. */
 PyObject *tuple_of_tracked(const vxr_tracked *found);
-PyObject *tuple_of_tracked(const vxr_tracked *found);
 converter to_track_log;
 void log_tracked(void *track_log, const vxr_tracked *found);
 
