@@ -15,24 +15,6 @@
 
 /* Maps */
 
-/* The box around every voxel that is known. */
-static void show_bounds(const cli *cli, const vxr_snapshot *map)
-{
-    double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
-    for (const vxr_block *block = map->blocks; block < map->blocks + map->count; block++) {
-        for (int i = 0; i < VXR_BLOCK_VOXELS; i++) {
-            const int32_t index[3] = {8 * block->x + i % 8, 8 * block->y + i / 8 % 8,
-                                      8 * block->z + i / 64};
-            for (int axis = 0; block->log_odds[i] != VXR_UNKNOWN && axis < 3; axis++) {
-                low[axis] = fmin(low[axis], index[axis] * map->voxel);
-                high[axis] = fmax(high[axis], (index[axis] + 1) * map->voxel);
-            }
-        }
-    }
-    cli_fact_numbers(cli, "min", low, 3, " m");
-    cli_fact_numbers(cli, "max", high, 3, " m");
-}
-
 static vxr_status show_map(const cli *cli, const char *path, const vxr_map_read_options *options)
 {
     vxr_snapshot *map = NULL;
@@ -49,8 +31,11 @@ static vxr_status show_map(const cli *cli, const char *path, const vxr_map_read_
     cli_fact_count(cli, "blocks", map->count);
     if (!format || !strcmp(format, "vxm"))
         cli_fact_count(cli, "frames", map->frames);
-    if (map->count)
-        show_bounds(cli, map);
+    double low[3], high[3];
+    if (vxr_snapshot_bounds(map, low, high)) {
+        cli_fact_numbers(cli, "min", low, 3, " m");
+        cli_fact_numbers(cli, "max", high, 3, " m");
+    }
     vxr_snapshot_destroy(&map);
     return VXR_OK;
 }

@@ -65,6 +65,9 @@ int16_t vxr_snapshot_voxel(const vxr_snapshot *snapshot, vxr_voxel voxel);
 
 void vxr_snapshot_count(const vxr_snapshot *snapshot, uint64_t *occupied, uint64_t *free_voxels);
 
+/* The corners of the box around every known voxel, in metres. False if there is none. */
+bool vxr_snapshot_bounds(const vxr_snapshot *snapshot, double low[3], double high[3]);
+
 /* A list of voxels that holds its own count. Only the library makes these. */
 typedef struct vxr_voxels {
     size_t count;

@@ -29,6 +29,18 @@ FUNCTION(device_create)
                          info->passed_over);
 }
 
+FUNCTION(device_describe)
+{
+    vxr_device *device;
+    PARSE("O&", to_device, &device);
+    const vxr_device_info *info = vxr_device_describe(device);
+    if (info->kind == VXR_DEVICE_CUDA)
+        return Py_BuildValue("sskOOii", info->id, info->name, info->memory, Py_None, Py_None,
+                             info->compute_capability, info->multiprocessors);
+    return Py_BuildValue("sskisOO", info->id, info->name, info->memory, info->threads,
+                         vxr_isa_name(info->isa), Py_None, Py_None);
+}
+
 FUNCTION(gpu_count)
 {
     PARSE("");
@@ -79,6 +91,6 @@ FUNCTION(fence_reached)
                                                    : NULL;
 }
 
-PyMethodDef device_functions[] = {
-    ENTRY(device_create), ENTRY(gpu_count),    ENTRY(pool_trim),     ENTRY(stream_wrap),
-    ENTRY(stream_wait),   ENTRY(stream_fence), ENTRY(fence_reached), {0}};
+PyMethodDef device_functions[] = {ENTRY(device_create), ENTRY(device_describe), ENTRY(gpu_count),
+                                  ENTRY(pool_trim),     ENTRY(stream_wrap),     ENTRY(stream_wait),
+                                  ENTRY(stream_fence),  ENTRY(fence_reached),   {0}};

@@ -41,6 +41,16 @@ FUNCTION(map_snapshot)
     return CALL(vxr_map_snapshot(stream, map, &snapshot)) ? capsule_of_snapshot(snapshot) : NULL;
 }
 
+FUNCTION(snapshot_bounds)
+{
+    vxr_snapshot *snapshot;
+    PARSE("O&", to_snapshot, &snapshot);
+    double low[3], high[3];
+    if (!vxr_snapshot_bounds(snapshot, low, high))
+        return none_if(true);
+    return Py_BuildValue("(ddd)(ddd)", low[0], low[1], low[2], high[0], high[1], high[2]);
+}
+
 FUNCTION(map_merge)
 {
     vxr_stream *stream;
@@ -164,10 +174,9 @@ FUNCTION(map_forget)
     return none_if(CALL((inside ? vxr_map_clear_box : vxr_map_keep_box)(stream, map, &box)));
 }
 
-PyMethodDef map_functions[] = {ENTRY(map_create),        ENTRY(map_restore),
-                               ENTRY(map_snapshot),      ENTRY(map_merge),
-                               ENTRY(map_add_frame),     ENTRY(map_measure),
-                               ENTRY(map_occupied),      ENTRY(map_has_moving),
-                               ENTRY(map_moving_voxels), ENTRY(map_moving_groups),
-                               ENTRY(drop_speckle),      ENTRY(map_decay),
-                               ENTRY(map_forget),        {0}};
+PyMethodDef map_functions[] = {
+    ENTRY(map_create),        ENTRY(map_restore),       ENTRY(map_snapshot),
+    ENTRY(map_merge),         ENTRY(map_add_frame),     ENTRY(map_measure),
+    ENTRY(snapshot_bounds),   ENTRY(map_occupied),      ENTRY(map_has_moving),
+    ENTRY(map_moving_voxels), ENTRY(map_moving_groups), ENTRY(drop_speckle),
+    ENTRY(map_decay),         ENTRY(map_forget),        {0}};

@@ -8,7 +8,7 @@ from ._arrays import Array
 from ._cameras import Intrinsics, deproject, read_depth_scale
 from ._clean_up import DepthFilter, clean
 from ._clouds import Cloud, read_cloud, write_cloud
-from ._devices import devices, set_threads, synchronize, trim
+from ._devices import DeviceInfo, describe_device, devices, set_threads, synchronize, trim
 from ._errors import (
     ArgumentError,
     DeviceError,
@@ -71,6 +71,7 @@ __all__ = [
     "Cloud",
     "DepthFilter",
     "DeviceError",
+    "DeviceInfo",
     "Difference",
     "DistanceField",
     "Error",
@@ -118,6 +119,7 @@ __all__ = [
     "Tracker",
     "clean",
     "deproject",
+    "describe_device",
     "devices",
     "disparity_preview",
     "disparity_to_kitti",

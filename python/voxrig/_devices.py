@@ -5,6 +5,7 @@ import operator
 import os
 import threading
 from collections import deque
+from typing import NamedTuple
 
 from . import _core
 from ._arguments import positive
@@ -96,6 +97,23 @@ def devices() -> dict[str, str]:
     except DeviceError:
         gpus = []
     return {which: find_device(which).name for which in ["cpu", *gpus]}
+
+
+class DeviceInfo(NamedTuple):
+    """What the other kind of device has is None."""
+
+    id: str
+    name: str  # the model
+    memory: int  # bytes
+    threads: int | None
+    isa: str | None
+    compute_capability: int | None  # 90 for sm_90
+    multiprocessors: int | None
+
+
+def describe_device(device: str | None = None) -> DeviceInfo:
+    """What `voxrig devices` says of one device; by default, of the one that a Map would take."""
+    return DeviceInfo(*_core.device_describe(find_device(device).handle))
 
 
 def synchronize() -> None:

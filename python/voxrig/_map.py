@@ -330,6 +330,11 @@ class Map(Surface, Moving):
     def stats(self) -> MapStats:
         return MapStats(*_core.map_measure(self._device.stream, self._handle))
 
+    def bounds(self) -> NDArray[np.float64] | None:
+        """The low and the high corner of all known voxels, or None. It copies the map to look."""
+        corners = _core.snapshot_bounds(self._snapshot())
+        return np.array(corners) if corners else None
+
     def occupied(self) -> NDArray[np.int32]:
         """The still map's: sorted rows of x, y, z. A centre is (index + 0.5) * map.voxel."""
         rows = _core.map_occupied(self._device.stream, self._handle)

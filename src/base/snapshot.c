@@ -210,6 +210,29 @@ void vxr_snapshot_count(const vxr_snapshot *snapshot, uint64_t *occupied, uint64
         *free_voxels = known_sum - occupied_sum;
 }
 
+bool vxr_snapshot_bounds(const vxr_snapshot *snapshot, double low[3], double high[3])
+{
+    if (!snapshot || !low || !high)
+        return false;
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = INFINITY;
+        high[axis] = -INFINITY;
+    }
+    for (size_t number = 0; number < snapshot->count; number++) {
+        const vxr_block *block = &snapshot->blocks[number];
+        for (int i = 0; i < VXR_BLOCK_VOXELS; i++) {
+            const int within[3] = {i % 8, i / 8 % 8, i / 64};
+            const double index[3] = {8.0 * block->x + within[0], 8.0 * block->y + within[1],
+                                     8.0 * block->z + within[2]};
+            for (int axis = 0; block->log_odds[i] != VXR_UNKNOWN && axis < 3; axis++) {
+                low[axis] = VXR_MIN(low[axis], index[axis] * snapshot->voxel);
+                high[axis] = VXR_MAX(high[axis], (index[axis] + 1) * snapshot->voxel);
+            }
+        }
+    }
+    return low[0] < high[0];
+}
+
 vxr_status vxr_snapshot_occupied(const vxr_snapshot *snapshot, vxr_voxels **occupied)
 {
     VXR_REQUIRE(snapshot);

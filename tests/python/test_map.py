@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -5,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from support import command
 
 import voxrig
 
@@ -143,3 +145,20 @@ def test_a_rig_refuses_bad_frames_and_use_after_closing(arrays):
         camera.push(WALL, 2)
     with pytest.raises(voxrig.ArgumentError, match="rig is closed"):
         rig.join(LENS)
+
+
+def test_bounds_hold_the_known_voxels_as_the_command_says(tmp_path):
+    world = voxrig.Map(0.5)
+    assert world.bounds() is None
+    world.add_points(np.array([[-4.2, 0.1, 0.1], [0.1, 1.7, 0.1]], "float32"))
+    assert_array_equal(world.bounds(), [[-4.5, 0, 0], [0.5, 2, 0.5]])
+    world.save(tmp_path / "map.vxm")
+    said = json.loads(command("info", tmp_path / "map.vxm", "--json").stdout)
+    assert_array_equal(world.bounds(), [said["min"], said["max"]])
+
+
+def test_a_device_is_described_as_the_command_does():
+    ours = voxrig.describe_device()._asdict()
+    assert ours["id"] == voxrig.Map().device
+    listed = json.loads(command("devices", "--json").stdout)["devices"]
+    assert {key: value for key, value in ours.items() if value is not None} in listed
