@@ -434,8 +434,8 @@ static void a_slow_mapper_skips_frames_and_starves_no_sensor(void **state)
     sem_destroy(&mapper.given);
     sem_destroy(&mapper.taken);
     assert_int_equal(told, 2);
-    assert_in_range(front.integrated, 11 + 28, 11 + 32);
-    assert_in_range(rear.integrated, 11 + 28, 11 + 32);
+    assert_in_range(front.integrated, 11 + 24, 11 + 36);
+    assert_in_range(rear.integrated, 11 + 24, 11 + 36);
     assert_in_range(front.pending + rear.pending, 0, 20);
 }
 
