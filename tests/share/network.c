@@ -86,10 +86,14 @@ static double now_of(const network *net)
     return net->ticks * NET_TICK;
 }
 
-/* The machines' clocks are far apart. */
-static double clock_of(const network *net, int machine)
+double net_robot_clock(const network *net, int index)
 {
-    return now_of(net) + 1000.0 * (machine - 1);
+    return now_of(net) + 1000.0 * (index - 1);
+}
+
+double net_station_clock(const network *net, int index)
+{
+    return net_robot_clock(net, NET_ROBOTS + index);
 }
 
 static void broadcast(network *net, const vxr_share_packet *packet, bool is_request)
@@ -117,7 +121,7 @@ static void land(network *net, const flight *it)
     if (!station->merger || station->is_cut_off || happens(net, station->own_loss))
         return;
     if (vxr_map_merger_receive(station->merger, it->packet.bytes, it->packet.size,
-                               clock_of(net, NET_ROBOTS + it->to))) {
+                               net_station_clock(net, it->to))) {
         station->refusals++;
         snprintf(station->refusal, sizeof station->refusal, "%s", vxr_message());
     }
@@ -142,9 +146,9 @@ static void tick(network *net)
     for (int i = 0; i < NET_ROBOTS; i++) {
         const net_robot *robot = &net->robots[i];
         if (robot->sender && updates)
-            assert_ok(vxr_map_sender_update(net->stream, robot->sender, clock_of(net, i)));
+            assert_ok(vxr_map_sender_update(net->stream, robot->sender, net_robot_clock(net, i)));
         while (robot->sender) {
-            assert_ok(vxr_map_sender_next(robot->sender, clock_of(net, i), &packet));
+            assert_ok(vxr_map_sender_next(robot->sender, net_robot_clock(net, i), &packet));
             if (!packet.size)
                 break;
             if (!robot->is_cut_off)
@@ -157,10 +161,10 @@ static void tick(network *net)
         if (station->merger && updates)
             assert_ok(vxr_map_merger_update(net->stream, station->merger));
         while (station->merger) {
-            assert_ok(vxr_map_merger_next(station->merger, clock_of(net, NET_ROBOTS + i), &packet));
+            assert_ok(vxr_map_merger_next(station->merger, net_station_clock(net, i), &packet));
             if (!packet.size)
                 break;
-            if (!station->is_cut_off)
+            if (!station->is_cut_off && !net->are_requests_lost)
                 broadcast(net, &packet, true);
         }
     }
@@ -199,8 +203,7 @@ static bool is_settled(const network *net, double since)
             return false;
         for (size_t j = 0; station->merger && j < robots; j++) {
             const vxr_merged_sender_stats stats = net_merged_stats(station, j);
-            if (!stats.is_current ||
-                clock_of(net, NET_ROBOTS + i) - stats.heard > now_of(net) - since)
+            if (!stats.is_current || net_station_clock(net, i) - stats.heard > now_of(net) - since)
                 return false;
         }
     }

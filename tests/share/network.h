@@ -37,6 +37,7 @@ typedef struct network {
     uint64_t random;
     bool has_surface;
     double loss, repeats, delay; /* two shares, and the most seconds */
+    bool are_requests_lost;
 
     int ticks;
     net_robot robots[NET_ROBOTS];
@@ -52,6 +53,10 @@ void net_destroy(network *net);
  * their numbers. */
 net_robot *net_start_robot(network *net, int index, const vxr_snapshot *saved);
 net_station *net_start_station(network *net, int index, size_t max_memory);
+
+/* The machines' clocks are far apart. */
+double net_robot_clock(const network *net, int index);
+double net_station_clock(const network *net, int index);
 
 void net_run(network *net, double seconds);
 

@@ -222,6 +222,64 @@ static void a_long_drive_takes_bounded_memory_even_through_a_partition(void **st
     net_destroy(&net);
 }
 
+static void a_sender_that_has_lost_track_of_removals_compares_the_whole_map(void **state)
+{
+    (void)state;
+    network net = net_create(test_device(), 12, false);
+    vxr_map *map = net_start_robot(&net, 0, NULL)->map;
+    net_start_station(&net, 0, 0);
+    drive_to(&net, map, -1, 5);
+    net_settle(&net, 5);
+    for (int x = 0; x < 66; x++) /* the map lists its last 65,536 */
+        drive_to(&net, map, x, 1024);
+    drive_to(&net, map, 0, 5);
+    net_settle(&net, 5);
+    net_assert_merged(&net);
+    net_destroy(&net);
+}
+
+/* Takes from the first robot a packet that nobody gets. */
+static vxr_share_packet hold_back(network *net)
+{
+    vxr_share_packet packet;
+    const double now = net_robot_clock(net, 0);
+    assert_ok(vxr_map_sender_update(net->stream, net->robots[0].sender, now));
+    assert_ok(vxr_map_sender_next(net->robots[0].sender, now, &packet));
+    assert_true(packet.size > 1000);
+    return packet;
+}
+
+static void a_very_late_packet_brings_no_block_back(void **state)
+{
+    (void)state;
+    network net = net_create(test_device(), 13, false);
+    vxr_map *map = net_start_robot(&net, 0, NULL)->map;
+    for (int index = 0; index < NET_STATIONS; index++) {
+        net_station *station = index ? &net.stations[1] : net_start_station(&net, 0, 0);
+        drive_to(&net, map, -1, 0);
+        net_run(&net, 1);
+        drive_to(&net, map, -1, 300);
+        const vxr_share_packet late = hold_back(&net);
+        /* The first station has the removals but not what came before. The second joins when the
+         * robot has forgotten them. */
+        net.are_requests_lost = true;
+        net_run(&net, 0.5);
+        for (int x = 0; x <= 8 * index; x++) {
+            drive_to(&net, map, x, 300);
+            net_run(&net, 0.5);
+        }
+        if (index)
+            net_start_station(&net, index, 0);
+        net_run(&net, 2);
+        assert_ok(vxr_map_merger_receive(station->merger, late.bytes, late.size,
+                                         net_station_clock(&net, index)));
+        net.are_requests_lost = false;
+        net_settle(&net, 10);
+        net_assert_merged(&net);
+    }
+    net_destroy(&net);
+}
+
 static void a_full_merger_says_so_and_recovers(void **state)
 {
     (void)state;
@@ -438,6 +496,8 @@ int main(void)
         cmocka_unit_test(a_copy_follows_a_maps_changes),
         cmocka_unit_test(a_resumed_robot_leaves_no_hole_meanwhile),
         cmocka_unit_test(a_long_drive_takes_bounded_memory_even_through_a_partition),
+        cmocka_unit_test(a_sender_that_has_lost_track_of_removals_compares_the_whole_map),
+        cmocka_unit_test(a_very_late_packet_brings_no_block_back),
         cmocka_unit_test(a_full_merger_says_so_and_recovers),
         cmocka_unit_test(the_rate_holds_and_a_poor_link_starves_nobody),
         cmocka_unit_test(a_loss_costs_only_its_repair),
