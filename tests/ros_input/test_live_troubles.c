@@ -618,6 +618,10 @@ static void bad_options_are_refused_at_once(void **state)
         VXR_ERROR_LIMIT, "a range of 1000 m");
     assert_fails(vxr_ros_input_create(&input, device, INPUT(.player = PLAYER(.padding = 0.1))),
                  VXR_ERROR_ARGUMENT, "robot_topic");
+    assert_fails(
+        vxr_ros_input_create(&input, device,
+                             INPUT(.player = PLAYER(.robot = "r.urdf", .joints = "/dev/null"))),
+        VXR_ERROR_ARGUMENT, "JointStates");
     assert_null(input);
 
     graph *ros = graph_start(

@@ -109,6 +109,10 @@ static vxr_status check(const vxr_live_settings *settings)
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "%s is for recordings; live poses come from tf, or from %s",
                         VXR_OPTION(namer, "poses"), VXR_OPTION(namer, "pose_topic"));
+    if (player->joints && vxr_is_pipe(player->joints))
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "%s is a pipe; live joints come from tf, or as JointStates",
+                        VXR_OPTION(namer, "joints"));
     if (player->start_pose && !player->track)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s is for tracking; add %s",
                         VXR_OPTION(namer, "start_pose"), VXR_OPTION_SET(namer, "track", "true"));
