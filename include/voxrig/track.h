@@ -16,6 +16,7 @@ typedef struct vxr_track_options {
     bool level;                 /* turns the start so that the floor in the first frame is z = 0 */
     bool localise;              /* only finds poses in the given map, and learns nothing */
     vxr_listener listener;      /* kept; hears when tracking is lost, unconstrained or back */
+    vxr_listener notes; /* kept; hears which floor was taken. `listener` hears of a doubtful one */
 } vxr_track_options;
 
 /* With a `map` that holds something, frames are aligned with that from the first on. The map is

@@ -249,11 +249,12 @@ static vxr_status level(vxr_tracker *tracker, const vxr_track_call *call)
     const vxr_status status = vxr_buffer_download(call->stream, tracker->aligner.samples, samples,
                                                   sizeof(vxr_sample[VXR_MOST_SAMPLES]));
     const bool is_lidar = !call->frame.camera;
-    vxr_pose pose;
+    vxr_floor floor;
     if (!status && vxr_find_floor(samples, tracker->aligner.sample_count, ups[is_lidar],
-                                  forwards[is_lidar], &pose)) {
+                                  forwards[is_lidar], &floor)) {
         const vxr_pose unplace = vxr_pose_invert(&call->placed);
-        tracker->correction = vxr_pose_compose(&pose, &unplace);
+        tracker->correction = vxr_pose_compose(&floor.sensor, &unplace);
+        vxr_floor_tell(&floor, tracker->options.listener, tracker->options.notes);
     } else if (!status) {
         vxr_warn(tracker->options.listener,
                  "the first frame shows no floor, so the world is not levelled");

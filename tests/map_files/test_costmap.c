@@ -226,6 +226,44 @@ static void a_desk_is_not_taken_for_the_floor(void **state)
     }
 }
 
+static void a_desk_with_nothing_seen_below_is_warned_of(void **state)
+{
+    (void)state;
+    desk high = {100, false};
+    vxr_snapshot *map =
+        test_map_of(0.05, (vxr_voxel){0, 0, 100}, (vxr_voxel){45, 19, 130}, desk_alone, &high);
+    for (int is_near = 0; is_near < 2; is_near++) {
+        vxr_pose camera = vxr_pose_identity();
+        camera.matrix[2][3] = 5.75 + (is_near ? 0.6 : 1.4);
+        test_save("desk.yaml", map,
+                  VXR_OPTIONS(vxr_map_write_options, .up = VXR_UP_Z, .path_count = 1,
+                              .paths = &(vxr_camera_path){.poses = &camera, .count = 1},
+                              .listener = test_hear_warnings()));
+        assert_int_equal(strstr(test_warnings(), "if it is a table") != NULL, is_near);
+    }
+    vxr_snapshot_destroy(&map);
+}
+
+/* A surface that rises by 3.6 degrees along x. */
+static int16_t gentle_slope(vxr_voxel at, void *data)
+{
+    (void)data;
+    return at.z == at.x / 16 ? TEST_OCCUPIED : at.z > at.x / 16 ? TEST_FREE : VXR_UNKNOWN;
+}
+
+static void a_tilt_is_warned_of_only_where_it_reaches_the_band(void **state)
+{
+    (void)state;
+    for (int is_long = 0; is_long < 2; is_long++) {
+        vxr_snapshot *map = test_map_of(
+            0.05, (vxr_voxel){0}, (vxr_voxel){is_long ? 159 : 63, 19, 14}, gentle_slope, NULL);
+        grid plan = make_grid(map, VXR_UP_AUTO, 0, 0);
+        assert_int_equal(strstr(test_warnings(), "tilted") != NULL, is_long);
+        vxr_pixels_destroy(&plan.image);
+        vxr_snapshot_destroy(&map);
+    }
+}
+
 static const char *first_line(const char *path)
 {
     const char *text = test_read_file(path, NULL);
@@ -340,6 +378,8 @@ int main(void)
         cmocka_unit_test(rays_to_a_background_above_the_band_clear_it),
         cmocka_unit_test(doubtful_results_come_with_a_warning),
         cmocka_unit_test(a_desk_is_not_taken_for_the_floor),
+        cmocka_unit_test(a_desk_with_nothing_seen_below_is_warned_of),
+        cmocka_unit_test(a_tilt_is_warned_of_only_where_it_reaches_the_band),
         cmocka_unit_test(a_guess_is_said_once_and_kept_for_the_run),
         cmocka_unit_test(a_tilted_world_is_levelled),
         cmocka_unit_test(any_name_gives_yaml_that_finds_its_image),

@@ -221,6 +221,45 @@ static void the_floor_levels_the_world(void **state)
     walk_end(&self);
 }
 
+/* A camera 1.3 m above the floor looks down at a table of 0.75 m, which ends `edge` metres ahead.
+ * A wall stands at `wall`. Gives the height at which the tracker puts the camera. */
+static double level_over_table(walk *self, double edge, double wall)
+{
+    walk_start(self, test_device(), NULL, (vxr_track_options){.level = true});
+    const vxr_intrinsics *lens = vxr_sim_intrinsics(self->sim);
+    const double pitch = 0.6;
+    vxr_pixels depth = {0};
+    assert_ok(vxr_pixels_create(&depth, lens->width, lens->height, VXR_U16));
+    for (int v = 0; v < depth.height; v++) {
+        const double y = (v - lens->cy) / lens->fy;
+        const double ahead = cos(pitch) - y * sin(pitch), down = sin(pitch) + y * cos(pitch);
+        const double drop = 0.55 / down * ahead < edge ? 0.55 : 1.3;
+        const double z = down > 0 ? fmin(drop / down, wall / ahead) : wall / ahead;
+        for (int u = 0; u < depth.width; u++)
+            ((uint16_t *)vxr_pixels_row(&depth, v))[u] = (uint16_t)lround(1000 * z);
+    }
+    assert_ok(vxr_image_upload(self->stream, &depth, self->depth));
+    const double height = walk_track(self, (vxr_track_frame){0}).pose.matrix[2][3];
+    vxr_pixels_destroy(&depth);
+    walk_end(self);
+    return height;
+}
+
+static void a_table_is_not_taken_for_the_floor_in_silence(void **state)
+{
+    (void)state;
+    walk self;
+    assert_float_equal(level_over_table(&self, 1.2, 3.4), 1.3, 0.05); /* floor shows behind it */
+    assert_string_equal(self.heard, "");
+
+    const double wall_foot = level_over_table(&self, 1.2, 2); /* seen down to 0.92 m */
+    assert_true(wall_foot > 0.82 && wall_foot < 0.93);
+    assert_contains(self.heard, "little or no floor");
+
+    assert_float_equal(level_over_table(&self, 1.2, 1.2), 0.55, 0.02);
+    assert_contains(self.heard, "If it is a table");
+}
+
 /* Each sees one wall and no more, and neither could be tracked alone. */
 static void three_cameras_on_one_body_are_solved_as_one(void **state)
 {
@@ -257,6 +296,7 @@ int main(void)
         cmocka_unit_test(odometry_that_drifts_is_corrected_far_from_the_origin),
         cmocka_unit_test(it_localises_in_a_saved_map_from_a_rough_start),
         cmocka_unit_test(the_floor_levels_the_world),
+        cmocka_unit_test(a_table_is_not_taken_for_the_floor_in_silence),
         cmocka_unit_test(three_cameras_on_one_body_are_solved_as_one),
     };
     return test_main(tests);

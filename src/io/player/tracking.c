@@ -71,9 +71,9 @@ vxr_status vxr_tracking_set_up(vxr_tracking *tracking, vxr_recording *recording,
     if (!plan->track)
         return VXR_OK;
     VXR_TRY(check_mountings(recording));
-    tracking->options =
-        (vxr_track_options){sizeof tracking->options, .level = options->level || plan->level,
-                            .localise = options->localise || plan->localise};
+    tracking->options = (vxr_track_options){
+        sizeof tracking->options, .level = options->level || plan->level,
+        .localise = options->localise || plan->localise, .notes = options->notes};
     if (start) {
         VXR_TRY(vxr_source_note_file(recording->inputs->source, start));
         VXR_TRY(vxr_mounting_read(start, &tracking->start,

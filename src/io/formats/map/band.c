@@ -1,6 +1,7 @@
 /* Which way is up for a costmap, and which heights it covers. A guess errs towards obstacles. */
 #include "costmap.h"
 
+#include "base/floor_doubt.h"
 #include "base/option_names.h"
 #include "shell.h"
 
@@ -10,7 +11,7 @@ enum {
 
 /* In metres. The band's ends are above the floor. */
 static const double clearance = 0.1, headroom = 1.5;
-static const double lowest_table = 0.35, highest_table = 1.3, largest_table = 8 /* square */;
+static const double lowest_table = 0.35, highest_table = 1.3;
 
 static void set_frame(vxr_costmap_plan *plan, vxr_vector up)
 {
@@ -66,10 +67,26 @@ static void choose_frame(const char *path, const vxr_shell *shell,
                  path, axis, VXR_OPTION(options->namer, "up"));
 }
 
-/* The lowest level surface may be a table, and a band above that would leave it free. It is doubted
- * if things were seen below it, or if it is at a table's height in a world that is z up. */
-static void guess_band(const vxr_shell *shell, const vxr_costmap_plan *plan, vxr_map_guesses *guess)
+/* Of the sensor that rose highest; endless if no path is known. */
+static double sensor_height(const vxr_map_write_options *options, const double up[3])
 {
+    double highest = -INFINITY;
+    for (size_t i = 0; i < options->path_count; i++) {
+        for (size_t k = 0; k < options->paths[i].count; k++) {
+            const double(*m)[4] = options->paths[i].poses[k].matrix;
+            highest = fmax(highest, up[0] * m[0][3] + up[1] * m[1][3] + up[2] * m[2][3]);
+        }
+    }
+    return isinf(highest) ? INFINITY : highest;
+}
+
+/* The lowest level surface may be a table, and a band above that would leave it free. It is doubted
+ * if things were seen below it, or if it is at a table's height in a world that is z up. Where
+ * nothing tells either way, the band does lie above it, and that is warned of. */
+static void guess_band(const char *path, const vxr_shell *shell, const vxr_costmap_plan *plan,
+                       const vxr_map_write_options *options)
+{
+    vxr_map_guesses *guess = options->guesses;
     const vxr_level level = vxr_find_lowest_level(shell, up_of(plan));
     guess->band_low = -INFINITY;
     guess->band_high = INFINITY;
@@ -80,13 +97,20 @@ static void guess_band(const vxr_shell *shell, const vxr_costmap_plan *plan, vxr
     const int32_t *origin = shell->origin;
     const double base = z[0] * origin[0] + z[1] * origin[1] + z[2] * origin[2];
     const double height = (base + level.height) * shell->voxel;
+    const bool is_z_up = z[2] > 0.99;
     double floor = height;
-    if (level.area < largest_table) {
+    if (level.area < VXR_LARGEST_TABLE) {
         floor = (base + level.bottom) * shell->voxel;
-        if (z[2] == 1 && height > lowest_table && height < highest_table)
+        if (is_z_up && height > lowest_table && height < highest_table)
             floor = fmin(floor, 0);
     }
     guess->floor_is_doubtful = floor < height;
+    if (floor == height && !(is_z_up && fabs(height) < lowest_table) &&
+        vxr_may_be_table(level.area, sensor_height(options, z) - height))
+        vxr_warn(options->listener,
+                 "%s takes a level surface of only %.1f square metres for the floor; if it is a "
+                 "table, it is free there, and %s must start below it",
+                 path, level.area, VXR_OPTION(options->namer, "band"));
     /* A floor on the border of two layers fills both. */
     const double gap = fmax(clearance, 1.6 * shell->voxel);
     guess->band_low = floor + gap;
@@ -135,7 +159,7 @@ vxr_status vxr_choose_band(const char *path, const vxr_states *states,
         guess->band_high = options->band_high;
     } else {
         if (is_new)
-            guess_band(&shell, plan, guess);
+            guess_band(path, &shell, plan, options);
         say_band(path, options, plan, is_new);
     }
     guess->has_band |= is_given || shell.count > 0; /* an empty map settles nothing */

@@ -3,6 +3,7 @@
 #include "shell.h"
 
 #include "base/costmap_column.h"
+#include "base/floor_doubt.h"
 
 enum {
     BINS = 4096,
@@ -163,10 +164,18 @@ static float floor_likeness(const sample *from, vxr_vector up, float doubt)
     return (levelness(from, up, 0) - doubt * opposite) / fmaxf(spread, 1);
 }
 
+/* In degrees. Clutter on a desk can pass for a slope, and across so small a map it would not lift a
+ * floor into a costmap's band anyway. */
+static float least_harmful_tilt(const sample *from)
+{
+    const float rise = 0.075F, radius = from->typical_radius * (float)from->shell->voxel;
+    return fminf(fmaxf(atan2f(rise, radius) / VXR_DEGREE, 2.5F), 6);
+}
+
 static vxr_vector search_for_up(const vxr_shell *shell, const vxr_map_write_options *options)
 {
     const sample from = sample_of(shell);
-    const float least_degrees = options->level ? 0.3F : 2.5F;
+    const float least_degrees = options->level ? 0.3F : least_harmful_tilt(&from);
     if (options->up != VXR_UP_AUTO)
         return level(&from, vxr_up_vector(options->up), WIDEST_TILT, least_degrees);
     const vxr_vector hint = mean_sensor_up(options);
@@ -216,7 +225,7 @@ vxr_vector vxr_find_up(const vxr_shell *shell, const vxr_map_write_options *opti
 static void look_below(const vxr_shell *shell, vxr_vector up, vxr_level *level)
 {
     const size_t step = vxr_sample_step(shell);
-    const float well_below = level->height - fmaxf(0.2F / (float)shell->voxel, 3);
+    const float well_below = level->height - fmaxf((float)(VXR_WELL_BELOW / shell->voxel), 3);
     float bottom = INFINITY, top = -INFINITY, lowest_thing = INFINITY;
     size_t below = 0;
     for (size_t i = 0; i < shell->count; i += step) {
