@@ -61,6 +61,7 @@ static int run(cli *cli)
     }
     if (!cli_map_outputs_check(cli, outputs))
         return cli->exit_status;
+    cli_map_outputs_warn_if_idle(cli, outputs, false);
     if (outputs->options.up == VXR_UP_AUTO)
         outputs->options.up = VXR_UP_Z;
     self.mapping.map.surface |= outputs->meshes.count > 0;

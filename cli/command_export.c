@@ -16,6 +16,7 @@ static int run(cli *cli)
     };
     if (!cli_parse(cli, options) || !cli_map_outputs_check(cli, &outputs))
         return cli->exit_status;
+    cli_map_outputs_warn_if_idle(cli, &outputs, false);
     outputs.is_saved = strcmp(input, "-") != 0;
     reading.listener = cli_listener(cli);
     reading.namer = cli_name_option;

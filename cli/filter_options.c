@@ -86,6 +86,8 @@ bool cli_filters_check(cli *cli, cli_filters *filters)
 {
     vxr_depth_filter_options *set = &filters->options;
     filters->has_any = vxr_depth_filter_options_imply(set);
+    if (set->stereo && !set->spatial && !set->temporal)
+        cli_warn(cli, "--stereo has no effect without --spatial or --temporal");
     if (set->max_depth == 0 || set->min_depth <= set->max_depth)
         return true;
     cli->exit_status = cli_wrong_usage(cli, "--min-depth %g is beyond --max-depth %g",

@@ -129,6 +129,48 @@ static int check_costmap(const cli *cli, const vxr_map_write_options *options)
     return CLI_DONE;
 }
 
+static bool has_extension(const cli_list *paths, const char *extension)
+{
+    for (int i = 0; i < paths->count; i++) {
+        const char *dot = strrchr(paths->items[i], '.');
+        if (dot && !strcasecmp(dot, extension))
+            return true;
+    }
+    return false;
+}
+
+void cli_map_outputs_warn_if_idle(const cli *cli, const cli_map_outputs *outputs, bool levels_start)
+{
+    const vxr_map_write_options *given = &outputs->options;
+    const cli_list *files = &outputs->files;
+    const bool costmap = has_extension(files, ".yaml") || has_extension(files, ".yml");
+    const bool page = has_extension(files, ".html"), view = page || has_extension(files, ".png");
+    const bool mesh = view || outputs->meshes.count;
+    const char *yaml = "a .yaml", *meshed = "a mesh, a .png or an .html";
+    const struct {
+        const char *flag;
+        bool is_idle;
+        const char *wanted;
+    } rules[] = {
+        {"--band", given->band_low < given->band_high && !costmap, yaml},
+        {"--local-ground", given->local_ground && !costmap, yaml},
+        {"--inflation-radius", given->inflation_radius != 0 && !costmap, yaml},
+        {"--inscribed-radius", given->inscribed_radius != 0 && !costmap, yaml},
+        {"--cost-scaling-factor", given->cost_scaling_factor != 0 && !costmap, yaml},
+        {"--level", given->level && !costmap && !view && !levels_start,
+         "a .yaml, and no tracking starts afresh"},
+        {"--up", given->up && !costmap && !view && !has_extension(&outputs->meshes, ".glb"),
+         "a .yaml, .png, .html or .glb"},
+        {"--title", given->title && !page, "an .html"},
+        {"--min-weight", outputs->meshing.min_weight != 0 && !mesh, meshed},
+        {"--min-island", outputs->meshing.min_island != 0 && !mesh, meshed},
+    };
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
+        if (rules[i].is_idle)
+            cli_warn(cli, "%s has no effect, since no output is %s", rules[i].flag,
+                     rules[i].wanted);
+}
+
 bool cli_map_outputs_check(cli *cli, const cli_map_outputs *outputs)
 {
     cli->exit_status = outputs->files.count || outputs->meshes.count

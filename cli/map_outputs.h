@@ -36,6 +36,10 @@ const cli_option *cli_map_outputs_options(cli_map_outputs *outputs);
  * cli->exit_status. */
 bool cli_map_outputs_check(cli *cli, const cli_map_outputs *outputs);
 
+/* Of the flags that serve none of the outputs. `levels_start` says that tracking takes --level. */
+void cli_map_outputs_warn_if_idle(const cli *cli, const cli_map_outputs *outputs,
+                                  bool levels_start);
+
 /* vxr_map_save. Unless the save is an interim one, it names each file and reports "outputs". */
 vxr_status cli_map_outputs_write(cli *cli, cli_map_outputs *outputs, vxr_save_kind kind);
 

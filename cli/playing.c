@@ -213,6 +213,16 @@ static vxr_status check_outputs(const cli_playing *self)
     return vxr_output_check(trajectory);
 }
 
+/* The player warns of its own options. */
+static void warn_if_idle(const cli_playing *self)
+{
+    const bool is_tracked = vxr_rig_player_describe(self->player)->is_tracked;
+    cli_map_outputs_warn_if_idle(self->cli, &self->outputs,
+                                 is_tracked && self->mapping.player.level);
+    if (self->save_every != 0 && !writes_map(self))
+        cli_warn(self->cli, "--save-every has no effect, since no map is written");
+}
+
 int cli_play_input(cli *cli, const char *operand, bool is_one_job)
 {
     cli_playing self = {cli, is_one_job};
@@ -268,5 +278,7 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
         vxr_snapshot_destroy(&self.resumed);
         return cli_wrong_usage(cli, "%s", vxr_message());
     }
+    if (status == VXR_OK)
+        warn_if_idle(&self);
     return cli_play(&self, status);
 }

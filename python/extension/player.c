@@ -58,6 +58,10 @@ FUNCTION(player_open)
     vxr_rig_player *player = NULL;
     if (!CALL(vxr_rig_player_open(&player, path, options)))
         return NULL;
+    /* The command's --level also serves its costmaps, so the player cannot tell this. */
+    if (options->level && !vxr_rig_player_describe(player)->is_tracked)
+        mailbox.hear(mailbox.data, "level has no effect on a recording without track=True; "
+                                   "to level a costmap, give it to save");
     return capsule_of(&rig_player_kind, player, arguments);
 }
 

@@ -52,6 +52,11 @@ def test_a_recording_gives_the_commands_map_and_trajectory(hand, tmp_path, level
     assert len(pickle.loads(pickle.dumps(played)).tracked) == 12
 
 
+def test_level_without_tracking_is_warned_of(hand):
+    with pytest.warns(UserWarning, match="level has no effect"):
+        voxrig.Map(0.2).add_recording(hand, poses=hand.parent / "truth.txt", level=True)
+
+
 def test_a_start_is_numbers_or_a_file_and_localising_leaves_the_map_alone(hand, tmp_path):
     truth = np.loadtxt(hand.parent / "truth.txt")
     np.savetxt(tmp_path / "start.txt", truth[:1])

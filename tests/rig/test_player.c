@@ -1,4 +1,6 @@
 /* One player under every command and call: each input takes each option, with the same result. */
+#include <string.h>
+
 #include <voxrig/io/rig_player.h>
 
 #include "recordings/bag_writer.h"
@@ -83,8 +85,58 @@ static void flags_and_keys_mean_the_same(void **unused)
     assert_false(give_one_map("map pair.yaml", "map pair.yaml --accurate"));
     assert_true(
         give_one_map("map pair.yaml --accurate", "rig room/stereo0 --disparities 16 --accurate"));
-    assert_contains(test_shell("voxrig map keys.yaml --accurate -o one.vxm").err,
-                    "--accurate has no effect");
+    assert_true(give_one_map("map pair.yaml --disparities 4", "map room/stereo0 --disparities 4"));
+    assert_false(give_one_map("map pair.yaml", "map pair.yaml --disparities 4"));
+}
+
+/* `names` are the flags or keys, with spaces between. Nothing else may be called idle. */
+static void assert_idle(const char *arguments, const char *names)
+{
+    const char *said =
+        run_well(test_format("voxrig map %s --voxel 0.4 -o idle.vxm", arguments)).err;
+    int count = 0;
+    for (const char *name = names; *name; count++) {
+        const size_t length = strcspn(name, " ");
+        assert_contains(said, test_format(" %.*s has no effect", (int)length, name));
+        name += length + (name[length] == ' ');
+    }
+    for (; (said = strstr(said, "has no effect")); said++)
+        count--;
+    assert_int_equal(count, 0);
+}
+
+static void options_without_effect_are_named(void **unused)
+{
+    (void)unused;
+    simulate_once();
+    write_bag_once();
+    test_write_text(test_path("mount.txt"), "0 0 0 0 0 0 1\n");
+    assert_idle("room/depth0 --disparities 8 --accurate --reconnect --hold 1 --settle 1 --stereo "
+                "--static --invert-poses --max-gap 1 --colour-mounting mount.txt",
+                "--disparities --accurate --reconnect --hold --settle --stereo --invert-poses "
+                "--max-gap --colour-mounting");
+    assert_idle("drive.mcap --topic /points --intrinsics 9,9,9,9 --depth-scale 1 --axes ros "
+                "--info-topic /camera_info --body-frame base --surface --colour-topic /depth",
+                "--intrinsics --depth-scale --axes --info-topic --body-frame --colour-topic");
+    assert_idle("drive.mcap --topic /depth --intrinsics 60,60,16,12 --info-topic /camera_info",
+                "--info-topic");
+    const char *shaping = "room/depth0 --band 0,1 --local-ground --inflation-radius 1 --level "
+                          "--up z --title a --min-weight 1 --min-island 1";
+    assert_idle(shaping, "--band --local-ground --inflation-radius --level --up --title "
+                         "--min-weight --min-island");
+    assert_idle(test_format("%s -o idle.yaml -o idle.html --surface --colour-mounting mount.txt "
+                            "--max-gap 1 --moving --hold 1 --stereo --spatial",
+                            shaping),
+                "");
+
+    test_write_text(test_path("idle_keys.yaml"),
+                    "poses: room/depth0/groundtruth.txt\npose_wait: 1\nlevel: true\ncameras:\n"
+                    "- {left: room/stereo0/left, right: room/stereo0/right, disparities: 16,\n"
+                    "   calibration: room/stereo0/calib.txt, static: true, invert_poses: true,\n"
+                    "   window: 5, when_full: drop, filters: []}\n");
+    assert_idle("idle_keys.yaml", "poses pose_wait level invert_poses window when_full");
+    assert_contains(run_well("voxrig map idle_keys.yaml --median 3 -o idle.vxm").err,
+                    "the filters that are given have no effect");
 }
 
 /* Bit i says whether the lidar's frame i is in the map. */
@@ -280,6 +332,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_and_rig_give_the_same_bytes),
         cmocka_unit_test(flags_and_keys_mean_the_same),
+        cmocka_unit_test(options_without_effect_are_named),
         cmocka_unit_test(frames_are_chosen_by_time_and_count),
         cmocka_unit_test(frames_that_are_left_out_are_not_decoded),
         cmocka_unit_test(each_sensor_has_its_own_ranges),

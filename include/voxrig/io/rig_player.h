@@ -18,7 +18,8 @@ typedef struct vxr_sensor_rays {
     const vxr_ray_options *rays;
 } vxr_sensor_rays;
 
-/* What is not zero here overrides a rig.yaml. All of it is copied. */
+/* What is not zero here overrides a rig.yaml. All of it is copied. What can have no effect on the
+ * recording is warned of. */
 typedef struct vxr_rig_player_options {
     size_t struct_size;
     const vxr_ray_options *rays; /* for every sensor */
@@ -31,8 +32,7 @@ typedef struct vxr_rig_player_options {
 
     int median_height;                        /* default its width */
     const vxr_depth_filter_options *clean_up; /* for the same cameras, after the median */
-    /* For the pairs that no file describes; but its `accurate` is for all. */
-    const vxr_stereo_options *matching;
+    const vxr_stereo_options *matching;       /* for every pair */
 
     const vxr_sensor_rays *sensor_rays; /* these override `rays` in turn */
     int sensor_ray_count;
@@ -45,7 +45,7 @@ typedef struct vxr_rig_player_options {
 
     /* For lidars alone, given no voxel and no max_range, both are chosen by the first scans. */
     bool has_voxel;     /* the map exists already, so only the ranges are chosen */
-    vxr_listener notes; /* hears of such choices, while the player opens */
+    vxr_listener notes; /* kept; hears of such choices, and of the floor that `level` takes */
 
     bool no_moving; /* a live rig's map has the moving layer, unless this or a rig.yaml says not */
 

@@ -116,6 +116,9 @@ static vxr_status check(const vxr_live_settings *settings)
     if (player->start_pose && !player->track)
         return vxr_fail(VXR_ERROR_ARGUMENT, "%s is for tracking; add %s",
                         VXR_OPTION(namer, "start_pose"), VXR_OPTION_SET(namer, "track", "true"));
+    if (player->level && !player->track)
+        vxr_warn(recording->listener, "%s has no effect without %s", VXR_OPTION(namer, "level"),
+                 VXR_OPTION_SET(namer, "track", "true"));
     if (!player->robot && !input->robot_topic &&
         (player->joints || player->robot_link || player->padding != 0))
         return vxr_fail(VXR_ERROR_ARGUMENT, "a robot's joints, link or padding need %s or %s",
@@ -156,7 +159,7 @@ vxr_status vxr_live_settings_read(vxr_live_settings *settings, const vxr_ros_inp
     settings->source.in_rig.is_tracked = player->track;
     settings->map.moving = !player->no_moving;
     settings->track = (vxr_track_options){sizeof settings->track, .level = player->level,
-                                          .localise = player->localise};
+                                          .localise = player->localise, .notes = player->notes};
     settings->rig =
         (vxr_rig_options){sizeof settings->rig,
                           .max_gap = settings->source.options.max_gap,

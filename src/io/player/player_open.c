@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "idle_options.h"
 #include "lidar_defaults.h"
 #include "player.h"
 #include "sensor_options.h"
@@ -23,6 +24,26 @@ static vxr_status override_map(vxr_map_options *map, const vxr_map_options *give
     return VXR_OK;
 }
 
+static vxr_status override_matching(vxr_stereo_options *matching, const vxr_stereo_options *given)
+{
+    vxr_stereo_options over;
+    VXR_TRY(VXR_READ_OPTIONS(&over, given));
+    VXR_OVERRIDE(matching->method, over.method);
+    VXR_OVERRIDE(matching->min_disparity, over.min_disparity);
+    VXR_OVERRIDE(matching->disparities, over.disparities);
+    VXR_OVERRIDE(matching->paths, over.paths);
+    VXR_OVERRIDE(matching->p1, over.p1);
+    VXR_OVERRIDE(matching->p2, over.p2);
+    VXR_OVERRIDE(matching->window, over.window);
+    VXR_OVERRIDE(matching->uniqueness, over.uniqueness);
+    VXR_OVERRIDE(matching->left_right, over.left_right);
+    VXR_OVERRIDE(matching->speckle, over.speckle);
+    VXR_OVERRIDE(matching->whole_pixels, over.whole_pixels);
+    VXR_OVERRIDE(matching->fill_holes, over.fill_holes);
+    VXR_OVERRIDE(matching->accurate, over.accurate);
+    return VXR_OK;
+}
+
 static vxr_status give_filters(vxr_rig_entry *entry, const vxr_rig_player_options *options)
 {
     if (vxr_yaml_get(entry->node, "filters"))
@@ -39,11 +60,6 @@ static void tell_of_colour(const vxr_sensor *sensor, const vxr_rig_entry *entry,
         vxr_warn(notes,
                  "the colour of %s is taken as aligned with its depth; if it is not, give %s",
                  sensor->name, VXR_OPTION(given->namer, "colour_calibration"));
-    /* A rig.yaml may well describe its colour for the runs that want it. */
-    if (given->colour_calibration && !given->colour && !entry->node)
-        vxr_warn(given->listener, "%s has no effect, since only a surface has colour; give %s",
-                 VXR_OPTION(given->namer, "colour_calibration"),
-                 VXR_OPTION_SET(given->namer, "surface", "true"));
 }
 
 static vxr_status set_up_sensor(vxr_played_sensor *played, const vxr_sensor *sensor,
@@ -51,30 +67,14 @@ static vxr_status set_up_sensor(vxr_played_sensor *played, const vxr_sensor *sen
 {
     played->rays = entry->rays;
     VXR_TRY(vxr_override_rays(&played->rays, options->rays));
-    vxr_stereo_options given;
-    VXR_TRY(VXR_READ_OPTIONS(&given, options->matching));
-    played->matching = entry->setup.is_stereo ? entry->matching : given;
-    VXR_OVERRIDE(played->matching.accurate, given.accurate);
+    played->matching = entry->matching;
+    VXR_TRY(override_matching(&played->matching, options->matching));
     vxr_fit_matching(&played->matching, sensor);
     tell_of_colour(sensor, entry, options->notes);
     if (sensor->kind == VXR_SENSOR_POINTS && entry->chain.count)
         vxr_warn(entry->recording.listener,
                  "the filters leave %s alone, since it is no depth image", sensor->name);
     return VXR_OK;
-}
-
-static void warn_of_unused_accuracy(const vxr_rig_player *player)
-{
-    bool wanted = false, has_pair = false;
-    for (int i = 0; i < player->recording.sensor_count; i++) {
-        wanted |= player->played[i].matching.accurate;
-        has_pair |= player->sensors[i]->kind == VXR_SENSOR_STEREO;
-    }
-    const vxr_rig_plan *plan = &player->recording.plan;
-    if (wanted && !has_pair)
-        vxr_warn(plan->entries->recording.listener,
-                 "%s has no effect, since no sensor is a stereo pair",
-                 VXR_OPTION(plan->namer, "accurate"));
 }
 
 static vxr_status set_up_sensors(vxr_rig_player *player, const vxr_rig_player_options *options)
@@ -98,7 +98,6 @@ static vxr_status set_up_sensors(vxr_rig_player *player, const vxr_rig_player_op
             VXR_TRY(set_up_sensor(&player->played[index], sensor, input->entry, options));
         }
     }
-    warn_of_unused_accuracy(player);
     return VXR_OK;
 }
 
@@ -196,16 +195,12 @@ static vxr_status set_up(vxr_rig_player *player, const vxr_rig_player_options *o
     plan->map.moving |= recording->is_live && !plan->has_chosen_moving;
     plan->map.moving &= !options->no_moving;
     rig->no_moving = !plan->map.moving;
-    if (!plan->map.moving && (plan->map.hold != 0 || plan->map.settle != 0))
-        vxr_warn(rig->listener, "%s and %s have no effect without %s",
-                 VXR_OPTION(plan->namer, "hold"), VXR_OPTION(plan->namer, "settle"),
-                 VXR_OPTION_SET(plan->namer, "moving", "true"));
 
     VXR_TRY(vxr_tracking_set_up(&player->tracking, recording, options));
     VXR_TRY(vxr_played_robot_open(&player->robot, recording, options));
     if (leaves_lidars_to_us(player))
         choose_for_lidars(player, options);
-    return VXR_OK;
+    return vxr_warn_of_idle_options(recording, options);
 }
 
 /* Opens `path`, or if that is NULL the simulator. */

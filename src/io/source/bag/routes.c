@@ -267,6 +267,7 @@ vxr_status vxr_routes_find(vxr_routes *routes, vxr_survey *survey, const vxr_sou
     if (!routes->items)
         return VXR_ERROR_MEMORY;
     int takers = 0;
+    bool places_body = false;
     for (int i = 0; i < source->sensor_count; i++) {
         finder.topic = vxr_survey_topic_of(survey, &source->sensors[i]);
         finder.route = &routes->items[i];
@@ -276,7 +277,12 @@ vxr_status vxr_routes_find(vxr_routes *routes, vxr_survey *survey, const vxr_sou
         VXR_TRY(find_tree(&finder, &routes->trees));
         VXR_TRY(find_route(&finder, is_taker ? sensor_frame : NULL));
         VXR_TRY(check_same_world(&finder, routes->items, source->sensors[0].name));
+        places_body |= finder.route->topic || finder.route->by_file;
     }
+    /* A live input also names the body of the poses that it gives out. */
+    if (options->body_frame && !places_body && !survey->is_live)
+        vxr_warn(options->listener, "%s has no effect, since no pose file or pose topic is read",
+                 VXR_OPTION(options->namer, "body_frame"));
     if (sensor_frame && takers == 0)
         return vxr_fail(
             VXR_ERROR_ARGUMENT,
