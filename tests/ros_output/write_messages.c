@@ -103,7 +103,7 @@ static void write_walk(vxr_device *device)
     publish(room.stream, room.map, topics, time);
     close_all(topics);
     publish_once(room.stream, room.map,
-                 (topic[]){{"walk_scene", VXR_ROS_PLANNING_SCENE, WITH(.frame_id = "world")},
+                 (topic[]){{"walk_scene", VXR_ROS_PLANNING_SCENE, WITH(.map_frame = "world")},
                            {"walk_slice", VXR_ROS_DISTANCE_SLICE, WITH(.max_distance = 0.75)},
                            {0}});
 

@@ -12,7 +12,8 @@
 VXR_BEGIN_API
 
 /* One message in CDR, with its four bytes of preamble. Start it zeroed, and use it again to spare
- * the allocations. A call that fails, or has nothing to say, leaves a size of 0. */
+ * the allocations. A call that fails, or has nothing to say, leaves a size of 0. The caller
+ * makes these, so it never grows. */
 typedef struct vxr_ros_packet {
     uint8_t *data;
     size_t size, capacity;
@@ -43,8 +44,8 @@ typedef enum vxr_ros_output_kind {
 /* Each kind takes what concerns it. Nothing that they point to is kept. */
 typedef struct vxr_ros_output_options {
     size_t struct_size;
-    const char *frame_id; /* default "map" */
-    const vxr_box *crop;  /* voxels that do not reach into it are unknown; not for the last two */
+    const char *map_frame; /* the frame_id of the messages; default "map" */
+    const vxr_box *crop;   /* voxels that do not reach into it are unknown; not for the last two */
 
     /* For the grid and the slice. The band's ends may be infinite, and the ground is by default
      * sought at every height, as in files. `up` and `origin` are not used. */
@@ -95,7 +96,7 @@ vxr_status vxr_ros_odometry_encode(const vxr_ros_frame *frame, const vxr_tracked
 vxr_status vxr_ros_tf_encode(const vxr_ros_frame *frame, vxr_ros_packet *packet);
 
 /* A diagnostic_msgs/DiagnosticArray, with a status for the input and one for each of its
- * sensor_count `sensors`. Their names start with `node`. */
+ * sensor_count `sensors`, which all have one struct_size. The statuses' names start with `node`. */
 vxr_status vxr_ros_diagnostics_encode(const char *node, double time,
                                       const vxr_ros_input_stats *input,
                                       const vxr_ros_sensor_stats *sensors, vxr_ros_packet *packet);

@@ -56,7 +56,7 @@ vxr_status output_create(vxr_ros_output **output, vxr_stream *stream, const node
 {
     vxr_ros_output_options options =
         plan->options ? *plan->options : VXR_SIZED(vxr_ros_output_options);
-    options.frame_id = header->frame;
+    options.map_frame = header->frame;
     return vxr_ros_output_create(output, stream, node->map, plan->kind, &options);
 }
 

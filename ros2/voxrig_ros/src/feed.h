@@ -11,7 +11,7 @@ typedef struct feed_plan {
     const char *topic;
     vxr_ros_output_kind kind;
     bool is_latched;
-    const vxr_ros_output_options *options; /* must last; `frame_id` is not used */
+    const vxr_ros_output_options *options; /* must last; `map_frame` is not used */
     const char *updates_topic;             /* for a grid that has one */
 
     /* Warnings for when a listener comes, to follow the topic's name; or NULL. With the first,

@@ -45,14 +45,14 @@ static vxr_status read_options(vxr_ros_output *output, const vxr_ros_output_opti
     VXR_TRY(VXR_READ_OPTIONS(&output->costmap, options->costmap));
     VXR_TRY(VXR_READ_OPTIONS(&output->mesh, options->mesh));
     VXR_TRY(read_crop(output, options->crop));
-    if (!(output->frame_id = vxr_strdup(options->frame_id ? options->frame_id : "map")))
+    if (!(output->frame_id = vxr_strdup(options->map_frame ? options->map_frame : "map")))
         return VXR_ERROR_MEMORY;
     const float *usual = output->kind == VXR_ROS_FREE_CUBES ? green : blue;
     memcpy(output->colour, options->color ? options->color : usual, sizeof output->colour);
     output->costmap.struct_size = sizeof output->costmap;
     output->mesh.struct_size = sizeof output->mesh;
 
-    options->frame_id = NULL;
+    options->map_frame = NULL;
     options->crop = NULL;
     options->costmap = NULL;
     options->color = NULL;
