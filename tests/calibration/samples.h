@@ -139,7 +139,9 @@ static const char *const pairs[][2] = {
          ORB("Camera2") "Stereo.T_c1_c2: [1, 0, 0, 0.1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]\n"},
     {ORB("Camera") ORB("Camera2") "Tlr: [1, 0, 0, 0.1, 0, 1, 0, 0, 0, 0, 1, 0]\n"},
     {"Camera.type: Rectified\n" ORB_PINHOLE("Camera1") "Stereo.b: 0.1\n"},
+    {ORB_PINHOLE("Camera1") ORB_PINHOLE("Camera2") "Stereo.b: 0.1\n"},
     {ORB_PINHOLE("Camera") "Camera.bf: 50\n"},
+    {ORB_PINHOLE("Camera") "Camera.focal_x_baseline: 50\n"},
     {"%YAML:1.0\nCamera.fx: 400\nCamera.k1: 0\n" ORB_MATRICES("LEFT", "0")
          ORB_MATRICES("RIGHT", "-40")},
     {OPENCV_LENSES, "<opencv_storage>" XML("R", "0 0 0") XML("T", "-0.1 0 0") "</opencv_storage>"},

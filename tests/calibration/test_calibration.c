@@ -85,6 +85,14 @@ static void a_depth_scale_is_read_either_way_up(void **state)
     assert_true(read.depth_scale == 0.00025);
     assert_ok(decode("K: " MATRIX "\nscale: 0.5\n", &read));
     assert_true(read.depth_scale == 0);
+    assert_ok(decode(ORB("Camera") "Camera.model: perspective\n"
+                                   "Preprocessing:\n  depthmap_factor: 4000.0\n",
+                     &read));
+    assert_true(read.depth_scale == 0.00025 && read.intrinsics.distortion[0] == -0.25);
+    assert_ok(decode("K: " MATRIX "\ndepth:\n  scale: 4000\n", &read));
+    assert_true(read.depth_scale == 0.00025);
+    assert_ok(decode("K: " MATRIX "\nloss:\n  depth_scale: 0.1\nview:\n  scale: 200\n", &read));
+    assert_true(read.depth_scale == 0);
 }
 
 static void guesses_and_omissions_are_announced(void **state)
@@ -126,6 +134,29 @@ static vxr_status decode_with(const char *content, vxr_calibration *read,
 }
 
 #define FOR_SIZE(w, h) VXR_OPTIONS(vxr_calibration_options, .width = (w), .height = (h))
+
+static void a_zed_s_file_gives_the_distortion_that_its_sdk_takes(void **state)
+{
+    (void)state;
+    vxr_calibration read;
+    assert_ok(decode(ZED_FILE "[LEFT_DISTO]\nk1=1\nk2=2\nk3=3\nk4=4\nk5=5\nk6=6\np1=0.01\np2=0.02\n"
+                              "[RIGHT_DISTO]\nk1=0\n",
+                     &read));
+    assert_string_equal(warning, "");
+    assert_memory_equal(read.stereo.left.distortion, ((double[]){1, 2, 0.01, 0.02, 3, 4, 5, 6}),
+                        8 * sizeof(double));
+    assert_true(read.stereo.right.distortion[0] == -0.17);
+
+    assert_ok(decode(ZED("LEFT_CAM_VGA", "350") "k2=0.03\nk3=-0.02\nk4=0.01\n", &read));
+    assert_int_equal(read.intrinsics.lens, VXR_LENS_KANNALA_BRANDT);
+    assert_true(read.intrinsics.distortion[3] == 0.01);
+    assert_contains(warning, "fisheye");
+
+    assert_ok(decode_with(ZED_FILE, &read,
+                          VXR_OPTIONS(vxr_calibration_options, .width = 672, .height = 376,
+                                      .listener = {keep_warning, warning})));
+    assert_contains(warning, "raw views");
+}
 
 static void a_factory_file_gives_the_lens_of_the_images_size(void **state)
 {
@@ -327,6 +358,7 @@ int main(void)
         cmocka_unit_test(four_numbers_are_a_camera_of_no_size),
         cmocka_unit_test(a_depth_scale_is_read_either_way_up),
         cmocka_unit_test(guesses_and_omissions_are_announced),
+        cmocka_unit_test(a_zed_s_file_gives_the_distortion_that_its_sdk_takes),
         cmocka_unit_test(a_factory_file_gives_the_lens_of_the_images_size),
         cmocka_unit_test(rectified_images_take_the_projection_matrix),
         cmocka_unit_test(every_lens_gets_the_same_checks),

@@ -1,6 +1,7 @@
 /* One player under every command and call: each input takes each option, with the same result. */
 #include <string.h>
 
+#include <voxrig/io/image_file.h>
 #include <voxrig/io/rig_player.h>
 
 #include "recordings/bag_writer.h"
@@ -87,6 +88,27 @@ static void flags_and_keys_mean_the_same(void **unused)
         give_one_map("map pair.yaml --accurate", "rig room/stereo0 --disparities 16 --accurate"));
     assert_true(give_one_map("map pair.yaml --disparities 4", "map room/stereo0 --disparities 4"));
     assert_false(give_one_map("map pair.yaml", "map pair.yaml --disparities 4"));
+}
+
+static void a_colour_pair_takes_kitti_s_colour_cameras(void **unused)
+{
+    (void)unused;
+    run_well("mkdir -p kitti/left kitti/right");
+    vxr_pixels view = {0};
+    assert_ok(vxr_pixels_create(&view, 64, 48, VXR_U8C3));
+    memset(view.data, 0, view.pitch * 48);
+    assert_ok(vxr_image_file_write(test_path("kitti/left/0.png"), &view));
+    assert_ok(vxr_image_file_write(test_path("kitti/right/0.png"), &view));
+    vxr_pixels_destroy(&view);
+    test_write_text(test_path("kitti/calib.txt"), "P0: 50 0 32 0 0 50 24 0 0 0 1 0\n"
+                                                  "P1: 50 0 32 -25 0 50 24 0 0 0 1 0\n"
+                                                  "P2: 50 0 32 5 0 50 24 0 0 0 1 0\n"
+                                                  "P3: 50 0 32 -15 0 50 24 0 0 0 1 0\n");
+    vxr_recording *recording = NULL;
+    assert_ok(vxr_recording_open(&recording, test_path("kitti"),
+                                 VXR_OPTIONS(vxr_recording_options, .is_static = true)));
+    assert_float_equal(vxr_recording_sensor(recording, 0)->stereo->rectified.baseline, 0.4, 1e-9);
+    vxr_recording_close(&recording);
 }
 
 /* `names` are the flags or keys, with spaces between. Nothing else may be called idle. */
@@ -332,6 +354,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_and_rig_give_the_same_bytes),
         cmocka_unit_test(flags_and_keys_mean_the_same),
+        cmocka_unit_test(a_colour_pair_takes_kitti_s_colour_cameras),
         cmocka_unit_test(options_without_effect_are_named),
         cmocka_unit_test(frames_are_chosen_by_time_and_count),
         cmocka_unit_test(frames_that_are_left_out_are_not_decoded),

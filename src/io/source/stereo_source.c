@@ -164,6 +164,7 @@ static vxr_status choose(vxr_source *base)
             setup->calibrations, setup->calibration_count, &source->calibration,
             VXR_OPTIONS(vxr_calibration_options, .width = source->shapes[0].width,
                         .height = source->shapes[0].height, .listener = options->listener,
+                        .colour = vxr_format_channels(source->shapes[0].format) > 1,
                         .baseline = setup->baseline, .namer = options->namer))));
     return vxr_stereo_sensor_fit(base, base->sensors, &source->calibration, source->shapes);
 }

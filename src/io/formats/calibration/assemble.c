@@ -164,6 +164,12 @@ vxr_status vxr_draft_assemble(const vxr_draft *draft, const char *name, bool nee
     else if (draft->options.rectified)
         made.intrinsics = rectified_view(&made, first);
 
+    if (draft->is_for_raw_pairs && !needs_pair && draft->options.width)
+        vxr_warn(draft->options.listener,
+                 "%s describes a %s's raw views. Its SDK's depth and images are rectified, with "
+                 "another lens; for those, give the intrinsics that the SDK reports",
+                 name, draft->format);
+
     const double baseline = length_of(&made.stereo.right_to_left);
     if (needs_pair && baseline > widest_baseline && draft->options.baseline == 0)
         vxr_warn(draft->options.listener,

@@ -22,8 +22,9 @@ typedef struct vxr_draft {
     vxr_calibration_options options;
     const char *format;
     vxr_draft_camera cameras[2];
-    int width, height; /* for cameras that have no size of their own */
-    bool prefer_view;  /* images of one camera are nearly always rectified ones */
+    int width, height;     /* for cameras that have no size of their own */
+    bool prefer_view;      /* images of one camera are nearly always rectified ones */
+    bool is_for_raw_pairs; /* its maker's depth images have a lens that the file lacks */
     double depth_scale;
     int disparities;
     double baseline; /* of a rectified pair that is given as one camera; or 0 */

@@ -39,12 +39,21 @@ static const vxr_yaml *get_in_mode(const vxr_yaml *map, const char *stem, const 
     return vxr_yaml_get(map, key);
 }
 
-static vxr_status read_zed_camera(vxr_draft *draft, const vxr_yaml *map, const camera_mode *mode)
+/* `finer` is the section with a fuller model of the distortion, for all modes; or NULL. */
+static vxr_status read_zed_camera(vxr_draft *draft, const vxr_yaml *map, const vxr_yaml *finer,
+                                  const camera_mode *mode)
 {
-    vxr_section sections[VXR_SECTIONS] = {0};
+    vxr_section sections[VXR_SECTIONS] = {0}, of_finer[VXR_SECTIONS] = {0};
     VXR_TRY(vxr_sections_gather(sections, map));
     if (!vxr_section_lens(sections))
         return vxr_yaml_fail(map, "%s has no fx", map->key);
+    if (finer)
+        VXR_TRY(vxr_sections_gather(of_finer, finer));
+    const vxr_yaml *first = of_finer->parts[VXR_PART_K1];
+    if (first && vxr_holds_nonzero(first))
+        for (vxr_part part = VXR_PART_K1; part <= VXR_PART_K6; part++)
+            sections->parts[part] = of_finer->parts[part];
+    vxr_warn_left_out(draft, of_finer->parts[VXR_PART_UNKNOWN_DISTORTION]);
     vxr_draft_camera *camera;
     VXR_TRY_AT_NODE(map, vxr_draft_next_camera(draft, &camera));
     VXR_TRY(vxr_draft_lens(draft, sections, sections, &camera->lens));
@@ -81,12 +90,14 @@ static vxr_status read_zed(vxr_draft *draft, const vxr_yaml *root, bool *found)
     if (!(*found = count > 0))
         return VXR_OK;
     draft->format = "ZED";
+    draft->is_for_raw_pairs = true;
     VXR_TRY(choose_mode(draft, root, modes, count, &mode));
     const vxr_yaml *right = get_in_mode(root, "RIGHT_CAM", mode),
                    *stereo = vxr_yaml_get(root, "STEREO");
-    VXR_TRY(read_zed_camera(draft, get_in_mode(root, "LEFT_CAM", mode), mode));
+    VXR_TRY(read_zed_camera(draft, get_in_mode(root, "LEFT_CAM", mode),
+                            vxr_yaml_get(root, "LEFT_DISTO"), mode));
     if (right)
-        VXR_TRY(read_zed_camera(draft, right, mode));
+        VXR_TRY(read_zed_camera(draft, right, vxr_yaml_get(root, "RIGHT_DISTO"), mode));
     return stereo ? read_zed_extrinsics(draft, stereo, mode) : VXR_OK;
 }
 

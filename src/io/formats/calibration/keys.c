@@ -37,8 +37,9 @@ static const struct {
     [VXR_PART_WIDTH] = {false, "imagewidth width w"},
     [VXR_PART_HEIGHT] = {false, "imageheight height h"},
     [VXR_PART_SIZE] = {true, "resolution imagesize size"},
-    [VXR_PART_DEPTH_SCALE] =
-        {false, "depthscale depthmapfactor pngdepthscale depthfactor depthunits scale"},
+    [VXR_PART_DEPTH_SCALE] = {false,
+                              "depthscale depthmapfactor pngdepthscale depthfactor depthunits "
+                              "depthscalefactor depthscalingfactor scale"},
     [VXR_PART_ROTATION] = {true, "rectificationmatrix rotationmatrix r"},
     [VXR_PART_PROJECTION] = {true, "projectionmatrix p"},
     [VXR_PART_TRANSLATION] = {true, "translationmatrix t"},
@@ -46,7 +47,7 @@ static const struct {
     [VXR_PART_FIRST_TO_SECOND] = {true, "tcncnm1"},
     [VXR_PART_SECOND_TO_FIRST] = {true, "tc1c2 tlr"},
     [VXR_PART_BASELINE] = {false, "stereob"},
-    [VXR_PART_BASELINE_TIMES_FX] = {false, "bf"},
+    [VXR_PART_BASELINE_TIMES_FX] = {false, "bf focalxbaseline"},
     [VXR_PART_UNKNOWN_DISTORTION] = {false, ""},
 };
 
@@ -190,13 +191,22 @@ static void suspect(vxr_section *section, const vxr_yaml *node)
         section->parts[VXR_PART_UNKNOWN_DISTORTION] = node;
 }
 
+/* As 5000 or Replica's 6553.5. No other kind of scale, an image's or a weight, is so large. */
+static bool counts_units_a_metre(const vxr_yaml *node)
+{
+    double value;
+    return vxr_chars_number(vxr_chars_of(node->text), &value) && value >= 100;
+}
+
+static bool is_plain_scale(const vxr_yaml *node)
+{
+    return vxr_chars_is(vxr_chars_of(node->key), "scale");
+}
+
 /* Of two keys for one part, a longer name says more: camera_matrix beats M, and image_width w. */
 static void keep(vxr_section *section, vxr_part part, const vxr_yaml *node)
 {
-    /* "scale" alone is often an image's. Only a value like Replica's 6553.5 is the depth's. */
-    double value;
-    if (vxr_chars_is(vxr_chars_of(node->key), "scale") &&
-        !(vxr_chars_number(vxr_chars_of(node->text), &value) && value >= 100))
+    if (is_plain_scale(node) && !counts_units_a_metre(node))
         return;
     const vxr_yaml **kept = &section->parts[part], *loser = node;
     if (!*kept || strlen(node->key) > strlen((*kept)->key)) {
@@ -210,7 +220,8 @@ static void keep(vxr_section *section, vxr_part part, const vxr_yaml *node)
 typedef struct gatherer {
     vxr_section *sections;
     const char *other_name;
-    const vxr_yaml *rival; /* a second camera of an unknown name */
+    const vxr_yaml *rival;       /* a second camera of an unknown name */
+    const vxr_yaml *stray_scale; /* of depth, in a map that holds no camera */
     int nodes;
 } gatherer;
 
@@ -227,6 +238,10 @@ static vxr_status gather_other(gatherer *self, const vxr_yaml *map, const char *
         for (vxr_part part = VXR_PART_DISTORTION; part <= VXR_PART_K6; part++)
             suspect(outer, found.parts[part]);
         suspect(outer, found.parts[VXR_PART_UNKNOWN_DISTORTION]);
+        /* stella_vslam keeps its depthmap_factor under Preprocessing. */
+        const vxr_yaml *scale = found.parts[VXR_PART_DEPTH_SCALE];
+        if (scale && !is_plain_scale(scale) && counts_units_a_metre(scale))
+            self->stray_scale = scale;
     } else if (!self->other_name) {
         self->other_name = name;
         self->sections[VXR_SECTION_OTHER] = found;
@@ -276,6 +291,11 @@ vxr_status vxr_sections_gather(vxr_section sections[VXR_SECTIONS], const vxr_yam
 {
     gatherer self = {.sections = sections};
     VXR_TRY(gather(&self, root, &sections[VXR_SECTION_FILE]));
+    /* The depth's scale serves whichever camera is taken. */
+    const vxr_yaml **scale = &sections[VXR_SECTION_FILE].parts[VXR_PART_DEPTH_SCALE],
+                   *own = sections[VXR_SECTION_DEPTH].parts[VXR_PART_DEPTH_SCALE];
+    if (!*scale)
+        *scale = own ? own : self.stray_scale;
     for (vxr_section_kind kind = 0; kind < VXR_SECTION_OTHER; kind++)
         if (vxr_section_lens(&sections[kind]))
             return VXR_OK;

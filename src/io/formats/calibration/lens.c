@@ -1,6 +1,7 @@
 /* One camera's lens, from the keys that belong to it. */
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "keys.h"
 
@@ -135,12 +136,32 @@ static void warn_of_more_coefficients(const vxr_draft *draft, const vxr_section 
     }
 }
 
+/* For a lens whose coefficients have a key each. Newer ZED Minis give k1 to k4 and no model; as the
+ * start of a rational model, those would be off by a tenth at the image's edge. */
+static const char *model_of_named(const vxr_draft *draft, const vxr_section *camera,
+                                  const char *model)
+{
+    const vxr_yaml *const *parts = camera->parts, *last = parts[VXR_PART_K4];
+    if (model)
+        return strcasecmp(model, "perspective") == 0 ? "plumb_bob" : model;
+    if (!last || !vxr_holds_nonzero(last) || parts[VXR_PART_P1] || parts[VXR_PART_P2] ||
+        parts[VXR_PART_K5])
+        return NULL;
+    vxr_warn(draft->options.listener,
+             "%s, line %d: k1 to k4 with no p1, p2 or model are taken for OpenCV's fisheye; give "
+             "distortion_model beside them, as equidistant if that is right",
+             last->file, last->line);
+    return "equidistant";
+}
+
 static vxr_status read_distortion(const vxr_draft *draft, vxr_section *camera, const char *model,
                                   const vxr_yaml *place, vxr_intrinsics *lens)
 {
+    const vxr_yaml *list = camera->parts[VXR_PART_DISTORTION];
+    if (!list)
+        model = model_of_named(draft, camera, model);
     const bool fisheye = model && vxr_intrinsics_set_lens(lens, model, NULL, 0) == VXR_OK &&
                          lens->lens == VXR_LENS_KANNALA_BRANDT;
-    const vxr_yaml *list = camera->parts[VXR_PART_DISTORTION];
     double values[14] = {0};
     int count = 0;
     VXR_TRY(vxr_yaml_numbers(list, values, 14, &count));

@@ -67,6 +67,22 @@ static vxr_status read_r_and_t(const vxr_yaml *r, const vxr_yaml *t, vxr_pose *p
     return VXR_OK;
 }
 
+/* ORB-SLAM may spell out both cameras of a rectified pair, with only the baseline between them. */
+static vxr_status relate_by_baseline(vxr_draft *draft, const vxr_yaml *node)
+{
+    const vxr_draft_camera *cameras = draft->cameras;
+    for (int i = 0; i < 2; i++)
+        if (!node || !cameras[i].has_lens || cameras[i].lens.lens != VXR_LENS_PINHOLE ||
+            cameras[i].has_mount)
+            return VXR_OK;
+    double baseline = 0;
+    VXR_TRY(vxr_yaml_number(node, &baseline));
+    vxr_pose step = vxr_pose_identity();
+    step.matrix[0][3] = -baseline;
+    vxr_draft_relate(draft, &step);
+    return VXR_OK;
+}
+
 /* Where the second camera is, in whichever way the file says it. */
 static vxr_status read_extrinsics(vxr_draft *draft, const vxr_section *file,
                                   const vxr_section *second)
@@ -76,7 +92,7 @@ static vxr_status read_extrinsics(vxr_draft *draft, const vxr_section *file,
                    *back = file->parts[VXR_PART_SECOND_TO_FIRST];
     const vxr_yaml *node = step ? step : back ? back : r ? t : NULL;
     if (!node)
-        return VXR_OK;
+        return relate_by_baseline(draft, file->parts[VXR_PART_BASELINE]);
     if (node == t && draft->cameras[1].has_mount)
         return vxr_yaml_fail(t, "another file already gives the cameras' positions");
     vxr_pose pose;
