@@ -65,7 +65,7 @@ static void flags_that_do_not_go_together_are_named(void **state)
     assert_contains(test_shell("voxrig rig room/rig.yaml --moving --hold 999 -o x.vxm").err,
                     "at most 160");
     assert_contains(test_shell("voxrig rig room/rig.yaml --hold 3 -o x.vxm").err,
-                    "no effect without --moving");
+                    "no moving layer; give --moving");
 }
 
 int main(void)

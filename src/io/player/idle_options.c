@@ -132,7 +132,9 @@ vxr_status vxr_warn_of_idle_options(const vxr_recording *recording,
     vxr_stereo_options matching;
     VXR_TRY(VXR_READ_OPTIONS(&matching, options->matching));
     const char *no_pair = "no sensor is a stereo pair";
-    const char *no_layer = "the map has no moving layer";
+    char no_layer[400] = "";
+    vxr_append(no_layer, sizeof no_layer, "the map has no moving layer; give %s",
+               VXR_OPTION_SET(plan->namer, "moving", "true"));
     const char *unchanged = "localising leaves the map unchanged";
     const bool localises = options->localise || plan->localise;
     warn_of_options(
