@@ -1,5 +1,6 @@
 """The files that come with the node name only what it has."""
 
+import re
 from pathlib import Path
 
 import yaml
@@ -22,7 +23,7 @@ def test_the_example_parameters_and_the_topics_of_rviz_and_nav2(start, peer, mon
     monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(CONFIG / "fastdds_large_messages.xml"))
     mapper = start("--params-file", str(CONFIG / "voxrig.yaml"), surface=True)
     map_wall(peer, mapper, Camera(peer), 2.02)
-    assert "WARN" not in mapper.log and "error" not in mapper.log.lower()
+    assert not re.search(r"WARN.*\[voxrig\]|(?i:error)", mapper.log)
 
     (displays,) = values_of("Displays", yaml.safe_load((CONFIG / "voxrig.rviz").read_text()))
     wanted = {

@@ -46,6 +46,13 @@ def test_no_parameters_and_one_camera(start, peer):
     assert voxrig("info", saved)["occupied"] >= len(voxels)
 
 
+def test_a_camera_with_no_tf_at_all_is_mapped_in_its_own_frame(start, peer):
+    mapper, camera = start(), Camera(peer, position=None)
+    camera.show_until(camera.wall(2.02), lambda: len(occupied(peer, mapper)), "any voxels")
+    assert np.allclose(occupied(peer, mapper)[:, 2], 2.025)
+    mapper.wait_for_log('standing still, in the frame "camera"')
+
+
 @pytest.mark.parametrize("qos", [RELIABLE, BEST_EFFORT, LATCHED], ids=["reliable", "best", "latch"])
 def test_the_publishers_qos_is_followed(start, peer, qos):
     mapper, camera = start(), Camera(peer, qos=qos)
