@@ -53,7 +53,7 @@ static bool ask(listener *self, vxr_ros_want want)
 
 static void take_grid(listener *self)
 {
-    vxr_wire wire = {self->packet.data + 4, self->packet.size - 4, .at = 8, .alignment = 8};
+    vxr_wire wire = {self->packet.bytes + 4, self->packet.size - 4, .at = 8, .alignment = 8};
     vxr_wire_string(&wire);
     const int first = (int)vxr_wire_u32(&wire), second = (int)vxr_wire_u32(&wire);
     const bool is_update = self->packet.is_update;
@@ -199,11 +199,11 @@ static void a_slice_that_followed_edits_is_a_fresh_one(void **state)
         assert_true(ask(&slices[i], VXR_ROS_WHOLE));
         const vxr_ros_packet *packet = &slices[i].packet;
         assert_int_equal((packet->size - head) % 16, 1);
-        qsort(packet->data + head, (packet->size - head) / 16, 16, point_order);
+        qsort(packet->bytes + head, (packet->size - head) / 16, 16, point_order);
     }
     assert_in_range(slices[0].packet.size, 5000, SIZE_MAX);
     assert_int_equal(slices[0].packet.size, slices[1].packet.size);
-    assert_memory_equal(slices[0].packet.data + head, slices[1].packet.data + head,
+    assert_memory_equal(slices[0].packet.bytes + head, slices[1].packet.bytes + head,
                         slices[0].packet.size - head);
     leave(&slices[0]);
     leave(&slices[1]);
@@ -428,7 +428,7 @@ static vxr_status make_one_message(vxr_device *device, void *data)
     TEST_SURVIVE(met, vxr_ros_output_next(stream, output, VXR_ROS_CHANGES, 1, &packet));
     if (plan->expected.size) {
         assert_int_equal(packet.size, plan->expected.size);
-        assert_memory_equal(packet.data, plan->expected.data, packet.size);
+        assert_memory_equal(packet.bytes, plan->expected.bytes, packet.size);
         vxr_ros_packet_destroy(&packet);
     } else {
         plan->expected = packet;

@@ -36,7 +36,7 @@ static void record(const char *name)
         return;
     FILE *file = append_to(name, "cdr");
     fprintf(file, "%s %zu\n", packet.type, packet.size);
-    fwrite(packet.data, 1, packet.size, file);
+    fwrite(packet.bytes, 1, packet.size, file);
     fclose(file);
 }
 

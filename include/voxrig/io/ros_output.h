@@ -15,7 +15,7 @@ VXR_BEGIN_API
  * the allocations. A call that fails, or has nothing to say, leaves a size of 0. The caller
  * makes these, so it never grows. */
 typedef struct vxr_ros_packet {
-    uint8_t *data;
+    uint8_t *bytes;
     size_t size, capacity;
     const char *type; /* as "nav_msgs/msg/OccupancyGrid"; a static string */
     bool is_update;   /* it builds on the messages before it */

@@ -36,7 +36,7 @@ static vxr_status report(void *data)
     const vxr_status status = sensors ? encode(self, &input, sensors) : out_of_memory();
     free(sensors);
     VXR_TRY(status);
-    return publish_bytes(self->publisher, self->packet.data, self->packet.size);
+    return publish_bytes(self->publisher, self->packet.bytes, self->packet.size);
 }
 
 static vxr_status start(void *data, node *node)

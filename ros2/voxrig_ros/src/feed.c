@@ -145,7 +145,7 @@ static vxr_status send_next(const feed_group *group, feed *self, double now)
         return VXR_OK;
     self->has_published = true;
     return publish_bytes(packet->is_update && self->updates ? self->updates : self->publisher,
-                         packet->data, packet->size);
+                         packet->bytes, packet->size);
 }
 
 static vxr_status serve(const feed_group *group, feed *self)

@@ -31,7 +31,7 @@ static vxr_status empty_outbox(motion *self, outbox *box)
     box->waiting.size = 0;
     pthread_mutex_unlock(&self->lock);
     box->leaving = latest;
-    return latest.size ? publish_bytes(box->publisher, latest.data, latest.size) : VXR_OK;
+    return latest.size ? publish_bytes(box->publisher, latest.bytes, latest.size) : VXR_OK;
 }
 
 static vxr_status send_latest(void *data)

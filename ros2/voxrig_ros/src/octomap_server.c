@@ -207,7 +207,7 @@ static vxr_status answer_with_tree(const server *self, vxr_ros_output_kind kind,
     VXR_TRY(output_create(&output, stream, self->node,
                           &(feed_plan){.kind = kind, .options = &self->tree}, &header));
     vxr_status status = vxr_ros_output_next(stream, output, VXR_ROS_WHOLE, header.time, &packet);
-    message made = {packet.data, packet.size};
+    message made = {packet.bytes, packet.size};
     if (!status)
         status = load_type(packet.type, &made.type);
     if (!status)

@@ -11,13 +11,13 @@ void vxr_ros_packet_destroy(vxr_ros_packet *packet)
 {
     if (!packet)
         return;
-    vxr_free(packet->data);
+    vxr_free(packet->bytes);
     *packet = (vxr_ros_packet){0};
 }
 
 vxr_cdr vxr_cdr_for(vxr_ros_packet *packet, double time, const char *frame_id)
 {
-    *packet = (vxr_ros_packet){packet->data, .capacity = packet->capacity};
+    *packet = (vxr_ros_packet){packet->bytes, .capacity = packet->capacity};
     vxr_cdr cdr = {packet, .time = time, .frame_id = frame_id};
     if (!(time >= 0 && time < INT32_MAX))
         cdr.status = vxr_fail(VXR_ERROR_ARGUMENT,
@@ -43,7 +43,7 @@ vxr_digest vxr_cdr_digest(vxr_cdr *cdr)
 {
     const size_t size = cdr->packet->size - cdr->digested;
     if (size) {
-        const uint8_t *bytes = cdr->packet->data + cdr->digested;
+        const uint8_t *bytes = cdr->packet->bytes + cdr->digested;
         cdr->digest = (vxr_digest){libdeflate_crc32(cdr->digest.crc, bytes, size),
                                    libdeflate_adler32(cdr->digest.adler, bytes, size)};
         cdr->digested += size;
@@ -64,12 +64,12 @@ void *vxr_cdr_room(vxr_cdr *cdr, size_t count, size_t size)
                                packet->type);
     if (!cdr->status)
         cdr->status =
-            vxr_reserve(&packet->data, &packet->capacity, start + count * size, 1, "a message");
+            vxr_reserve(&packet->bytes, &packet->capacity, start + count * size, 1, "a message");
     if (cdr->status)
         return NULL;
-    memset(packet->data + packet->size, 0, padding);
+    memset(packet->bytes + packet->size, 0, padding);
     packet->size = start + count * size;
-    return packet->data + start;
+    return packet->bytes + start;
 }
 
 void vxr_cdr_values(vxr_cdr *cdr, const void *values, size_t count, size_t size)

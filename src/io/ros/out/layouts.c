@@ -24,7 +24,7 @@ vxr_cloud_point *vxr_cdr_cloud(vxr_cdr *cdr, size_t count, const char *fourth)
     const size_t start = cdr->packet->size;
     vxr_cdr_room(cdr, count * sizeof(vxr_cloud_point), 1);
     VXR_CDR(cdr, bool, true); /* is_dense */
-    return cdr->status ? NULL : (vxr_cloud_point *)(cdr->packet->data + start);
+    return cdr->status ? NULL : (vxr_cloud_point *)(cdr->packet->bytes + start);
 }
 
 void vxr_cdr_markers(vxr_cdr *cdr, size_t count)
