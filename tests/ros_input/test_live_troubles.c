@@ -498,6 +498,21 @@ static void only_a_corrected_path_rebuilds(void **state)
     graph_end(ros);
 }
 
+/* A SLAM system's first path has one pose, with the very stamp of a frame. */
+static void a_path_of_one_pose_is_checked_too(void **state)
+{
+    (void)state;
+    graph *ros = start_rover(INPUT(.path_topic = "/path"));
+    drive(ros, FRONT | POSES, 0, 20);
+    const double time = graph_counts(ros).time - 0.5;
+    bag_path(&ros->bag, (bag_stamp){"/path", "map", time}, &time, &(bag_pose){5}, 1);
+    assert_ok(vxr_ros_input_flush(ros->input));
+    assert_int_equal(graph_counts(ros).rebuilds, 0);
+    assert_int_equal(graph_told(ros, "it is in the frame \"map\" and the map in \"odom\""), 1);
+    assert_room(ros);
+    graph_end(ros);
+}
+
 typedef struct tracked_frames {
     int count;
     double worst; /* of base_link's place in the map, in metres */
@@ -713,13 +728,13 @@ int main(void)
         cmocka_unit_test(frames_that_do_not_line_up_are_told),
         cmocka_unit_test(a_description_comes_on_a_topic),
         cmocka_unit_test(only_a_corrected_path_rebuilds),
+        cmocka_unit_test(a_path_of_one_pose_is_checked_too),
         cmocka_unit_test(tracking_gives_the_transform_to_publish),
         cmocka_unit_test(the_map_is_loaded_and_saved_while_sensors_run),
         cmocka_unit_test(bad_options_are_refused_at_once),
         cmocka_unit_test(a_frame_with_no_stamp_is_of_the_present),
         cmocka_unit_test(a_named_topic_of_pictures_is_told),
         cmocka_unit_test(lack_of_memory_leaks_nothing),
-
     };
     return test_main(tests);
 }

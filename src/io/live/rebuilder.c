@@ -41,8 +41,8 @@ static vxr_status judge(vxr_ros_input *input, vxr_chars frame, vxr_trajectory *p
         shared += is_found;
         *differs |= is_found && shift_between(&better, &used->pose) > input->voxel;
     }
-    if (!rebuilder->count || vxr_trajectory_span(path, NULL, NULL) < 2)
-        return VXR_OK;
+    if (!*differs && (!rebuilder->count || vxr_trajectory_span(path, NULL, NULL) < 2))
+        return VXR_OK; /* too early to find fault with it */
     if (!vxr_chars_is(frame, input->world.map_frame))
         return vxr_fail(
             VXR_ERROR_ARGUMENT, "it is in the frame \"%s\" and the map in \"%s\"; give %s",
