@@ -513,6 +513,20 @@ static void a_path_of_one_pose_is_checked_too(void **state)
     graph_end(ros);
 }
 
+static void a_refused_map_leaves_the_key_frames(void **state)
+{
+    (void)state;
+    graph *ros = start_rover(INPUT(.path_topic = "/path"));
+    drive(ros, FRONT | POSES, 0, 20);
+    vxr_snapshot *untidy = NULL;
+    assert_ok(vxr_snapshot_create(&untidy, 0.1, 2));
+    assert_fails(vxr_ros_input_reset(ros->input, untidy), VXR_ERROR_ARGUMENT, "comes twice");
+    vxr_snapshot_destroy(&untidy);
+    send_path(ros, "odom", 1);
+    assert_true(share_on_walls(ros, 1) == 1);
+    graph_end(ros);
+}
+
 typedef struct tracked_frames {
     int count;
     double worst; /* of base_link's place in the map, in metres */
@@ -729,6 +743,7 @@ int main(void)
         cmocka_unit_test(a_description_comes_on_a_topic),
         cmocka_unit_test(only_a_corrected_path_rebuilds),
         cmocka_unit_test(a_path_of_one_pose_is_checked_too),
+        cmocka_unit_test(a_refused_map_leaves_the_key_frames),
         cmocka_unit_test(tracking_gives_the_transform_to_publish),
         cmocka_unit_test(the_map_is_loaded_and_saved_while_sensors_run),
         cmocka_unit_test(bad_options_are_refused_at_once),

@@ -4,6 +4,7 @@
 #include <voxrig/io/urdf.h>
 #include <voxrig/map_surface.h>
 
+#include "base/snapshot.h"
 #include "live.h"
 
 /* Seconds between two reviews, unless there is news. */
@@ -341,6 +342,8 @@ vxr_status vxr_ros_input_reset(vxr_ros_input *input, const vxr_snapshot *snapsho
                         "that map has voxels of %g m, and this one of %g m; start again with %s %g",
                         snapshot->voxel, input->voxel, VXR_LIVE_OPTION(input, "voxel"),
                         snapshot->voxel);
+    if (snapshot) /* before the rig goes, with its tracker and its key frames */
+        VXR_TRY(vxr_blame(__func__, vxr_snapshot_check(snapshot)));
     VXR_TRY(vxr_live_request(input, vxr_live_reset_map, snapshot));
     if (snapshot && vxr_snapshot_surface(snapshot, NULL) && !vxr_map_has_surface(input->map))
         vxr_warn(vxr_live_options(input)->listener,
