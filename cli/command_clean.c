@@ -145,6 +145,7 @@ static int run(cli *cli)
         {.group = cli_filters_group(&self.filters)},
         {"--topic", "TOPIC", "a bag's depth images", cli_append, &self.recording.topics},
         {.group = cli_recording_frames_group(&self.recording)},
+        cli_skip_bad_option(&self.recording),
         {0},
     };
     if (!cli_parse(cli, options) || !cli_filters_check(cli, &self.filters))

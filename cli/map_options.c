@@ -58,14 +58,6 @@ const cli_option *cli_map_options_group(cli_map_options *options)
          parse_moving_seconds, &options->map.hold},
         {"--settle", "SECONDS", "after which one that has stopped joins the map (2)",
          parse_moving_seconds, &options->map.settle},
-        {"--robot", "URDF", "keep this robot's body out of the map", cli_text,
-         &options->player.robot},
-        {"--joints", "FILE", "its joint values, in place of a bag's tf or JointStates", cli_text,
-         &options->player.joints},
-        {"--robot-link", "LINK", "the link that the poses place, if the robot carries the sensors",
-         cli_text, &options->player.robot_link},
-        {"--padding", "METRES", "readings this near to the robot are its own (0.02)", cli_positive,
-         &options->player.padding},
         {"--window", "METRES", "forget what lies further than this from the sensors", cli_positive,
          &options->player.window},
         {"--half-life", "SECONDS", "let every log-odds halve in this time", cli_positive,
@@ -85,6 +77,24 @@ const cli_option *cli_map_options_group(cli_map_options *options)
     _Static_assert(sizeof group == sizeof options->group, "one entry for each option");
     memcpy(options->group, group, sizeof group);
     return options->group;
+}
+
+const cli_option *cli_map_robot_group(cli_map_options *options)
+{
+    const cli_option group[] = {
+        {"--robot", "URDF", "keep this robot's body out of the map", cli_text,
+         &options->player.robot},
+        {"--joints", "FILE", "its joint values, in place of a bag's tf or JointStates", cli_text,
+         &options->player.joints},
+        {"--robot-link", "LINK", "the link that the poses place, if the robot carries the sensors",
+         cli_text, &options->player.robot_link},
+        {"--padding", "METRES", "readings this near to the robot are its own (0.02)", cli_positive,
+         &options->player.padding},
+        {0},
+    };
+    _Static_assert(sizeof group == sizeof options->robot_group, "one entry for each option");
+    memcpy(options->robot_group, group, sizeof group);
+    return options->robot_group;
 }
 
 /* The ranges of the sensor with this name, or of all if it is empty. NULL if there are too many. */

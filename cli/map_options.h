@@ -29,11 +29,14 @@ typedef struct cli_map_options {
     cli_extent median;
     cli_filters filters;
     vxr_stereo_options matching;
-    cli_option group[25];
+    cli_option group[21], robot_group[5];
 } cli_map_options;
 
 /* Empties `options`, and returns the entries that fill it. */
 const cli_option *cli_map_options_group(cli_map_options *options);
+
+/* The entries for --robot and what goes with it. */
+const cli_option *cli_map_robot_group(cli_map_options *options);
 
 /* After cli_parse. If the flags do not go together, it has said why: return cli->exit_status. */
 bool cli_map_options_check(cli *cli, cli_map_options *options);

@@ -239,6 +239,7 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
         {"--reconnect", NULL, "when a FIFO's writer goes, wait for the next one", cli_flag,
          &self.recording.options.reconnect},
         {.group = cli_map_options_group(&self.mapping)},
+        {.group = cli_map_robot_group(&self.mapping)},
         {"--track", NULL, "find the poses from the frames; any that are given are a first guess",
          cli_flag, &self.mapping.player.track},
         {"--localise", NULL, "track in the map of --resume, and leave it unchanged", cli_flag,
@@ -250,6 +251,7 @@ int cli_play_input(cli *cli, const char *operand, bool is_one_job)
         {.group = cli_recording_group(&self.recording)},
         {.group = cli_recording_colour_group(&self.recording)},
         {.group = cli_recording_frames_group(&self.recording)},
+        cli_skip_bad_option(&self.recording),
         {0},
     };
     if (!cli_parse(cli, options) || !cli_map_options_check(cli, &self.mapping) ||

@@ -65,13 +65,17 @@ const cli_option *cli_recording_frames_group(cli_recording *recording)
          cli_nonnegative, &options->start},
         {"--end", "SECONDS", "stop before this time, which counts as --start does", cli_positive,
          &options->end},
-        {"--skip-bad", NULL, "pass over frames that cannot be read, and count them", cli_flag,
-         &options->skip_bad},
         {0},
     };
     _Static_assert(sizeof group == sizeof recording->frames_group, "one entry for each option");
     memcpy(recording->frames_group, group, sizeof group);
     return recording->frames_group;
+}
+
+cli_option cli_skip_bad_option(cli_recording *recording)
+{
+    return (cli_option){"--skip-bad", NULL, "pass over frames that cannot be read, and count them",
+                        cli_flag, &recording->options.skip_bad};
 }
 
 const cli_option *cli_recording_colour_group(cli_recording *recording)

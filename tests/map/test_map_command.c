@@ -208,6 +208,18 @@ static void the_demo_names_its_picture(void **unused)
     vxr_pixels_destroy(&picture);
 }
 
+static void the_demo_takes_no_robot_and_has_no_bad_frames(void **unused)
+{
+    (void)unused;
+    static const char *const flags[] = {"--robot", "--joints", "--robot-link", "--padding",
+                                        "--skip-bad"};
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
+        const test_outcome demo = test_shell("voxrig demo %s 1", flags[i]);
+        assert_int_equal(demo.status, 2);
+        assert_contains(demo.err, flags[i]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -222,6 +234,7 @@ int main(void)
         cmocka_unit_test(devices_are_listed_and_a_missing_one_explained),
         cmocka_unit_test(json_keeps_any_name_as_text),
         cmocka_unit_test(the_demo_names_its_picture),
+        cmocka_unit_test(the_demo_takes_no_robot_and_has_no_bad_frames),
     };
     return test_main(tests);
 }
