@@ -41,7 +41,8 @@ static void note_file(void *data, const char *file)
              file);
 }
 
-/* Only the last save has a rescue: that may write anywhere, and until then the map is not lost. */
+/* A rescue copy may land outside the folder, so only the last save may make one. After an earlier
+ * failure the node still has the map. */
 static vxr_status write_files(files *self, text_list maps, text_list meshes, vxr_save_kind kind,
                               bool is_last)
 {

@@ -8,7 +8,7 @@
 #include "parameters.h"
 #include "topics.h"
 
-/* Each step is taken by all of them in this order, and they are destroyed in the other. */
+/* They are configured, started and finished in this order, and destroyed in reverse. */
 static const part *const parts[] = {
     &settings_part, &clock_part,          &share_part,  &files_part,       &intake_part,
     &outputs_part,  &octomap_server_part, &motion_part, &diagnostics_part, &parameter_services_part,

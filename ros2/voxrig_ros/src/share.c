@@ -147,7 +147,7 @@ static vxr_status send_requests(sharing *self, double now)
     }
 }
 
-/* The ends are apart, so that a failure of one does not stop the other. */
+/* Failures are only logged, so that the sender's do not stop the merger, nor the other way. */
 static vxr_status turn(void *data)
 {
     sharing *self = data;

@@ -31,7 +31,7 @@ void vxr_live_report(vxr_ros_input *input, vxr_live_topic *topic, vxr_trouble tr
     va_start(arguments, format);
     vsnprintf(topic->counts.trouble, sizeof topic->counts.trouble, format, arguments);
     va_end(arguments);
-    /* One obstacle may give way to another. */
+    /* A sensor may lack first one thing and then another, so each new text is told at once. */
     if (trouble == VXR_TROUBLE_SETUP)
         vxr_live_hear_once(input, topic->counts.trouble);
     else if (input->now > topic->troubled_at[trouble] + told_after)
@@ -42,7 +42,6 @@ void vxr_live_report(vxr_ros_input *input, vxr_live_topic *topic, vxr_trouble tr
 void vxr_live_count_damage(vxr_ros_input *input, vxr_live_topic *topic)
 {
     topic->counts.bad++;
-
     vxr_live_report(
         input, topic, VXR_TROUBLE_DAMAGE,
         "%s has messages that cannot be used, and are passed over; its publisher needs mending: %s",

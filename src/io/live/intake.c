@@ -38,8 +38,8 @@ static void begin_run(vxr_ros_input *input, const char *name, double from, doubl
     if (input->counts.time_jumps++ == 0)
         vxr_warn(vxr_live_options(input)->listener,
                  "the time of %s went back from %.3f to %.3f, as when a bag loops or a simulation "
-                 "restarts. Mapping goes on "
-                 "into the same map; reset that if the world is another one now",
+                 "restarts. Mapping goes on into the same map; reset that if the world is another "
+                 "one now",
                  name, from, to);
 }
 

@@ -302,7 +302,8 @@ static bool wants(const vxr_ros_input *input, const vxr_live_topic *topic, bool 
 void vxr_live_update_wants(vxr_ros_input *input)
 {
     mark_those_in_use(input);
-    /* Whether to search hangs on the readings that are wanted, and the others hang on that. */
+    /* is_searching depends on which readings are wanted, and the other topics' wants depend on it,
+     * so this takes two passes. */
     for (int pass = 0; pass < 2; pass++) {
         const bool searches = is_searching(input);
         for (size_t i = 0; i < input->topics.count; i++) {

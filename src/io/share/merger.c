@@ -216,7 +216,8 @@ vxr_status vxr_map_merger_receive(vxr_map_merger *merger, const void *bytes, siz
     const vxr_status status = take_records(merger, sender, &reader);
     if (status != VXR_ERROR_LIMIT)
         return status;
-    /* The same request would only fill the link. Its own old pieces may be what is in the way. */
+    /* Asking again soon would only bring the same refusal. The sender's pieces from earlier rounds
+     * may be what fills the memory, so they go at the next sweep. */
     merger->is_full = true;
     sender->ask_at = now + ASK_WHEN_FULL;
     sender->caught_up_at = 0;

@@ -92,7 +92,8 @@ void vxr_body_start(vxr_packet_body *body, const vxr_packet_head *head)
     body->place = (vxr_voxel){0};
 }
 
-/* The numbers are written first and measured after; the framing's share of `bytes` holds them. */
+/* These two write an item's numbers before they know that it fits. That is safe, since `bytes` is
+ * longer than `room` by the whole framing. */
 
 bool vxr_body_add_record(vxr_packet_body *body, const vxr_record *record)
 {
