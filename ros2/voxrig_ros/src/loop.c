@@ -191,6 +191,18 @@ vxr_status loop_serve(loop *loop, const char *name, service_type type, service_h
     return VXR_OK;
 }
 
+/* A new caller's request can arrive before its address for answers is known. Fast DDS then waits
+ * only 0.1 s, and the caller would wait for ever. */
+static rcl_ret_t send_response(service *self, rmw_request_id_t *caller)
+{
+    const double deadline = steady_time() + 10;
+    rcl_ret_t result;
+    while ((result = rcl_send_response(&self->rcl, caller, self->response)) == RCL_RET_TIMEOUT &&
+           steady_time() < deadline)
+        rcl_reset_error();
+    return result;
+}
+
 static vxr_status answer(service *self, void *data)
 {
     const char *name = rcl_service_get_service_name(&self->rcl);
@@ -200,8 +212,7 @@ static vxr_status answer(service *self, void *data)
         return VXR_OK;
     VXR_TRY(rcl_checked(result, "take a request to %s", name));
     log_failure(self->handle(data, self->request, self->response));
-    return rcl_checked(rcl_send_response(&self->rcl, &caller, self->response),
-                       "answer a caller of %s", name);
+    return rcl_checked(send_response(self, &caller), "answer a caller of %s", name);
 }
 
 static void take_request(service *self, void *data)
