@@ -121,7 +121,7 @@ static void copies_and_maps_are_not_sensors(void **state)
 static void a_better_topic_replaces_a_cloud(void **state)
 {
     (void)state;
-    graph *ros = start_rover(NULL);
+    graph *ros = start_rover(INPUT(.in_order = true));
     rover_mount(&ros->bag, "/tf_static", &rover_lidar, 0);
     for (int step = 0; step < 40; step++) {
         rover_sweep(&ros->bag, &rover_lidar, 0.1 * step);
@@ -132,6 +132,82 @@ static void a_better_topic_replaces_a_cloud(void **state)
     assert_int_equal(graph_sensor(ros, rover_front.topic).integrated, 25);
     assert_int_equal(graph_told(ros, "taking /front/depth/image_raw, and not /lidar/points"), 1);
     assert_room(ros);
+    graph_end(ros);
+}
+
+/* Their namespace is the robot's, so the lidar's cloud is not the camera's. */
+static void a_lidar_is_mapped_beside_a_camera(void **state)
+{
+    (void)state;
+    rover_sensor lidar = rover_lidar, copy = rover_lidar, oak = rover_rear;
+    lidar.topic = "/front/points";
+    copy.topic = "/front/points_filtered";
+    oak.topic = "/oak/stereo/image_raw";
+    oak.info = "/oak/stereo/camera_info";
+    graph *ros = start_rover(NULL);
+    rover_mount(&ros->bag, "/tf_static", &lidar, 0);
+    graph_offer(ros, rover_front.topic, IMAGE);
+    for (int step = 0; step < 15; step++) {
+        rover_sweep(&ros->bag, &lidar, 0.1 * step);
+        rover_sweep(&ros->bag, &copy, 0.1 * step);
+        rover_depth(&ros->bag, &oak, 0.1 * step);
+        drive(ros, POSES | FRONT, step, step + 1);
+    }
+    drive(ros, POSES, 15, 17);
+    assert_int_equal(graph_counts(ros).sensor_count, 2);
+    assert_int_equal(graph_sensor(ros, lidar.topic).integrated, 15);
+    assert_int_equal(graph_sensor(ros, rover_front.topic).integrated, 15);
+    assert_int_equal(graph_told(ros, "and not /front/points_filtered, /oak/stereo/image_raw"), 1);
+    assert_room(ros);
+    graph_end(ros);
+}
+
+/* A wall of 40 x 10 voxels, two metres ahead. */
+static void send_livox(graph *ros, double stamp)
+{
+    float points[400][3];
+    for (int i = 0; i < 400; i++) {
+        const int row = i / 40;
+        points[i][0] = 2.05F;
+        points[i][1] = 0.1F * (float)(i % 40) - 1.95F;
+        points[i][2] = 0.1F * (float)row + 0.05F;
+    }
+    bag_livox(&ros->bag, (bag_stamp){"/livox/lidar", "livox_frame", stamp},
+              "livox_ros_driver2/CustomMsg", *points, 400);
+    graph_wait(ros, 0.5);
+}
+
+static void a_simulated_livox_starts_at_zero_before_the_clock(void **state)
+{
+    (void)state;
+    graph *ros = graph_start(INPUT(.player = PLAYER(.recording = RECORDING(.is_static = true))));
+    for (int step = 0; step < 5; step++)
+        send_livox(ros, 0.5 * step);
+    assert_int_equal(graph_sensor(ros, "/livox/lidar").integrated, 5);
+    assert_string_equal(ros->warnings, "");
+    vxr_map_stats stats = VXR_SIZED(vxr_map_stats);
+    assert_ok(vxr_map_measure(test_stream(), vxr_ros_input_map(ros->input), &stats));
+    assert_int_equal(stats.occupied, 400);
+    graph_end(ros);
+}
+
+static void options_that_have_no_effect_are_told(void **state)
+{
+    (void)state;
+    graph *ros = graph_start(
+        INPUT(.player = PLAYER(.recording = RECORDING(.is_static = true, .depth_scale = 0.01,
+                                                      .colour_topic = "/rgb"),
+                               .matching = VXR_OPTIONS(vxr_stereo_options, .accurate = true),
+                               .median = 3),
+              .map_frame = "map", .path_topic = "/path"));
+    for (int step = 0; step < 14; step++)
+        send_livox(ros, 1 + 0.5 * step);
+    static const char *const told[] = {"depth_scale has no effect", "colour_topic has no effect",
+                                       "accurate has no effect",    "filters have no effect",
+                                       "map_frame has no effect",   "nobody publishes a Path"};
+    for (size_t i = 0; i < VXR_COUNT_OF(told); i++)
+        assert_int_equal(graph_told(ros, told[i]), 1);
+    assert_int_equal(graph_told(ros, "\n"), VXR_COUNT_OF(told));
     graph_end(ros);
 }
 
@@ -726,6 +802,9 @@ int main(void)
         cmocka_unit_test(a_frame_waits_only_for_its_pose),
         cmocka_unit_test(copies_and_maps_are_not_sensors),
         cmocka_unit_test(a_better_topic_replaces_a_cloud),
+        cmocka_unit_test(a_lidar_is_mapped_beside_a_camera),
+        cmocka_unit_test(a_simulated_livox_starts_at_zero_before_the_clock),
+        cmocka_unit_test(options_that_have_no_effect_are_told),
         cmocka_unit_test(two_lidars_share_a_topic),
         cmocka_unit_test(a_camera_stands_still_until_tf_moves_it),
         cmocka_unit_test(a_missing_link_is_named_and_may_come),

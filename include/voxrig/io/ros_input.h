@@ -54,7 +54,8 @@ typedef struct vxr_ros_input_options {
      * first frames wait this long, and at least 1 s, while the input learns what there is. */
     double pose_wait;
     /* Frames reach the map by time across all sensors, and none is dropped to keep up, so the map
-     * is the one that a bag of these messages gives. Each frame waits for the slowest sensor. */
+     * is the one that a bag of these messages gives. Each frame waits for the slowest sensor. As
+     * in a bag, a lidar beside a depth camera is then mapped only if `topics` names it. */
     bool in_order;
     size_t queue_memory; /* bytes of messages that may wait; default 512 MiB */
 

@@ -1,5 +1,6 @@
-/* Which topics to map: those that are named, or as in a bag those of the best rank. Where a bag
- * would have the user choose between two views of one sensor, the plainer one is taken. */
+/* Which topics to map: those that are named, or as in a bag those of the best rank, and every
+ * lidar. Where a bag would have the user choose between two views of one sensor, the plainer is
+ * taken. */
 #include "live.h"
 
 static bool is_candidate(const vxr_ros_input *input, const vxr_live_topic *topic)
@@ -38,11 +39,21 @@ static bool is_plainer(const vxr_live_topic *a, const vxr_live_topic *b)
     return a->key.number < b->key.number;
 }
 
+/* A robot must not drive into what only its lidar sees. But `in_order` asks for a bag's map, and a
+ * mounting or a tracker is meant for the sensors that a bag's rule takes. */
+static bool is_own_sensor(const vxr_ros_input *input, const vxr_live_topic *topic)
+{
+    return vxr_kind_has_points(topic->surveyed->kind) &&
+           topic->surveyed->frame->role == VXR_ROLE_LIDAR && !input->settings.input.in_order &&
+           !input->settings.player.track && !vxr_live_options(input)->mounting;
+}
+
 static bool is_beaten(const vxr_ros_input *input, const vxr_live_topic *topic)
 {
     for (size_t i = 0; i < input->topics.count; i++) {
         const vxr_live_topic *other = vxr_live_topic_at(input, i);
-        if (other == topic || !is_candidate(input, other))
+        if (other == topic || !is_candidate(input, other) ||
+            (is_own_sensor(input, topic) && !show_the_same(other, topic)))
             continue;
         if (merit_of(other) != merit_of(topic)
                 ? merit_of(other) > merit_of(topic)

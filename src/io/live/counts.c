@@ -153,6 +153,8 @@ void vxr_live_watch_silence(vxr_ros_input *input)
         watch_named(input, "sensor_rays", input->settings.own_rays[i].sensor,
                     "depth images or points");
     watch_named(input, "robot_topic", input->settings.input.robot_topic, "a robot's description");
+    watch_named(input, "path_topic", input->settings.input.path_topic, "a Path");
+    vxr_live_watch_options(input);
     if (input->counts.sensor_count == 0 && options->topic_count == 0)
         tell_of_no_sensor(input);
 }

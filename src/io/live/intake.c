@@ -31,16 +31,18 @@ void vxr_held_release(vxr_ros_input *input, vxr_held **held)
 
 /* Clocks */
 
-static void begin_run(vxr_ros_input *input, const char *name, double from, double to)
+/* A simulation's first frame is stamped 0, and may come before /clock. It is no news that the next
+ * is earlier than the time that was made up for it. */
+static void begin_run(vxr_ros_input *input, const vxr_live_topic *topic, double to)
 {
     input->run++;
     input->run_began_at = input->now;
-    if (input->counts.time_jumps++ == 0)
+    if (!topic->began_unstamped && input->counts.time_jumps++ == 0)
         vxr_warn(vxr_live_options(input)->listener,
                  "the time of %s went back from %.3f to %.3f, as when a bag loops or a simulation "
                  "restarts. Mapping goes on into the same map; reset that if the world is another "
                  "one now",
-                 name, from, to);
+                 topic->name, topic->time, to);
 }
 
 /* The topics of one jump come over one by one, and share its run. */
@@ -52,7 +54,7 @@ static void follow_stamps(vxr_ros_input *input, vxr_live_topic *topic, double ti
     const bool is_run_new = input->now < input->run_began_at + vxr_live_settling_time(input);
     if (has_jumped) {
         if (topic->run == input->run || !is_run_new)
-            begin_run(input, topic->name, topic->time, time);
+            begin_run(input, topic, time);
         topic->jumped_at = input->now;
         topic->jump_middle = time - step / 2;
     } else if (step > 1e-6 && step < longest_gap && !is_shared) {
@@ -161,6 +163,8 @@ static vxr_status take_readings(vxr_ros_input *input, vxr_live_topic *topic,
         topic->shared_at = input->now;
     topic->last_frame = frame;
     follow_stamps(input, topic, time, is_first);
+    topic->began_unstamped = (is_first || topic->began_unstamped) &&
+                             header.time == message->received && !input->has_clock;
     if (!surveyed->usable && !surveyed->is_picture) {
         if (topic->position >= 0 || !surveyed->refusals)
             return vxr_fail(VXR_ERROR_FORMAT, "%s",

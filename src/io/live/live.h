@@ -83,8 +83,9 @@ typedef struct vxr_live_topic {
     double wanted_at, first_heard, last_heard; /* the first two are +Inf until then */
 
     /* Readings and pictures. */
-    vxr_held_line line; /* by run and time */
-    double time;        /* of the latest */
+    vxr_held_line line;   /* by run and time */
+    double time;          /* of the latest */
+    bool began_unstamped; /* no frame so far had a stamp, or /clock to go by */
     int run;
     double jumped_at, jump_middle; /* when its time last went back, and half way down that jump */
     vxr_pace pace;
@@ -384,7 +385,7 @@ vxr_live_task vxr_live_finish_checks;
 void *vxr_live_rebuild(void *data);
 void vxr_live_note_body(vxr_live_rebuilder *rebuilder, double time, const vxr_pose *pose);
 
-/* Telling the user (counts.c) */
+/* Telling the user (counts.c, idle.c) */
 
 void vxr_live_hear_once(void *data, const char *warning);
 void vxr_live_report(vxr_ros_input *input, vxr_live_topic *topic, vxr_trouble trouble,
@@ -397,5 +398,8 @@ void vxr_live_watch_losses(vxr_ros_input *input, vxr_live_topic *topic);
 
 /* Tells of what has fallen silent, or never spoke. */
 void vxr_live_watch_silence(vxr_ros_input *input);
+
+/* Tells of options that have no effect on the sensors that are running. */
+void vxr_live_watch_options(vxr_ros_input *input);
 
 #endif

@@ -184,12 +184,30 @@ static bool is_promising(const vxr_ros_input *input, const vxr_live_topic *topic
     return surveyed->usable || (!surveyed->refusals && input->now < topic->wanted_at + patience);
 }
 
+/* What two names share may be a robot's namespace, and not a camera's. */
+static bool is_cloud_of(const vxr_live_topic *depth, const vxr_live_topic *points)
+{
+    const size_t prefix = vxr_camera_prefix(depth->name);
+    char shared[VXR_MAX_ROS_NAME_BYTES + 1];
+    snprintf(shared, sizeof shared, "%.*s", (int)prefix, depth->name);
+    return is_of_camera(depth, points) && (strcasestr(points->name + prefix, "depth") ||
+                                           (vxr_frame_role_of(shared) == VXR_ROLE_CAMERA &&
+                                            vxr_frame_role_of(points->name) != VXR_ROLE_LIDAR));
+}
+
+/* An OAK's depth is stereo/image_raw. */
+static bool may_be_unnamed_depth(const vxr_live_topic *topic)
+{
+    return vxr_shared_words(topic->name, "stereo") && !vxr_names_a_view(topic->name);
+}
+
 /* Whether a camera's depth makes another topic needless as a sensor. */
 static bool stands_for(const vxr_live_topic *depth, const vxr_live_topic *topic)
 {
     if (vxr_kind_has_points(topic->surveyed->kind))
-        return is_of_camera(depth, topic);
-    return !is_named_as_depth(topic) || vxr_live_is_registered_copy(depth, topic);
+        return is_cloud_of(depth, topic);
+    return is_named_as_depth(topic) ? vxr_live_is_registered_copy(depth, topic)
+                                    : !may_be_unnamed_depth(topic);
 }
 
 static bool has_better_form(const vxr_ros_input *input, const vxr_live_topic *topic)

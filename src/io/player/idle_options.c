@@ -2,24 +2,23 @@
 
 #include "io/source/bag/bag_source.h"
 
-typedef struct idle_rule {
-    const char *field;
-    bool is_idle;
-    const char *since;
-} idle_rule;
-
-static void warn_of_options(const vxr_recording *recording, const idle_rule *rules)
+void vxr_warn_by_idle_rules(vxr_listener listener, vxr_option_namer *namer,
+                            const vxr_idle_rule *rules)
 {
-    const vxr_rig_plan *plan = &recording->plan;
     for (; rules->field; rules++)
         if (rules->is_idle)
-            vxr_warn(plan->rig.listener, "%s has no effect, since %s",
-                     VXR_OPTION(plan->namer, rules->field), rules->since);
+            vxr_warn(listener, "%s has no effect, since %s", VXR_OPTION(namer, rules->field),
+                     rules->since);
+}
+
+static void warn_of_options(const vxr_recording *recording, const vxr_idle_rule *rules)
+{
+    vxr_warn_by_idle_rules(recording->plan.rig.listener, recording->plan.namer, rules);
 }
 
 /* Only of those that `map` has. It may be NULL. */
 static void warn_of_keys(const vxr_recording *recording, const vxr_yaml *map,
-                         const idle_rule *rules)
+                         const vxr_idle_rule *rules)
 {
     for (; rules->field; rules++) {
         const vxr_yaml *key = vxr_yaml_get(map, rules->field);
@@ -78,7 +77,7 @@ static void check_recording(const vxr_recording *recording)
         !vxr_is_bag_source(input->source) && !given->is_static && !given->mounting;
     warn_of_options(
         recording,
-        (const idle_rule[]){
+        (const vxr_idle_rule[]){
             {"calibration", has_lens && !some.camera && !turns_poses, only_points},
             {"depth_scale", given->depth_scale != 0 && !some.camera, only_points},
             {"axes", given->axes && !some.camera, only_points},
@@ -104,7 +103,7 @@ static void check_camera(const vxr_recording *recording, const vxr_input *input)
     const bool lacks_colour = !some.depth || (given->colour && !given->no_colour && !some.colour);
     const char *colourless = why_no_colour(given, some), *blocks = "the method is block";
     warn_of_keys(recording, entry->node,
-                 (const idle_rule[]){
+                 (const vxr_idle_rule[]){
                      {"calibration", in_bag && !some.camera, only_points},
                      {"intrinsics", in_bag && !some.camera, only_points},
                      {"depth_scale", !some.camera, only_points},
@@ -138,7 +137,7 @@ vxr_status vxr_warn_of_idle_options(const vxr_recording *recording,
     const char *unchanged = "localising leaves the map unchanged";
     const bool localises = options->localise || plan->localise;
     warn_of_options(
-        recording, (const idle_rule[]){
+        recording, (const vxr_idle_rule[]){
                        {"disparities", matching.disparities && !some.pair, no_pair},
                        {"accurate", matching.accurate && !some.pair, no_pair},
                        {"reconnect", options->recording->reconnect && !recording->is_live, no_pipe},
@@ -152,7 +151,7 @@ vxr_status vxr_warn_of_idle_options(const vxr_recording *recording,
                  "the filters that are given have no effect, since each camera of %s has its own",
                  plan->path);
     warn_of_keys(recording, plan->tree,
-                 (const idle_rule[]){
+                 (const vxr_idle_rule[]){
                      {"poses", !some.follows_rig && !plan->rig.robot_link,
                       "each camera is static or has poses of its own"},
                      {"pose_wait", !recording->is_live, replay},
