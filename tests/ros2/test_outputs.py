@@ -158,20 +158,23 @@ def test_octomap_servers_parameters_shape_the_map_or_warn(start, peer):
     mapper = start(
         "-r",
         "cloud_in:=/points",
+        "-r",
+        "__node:=octomap_server",
         resolution=0.2,
         frame_id="world",
         latch=False,
         moving=False,
         point_cloud_max_y=1.0,
+        point_cloud_min_z=-0.15,
         filter_ground_plane=True,
         filter_speckles=True,
-        **{"sensor_model.max_range": -1.0, "sensor_model.max": 0.9, "ground_filter.angle": 0.1},
+        **{"sensor_model.min_range": 1.0, "sensor_model.max": 0.9, "ground_filter.angle": 0.1},
     )
     for name in "filter_ground_plane", "filter_speckles", "ground_filter.angle":
         mapper.wait_for_log(f"WARN.* {name} is not supported")
     trees = peer.listen(Octomap, "/octomap_full")
     peer.listen(MarkerArray, "/free_cells_vis_array")
-    peer.listen(MarkerArray, "/voxrig/mesh")
+    peer.listen(MarkerArray, "/octomap_server/mesh")
     mapper.wait_for_log("WARN.*is empty without publish_free_space:=true")
     mapper.wait_for_log("WARN.*is empty without surface:=true")
     (endpoint,) = wait_until(lambda: peer.node.get_publishers_info_by_topic("/octomap_full"), "it")
@@ -184,9 +187,8 @@ def test_octomap_servers_parameters_shape_the_map_or_warn(start, peer):
     mounting.publish(transform(0, "world", "lidar"))
 
     def is_sure_of_the_far_point():
-        clouds.publish(
-            point_cloud(time.time(), "lidar", np.array([[60.1, 0.1, 0.1], [3.1, 2.1, 0.1]]))
-        )
+        far, aside, near, floor = (60.1, 0.1, 0.1), (3.1, 2.1, 0.1), (0, -0.5, 0), (2, -1, -0.18)
+        clouds.publish(point_cloud(time.time(), "lidar", np.array([far, aside, near, floor])))
         leaves = listeners.octomap_leaves(OCTOMAP_LEAVES, trees[-1]) if trees else np.zeros((0, 8))
         return np.isclose(leaves[:, 4], np.log(0.9 / 0.1), atol=1e-3).any()
 

@@ -1,6 +1,7 @@
 /* octomap_server's topics, services and parameters under their own names, so that the node can take
  * its place; and the same Octomap for MoveIt. */
 #include <math.h>
+#include <string.h>
 
 #include <octomap_msgs/srv/bounding_box_query.h>
 #include <octomap_msgs/srv/get_octomap.h>
@@ -24,9 +25,9 @@ typedef struct server {
         bool compress_map, incremental_2D_projection, filter_speckles, filter_ground_plane;
     } unused;
 
-    /* The Octomaps are cut to `points`, and the topics that show them to `shown`. */
+    /* The Octomaps are cut to `kept`, and the topics that show them to `shown`. */
     vxr_ros_output_options tree, occupied, free, projected;
-    vxr_box shown;
+    vxr_box kept, shown;
     vxr_costmap_options every_height;
     float occupied_colour[4], free_colour[4];
 } server;
@@ -62,6 +63,8 @@ static vxr_status declare_mapping(node *node)
     const parameter others[] = {
         {"sensor_model.max_range", PARAMETER_NUMBER, &all->rays.max_range,
          "the same as max_range, but below 0 is as far as rays go, up to 100 m", 5},
+        {"sensor_model.min_range", PARAMETER_NUMBER, &all->rays.min_range,
+         "the same as min_range, but may be below 0 for none"},
         {"frame_id", PARAMETER_TEXT,
          is_tracking ? &all->input.map_frame : &all->recording.world_frame,
          "the same as world_frame, or with tracking as map_frame"},
@@ -71,7 +74,14 @@ static vxr_status declare_mapping(node *node)
     VXR_TRY(parameters_declare(node, others, COUNT_OF(others)));
     if (all->resume && !parameter_is_given(node, "resume"))
         yield_to_file(node, rule, COUNT_OF(rule));
-    if (all->rays.max_range < 0 && parameter_is_given(node, "sensor_model.max_range"))
+    if (parameter_is_given(node, "sensor_model.min_range"))
+        all->rays.min_range = fmax(all->rays.min_range, 0);
+    /* A launch file that was written for octomap_server counts on its default. */
+    const bool is_unlimited = parameter_is_given(node, "sensor_model.max_range")
+                                  ? all->rays.max_range < 0
+                                  : strstr(rcl_node_get_name(&node->rcl), "octomap") &&
+                                        !parameter_is_given(node, "max_range");
+    if (is_unlimited)
         all->rays.max_range =
             fmin(100, (VXR_MAX_RAY_VOXELS - 1) * (map->voxel ? map->voxel : 0.05));
     return VXR_OK;
@@ -148,11 +158,28 @@ static vxr_status declare_unused(server *self, node *node)
     return VXR_OK;
 }
 
+/* octomap_server drops the readings outside the box, so a voxel that the box cuts must not show
+ * them: point_cloud_min_z is often just above the floor. */
+static void shrink_to_voxels(vxr_box *box, double voxel)
+{
+    const double nudge = 1e-6;
+    for (int axis = 0; axis < 3; axis++) {
+        const double low = voxel * ceil(box->low[axis] / voxel - nudge),
+                     high = voxel * floor(box->high[axis] / voxel + nudge);
+        if (low < high) {
+            box->low[axis] = low;
+            box->high[axis] = high;
+        }
+    }
+}
+
 static vxr_status derive_options(server *self, const settings *all)
 {
-    self->shown = self->points;
-    self->shown.low[2] = fmax(self->points.low[2], self->occupancy[0]);
-    self->shown.high[2] = fmin(self->points.high[2], self->occupancy[1]);
+    self->kept = self->points;
+    shrink_to_voxels(&self->kept, all->map.voxel ? all->map.voxel : 0.05);
+    self->shown = self->kept;
+    self->shown.low[2] = fmax(self->kept.low[2], self->occupancy[0]);
+    self->shown.high[2] = fmin(self->kept.high[2], self->occupancy[1]);
     for (int axis = 0; axis < 3; axis++)
         if (!(self->shown.low[axis] < self->shown.high[axis]))
             return vxr_fail(VXR_ERROR_ARGUMENT,
@@ -186,7 +213,7 @@ static vxr_status configure(void *data, node *node)
         .occupancy = {-INFINITY, INFINITY},
         .colours = {{0, 0, 1, 1}, {0, 1, 0, 1}},
         .unused = {"base_footprint", .compress_map = true},
-        .tree = *VXR_OPTIONS(vxr_ros_output_options, .crop = &self->points,
+        .tree = *VXR_OPTIONS(vxr_ros_output_options, .crop = &self->kept,
                              .max_depth = VXR_OCTOMAP_DEPTH),
     };
     VXR_TRY(declare_mapping(node));
