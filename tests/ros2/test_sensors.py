@@ -237,3 +237,16 @@ def test_cloud_in_names_the_sensor_as_for_octomap_server(start, peer):
 
     camera.show_until(camera.wall(1.02), step, "the lidar's wall")
     assert not has_wall(occupied(peer, mapper, "/octomap_server"), 1.02)
+
+
+def test_a_simulated_camera_may_be_stamped_with_its_link(start, peer):
+    mapper, camera = start(axes="ros"), Camera(peer, position=None)
+    peer.publisher(TFMessage, "/tf_static", LATCHED).publish(
+        transform(0, "map", camera.frame, (0, 0, 1))
+    )
+    map_wall(peer, mapper, camera, 2.02)
+
+
+def test_a_robots_own_tf_that_is_not_remapped_is_told(start, peer):
+    peer.publisher(TFMessage, "/robot1/tf")
+    start("-r", "__ns:=/robot1").wait_for_log("WARN.*not from /robot1/tf; .* -r /tf:=tf")

@@ -1,5 +1,6 @@
 # nav2's costmaps on voxrig's grid. Put these two sections in place of those in nav2_params.yaml,
-# and start nav2 without its map_server. "map" stands for the frame that voxrig maps in.
+# and start nav2 without its map_server. "map" stands for the frame that voxrig maps in; with a SLAM
+# or AMCL give voxrig world_frame:=map, or it may settle on odom before they have started.
 global_costmap:
   global_costmap:
     ros__parameters:

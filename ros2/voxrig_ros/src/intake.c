@@ -86,6 +86,18 @@ static bool may_offer(const intake *self, const char *name)
 
 /* Surveying the graph */
 
+/* Without its own tf the robot would seem to stand still, or go by another's poses. */
+static void warn_of_own_tf(const intake *self, const char *name)
+{
+    const char *space = rcl_node_get_namespace(&self->node->rcl);
+    const size_t length = strlen(space);
+    if (is_same(self->tf, "/tf") && strncmp(name, space, length) == 0 &&
+        is_same(name + length, "/tf"))
+        log_warning("poses are taken from /tf, and not from %s; for that, give -r /tf:=tf -r "
+                    "/tf_static:=tf_static",
+                    name);
+}
+
 static topic *find_topic(intake *self, const char *name, const char *type)
 {
     topic **link = &self->topics;
@@ -102,6 +114,7 @@ static topic *find_topic(intake *self, const char *name, const char *type)
                      .type = memcpy(texts + name_size, type, type_size),
                      .number = -1,
                      .is_useless = !may_offer(self, name)};
+    warn_of_own_tf(self, name);
     return *link = fresh;
 }
 

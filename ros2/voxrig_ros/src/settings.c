@@ -13,6 +13,7 @@ typedef struct given {
     const char *device;
     vxr_device_options device_options;
     bool moving;
+    const char *axes;
     text_list topics;
     text_list max_ranges, min_ranges, free_ranges, margins;
     vxr_depth_filter_options clean_up;
@@ -164,7 +165,22 @@ static vxr_status declare_sensors(given *self, node *node)
     return parameters_declare(node, rows, COUNT_OF(rows));
 }
 
-static vxr_status declare_poses(node *node)
+static vxr_status take_axes(const given *self, vxr_axes *axes)
+{
+    static const char *const names[] = {[VXR_AXES_OPTICAL] = "optical",
+                                        [VXR_AXES_OPENGL] = "opengl",
+                                        [VXR_AXES_ROS] = "ros",
+                                        [VXR_AXES_NED] = "ned"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (!self->axes || strcmp(self->axes, names[i]) == 0) {
+            *axes = (vxr_axes)i;
+            return VXR_OK;
+        }
+    }
+    return vxr_fail(VXR_ERROR_ARGUMENT, "the parameter axes must be optical, opengl, ros or ned");
+}
+
+static vxr_status declare_poses(given *self, node *node)
 {
     vxr_recording_options *recording = &node->settings.recording;
     vxr_rig_player_options *player = &node->settings.player;
@@ -180,6 +196,10 @@ static vxr_status declare_poses(node *node)
          "the tf frame that a cloud's rays start from"},
         {"mounting", PARAMETER_TEXT, &recording->mounting,
          "a file with the sensor's pose on the body"},
+        {"axes", PARAMETER_TEXT, &self->axes,
+         "of the cameras' tf frames: optical (z forward), ros (x forward), opengl or ned"},
+        {"invert_poses", PARAMETER_BOOL, &recording->invert_poses,
+         "pose_topic gives the world's pose in the body"},
         {"static", PARAMETER_BOOL, &recording->is_static, "the sensors never move, and need no tf"},
         {"max_gap", PARAMETER_NUMBER, &recording->max_gap,
          "the most seconds between two poses to interpolate over", 0.5},
@@ -205,7 +225,8 @@ static vxr_status declare_poses(node *node)
         {"padding", PARAMETER_NUMBER, &player->padding,
          "readings this near to the robot are its own; 0 is 0.02 m"},
     };
-    return parameters_declare(node, rows, COUNT_OF(rows));
+    VXR_TRY(parameters_declare(node, rows, COUNT_OF(rows)));
+    return take_axes(self, &recording->axes);
 }
 
 /* Ranges */
@@ -335,7 +356,7 @@ static vxr_status configure(void *self, node *node)
     link_options(&node->settings, self);
     VXR_TRY(declare_map(self, node));
     VXR_TRY(declare_sensors(self, node));
-    VXR_TRY(declare_poses(node));
+    VXR_TRY(declare_poses(self, node));
     VXR_TRY(declare_ranges(self, node));
     VXR_TRY(declare_filters(self, node));
     return resolve_topics(self, node);
