@@ -95,7 +95,7 @@ static void sweep_on_host(vxr_job *job, const vxr_field_sweep *work)
 {
     const int inputs = VXR_MAX(vxr_stretch_inputs(work, 1), vxr_stretch_inputs(work, 2));
     host_sweep sweep = {work, VXR_SIMD_PICK(job->info->isa, vxr_field_sweep_plane),
-                        .words_a_worker = (size_t)inputs * 2 * VXR_WORD_VOXELS};
+                        .words_a_worker = (size_t)inputs * VXR_SWEEP_WORDS};
     sweep.memory = vxr_job_scratch(job, sweep.words_a_worker * (size_t)job->info->threads,
                                    sizeof *sweep.memory);
     for (sweep.axis = 1; sweep.axis <= 2 && !job->status; sweep.axis++)

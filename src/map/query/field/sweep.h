@@ -19,6 +19,7 @@
 enum {
     VXR_FACE_BITS = 12,
     VXR_LONGEST_STRETCH = (1 << VXR_FACE_BITS) - 2 * (VXR_MAX_FIELD_REACH + 1),
+    VXR_SWEEP_WORDS = 4 * VXR_WORD_VOXELS,
 };
 
 typedef struct vxr_field_sweep {
@@ -57,22 +58,24 @@ VXR_INLINE vxr_envelope vxr_envelope_in(uint32_t *memory, uint32_t step)
     return envelope;
 }
 
+VXR_INLINE vxr_parabola vxr_envelope_at(const vxr_envelope *envelope, int index)
+{
+    const uint32_t word = envelope->stored[(size_t)((uint32_t)index * envelope->step)];
+    const int32_t face = (int32_t)(word % (1U << VXR_FACE_BITS));
+    const vxr_parabola parabola = {face, (int32_t)(word >> VXR_FACE_BITS) + 4 * face * face};
+    return parabola;
+}
+
 VXR_INLINE void vxr_envelope_pop(vxr_envelope *envelope)
 {
     envelope->top = envelope->below;
-    if (--envelope->count >= 2) {
-        const uint32_t word =
-            envelope->stored[(size_t)((uint32_t)(envelope->count - 2) * envelope->step)];
-        const int32_t face = (int32_t)(word % (1U << VXR_FACE_BITS));
-        envelope->below.face = face;
-        envelope->below.lift = (int32_t)(word >> VXR_FACE_BITS) + 4 * face * face;
-    }
+    if (--envelope->count >= 2)
+        envelope->below = vxr_envelope_at(envelope, envelope->count - 2);
 }
 
-/* Takes faces in rising order. One between equal gaps can be left out: the next one is nearer. */
-VXR_INLINE void vxr_envelope_add(vxr_envelope *envelope, int face, vxr_gap before, vxr_gap after)
+/* Takes faces in rising order. */
+VXR_INLINE void vxr_envelope_push(vxr_envelope *envelope, int face, uint32_t least)
 {
-    const uint32_t least = (before ^ after) & 1 ? 0 : VXR_MIN(before, after) / 2;
     const vxr_parabola next = {face, (int32_t)least + 4 * face * face};
     while (envelope->count >= 2) {
         const vxr_parabola below = envelope->below, top = envelope->top;
@@ -85,6 +88,12 @@ VXR_INLINE void vxr_envelope_add(vxr_envelope *envelope, int face, vxr_gap befor
         least << VXR_FACE_BITS | (uint32_t)face;
     envelope->below = envelope->top;
     envelope->top = next;
+}
+
+/* A face between equal gaps can be left out: the next one is nearer. */
+VXR_INLINE void vxr_envelope_add(vxr_envelope *envelope, int face, vxr_gap before, vxr_gap after)
+{
+    vxr_envelope_push(envelope, face, (before ^ after) & 1 ? 0 : VXR_MIN(before, after) / 2);
 }
 
 /* Takes voxels in falling order, and gives each its new gap. */
@@ -116,7 +125,7 @@ VXR_BEGIN_C
 void vxr_field_sweep_cuda(vxr_job *job, const vxr_field_sweep *work);
 
 /* Sweeps the lines of one plane, which is a z for axis 1 and a y for axis 2. `memory` has room for
- * 2 * VXR_WORD_VOXELS times the inputs of a stretch. */
+ * VXR_SWEEP_WORDS for each input of a stretch. */
 typedef void vxr_sweep_plane_fn(const vxr_field_sweep *work, int axis, int plane, uint32_t *memory);
 VXR_SIMD_DECLARE(vxr_sweep_plane_fn, vxr_field_sweep_plane);
 
