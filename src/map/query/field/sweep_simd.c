@@ -6,7 +6,7 @@ enum {
     LINES = VXR_WORD_VOXELS
 };
 
-/* A value for each line. All are below 2^31, and signed ones compare faster. */
+/* A value for each line. Gaps are below 2^31, and signed numbers compare faster. */
 typedef int32_t row[LINES];
 
 /* Neighbouring lines, over one stretch. */
@@ -23,20 +23,27 @@ typedef struct sheaf {
     uint32_t *candidates; /* a bit for each line in which the face may matter */
 } sheaf;
 
+static int16_t lesser(int16_t a, int16_t b)
+{
+    return (int16_t)VXR_MIN(a, b);
+}
+
 /* vxr_gap_in_word for the whole word, a surface at a time. */
 static void load_word(vxr_row_word word, int skipped, int reach, int32_t *restrict gaps)
 {
     const int before = 2 * (word.before + skipped) + 1,
               after = 2 * (word.after + LINES - skipped) - 1;
     int16_t halves[LINES];
-    for (int x = 0; x < LINES; x++)
-        halves[x] = (int16_t)VXR_MIN(VXR_MIN(before + 2 * x, after - 2 * x), 2 * reach);
+    for (int x = 0; x < LINES; x++) {
+        const int16_t up = (int16_t)(before + 2 * x), down = (int16_t)(after - 2 * x);
+        halves[x] = lesser(lesser(up, down), (int16_t)(2 * reach));
+    }
     for (uint32_t left = (word.obstacles ^ word.obstacles << 1) & ~1U; left; left &= left - 1) {
         const int surface = 2 * (vxr_zeros_below(left) - skipped) - 1;
         for (int x = 0; x < LINES; x++) {
             const int16_t up = (int16_t)(2 * x - surface), down = (int16_t)-up,
                           way = VXR_MAX(up, down);
-            halves[x] = VXR_MIN(halves[x], way);
+            halves[x] = lesser(halves[x], way);
         }
     }
     const uint32_t obstacles = word.obstacles >> skipped;
@@ -121,16 +128,23 @@ static uint32_t candidates_at(const sheaf *lines, int face)
     return bits;
 }
 
-/* Notes each of the envelope's parabolas at the first voxel where it is the lowest. */
-static void note_turns(const sheaf *lines, const vxr_envelope *envelope, int x, row *turns)
+/* Turns a line's stack of candidates into their envelope, in place, and notes each parabola of
+ * that at the first voxel where it is the lowest. */
+static void note_turns(const sheaf *lines, int x, int candidates, row *turns)
 {
-    const int reach = lines->work->reach;
+    const int reach = lines->work->reach, outputs = lines->outputs;
+    row *stacks = lines->stacks;
+    vxr_envelope envelope = vxr_envelope_in((uint32_t *)stacks + x, LINES);
+    for (int k = 0; k < candidates; k++) {
+        const uint32_t word = (uint32_t)stacks[k][x];
+        vxr_envelope_push(&envelope, (int)(word % (1U << VXR_FACE_BITS)), word >> VXR_FACE_BITS);
+    }
     vxr_parabola last = {0, 0};
-    for (int k = 0; k < envelope->count; k++) {
-        const vxr_parabola next = vxr_envelope_at(envelope, k);
+    for (int k = 0; k < envelope.count; k++) {
+        const vxr_parabola next = vxr_envelope_at(&envelope, k);
         const int apart = next.face - last.face,
                   from = k ? (next.lift - last.lift + 4 * apart) / (8 * apart) - reach : 0;
-        turns[VXR_CLAMP(from, 0, lines->outputs)][x] = lines->stacks[k][x];
+        turns[VXR_CLAMP(from, 0, outputs)][x] = stacks[k][x];
         last = next;
     }
 }
@@ -163,23 +177,22 @@ static void narrow(const sheaf *lines)
     for (int face = first + 1; face <= last; face++)
         lines->candidates[face] = candidates_at(lines, face);
 
-    vxr_envelope envelopes[LINES];
-    for (int x = 0; x < LINES; x++)
-        envelopes[x] = vxr_envelope_in((uint32_t *)lines->stacks + x, LINES);
-    const uint32_t wanted = UINT32_MAX >> (LINES - lines->width);
+    int counts[LINES] = {0};
+    const uint32_t wanted = (uint32_t)((UINT64_C(1) << lines->width) - 1);
     uint32_t started = 0;
     for (int face = lowest; face <= highest; face++) {
         uint32_t left = lines->candidates[face] & wanted;
         for (started |= left; left; left &= left - 1) {
             const int x = vxr_zeros_below(left);
-            vxr_envelope_push(&envelopes[x], face, (uint32_t)lines->leasts[face][x]);
+            lines->stacks[counts[x]++][x] =
+                (int32_t)((uint32_t)lines->leasts[face][x] << VXR_FACE_BITS | (uint32_t)face);
         }
     }
     if (!started)
         return;
     row *turns = memset(lines->leasts, 0, (size_t)lines->outputs * sizeof *turns);
     for (; started; started &= started - 1)
-        note_turns(lines, &envelopes[vxr_zeros_below(started)], vxr_zeros_below(started), turns);
+        note_turns(lines, vxr_zeros_below(started), counts[vxr_zeros_below(started)], turns);
     read_off(lines, turns, lines->gaps + first);
 }
 
