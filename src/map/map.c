@@ -132,8 +132,10 @@ vxr_status vxr_map_snapshot(vxr_stream *stream, vxr_map *map, vxr_snapshot **sna
     VXR_REQUIRE_EMPTY(snapshot);
     vxr_job job;
     vxr_map_begin(&job, __func__, stream, map, VXR_READ);
-    const vxr_status status = vxr_map_end(
+    vxr_status status = vxr_map_end(
         &job, map, job.status ? job.status : vxr_grid_save(&job, &map->grid, 0, snapshot));
+    if (!status) /* a block that has held only speckle or moving things is wholly unknown */
+        status = vxr_snapshot_tidy(*snapshot);
     if (status)
         vxr_snapshot_destroy(snapshot);
     return status;
