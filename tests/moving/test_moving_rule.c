@@ -271,9 +271,30 @@ static void clearing_a_box_removes_it_and_fading_does_not(void **state)
     wall_close(&self);
 }
 
+/* wall_add, with the depth given as points. */
+static vxr_status add_as_cloud(wall *self, double time)
+{
+    float points[HEIGHT * WIDTH][3];
+    for (int y = 0, i = 0; y < HEIGHT; y++) {
+        for (int x = 0; x < WIDTH; x++, i++) {
+            const float depth = self->depth[y][x] ? (float)self->depth[y][x] / 1000 : NAN;
+            points[i][0] = depth * (float)((x - wall_lens.cx) / wall_lens.fx);
+            points[i][1] = depth * (float)((y - wall_lens.cy) / wall_lens.fy);
+            points[i][2] = depth;
+        }
+    }
+    vxr_posed_frame frame = {sizeof frame, self->frame.pose, .time = time};
+    assert_ok(
+        vxr_buffer_create(&frame.points, test_device(), float[3], (size_t)HEIGHT *WIDTH, NULL));
+    assert_ok(vxr_buffer_upload(test_stream(), points, sizeof points, frame.points));
+    const vxr_status status = vxr_map_add_frames(test_stream(), self->map, &frame, 1, NULL);
+    assert_ok(vxr_buffer_release(&frame.points));
+    return status;
+}
+
 /* A camera 24 cm above a floor creeps along it. Gives the share of the floor behind it that stays.
  */
-static double floor_kept(const vxr_map_options *options)
+static double floor_kept(const vxr_map_options *options, vxr_status (*add)(wall *, double))
 {
     wall self;
     wall_open(&self, options);
@@ -283,7 +304,7 @@ static double floor_kept(const vxr_map_options *options)
             self.depth[y][x] = (uint16_t)(y > 40 ? 240 * wall_lens.fy / (y - wall_lens.cy) : 0);
     for (int i = 0; i < 200; i++) {
         self.frame.pose.matrix[2][3] = 0.004 * i;
-        assert_ok(wall_add(&self, 2 + i / 30.0));
+        assert_ok(add(&self, 2 + i / 30.0));
     }
     double floor[12][3];
     for (int i = 0; i < 12; i++)
@@ -300,8 +321,62 @@ static double floor_kept(const vxr_map_options *options)
 static void grazing_rays_do_not_wear_a_floor_away(void **state)
 {
     (void)state;
-    assert_true(floor_kept(NULL) < 0.5);
-    assert_true(floor_kept(MOVING()) == 1);
+    assert_true(floor_kept(NULL, wall_add) < 0.5);
+    assert_true(floor_kept(MOVING(), wall_add) == 1);
+    assert_true(floor_kept(MOVING(), add_as_cloud) == 1);
+}
+
+/* Of the still voxels in one layer along z, those whose centres are a pixel or more inside the
+ * view. */
+static size_t count_in_view(const wall *self, int z)
+{
+    vxr_voxels *list = NULL;
+    assert_ok(vxr_map_occupied(test_stream(), self->map, &list));
+    size_t count = 0;
+    for (const vxr_voxel *at = list->voxels; at < list->voxels + list->count; at++)
+        count += at->z == z && fabs(at->x + 0.5) * wall_lens.fx < (z + 0.5) * (wall_lens.cx - 1) &&
+                 fabs(at->y + 0.5) * wall_lens.fy < (z + 0.5) * (wall_lens.cy - 1);
+    vxr_voxels_destroy(&list);
+    return count;
+}
+
+static void a_cloud_clears_up_to_the_edge_of_its_view(void **state)
+{
+    (void)state;
+    wall self;
+    wall_open(&self, MOVING());
+    assert_ok(vxr_map_keep_box(test_stream(), self.map, &(vxr_box){{9, 9, 9}, {9, 9, 9}}));
+    for (int frame = 0; frame <= 3; frame++) { /* a wall is taken three voxels back */
+        for (int i = 0; i < WIDTH * HEIGHT; i++)
+            self.depth[i / WIDTH][i % WIDTH] = frame ? 1170 : 1020;
+        assert_ok(add_as_cloud(&self, 2 + frame / 10.0));
+        assert_true(frame || count_in_view(&self, 20) > 400);
+    }
+    assert_int_equal(count_in_view(&self, 20), 0);
+    wall_close(&self);
+}
+
+static void a_snapshot_has_no_block_that_only_moving_things_were_in(void **state)
+{
+    (void)state;
+    wall self;
+    wall_open(&self, MOVING());
+    uint8_t told[HEIGHT][WIDTH];
+    memset(told, 255, sizeof told);
+    self.frame.known_moving = test_upload(
+        test_stream(),
+        &(vxr_pixels){.data = told, .width = WIDTH, .height = HEIGHT, .format = VXR_U8});
+    self.frame.pose.matrix[2][3] = 0.2; /* which puts the wall in the first voxels of new blocks */
+    wall_show(&self, 0, 2);
+    assert_true(is_obstacle(&self, WALL + 200));
+    vxr_snapshot *snapshot = NULL;
+    assert_ok(vxr_map_snapshot(test_stream(), self.map, &snapshot));
+    assert_true(snapshot->count > 0);
+    for (size_t i = 0; i < snapshot->count; i++)
+        assert_true(snapshot->blocks[i].z < (WALL + 200) / 50 / VXR_BLOCK_SIDE);
+    vxr_snapshot_destroy(&snapshot);
+    assert_ok(vxr_image_release(&self.frame.known_moving));
+    wall_close(&self);
 }
 
 int main(void)
@@ -317,6 +392,8 @@ int main(void)
         cmocka_unit_test(a_group_has_its_box_and_velocity),
         cmocka_unit_test(clearing_a_box_removes_it_and_fading_does_not),
         cmocka_unit_test(grazing_rays_do_not_wear_a_floor_away),
+        cmocka_unit_test(a_cloud_clears_up_to_the_edge_of_its_view),
+        cmocka_unit_test(a_snapshot_has_no_block_that_only_moving_things_were_in),
     };
     return test_main(tests);
 }

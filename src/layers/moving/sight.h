@@ -182,6 +182,20 @@ VXR_INLINE vxr_course vxr_course_of(const vxr_moving_frame *frame, const vxr_sig
     return VXR_MAY_TOUCH;
 }
 
+/* For a voxel that reaches past the edge of the view: whether the surface that is seen through its
+ * other half passes behind it, if that goes on as a plane. An image's surfaces go on likewise. */
+VXR_INLINE bool vxr_goes_on_behind(const vxr_moving_frame *frame, const vxr_sight_line *line,
+                                   float margin)
+{
+    const vxr_return middle = vxr_return_at(frame, line, 0),
+                     inner = vxr_return_at(frame, line, -fmaxf(line->edge, VXR_BEARING_ANGLE));
+    const float apart = middle.slope - inner.slope;
+    if (middle.depth == 0 || inner.depth == 0 || apart < VXR_BEARING_ANGLE / 2)
+        return false;
+    const float rise = (1 / middle.depth - 1 / inner.depth) / apart;
+    return (1 / middle.depth + rise * (line->edge - middle.slope)) * (line->range + margin) < 1;
+}
+
 /* Looks outwards until it finds a return past the voxel's edge. */
 VXR_INLINE void vxr_look_aside(const vxr_moving_frame *frame, const vxr_sight_line *line,
                                float margin, vxr_sighting *seen)
@@ -202,7 +216,7 @@ VXR_INLINE void vxr_look_aside(const vxr_moving_frame *frame, const vxr_sight_li
         if (found.slope >= line->edge)
             return;
     }
-    seen->is_partial = true;
+    seen->is_partial = seen->is_partial || !vxr_goes_on_behind(frame, line, margin);
 }
 
 VXR_INLINE void vxr_sight_in_scan(const vxr_moving_frame *frame, vxr_triple centre, float range,
@@ -218,14 +232,16 @@ VXR_INLINE void vxr_sight_in_scan(const vxr_moving_frame *frame, vxr_triple cent
     /* A bearing keeps one of its points, and others may have come closer. */
     const float close = line.edge + VXR_BEARING_ANGLE / 2;
     margin += VXR_VOXEL_RADIUS;
-    float ring = 0; /* the slope at which the scan has points to the left and right */
+    float ring = 0; /* the least slope at which the scan has points to the left and right */
+    bool has_ring = false;
     const float stride = fmaxf(VXR_BEARING_ANGLE / 2, line.edge / 4);
     /* 0, 1, -1, 2, -2 and so on, until a step has passed the edge. */
     for (int step = 0; (float)(abs(step) - 1) * stride < line.edge; step = (step <= 0) - step) {
         const vxr_return found = vxr_return_at(frame, &line, (float)step * stride);
         if (found.depth == 0 || fabsf(found.slope) > line.edge)
             continue;
-        ring = found.slope;
+        ring = has_ring ? ring : found.slope;
+        has_ring = true;
         seen->is_crossed |= found.off_squared <= close * close;
         seen->beyond = fminf(seen->beyond, found.depth - range);
         if (seen->beyond <= margin)
