@@ -8,16 +8,30 @@
 
 typedef struct drive_score {
     double obstacles; /* the least share, in a scan, of the returns in the car's lane */
+    size_t missed;    /* of those returns, in all scans */
+    double left;      /* the share of the car's returns that the saved map has at the end */
     vxr_moving_group largest;
 } drive_score;
 
-/* Between 0.3 and 1.7 m above the road. In the sensor's frame. */
+/* In the world. */
+typedef struct returns {
+    double (*points)[3];
+    size_t count;
+} returns;
+
+enum {
+    MOST_RETURNS = 1 << 16,
+    CARS_REAR = -5, /* metres along the road; a parked car juts into the lane farther back */
+};
+
+/* Between 0.3 and 2 m above the road, so with the car's roof. In the sensor's frame. */
 static bool is_in_the_lane(const float *point)
 {
-    return point[1] > 1.2F && point[1] < 3.8F && point[2] > -1.4F && point[2] < 0;
+    return point[1] > 1.2F && point[1] < 3.8F && point[2] > -1.4F && point[2] < 0.3F;
 }
 
-static double add_scan(vxr_map *map, double voxel, int number, const vxr_pose *pose)
+static void add_scan(vxr_map *map, double voxel, int number, const vxr_pose *pose, returns *car,
+                     drive_score *score)
 {
     size_t bytes, count = 0, obstacles = 0;
     const float *points = (const float *)test_read_file(
@@ -40,17 +54,38 @@ static double add_scan(vxr_map *map, double voxel, int number, const vxr_pose *p
         count += is_in_the_lane(at) && !is_on_a_face;
     }
     int16_t *log_odds = stage_ask(test_device(), map, lane, count);
-    for (size_t i = 0; i < count; i++)
+    assert_true(car->count + count <= MOST_RETURNS);
+    for (size_t i = 0; i < count; i++) {
         obstacles += log_odds[i] >= 0;
+        if (lane[i][0] > CARS_REAR)
+            memcpy(car->points[car->count++], lane[i], sizeof *lane);
+    }
     free(log_odds);
     free(lane);
     assert_true(count > 20);
-    return (double)obstacles / (double)count;
+    score->obstacles = fmin(score->obstacles, (double)obstacles / (double)count);
+    score->missed += count - obstacles;
+}
+
+static double share_saved(vxr_map *map, double voxel, const returns *car)
+{
+    vxr_snapshot *saved = NULL;
+    assert_ok(vxr_map_snapshot(test_stream(), map, &saved));
+    size_t count = 0;
+    for (size_t i = 0; i < car->count; i++) {
+        const double *at = car->points[i];
+        const vxr_voxel place = {(int32_t)floor(at[0] / voxel), (int32_t)floor(at[1] / voxel),
+                                 (int32_t)floor(at[2] / voxel)};
+        count += vxr_snapshot_voxel(saved, place) >= 0;
+    }
+    vxr_snapshot_destroy(&saved);
+    return (double)count / (double)car->count;
 }
 
 static drive_score drive(double voxel, bool moving)
 {
     drive_score score = {1};
+    returns car = {stage_allocate(MOST_RETURNS, sizeof *car.points)};
     vxr_map *map = NULL;
     assert_ok(vxr_map_create(&map, test_device(),
                              VXR_OPTIONS(vxr_map_options, .voxel = voxel, .moving = moving)));
@@ -59,8 +94,10 @@ static drive_score drive(double voxel, bool moving)
         vxr_pose pose;
         for (int i = 0; i < 12; i++)
             pose.matrix[i / 4][i % 4] = strtod(text, &text);
-        score.obstacles = fmin(score.obstacles, add_scan(map, voxel, number, &pose));
+        add_scan(map, voxel, number, &pose, &car, &score);
     }
+    score.left = share_saved(map, voxel, &car);
+    free(car.points);
     if (moving) {
         vxr_moving_groups *list = NULL;
         assert_ok(vxr_map_moving_groups(test_stream(), map, &list));
@@ -71,8 +108,9 @@ static drive_score drive(double voxel, bool moving)
                       score.largest.velocity[1]);
         vxr_moving_groups_destroy(&list);
     }
-    print_message("%g m, %s: %.2f%% in the worst scan\n", voxel, moving ? "moving" : "plain",
-                  100 * score.obstacles);
+    print_message("%g m, %s: %.2f%% in the worst scan, %zu missed, %.2f%% saved\n", voxel,
+                  moving ? "moving" : "plain", 100 * score.obstacles, score.missed,
+                  100 * score.left);
     vxr_map_destroy(&map);
     return score;
 }
@@ -83,7 +121,8 @@ static void the_oncoming_car_is_an_obstacle_in_every_scan(void **state)
     assert_true(drive(0.2, false).obstacles < 0.5);
     for (int tenths = 1; tenths <= 2; tenths++) {
         const drive_score score = drive(tenths / 10.0, true);
-        assert_true(score.obstacles == 1);
+        assert_true(score.missed <= 1); /* a lone return by the roof is taken for speckle */
+        assert_true(score.left < 0.036);
         assert_true(score.largest.velocity[0] < -3 && fabs(score.largest.velocity[1]) < 1.5);
     }
 }

@@ -1,9 +1,6 @@
 /* A drive among the simulator's traffic, cut down to be quick. bench_moving has longer ones.
  *
- * The frames and the map are the same bits everywhere, so the thin margin cannot flake. It loses
- * 98.5% of the moving points, within 0.05 for other seeds, and 97.96% at 13 m/s. Of those that
- * stay, two in five share a voxel with a still point; most others were seen in the first or the
- * last second. */
+ * The frames and the map are the same bits everywhere, so the thin margin cannot flake. */
 #include "scores.h"
 #include "support/test.h"
 

@@ -86,7 +86,10 @@ VXR_INLINE bool vxr_is_speckle(const vxr_moving_frame *frame, const vxr_find *fi
     VXR_TEAM_FOR (direction, 27) {
         const vxr_end other = vxr_beside(voxel, direction, 1);
         const vxr_find *near = vxr_find_at(frame, other);
-        if (vxr_visit_voxel(frame, &spot, other) >= 0 || (near && (near->tally & VXR_TALLY_AGREED)))
+        /* A scan's lone return has no pixels to agree with, so a moving obstacle backs it too. */
+        if (vxr_visit_voxel(frame, &spot, other) >= 0 ||
+            (near && (near->tally & VXR_TALLY_AGREED)) ||
+            (!frame->sifted.data && vxr_trace_at(frame, &spot).kind == VXR_TRACE_OBSTACLE))
             readings += needed;
         else if (near)
             readings += VXR_MIN((uint32_t)near->tally, needed);
@@ -114,41 +117,51 @@ VXR_INLINE bool vxr_is_in_the_way(const vxr_moving_frame *frame, const vxr_spot 
     return trace.kind != VXR_TRACE_NEWCOMER || trace.age > VXR_NEWCOMER_TICKS;
 }
 
-/* Whether nothing still touches the voxel, and the first known voxel behind each face is free.
- * Rays that graze a road or a wall free its voxels too, but never those behind it. */
-VXR_INLINE bool vxr_is_in_the_open(const vxr_moving_frame *frame, vxr_spot spot, vxr_end voxel,
-                                   int reach)
+/* What the map holds around a find. */
+typedef struct vxr_surroundings {
+    bool is_open;
+    bool has_trace; /* of a moving thing; sought only where rays are sparse */
+} vxr_surroundings;
+
+/* It is open if nothing still touches the voxel, and the first known voxel behind each face is
+ * free. Rays that graze a road or a wall free its voxels too, but never those behind it. A face
+ * that looks towards the sensor hides no such thing, so unknown space may lie before it, as over a
+ * car's roof. */
+VXR_INLINE vxr_surroundings vxr_look_around(const vxr_moving_frame *frame, vxr_spot spot,
+                                            vxr_end voxel, int reach)
 {
-    bool closed = false;
+    bool closed = false, has_trace = false;
     VXR_TEAM_FOR (i, 6 + 26) {
         const bool is_face = i < 6;
-        const int direction = is_face ? 13 + (i & 1 ? 1 : -1) * (i < 2   ? 9
-                                                                 : i < 4 ? 3
-                                                                         : 1)
-                                      : i - 6 + (i >= 6 + 13);
+        const int sign = i & 1 ? 1 : -1, stride = i < 2 ? 9 : i < 4 ? 3 : 1;
+        const int direction = is_face ? 13 + sign * stride : i - 6 + (i >= 6 + 13);
+        const int outwards = sign * (i < 2 ? voxel.at[2] : i < 4 ? voxel.at[1] : voxel.at[0]);
         int16_t log_odds = VXR_UNKNOWN;
         for (int step = 1; step <= (is_face ? reach : 1) && log_odds == VXR_UNKNOWN; step++)
             log_odds = vxr_visit_voxel(frame, &spot, vxr_beside(voxel, direction, step));
-        closed = (is_face && log_odds == VXR_UNKNOWN) || vxr_is_in_the_way(frame, &spot, log_odds);
+        closed = (is_face && outwards >= 0 && log_odds == VXR_UNKNOWN) ||
+                 vxr_is_in_the_way(frame, &spot, log_odds);
         if (closed)
             break;
+        has_trace |= reach > 1 && vxr_was_moving(vxr_trace_at(frame, &spot));
     }
-    return !VXR_TEAM_ANY(closed);
+    const vxr_surroundings found = {!VXR_TEAM_ANY(closed), (bool)VXR_TEAM_ANY(has_trace)};
+    return found;
 }
 
 /* The steps within reach in one direction. The voxel itself is one step in no direction. */
 #define VXR_EACH_STEP(step, direction, reach)                                                      \
     for (int step = 1; step <= ((direction) == 13 ? 1 : (reach)); step++)
 
-/* A voxel in a sheet of finds decides alone. Those of a line or a crumb must be many. */
-VXR_INLINE void vxr_vote_around(const vxr_weighing *work, vxr_end voxel, int reach)
+/* A voxel in a sheet of finds decides alone. One in a line or a crumb has `weight` votes. */
+VXR_INLINE void vxr_vote_around(const vxr_weighing *work, vxr_end voxel, int reach, int weight)
 {
     const vxr_moving_frame *frame = &work->frame;
     uint32_t around = 0;
     VXR_TEAM_FOR (direction, 27)
         VXR_EACH_STEP(step, direction, reach)
     around += vxr_find_at(frame, vxr_beside(voxel, direction, step)) != NULL;
-    const uint32_t votes = vxr_team_sum(around) >= VXR_SHEET ? VXR_LEAST_VOTES : 1;
+    const uint32_t votes = (uint32_t)(vxr_team_sum(around) >= VXR_SHEET ? VXR_LEAST_VOTES : weight);
     VXR_TEAM_FOR (direction, 27) {
         VXR_EACH_STEP(step, direction, reach)
         {
@@ -168,7 +181,7 @@ VXR_INLINE vxr_find_kind vxr_kind_of(const vxr_moving_frame *frame, const vxr_fi
     if (vxr_is_speckle(frame, find, voxel))
         return VXR_FIND_SPECKLE;
     if (!vxr_was_moving(trace))
-        return log_odds == VXR_UNKNOWN ? VXR_FIND_STILL : VXR_FIND_BY_VOTE;
+        return VXR_FIND_BY_VOTE;
     return (int32_t)(trace.dwell + trace.age) >= frame->settle ? VXR_FIND_STILL
                                                                : VXR_FIND_BY_ANY_VOTE;
 }
@@ -191,8 +204,13 @@ VXR_INLINE void vxr_weigh_find(const vxr_weighing *work, size_t item)
         log_odds >= 0)
         return;
     const int reach = vxr_reach_at(frame, voxel);
-    if (vxr_is_in_the_open(frame, spot, voxel, reach))
-        vxr_vote_around(work, voxel, reach);
+    const vxr_surroundings around = vxr_look_around(frame, spot, voxel, reach);
+    /* Sparse rays find only crumbs of a thing, and each stands for the voxels up to the next. */
+    const int weight = around.has_trace                          ? VXR_LEAST_VOTES
+                       : vxr_is_well_known_free(frame, log_odds) ? reach
+                                                                 : 1;
+    if (around.is_open)
+        vxr_vote_around(work, voxel, reach, weight);
 }
 
 /* Once a frame, before its update. Doing it again does no harm. */
