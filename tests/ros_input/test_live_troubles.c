@@ -191,6 +191,24 @@ static void a_simulated_livox_starts_at_zero_before_the_clock(void **state)
     graph_end(ros);
 }
 
+static void a_first_frame_at_zero_is_no_second_clock(void **state)
+{
+    (void)state;
+    graph *ros = graph_start(NULL);
+    bag_tf(&ros->bag, (bag_stamp){"/tf_static", "base_link"}, "livox_frame", (bag_pose){0});
+    send_livox(ros, 0);
+    for (int step = 1; step < 6; step++) {
+        for (int i = -1; i < 4; i++) {
+            const double time = 0.5 * step + 0.1 * i + 0.1;
+            bag_tf(&ros->bag, (bag_stamp){"/tf", "odom", time}, "base_link", (bag_pose){0});
+        }
+        send_livox(ros, 0.5 * step);
+    }
+    assert_int_equal(graph_sensor(ros, "/livox/lidar").unposed, 1);
+    assert_string_equal(ros->warnings, "");
+    graph_end(ros);
+}
+
 static void options_that_have_no_effect_are_told(void **state)
 {
     (void)state;
@@ -804,6 +822,7 @@ int main(void)
         cmocka_unit_test(a_better_topic_replaces_a_cloud),
         cmocka_unit_test(a_lidar_is_mapped_beside_a_camera),
         cmocka_unit_test(a_simulated_livox_starts_at_zero_before_the_clock),
+        cmocka_unit_test(a_first_frame_at_zero_is_no_second_clock),
         cmocka_unit_test(options_that_have_no_effect_are_told),
         cmocka_unit_test(two_lidars_share_a_topic),
         cmocka_unit_test(a_camera_stands_still_until_tf_moves_it),

@@ -152,6 +152,13 @@ static vxr_queued_frame as_queued(const vxr_held *held)
     return (vxr_queued_frame){{held->time}, {.ros = held->message}, held->time};
 }
 
+/* A frame with no stamp, whose made-up time the topic's own stamps have since left. */
+static bool is_from_before_clock(const vxr_live_topic *topic, const vxr_held *frame)
+{
+    return frame->run != topic->run &&
+           vxr_message_header(&frame->message).time == frame->message.received;
+}
+
 /* Says in *is_posed whether the frame has all that it needs, and if not, counts it. */
 static vxr_status plan_job(vxr_ros_input *input, vxr_live_sensor *sensor, const vxr_held *frame,
                            const vxr_held *picture, vxr_live_job *job, bool *is_posed)
@@ -166,7 +173,8 @@ static vxr_status plan_job(vxr_ros_input *input, vxr_live_sensor *sensor, const 
         vxr_live_give_up(input, sensor->topic, VXR_TROUBLE_POSE, pending.lacks);
     } else if (pending.lookup != VXR_LOOKUP_FOUND) {
         sensor->topic->counts.unposed++;
-        tell_of_no_pose(input, sensor, frame->time, pending.lookup);
+        if (!is_from_before_clock(sensor->topic, frame))
+            tell_of_no_pose(input, sensor, frame->time, pending.lookup);
     } else if (vxr_live_find_posture(input, sensor, moment) != VXR_TF_FOUND) {
         vxr_live_give_up(input, sensor->topic, VXR_TROUBLE_POSE, vxr_message());
     } else {
