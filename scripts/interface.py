@@ -156,12 +156,17 @@ def breaks(old: Facts, new: Facts) -> Iterator[str]:
 
 
 def main(build: Path, record: bool) -> None:
-    old, new = parse(RECORD.read_text()), library_facts(build) | cpp_facts() | command_facts(build)
+    recorded = RECORD.read_text()
+    old, new = parse(recorded), library_facts(build) | cpp_facts() | command_facts(build)
     if found := list(breaks(old, new)):
         sys.exit("\n  ".join(["This would break existing programs:", *found]))
+    added = [name for name in new if new[name] != old.get(name)]
     if record:
-        RECORD.write_text("".join(f"{name}: {fact}\n" for name, fact in sorted(new.items())))
-    elif added := [name for name in new if new[name] != old.get(name)]:
+        # The record only gains lines: a size that has risen follows the earlier ones, and counts.
+        lines = recorded.splitlines() + [f"{name}: {new[name]}" for name in added]
+        lines.sort(key=lambda line: line.partition(": ")[0])
+        RECORD.write_text("".join(f"{line}\n" for line in lines))
+    elif added:
         sys.exit("\n  ".join([f"Record these with scripts/interface.py {build} --record:", *added]))
 
 
