@@ -167,7 +167,7 @@ static void a_map(void **unused)
     scene s = open_scene();
     vxr_mesh_watch *watch = NULL;
     vxr_map_sender *sender = NULL;
-    assert_ok(vxr_map_sender_create(&sender, s.map,
+    assert_ok(vxr_map_sender_create(&sender, s.stream, s.map,
                                     VXR_OPTIONS(vxr_map_sender_options, .name = "robot")));
     assert_ok(vxr_mesh_watch_create(&watch, s.map, NULL));
     DESTROY_A_COPY("map", vxr_map_destroy, s.map);
