@@ -100,7 +100,7 @@ static const option rig_options[] = {
 OPTIONS_CONVERTER(rig)
 
 static const option track_options[] = {
-    OPTION(STRUCT, vxr_track_options, start_pose),
+    OPTION_POINTING(STRUCT, vxr_track_options, start_pose),
     OPTION(FLAG, vxr_track_options, level),
     OPTION(FLAG, vxr_track_options, localise),
     {0},
