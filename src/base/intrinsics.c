@@ -72,6 +72,12 @@ vxr_status vxr_check_lens(const vxr_intrinsics *intrinsics)
         return vxr_fail(VXR_ERROR_ARGUMENT,
                         "the principal point is cx %g, cy %g; both must be finite", intrinsics->cx,
                         intrinsics->cy);
+    /* Wider rays would overflow the floats that they are kept in. */
+    if (fabs(intrinsics->cx) + 1 > 1e9 * fx || fabs(intrinsics->cy) + 1 > 1e9 * fabs(fy))
+        return vxr_fail(VXR_ERROR_ARGUMENT,
+                        "no lens has the focal lengths fx %g and fy %g with the principal point "
+                        "cx %g, cy %g; all are in pixels",
+                        fx, fy, intrinsics->cx, intrinsics->cy);
     return check_distortion(intrinsics->lens, intrinsics->distortion);
 }
 
