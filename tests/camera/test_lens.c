@@ -183,6 +183,8 @@ static void bad_intrinsics_are_refused_by_name(void **state)
         {{640, 480, 500, 500, 320, 240, VXR_LENS_KANNALA_BRANDT, {0, 0, 0, 0, 1}}, "[4]"},
         {{640, 480, 500, 500, 320, 240, VXR_LENS_BROWN_CONRADY, {INFINITY}}, "finite"},
         {{640, 480, 500, 500, 320, 240, VXR_LENS_FTHETA}, "f-theta"},
+        {{640, 480, 1e-40, 500, 320, 240}, "no lens"},
+        {{640, 480, 500, 500, 320, 1e300}, "no lens"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         assert_fails(vxr_intrinsics_check(&cases[i].lens), VXR_ERROR_ARGUMENT, cases[i].word);
